@@ -1,0 +1,120 @@
+//! What went wrong, where, and what was done about it.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// Why something could not be done. It prints as `file: place: message`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    file: Option<String>,
+    place: Option<String>,
+    code: Option<&'static str>,
+    message: String,
+}
+
+impl Error {
+    /// An error whose `message` says what was found and what was expected.
+    #[cold]
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details { file: None, place: None, code: None, message: message.into() }))
+    }
+
+    /// Names the place, such as `accessors[3]`, in front of any that is named already.
+    #[must_use]
+    pub fn at(mut self, place: impl Into<String>) -> Self {
+        let place = place.into();
+        self.0.place = Some(self.0.place.take().map_or(place.clone(), |inner| format!("{place}.{inner}")));
+        self
+    }
+
+    /// Names the file, unless one is named already.
+    #[must_use]
+    pub fn in_file(mut self, file: impl fmt::Display) -> Self {
+        self.0.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+
+    /// Gives it a code, as a [`Finding`] has.
+    #[must_use]
+    pub fn with_code(mut self, code: &'static str) -> Self {
+        self.0.code = Some(code);
+        self
+    }
+
+    /// The file that it is about.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The place in that file.
+    pub fn place(&self) -> Option<&str> {
+        self.0.place.as_deref()
+    }
+
+    /// Its code, as a [`Finding`] has.
+    pub fn code(&self) -> Option<&str> {
+        self.0.code
+    }
+
+    /// What was found and what was expected.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        [self.file(), self.place()].into_iter().flatten().try_for_each(|part| write!(f, "{part}: "))?;
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// How much a [`Finding`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    /// Worth knowing.
+    Info,
+    /// Probably not what the author meant.
+    Warning,
+    /// Breaks the format's specification, though the model may still load.
+    Error,
+}
+
+/// A flaw that did not stop the work, with what was done about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name in capitals: the Khronos validator's, where it has one.
+    pub code: Cow<'static, str>,
+    /// How much it matters.
+    pub severity: Severity,
+    /// Where it was first seen, such as `accessors[3]`. Empty for the file as a whole.
+    pub place: String,
+    /// What was found there, and what was done.
+    pub message: String,
+    /// In how many places it was seen.
+    pub count: usize,
+}
+
+impl Finding {
+    /// A flaw seen once.
+    #[cold]
+    pub fn new(severity: Severity, code: &'static str, place: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: code.into(), severity, place: place.into(), message: message.into(), count: 1 }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.place.is_empty() {
+            write!(f, "{}: ", self.place)?;
+        }
+        f.write_str(&self.message)?;
+        if self.count > 1 { write!(f, " (and {} more like it)", self.count - 1) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,36 @@
+//! The data model of maquette, with animation and mesh kernels. It uses no file system and no GPU.
+//!
+//! This crate is a part of `maquette`, which is the supported way to use it.
+
+mod blob;
+mod camera;
+mod check;
+mod clip;
+mod finding;
+mod id;
+mod light;
+mod material;
+mod material_tables;
+mod mesh;
+mod metadata;
+mod node;
+mod scene;
+mod stream;
+mod texture;
+mod vertices;
+
+pub use blob::Blob;
+pub use camera::{Camera, Projection};
+pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
+pub use finding::{Error, Finding, Severity};
+pub use id::Id;
+pub use light::{Light, LightKind};
+pub use material::{AlphaMode, Material, Shading};
+pub use material_tables::{Factor, FactorInfo, Slot, SlotInfo};
+pub use mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
+pub use metadata::Metadata;
+pub use node::{Instances, Matrix, Node, RootSet, Skin, Transform};
+pub use scene::{Asset, Scene, SceneData, Variant};
+pub use stream::{Component, Format, Stream};
+pub use texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};
+pub use vertices::{Attribute, AttributeLayout, VertexLayout, Vertices};

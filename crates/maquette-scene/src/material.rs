@@ -1,0 +1,131 @@
+//! What a surface looks like.
+
+use crate::{Factor, Metadata, Slot, TextureRef};
+
+/// What alpha does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AlphaMode {
+    /// Nothing.
+    #[default]
+    Opaque,
+    /// Cuts the surface away where it is below [`Factor::AlphaCutoff`].
+    Mask,
+    /// Lets what is behind show through.
+    Blend,
+}
+
+/// Which of a material's factors and textures give its colour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Shading {
+    /// glTF's own model, with its extensions.
+    #[default]
+    MetallicRoughness,
+    /// `KHR_materials_pbrSpecularGlossiness`.
+    SpecularGlossiness,
+    /// The base colour alone, whatever the light.
+    Unlit,
+}
+
+/// A surface. The default is glTF's: white, fully rough metal.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// Its name in the file.
+    pub name: Option<String>,
+    /// Which factors and textures give its colour.
+    pub shading: Shading,
+    /// What alpha does.
+    pub alpha_mode: AlphaMode,
+    /// Whether back faces are drawn.
+    pub double_sided: bool,
+    /// What else the file says of it.
+    pub metadata: Metadata,
+    factors: [f32; FACTOR_STARTS[Factor::ALL.len()]],
+    textures: Vec<(Slot, TextureRef)>,
+}
+
+/// Where each factor starts among a material's numbers, and last, how many there are.
+const FACTOR_STARTS: [usize; Factor::ALL.len() + 1] = {
+    let (mut starts, mut row) = ([0; Factor::ALL.len() + 1], 0);
+    while row < Factor::ALL.len() {
+        starts[row + 1] = starts[row] + Factor::ALL[row].info().default.len();
+        row += 1;
+    }
+    starts
+};
+
+impl Material {
+    /// The one to four numbers of `factor`.
+    pub fn factor(&self, factor: Factor) -> &[f32] {
+        &self.factors[FACTOR_STARTS[factor as usize]..FACTOR_STARTS[factor as usize + 1]]
+    }
+
+    /// The first number of `factor`.
+    pub fn scalar(&self, factor: Factor) -> f32 {
+        self.factor(factor)[0]
+    }
+
+    /// Sets as many numbers of `factor` as `value` has, each kept to the factor's range. A NaN changes nothing.
+    pub fn set_factor(&mut self, factor: Factor, value: &[f32]) {
+        let [least, greatest] = factor.info().range;
+        let numbers = &mut self.factors[FACTOR_STARTS[factor as usize]..FACTOR_STARTS[factor as usize + 1]];
+        for (number, given) in numbers.iter_mut().zip(value).filter(|(_, given)| !given.is_nan()) {
+            *number = given.clamp(least, greatest);
+        }
+    }
+
+    /// [`Material::set_factor`], for a chain of calls.
+    #[must_use]
+    pub fn with_factor(mut self, factor: Factor, value: &[f32]) -> Self {
+        self.set_factor(factor, value);
+        self
+    }
+
+    /// The texture in `slot`, if there is one.
+    pub fn texture(&self, slot: Slot) -> Option<&TextureRef> {
+        self.textures().find(|(held, _)| *held == slot).map(|(_, texture)| texture)
+    }
+
+    /// The texture in `slot`, to change.
+    pub fn texture_mut(&mut self, slot: Slot) -> Option<&mut TextureRef> {
+        self.textures.iter_mut().find(|(held, _)| *held == slot).map(|(_, texture)| texture)
+    }
+
+    /// Every slot that has a texture, in the order of [`Slot`].
+    pub fn textures(&self) -> impl ExactSizeIterator<Item = (Slot, &TextureRef)> + Clone {
+        self.textures.iter().map(|(slot, texture)| (*slot, texture))
+    }
+
+    /// Fills or empties `slot`.
+    pub fn set_texture(&mut self, slot: Slot, texture: Option<TextureRef>) {
+        self.textures.retain(|(held, _)| *held != slot);
+        if let Some(texture) = texture {
+            self.textures.insert(self.textures.partition_point(|(held, _)| *held < slot), (slot, texture));
+        }
+    }
+
+    /// [`Material::set_texture`], for a chain of calls.
+    #[must_use]
+    pub fn with_texture(mut self, slot: Slot, texture: TextureRef) -> Self {
+        self.set_texture(slot, Some(texture));
+        self
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        let mut material = Self {
+            name: None,
+            shading: Shading::default(),
+            alpha_mode: AlphaMode::default(),
+            double_sided: false,
+            metadata: Metadata::default(),
+            factors: [0.0; _],
+            textures: Vec::new(),
+        };
+        Factor::ALL.iter().for_each(|&factor| material.set_factor(factor, factor.info().default));
+        material
+    }
+}
