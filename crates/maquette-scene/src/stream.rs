@@ -250,10 +250,12 @@ impl Stream {
 
     /// Every element as floats, borrowed if they are stored so.
     pub fn floats<const N: usize>(&self) -> Cow<'_, [[f32; N]]> {
-        if N > 0 && self.format == Format::float(N as u8) && self.is_packed() {
-            if let Ok(flat) = bytemuck::try_cast_slice::<u8, f32>(&self.bytes) {
-                return Cow::Borrowed(flat.as_chunks().0);
-            }
+        if N > 0
+            && self.format == Format::float(N as u8)
+            && self.is_packed()
+            && let Ok(flat) = bytemuck::try_cast_slice::<u8, f32>(&self.bytes)
+        {
+            return Cow::Borrowed(flat.as_chunks().0);
         }
         let mut values = Vec::with_capacity(self.len());
         self.for_each(|value| values.push(value));
@@ -262,10 +264,11 @@ impl Stream {
 
     /// Every number of every element as a float, borrowed if they are stored so.
     pub fn flat_floats(&self) -> Cow<'_, [f32]> {
-        if self.format.component == Component::F32 && self.is_packed() {
-            if let Ok(flat) = bytemuck::try_cast_slice(&self.bytes) {
-                return Cow::Borrowed(flat);
-            }
+        if self.format.component == Component::F32
+            && self.is_packed()
+            && let Ok(flat) = bytemuck::try_cast_slice(&self.bytes)
+        {
+            return Cow::Borrowed(flat);
         }
         let mut values = Vec::with_capacity(self.len() * usize::from(self.format.width));
         with_decoder!(self.format, decode, size, {
@@ -276,10 +279,11 @@ impl Stream {
 
     /// Every number of every element as an unsigned integer, for indices and joints. Borrowed if they are stored so.
     pub fn integers(&self) -> Cow<'_, [u32]> {
-        if self.format.component == Component::U32 && self.is_packed() {
-            if let Ok(flat) = bytemuck::try_cast_slice(&self.bytes) {
-                return Cow::Borrowed(flat);
-            }
+        if self.format.component == Component::U32
+            && self.is_packed()
+            && let Ok(flat) = bytemuck::try_cast_slice(&self.bytes)
+        {
+            return Cow::Borrowed(flat);
         }
         let mut values = Vec::with_capacity(self.len() * usize::from(self.format.width));
         let mut append = |run: &[u8]| match self.format.component {

@@ -1,3 +1,4 @@
 //! Loads, animates, draws and converts glTF and FBX models, with no engine in between.
 
+pub use maquette_io::*;
 pub use maquette_scene::*;

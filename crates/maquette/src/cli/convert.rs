@@ -1,0 +1,16 @@
+//! `maquette convert`.
+
+use std::process::ExitCode;
+
+use maquette::Error;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn run(_: &Args) -> Result<ExitCode, Error> {
+    Err(Error::new("`convert` is not built yet"))
+}

@@ -1,0 +1,1 @@
+//! The options that every command has for reading a model.

@@ -1,0 +1,1 @@
+//! The options that choose a pose.

@@ -1,0 +1,1 @@
+//! The options of `convert` that change a model.
