@@ -13,10 +13,12 @@ mod material;
 mod material_tables;
 mod mesh;
 mod metadata;
+mod mipmaps;
 mod node;
 mod scene;
 mod stream;
 mod texture;
+mod upload_plan;
 mod vertices;
 
 pub use blob::Blob;
@@ -33,4 +35,5 @@ pub use node::{Instances, Matrix, Node, RootSet, Skin, Transform};
 pub use scene::{Asset, Scene, SceneData, Variant};
 pub use stream::{Component, Format, Stream};
 pub use texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};
+pub use upload_plan::{Repack, UploadPlan, upload_plan};
 pub use vertices::{Attribute, AttributeLayout, VertexLayout, Vertices};

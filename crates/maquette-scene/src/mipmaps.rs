@@ -1,0 +1,152 @@
+//! Makes mipmaps with a box filter, averaging colours as light and not as their sRGB codes.
+
+use std::sync::LazyLock;
+
+use crate::{PixelFormat, Pixels};
+
+/// Linear light is held in 14 bits, which tells all 256 codes apart and lets four texels add up in 16.
+const LINEAR_ONE: usize = (1 << 14) - 1;
+
+struct SrgbTables {
+    linear: [u16; 256],
+    code: [u8; LINEAR_ONE + 1],
+}
+
+static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
+    let decode = |code: f32| {
+        let value = code / 255.0;
+        LINEAR_ONE as f32 * if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+    };
+    let mut code = [0; LINEAR_ONE + 1];
+    for value in 1..=255u8 {
+        let [first, end] = [-0.5, 0.5].map(|half| decode(f32::from(value) + half).ceil() as usize);
+        code[first..end.min(LINEAR_ONE + 1)].fill(value);
+    }
+    SrgbTables { linear: std::array::from_fn(|value| decode(value as f32).round() as u16), code }
+});
+
+impl Pixels {
+    /// These texels with every mipmap down to 1x1. `srgb` says whether red, green and blue are sRGB colours.
+    ///
+    /// A full chain that was made the same way is kept, and so are the levels of a compressed format.
+    #[must_use]
+    pub fn with_mipmaps(&self, srgb: bool) -> Self {
+        let count = self.width.max(self.height).max(1).ilog2() as usize + 1;
+        let complete = self.levels.len() == count && self.srgb_mipmaps == srgb;
+        let size = self.format.byte_len(self.width, self.height);
+        let sound = size > 0 && self.levels.first().is_some_and(|texels| texels.len() as u64 == size);
+        if self.format != PixelFormat::Rgba8 || complete || !sound {
+            return self.clone();
+        }
+        let mut levels = vec![self.levels[0].clone()];
+        for level in 1..count {
+            let (width, height) = self.level_size(level - 1);
+            let (texels, size) = (levels[level - 1].as_chunks().0, [width as usize, height as usize]);
+            let even = width.is_multiple_of(2) && height.is_multiple_of(2);
+            let halved = if even { halve_even(texels, size, srgb) } else { halve_any(texels, size, srgb) };
+            levels.push(halved.into_flattened().into());
+        }
+        Self { levels, srgb_mipmaps: srgb, ..*self }
+    }
+}
+
+fn halve_even(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool) -> Vec<[u8; 4]> {
+    let mut halved = Vec::with_capacity(width / 2 * (height / 2));
+    for rows in texels.chunks_exact(2 * width) {
+        let (upper, lower) = rows.split_at(width);
+        let squares = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
+        let squares = squares.map(|(&[a, b], &[c, d])| [a, b, c, d]);
+        if srgb {
+            let tables = &*SRGB;
+            halved.extend(squares.map(|square| mean_of_colors(square, tables)));
+        } else {
+            halved.extend(squares.map(mean_of_numbers));
+        }
+    }
+    halved
+}
+
+/// Adds two channels at a time in the halves of a word, which compilers turn into vector code.
+#[inline]
+fn mean_of_numbers(square: [[u8; 4]; 4]) -> [u8; 4] {
+    const PAIR: u32 = 0x00ff_00ff;
+    let [a, b, c, d] = square.map(u32::from_le_bytes);
+    let mean = |shift: u32| {
+        let pair = |word: u32| (word >> shift) & PAIR;
+        (((pair(a) + pair(b) + pair(c) + pair(d) + 0x0002_0002) >> 2) & PAIR) << shift
+    };
+    (mean(0) | mean(8)).to_le_bytes()
+}
+
+#[inline]
+fn mean_of_colors([a, b, c, d]: [[u8; 4]; 4], tables: &SrgbTables) -> [u8; 4] {
+    if a == b && c == d && a == c {
+        return a;
+    }
+    let light = |code: u8| usize::from(tables.linear[usize::from(code)]);
+    let mean = |i: usize| tables.code[((light(a[i]) + light(b[i]) + light(c[i]) + light(d[i]) + 2) / 4) & LINEAR_ONE];
+    let alpha = (u16::from(a[3]) + u16::from(b[3]) + u16::from(c[3]) + u16::from(d[3]) + 2) / 4;
+    [mean(0), mean(1), mean(2), alpha as u8]
+}
+
+/// An odd side does not halve evenly, so each new texel covers parts of three old ones.
+fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool) -> Vec<[u8; 4]> {
+    let taps = |side: usize| -> Vec<[(usize, f32); 3]> {
+        let half = side / 2;
+        let weights = |i: usize| match side % 2 {
+            0 => [0.5, 0.5, 0.0],
+            _ => [half - i, half, i + 1].map(|share| share as f32 / side as f32),
+        };
+        (0..half.max(1)).map(|i| std::array::from_fn(|k| ((2 * i + k).min(side - 1), weights(i)[k]))).collect()
+    };
+    let tables = &*SRGB;
+    let color: [f32; 256] = std::array::from_fn(|code| if srgb { tables.linear[code].into() } else { code as f32 });
+    let encode =
+        |mean: f32| if srgb { tables.code[((mean + 0.5) as usize).min(LINEAR_ONE)] } else { (mean + 0.5) as u8 };
+
+    let (columns, mut blended_row) = (taps(width), vec![glam::Vec4::ZERO; width]);
+    let mut halved = Vec::with_capacity(columns.len() * (height / 2).max(1));
+    for rows in taps(height) {
+        blended_row.fill(glam::Vec4::ZERO);
+        for (row, weight) in rows.into_iter().filter(|(_, weight)| *weight > 0.0) {
+            for (sum, &[r, g, b, a]) in blended_row.iter_mut().zip(&texels[row * width..]) {
+                let [r, g, b] = [r, g, b].map(|code| color[usize::from(code)]);
+                *sum += glam::Vec4::new(r, g, b, a.into()) * weight;
+            }
+        }
+        halved.extend(columns.iter().map(|taps| {
+            let mean: glam::Vec4 = taps.iter().map(|&(column, weight)| blended_row[column] * weight).sum();
+            [encode(mean.x), encode(mean.y), encode(mean.z), (mean.w + 0.5) as u8]
+        }));
+    }
+    halved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn smallest(width: u32, height: u32, grays: &[u8], srgb: bool) -> Vec<u8> {
+        let texels: Vec<u8> = grays.iter().flat_map(|&gray| [gray; 4]).collect();
+        let pixels = Pixels::new(width, height, PixelFormat::Rgba8, texels).with_mipmaps(srgb);
+        pixels.levels.last().unwrap().to_vec()
+    }
+
+    #[test]
+    fn colours_are_averaged_as_light_and_alpha_as_a_number() {
+        let [r, g, b, a] = smallest(2, 2, &[0, 255, 255, 0], true)[..] else { panic!("one texel") };
+        assert!((187..=188).contains(&r) && r == g && g == b && a == 128);
+        assert_eq!(smallest(2, 2, &[0, 255, 255, 0], false), [128; 4]);
+    }
+
+    #[test]
+    fn every_texel_of_an_odd_side_counts_equally() {
+        assert_eq!(smallest(5, 1, &[0, 0, 0, 0, 250], false), [50; 4]);
+        assert_eq!(smallest(1, 3, &[30, 0, 0], false), [10; 4]);
+    }
+
+    #[test]
+    fn a_flat_colour_keeps_its_code() {
+        (0..=255).for_each(|gray| assert_eq!(smallest(3, 3, &[gray; 9], true), [gray; 4]));
+    }
+}
