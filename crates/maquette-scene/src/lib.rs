@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
+mod animation;
 mod blob;
 mod camera;
 mod check;
@@ -15,12 +16,14 @@ mod mesh;
 mod metadata;
 mod mipmaps;
 mod node;
+mod process;
 mod scene;
 mod stream;
 mod texture;
 mod upload_plan;
 mod vertices;
 
+pub use animation::{Hit, Pose, PosedVertices};
 pub use blob::Blob;
 pub use camera::{Camera, Projection};
 pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
@@ -32,6 +35,7 @@ pub use material_tables::{Factor, FactorInfo, Slot, SlotInfo};
 pub use mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
 pub use metadata::Metadata;
 pub use node::{Instances, Matrix, Node, RootSet, Skin, Transform};
+pub use process::generate_tangents;
 pub use scene::{Asset, Scene, SceneData, Variant};
 pub use stream::{Component, Format, Stream};
 pub use texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};

@@ -139,7 +139,7 @@ impl SceneData {
     /// Checks everything once. What has one obvious meaning is repaired and added to the findings.
     pub fn build(mut self) -> Result<Scene, Error> {
         crate::check::check(&mut self)?;
-        Ok(Scene(Arc::new(Checked { data: self, primitive_bounds: OnceLock::new() })))
+        Ok(Scene(Arc::new(Checked { data: self, primitive_bounds: OnceLock::new(), rig: OnceLock::new() })))
     }
 }
 
@@ -151,6 +151,7 @@ pub struct Scene(Arc<Checked>);
 struct Checked {
     data: SceneData,
     primitive_bounds: OnceLock<Vec<Box<[Bounds]>>>,
+    rig: OnceLock<crate::animation::Rig>,
 }
 
 impl Deref for Scene {
@@ -166,6 +167,11 @@ impl Scene {
     /// Its tables, to change and build again. Bulk data is never copied, nor are tables that are not shared.
     pub fn edit(self) -> SceneData {
         Arc::try_unwrap(self.0).map_or_else(|shared| shared.data.clone(), |checked| checked.data)
+    }
+
+    #[inline]
+    pub(crate) fn rig(&self) -> &crate::animation::Rig {
+        self.0.rig.get_or_init(|| crate::animation::Rig::new(self))
     }
 
     /// Whether both are clones of one scene.

@@ -1,0 +1,197 @@
+//! Boxes around posed meshes: loose ones that are cheap enough for every frame, and exact ones for framing.
+
+use glam::{Mat4, Vec3, Vec3A};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Pose;
+use super::deform::{Influences, morphed};
+use crate::{Attribute, Bounds, Id, Instances, Mesh, Node, Primitive, Scene, Vertices};
+
+/// glTF stores joints in at most 16 bits.
+const MOST_JOINTS: usize = 1 << 16;
+
+/// How far a mesh's vertices can get, in the mesh's space.
+pub(super) struct MeshReach {
+    stored: Bounds,
+    /// For each morph target, the box around its deltas and zero.
+    targets: Vec<Bounds>,
+    /// The box around the vertices that each joint pulls on, for the joints that pull on any.
+    joints: Vec<(usize, Bounds)>,
+    unweighted: Bounds,
+    pub heaviest_joint: Option<usize>,
+}
+
+/// The primitives of `mesh`, less those whose vertices move just as an earlier one's do.
+fn distinct_primitives(mesh: &Mesh) -> impl Iterator<Item = &Primitive> {
+    let mut seen = FxHashSet::default();
+    mesh.primitives.iter().filter(move |primitive| {
+        let placing = |attribute: &Attribute| {
+            matches!(attribute, Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_))
+        };
+        let streams = [&primitive.vertices].into_iter().chain(&primitive.targets).flat_map(Vertices::iter);
+        mesh.primitives.len() == 1
+            || seen.insert(streams.filter(|(a, _)| placing(a)).map(|(_, s)| s.identity()).collect::<Vec<_>>())
+    })
+}
+
+impl MeshReach {
+    pub fn new(scene: &Scene, mesh: Id<Mesh>) -> Self {
+        let stored = scene.primitive_bounds(mesh).iter().copied().fold(Bounds::EMPTY, Bounds::union);
+        let mut targets = vec![Bounds { min: [0.0; 3], max: [0.0; 3] }; scene[mesh].targets.len()];
+        let (mut joints, mut unweighted) = (Vec::<(Bounds, f32)>::new(), Bounds::EMPTY);
+        for primitive in distinct_primitives(&scene[mesh]) {
+            for (reach, target) in targets.iter_mut().zip(&primitive.targets) {
+                *reach = reach.union(target.get(&Attribute::Position).map_or(Bounds::EMPTY, Bounds::of_stream));
+            }
+            let (Some(positions), influences) = (primitive.positions(), Influences::of(&primitive.vertices)) else {
+                continue;
+            };
+            if influences.is_empty() {
+                unweighted = stored;
+                continue;
+            }
+            for (vertex, &position) in positions.floats::<3>().iter().enumerate() {
+                let mut weighted = false;
+                influences.for_each(vertex, |joint, weight| {
+                    if joint < MOST_JOINTS {
+                        joints.resize(joints.len().max(joint + 1), (Bounds::EMPTY, 0.0));
+                        joints[joint].0.include(position);
+                        joints[joint].1 += weight;
+                        weighted = true;
+                    }
+                });
+                if !weighted {
+                    unweighted.include(position);
+                }
+            }
+        }
+        let heaviest_joint = (0..joints.len()).max_by(|&a, &b| joints[a].1.total_cmp(&joints[b].1));
+        let joints = joints.into_iter().map(|(bounds, _)| bounds).enumerate().filter(|(_, bounds)| !bounds.is_empty());
+        Self { stored, targets, joints: joints.collect(), unweighted, heaviest_joint }
+    }
+
+    /// How far morphing by `weights` can move a vertex down and up each axis.
+    fn morph_reach(&self, weights: &[f32]) -> [Vec3; 2] {
+        self.targets.iter().zip(weights).fold([Vec3::ZERO; 2], |[down, up], (deltas, &weight)| {
+            let (a, b) = (Vec3::from(deltas.min) * weight, Vec3::from(deltas.max) * weight);
+            [down + a.min(b), up + a.max(b)]
+        })
+    }
+}
+
+fn grown(bounds: Bounds, [down, up]: [Vec3; 2]) -> Bounds {
+    Bounds { min: (Vec3::from(bounds.min) + down).into(), max: (Vec3::from(bounds.max) + up).into() }
+}
+
+fn around_instances(mesh: Bounds, instances: &Instances) -> Bounds {
+    let each = (0..instances.len()).map(|index| mesh.transformed(&instances.transform(index).to_matrix()));
+    each.fold(Bounds::EMPTY, Bounds::union)
+}
+
+/// Whether `matrix` maps boxes along the axes to such boxes.
+fn keeps_axes(matrix: &Mat4) -> bool {
+    let rows = matrix.transpose().abs();
+    [rows.x_axis, rows.y_axis, rows.z_axis].iter().all(|row| {
+        let row = row.truncate();
+        row.element_sum() <= row.max_element() * (1.0 + 1e-6)
+    })
+}
+
+impl Pose {
+    /// A box that holds `node`'s posed mesh with all its instances, in the scene's space. It may be loose, but
+    /// touches no vertex after the first call for a mesh, so it suits culling in every frame.
+    pub fn node_bounds(&self, node: Id<Node>) -> Bounds {
+        let (scene, held) = (&self.scene, &self.scene[node]);
+        let Some(mesh) = held.mesh else { return Bounds::EMPTY };
+        let world = &self.worlds()[node.index()];
+        if held.skin.is_none() && scene[mesh].targets.is_empty() {
+            let stored = |mesh| scene.primitive_bounds(mesh).iter().copied().fold(Bounds::EMPTY, Bounds::union);
+            if held.instances.is_none() {
+                return stored(mesh).transformed(world);
+            }
+            let of =
+                |(id, node): (_, &Node)| Some((id, around_instances(stored(node.mesh?), node.instances.as_ref()?)));
+            let all = scene.rig().instance_bounds.get_or_init(|| scene.all::<Node>().filter_map(of).collect());
+            return all[&node].transformed(world);
+        }
+
+        let reach = scene.rig().reach(scene, mesh);
+        let morph = reach.morph_reach(self.morph_weights(node));
+        if held.skin.is_none() {
+            let one = grown(reach.stored, morph);
+            return held
+                .instances
+                .as_ref()
+                .map_or(one, |instances| around_instances(one, instances))
+                .transformed(world);
+        }
+        // A skinned vertex is a weighted mean of where each of its joints would put it, so it stays in their box.
+        let (joints, inverse_binds) = self.skin_of(node);
+        let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+        for &(joint, bounds) in &reach.joints {
+            let known = joint < joints.len();
+            let matrix =
+                if known { self.joint_matrix(joints, inverse_binds, joint) } else { self.worlds[node.index()] };
+            let Bounds { min, max } = grown(bounds, morph);
+            let (min, max) = (Vec3A::from(min), Vec3A::from(max));
+            let center = matrix.transform_point3a((min + max) * 0.5);
+            let half = matrix.abs().transform_vector3a((max - min) * 0.5);
+            (low, high) = (low.min(center - half), high.max(center + half));
+        }
+        grown(reach.unweighted, morph).transformed(world).union(Bounds { min: low.into(), max: high.into() })
+    }
+
+    /// The tight box around the posed vertices of every mesh that is shown.
+    pub fn bounds(&self) -> Bounds {
+        let (mut tight, mut loose) = (Bounds::EMPTY, Vec::new());
+        for (id, node) in self.scene.all::<Node>().filter(|&(id, node)| node.mesh.is_some() && self.is_shown(id)) {
+            let rigid = node.skin.is_none() && node.instances.is_none() && self.morph_weights(id).is_empty();
+            match self.node_bounds(id) {
+                exact if rigid && keeps_axes(&self.worlds[id.index()]) => tight = tight.union(exact),
+                bounds if !bounds.is_empty() => loose.push((id, bounds)),
+                _ => {}
+            }
+        }
+        // Measuring the outermost nodes first leaves few others that could still stick out.
+        for side in 0..6 {
+            let reach = |bounds: &Bounds| if side < 3 { -bounds.min[side] } else { bounds.max[side - 3] };
+            let outermost = (0..loose.len()).max_by(|&a, &b| reach(&loose[a].1).total_cmp(&reach(&loose[b].1)));
+            if let Some(at) = outermost.filter(|&at| reach(&loose[at].1) > reach(&tight)) {
+                tight = self.grow_around(tight, loose.swap_remove(at).0);
+            }
+        }
+        loose.retain(|(_, bounds)| tight.union(*bounds) != tight);
+        let grow = |sofar: Bounds, &(node, bounds): &(Id<Node>, Bounds)| {
+            if sofar.union(bounds) == sofar { sofar } else { self.grow_around(sofar, node) }
+        };
+        if loose.len() < 64 {
+            return loose.iter().fold(tight, grow);
+        }
+        loose.par_iter().fold(|| tight, grow).reduce(|| tight, Bounds::union)
+    }
+
+    /// `bounds`, grown to hold every posed vertex of `node`.
+    fn grow_around(&self, bounds: Bounds, node: Id<Node>) -> Bounds {
+        let (mut low, mut high) = (Vec3A::from(bounds.min), Vec3A::from(bounds.max));
+        let Some(mesh) = self.scene[node].mesh else { return bounds };
+        let rigid = self.scene[node].skin.is_none() && self.morph_weights(node).is_empty();
+        let stored = self.scene.primitive_bounds(mesh).iter().copied().fold(Bounds::EMPTY, Bounds::union);
+        for primitive in distinct_primitives(&self.scene[mesh]) {
+            let positions = morphed(primitive, &Attribute::Position, self.morph_weights(node)).unwrap_or_default();
+            for instance in 0..self.instance_count(node) {
+                let placer = self.placer(node, primitive, instance);
+                let sofar = Bounds { min: low.into(), max: high.into() };
+                if rigid && sofar.union(stored.transformed(&placer.world_from_mesh.to_cols_array_2d())) == sofar {
+                    continue;
+                }
+                placer.for_each_position(&positions, |point| {
+                    if point.is_finite() {
+                        (low, high) = (low.min(point), high.max(point));
+                    }
+                });
+            }
+        }
+        Bounds { min: low.into(), max: high.into() }
+    }
+}

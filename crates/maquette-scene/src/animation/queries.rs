@@ -1,0 +1,80 @@
+//! Finding clips and channels.
+
+use crate::{Channel, Clip, Error, Id, Node, SceneData, Target};
+
+/// An error lists no more clips than this.
+const MOST_LISTED: usize = 100;
+
+impl SceneData {
+    /// The first clip called `name`. The error lists the clips that there are.
+    pub fn find_clip(&self, name: &str) -> Result<Id<Clip>, Error> {
+        let found = self.clips.iter().position(|clip| clip.name.as_deref() == Some(name));
+        found.map(Id::new).ok_or_else(|| self.no_such_clip(format!("there is no clip called {name:?}")))
+    }
+
+    /// The clip at `index`. The error lists the clips that there are.
+    pub fn clip_at(&self, index: usize) -> Result<Id<Clip>, Error> {
+        let found = (index < self.clips.len()).then(|| Id::new(index));
+        found.ok_or_else(|| self.no_such_clip(format!("there is no clip {index}")))
+    }
+
+    /// The first clip that lasts a while, or failing that the first with a channel. Exporters often put an
+    /// empty take first.
+    pub fn default_clip(&self) -> Option<Id<Clip>> {
+        let mut filled = self.all::<Clip>().filter(|(_, clip)| !clip.channels.is_empty());
+        filled.clone().find(|(_, clip)| clip.duration() > 0.0).or_else(|| filled.next()).map(|(id, _)| id)
+    }
+
+    fn no_such_clip(&self, missing: String) -> Error {
+        let describe = |(index, clip): (usize, &Clip)| match &clip.name {
+            Some(name) => format!("{index} {name:?}"),
+            None => format!("{index} (no name)"),
+        };
+        let listed = self.clips.iter().enumerate().take(MOST_LISTED).map(describe).collect::<Vec<_>>().join(", ");
+        Error::new(match self.clips.len() {
+            0 => format!("{missing}; the model has no clips"),
+            1..=MOST_LISTED => format!("{missing}; the clips are {listed}"),
+            count => format!("{missing}; the clips are {listed} and {} more", count - MOST_LISTED),
+        })
+    }
+}
+
+impl Clip {
+    /// Seconds from its start to its end.
+    pub fn duration(&self) -> f32 {
+        self.end - self.start
+    }
+
+    /// The channel that drives `target`, if there is one.
+    pub fn channel(&self, target: Target) -> Option<&Channel> {
+        self.channels.iter().find(|channel| channel.target == target)
+    }
+
+    /// Everything that it animates.
+    pub fn targets(&self) -> impl ExactSizeIterator<Item = Target> + Clone {
+        self.channels.iter().map(|channel| channel.target)
+    }
+}
+
+impl Target {
+    /// The node that it is a property of, if it is one of a node.
+    pub fn node(mut self) -> Option<Id<Node>> {
+        self.node_mut().copied()
+    }
+
+    pub(crate) fn node_mut(&mut self) -> Option<&mut Id<Node>> {
+        match self {
+            Self::Translation(node)
+            | Self::Rotation(node)
+            | Self::Scale(node)
+            | Self::Weights(node)
+            | Self::Visible(node) => Some(node),
+            _ => None,
+        }
+    }
+
+    /// Whether it is one of the four paths of core glTF.
+    pub(crate) fn moves_geometry(self) -> bool {
+        matches!(self, Self::Translation(_) | Self::Rotation(_) | Self::Scale(_) | Self::Weights(_))
+    }
+}

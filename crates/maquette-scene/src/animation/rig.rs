@@ -1,0 +1,174 @@
+//! What all poses of one scene share, worked out on first use.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use glam::{Mat4, Vec4};
+use rustc_hash::FxHashMap;
+
+use super::bounds::MeshReach;
+use super::properties;
+use super::tracks::Tracks;
+use crate::{Bounds, Clip, Id, Mesh, Node, SceneData, Skin, Target, Transform};
+
+/// A node's translation, rotation and scale.
+pub(super) const CELLS_PER_NODE: usize = 3;
+
+/// The place of every animatable value among a pose's cells: nodes, then morph weights, then other properties.
+pub(crate) struct Rig {
+    /// Every cell at rest.
+    pub(super) rest: Vec<Vec4>,
+    pub(super) parents: Vec<Option<Id<Node>>>,
+    /// For each node, one past its last descendant. Nodes in between need not all descend from it.
+    pub(super) subtree_ends: Vec<u32>,
+    /// Some of the nodes from which on no node has a parent before that one, so that threads can split there.
+    cuts: Vec<usize>,
+    /// Whether any node has a matrix that shears.
+    pub(super) has_shear: bool,
+    /// The first cell and the number of weights of each node whose mesh has morph targets.
+    weights: FxHashMap<Id<Node>, (usize, usize)>,
+    /// The cell of each property of a material, light or camera, or visibility, that some clip animates.
+    properties: FxHashMap<Target, usize>,
+    tracks: Vec<OnceLock<Tracks>>,
+    inverse_binds: OnceLock<Vec<Arc<[Mat4]>>>,
+    reaches: Vec<OnceLock<Box<MeshReach>>>,
+    /// The box around all copies on each node that has instances, in the node's space and with no morphing.
+    pub(super) instance_bounds: OnceLock<FxHashMap<Id<Node>, Bounds>>,
+}
+
+impl Rig {
+    pub(crate) fn new(scene: &SceneData) -> Self {
+        let mut rest = Vec::with_capacity(scene.nodes.len() * CELLS_PER_NODE);
+        let (mut parents, mut morphed, mut has_shear) = (Vec::with_capacity(scene.nodes.len()), Vec::new(), false);
+        for (id, node) in scene.all::<Node>() {
+            rest.extend(cells_of(&node.transform));
+            parents.push(node.parent);
+            has_shear |= node.matrix.is_some();
+            morphed.extend(node.mesh.filter(|&mesh| !scene[mesh].targets.is_empty()).map(|mesh| (id, mesh)));
+        }
+
+        let mut weights = FxHashMap::default();
+        for (node, mesh) in morphed {
+            let (first, targets) = (rest.len(), &scene[mesh].targets);
+            weights.insert(node, (first, targets.len()));
+            rest.resize(first + targets.len().div_ceil(4), Vec4::ZERO);
+            for (index, target) in targets.iter().enumerate() {
+                rest[first + index / 4][index % 4] = scene[node].weights.get(index).copied().unwrap_or(target.weight);
+            }
+        }
+
+        let mut properties = FxHashMap::default();
+        for channel in scene.clips.iter().flat_map(|clip| &clip.channels) {
+            if let Some(value) = properties::at_rest(scene, channel.target) {
+                properties.entry(channel.target).or_insert_with(|| {
+                    rest.push(value);
+                    rest.len() - 1
+                });
+            }
+        }
+
+        let mut subtree_ends: Vec<u32> = (1..=parents.len() as u32).collect();
+        for (node, parent) in parents.iter().enumerate().rev() {
+            if let Some(parent) = parent {
+                subtree_ends[parent.index()] = subtree_ends[parent.index()].max(subtree_ends[node]);
+            }
+        }
+
+        let (mut cuts, mut reached) = (Vec::new(), 0);
+        for (node, &end) in subtree_ends.iter().enumerate() {
+            if reached == node && node >= cuts.last().unwrap_or(&0) + 1024 {
+                cuts.push(node);
+            }
+            reached = reached.max(end as usize);
+        }
+
+        Self {
+            cuts,
+            rest,
+            parents,
+            subtree_ends,
+            has_shear,
+            weights,
+            properties,
+            tracks: scene.clips.iter().map(|_| OnceLock::new()).collect(),
+            inverse_binds: OnceLock::new(),
+            reaches: scene.meshes.iter().map(|_| OnceLock::new()).collect(),
+            instance_bounds: OnceLock::new(),
+        }
+    }
+
+    /// The first cell of `target` and how many numbers it has, unless there is nothing there to animate.
+    pub(super) fn locate(&self, target: Target) -> Option<(usize, usize)> {
+        match target {
+            Target::Translation(node) => Some((node.index() * CELLS_PER_NODE, 3)),
+            Target::Rotation(node) => Some((node.index() * CELLS_PER_NODE + 1, 4)),
+            Target::Scale(node) => Some((node.index() * CELLS_PER_NODE + 2, 3)),
+            Target::Weights(node) => self.weights.get(&node).copied(),
+            _ => self.properties.get(&target).map(|&cell| (cell, properties::width(target))),
+        }
+    }
+
+    /// Where `node`'s morph weights lie among the cells' numbers.
+    pub(super) fn weight_range(&self, node: Id<Node>) -> Range<usize> {
+        self.weights.get(&node).map_or(0..0, |&(cell, count)| cell * 4..cell * 4 + count)
+    }
+
+    /// `node`, and the nodes that must be looked at again when it changes.
+    pub(super) fn subtree_range(&self, node: Id<Node>) -> Range<usize> {
+        node.index()..self.subtree_ends[node.index()] as usize
+    }
+
+    /// The first place at or after `node` where the list of nodes can be split into whole trees.
+    pub(super) fn cut_near(&self, node: usize) -> Option<usize> {
+        self.cuts.get(self.cuts.partition_point(|&cut| cut < node)).copied()
+    }
+
+    #[inline]
+    pub(super) fn tracks(&self, scene: &SceneData, clip: Id<Clip>) -> &Tracks {
+        self.tracks[clip.index()].get_or_init(|| Tracks::new(&scene[clip], self))
+    }
+
+    /// The matrix from the mesh's space to each joint's. Joints beyond its end have the identity.
+    pub(super) fn inverse_binds(&self, scene: &SceneData, skin: Id<Skin>) -> &[Mat4] {
+        let decode = || {
+            let mut known = FxHashMap::<_, Arc<[Mat4]>>::default();
+            let of = |skin: &Skin| {
+                let Some(stream) = skin.inverse_binds.as_ref() else { return Arc::default() };
+                let used = stream.slice(0, skin.joints.len()).unwrap_or_else(|| stream.clone());
+                let read = || used.floats::<16>().iter().map(affine).collect();
+                known.entry(used.identity()).or_insert_with(read).clone()
+            };
+            scene.skins.iter().map(of).collect()
+        };
+        &self.inverse_binds.get_or_init(decode)[skin.index()]
+    }
+
+    pub(super) fn reach(&self, scene: &crate::Scene, mesh: Id<Mesh>) -> &MeshReach {
+        self.reaches[mesh.index()].get_or_init(|| Box::new(MeshReach::new(scene, mesh)))
+    }
+}
+
+impl fmt::Debug for Rig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Rig({} cells)", self.rest.len())
+    }
+}
+
+/// glTF demands a last row of (0, 0, 0, 1), and some exporters leave rounding errors in it.
+fn affine(numbers: &[f32; 16]) -> Mat4 {
+    let mut matrix = Mat4::from_cols_array(numbers);
+    (matrix.x_axis.w, matrix.y_axis.w, matrix.z_axis.w, matrix.w_axis.w) = (0.0, 0.0, 0.0, 1.0);
+    matrix
+}
+
+#[inline]
+pub(super) fn cells_of(transform: &Transform) -> [Vec4; CELLS_PER_NODE] {
+    let padded = |[x, y, z]: [f32; 3]| Vec4::new(x, y, z, 0.0);
+    [padded(transform.translation), transform.rotation.into(), padded(transform.scale)]
+}
+
+#[inline]
+pub(super) fn transform_of(cells: &[Vec4; CELLS_PER_NODE]) -> Transform {
+    Transform { translation: cells[0].truncate().into(), rotation: cells[1].into(), scale: cells[2].truncate().into() }
+}

@@ -1,0 +1,282 @@
+//! A clip laid out for playing.
+//!
+//! Curves with equal key times form a group, which is searched once and stores one whole row of values for each
+//! key. A frame then reads two neighbouring rows from front to back. A curve that drives many targets is
+//! evaluated once.
+
+use glam::{Vec4, Vec4Swizzles};
+use rustc_hash::FxHashMap;
+
+use super::Rig;
+use crate::{Clip, Interpolation, Target};
+
+/// Keys are kept below this, so that no spline or blend of them overflows.
+const LARGEST_VALUE: f32 = 1e30;
+
+/// Every group of a clip, and where their values go.
+pub(super) struct Tracks {
+    groups: Vec<Group>,
+    /// The number of cells that the groups yield together.
+    value_count: usize,
+    /// In the order of the pose's cells, and at most one for each.
+    pub outputs: Vec<Output>,
+    /// The targets that are not transforms or morph weights, with their cells.
+    pub properties: Vec<(Target, u32)>,
+}
+
+/// Sends one sampled value to one cell of a pose.
+#[derive(Clone, Copy)]
+pub(super) struct Output {
+    pub value: u32,
+    pub cell: u32,
+}
+
+struct Group {
+    times: Box<[f32]>,
+    interpolation: Interpolation,
+    rotations: bool,
+    /// The cells in a row.
+    width: usize,
+    /// A row for each key. A spline has three: in-tangents, values and out-tangents.
+    rows: Vec<Vec4>,
+    /// For linear rotations, the arcs from each key to the next, four columns to an entry.
+    arcs: Vec<Arcs>,
+}
+
+/// What slerp needs of four arcs, which would otherwise cost an arc cosine and a division in every frame.
+#[derive(Clone, Copy)]
+struct Arcs {
+    angle_squared: Vec4,
+    inverse_sinc: Vec4,
+}
+
+/// One player's place in a clip, and the values there.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Cursor {
+    /// For each group, the last key at or before the time.
+    keys: Vec<u32>,
+    pub values: Vec<Vec4>,
+}
+
+/// A curve's part in a group that is being built.
+struct Column {
+    curve: usize,
+    numbers: usize,
+    switch: bool,
+}
+
+impl Tracks {
+    pub fn new(clip: &Clip, rig: &Rig) -> Self {
+        let mut timelines = Timelines::default();
+        let mut groups: Vec<(Group, Vec<Column>)> = Vec::new();
+        let (mut group_of, mut column_of) = (FxHashMap::default(), FxHashMap::default());
+        let (mut placed, mut properties) = (Vec::with_capacity(clip.channels.len()), Vec::new());
+        for channel in &clip.channels {
+            let (Some(curve), Some((cell, numbers))) = (clip.curves.get(channel.curve), rig.locate(channel.target))
+            else {
+                continue;
+            };
+            let rows = curve.times.len() * rows_per_key(curve.interpolation);
+            if rows == 0 || curve.values.len() * usize::from(curve.values.format().width) != rows * numbers {
+                continue;
+            }
+            let rotations = matches!(channel.target, Target::Rotation(_));
+            let switch = matches!(channel.target, Target::Visible(_));
+            let key = (curve.times.identity(), curve.values.identity(), curve.interpolation, rotations, switch);
+            let (group, column) = *column_of.entry(key).or_insert_with(|| {
+                let timeline = timelines.find(&curve.times);
+                let group = *group_of.entry((timeline, curve.interpolation, rotations)).or_insert_with(|| {
+                    groups.push((Group::new(&curve.times.flat_floats(), curve.interpolation, rotations), Vec::new()));
+                    groups.len() - 1
+                });
+                let column = groups[group].0.width;
+                groups[group].0.width += numbers.div_ceil(4);
+                groups[group].1.push(Column { curve: channel.curve, numbers, switch });
+                (group, column)
+            });
+            placed.extend((0..numbers.div_ceil(4)).map(|part| (group, column + part, cell + part)));
+            if !channel.target.moves_geometry() {
+                properties.push((channel.target, cell as u32));
+            }
+        }
+
+        let (mut firsts, mut value_count) = (Vec::with_capacity(groups.len()), 0);
+        for (group, columns) in &mut groups {
+            firsts.push(value_count);
+            value_count += group.width;
+            group.fill(clip, columns);
+        }
+        let output = |(group, column, cell): (usize, usize, usize)| Output {
+            value: (firsts[group] + column) as u32,
+            cell: cell as u32,
+        };
+        let mut outputs: Vec<Output> = placed.into_iter().map(output).collect();
+        outputs.sort_by_key(|output| output.cell);
+        outputs.dedup_by_key(|output| output.cell);
+        Self { groups: groups.into_iter().map(|(group, _)| group).collect(), value_count, outputs, properties }
+    }
+
+    /// Fills `cursor.values` for the time `seconds`. Any cursor gives the same values; one that was last used
+    /// just before or after that time gives them sooner.
+    pub fn sample(&self, seconds: f32, cursor: &mut Cursor) {
+        cursor.keys.resize(self.groups.len(), 0);
+        cursor.values.resize(self.value_count, Vec4::ZERO);
+        let mut rest = cursor.values.as_mut_slice();
+        for (group, key) in self.groups.iter().zip(&mut cursor.keys) {
+            let (values, later) = rest.split_at_mut(group.width);
+            *key = find_key(&group.times, seconds, *key as usize) as u32;
+            group.sample(*key as usize, seconds, values);
+            rest = later;
+        }
+    }
+}
+
+/// Numbers the distinct lists of key times. Exporters often write the same times once for every curve.
+#[derive(Default)]
+struct Timelines {
+    by_place: FxHashMap<(usize, usize, u32, u32, crate::Format), usize>,
+    by_content: FxHashMap<Vec<u32>, usize>,
+}
+
+impl Timelines {
+    fn find(&mut self, times: &crate::Stream) -> usize {
+        *self.by_place.entry(times.identity()).or_insert_with(|| {
+            let next = self.by_content.len();
+            *self.by_content.entry(bytemuck::cast_slice(&times.flat_floats()).to_vec()).or_insert(next)
+        })
+    }
+}
+
+fn rows_per_key(interpolation: Interpolation) -> usize {
+    if interpolation == Interpolation::CubicSpline { 3 } else { 1 }
+}
+
+/// The last key at or before `seconds`, or the first if there is none.
+#[inline]
+fn find_key(times: &[f32], seconds: f32, hint: usize) -> usize {
+    let holds = |key: usize| {
+        times.get(key).is_some_and(|&time| time <= seconds || key == 0)
+            && times.get(key + 1).is_none_or(|&next| seconds < next)
+    };
+    let near = [hint, hint + 1, hint.saturating_sub(1)].into_iter().find(|&key| holds(key));
+    near.unwrap_or_else(|| times.partition_point(|&time| time <= seconds).saturating_sub(1))
+}
+
+/// sin(x) / x from x², by Taylor's series. Up to a quarter turn, its error is below a float's.
+#[inline]
+fn sinc(squared: Vec4) -> Vec4 {
+    const TERMS: [f32; 5] = [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
+    TERMS.iter().fold(Vec4::splat(-1.0 / 39_916_800.0), |sum, &term| sum * squared + term)
+}
+
+impl Group {
+    fn new(times: &[f32], interpolation: Interpolation, rotations: bool) -> Self {
+        Self { times: times.into(), interpolation, rotations, width: 0, rows: Vec::new(), arcs: Vec::new() }
+    }
+
+    fn fill(&mut self, clip: &Clip, columns: &[Column]) {
+        self.rows = vec![Vec4::ZERO; self.times.len() * rows_per_key(self.interpolation) * self.width];
+        let mut first = 0;
+        for column in columns {
+            let numbers = clip.curves[column.curve].values.flat_floats();
+            for (row, key) in self.rows.chunks_exact_mut(self.width).zip(numbers.chunks_exact(column.numbers)) {
+                for (to, &from) in bytemuck::cast_slice_mut::<_, f32>(&mut row[first..]).iter_mut().zip(key) {
+                    let number = if from.is_nan() { 0.0 } else { from.clamp(-LARGEST_VALUE, LARGEST_VALUE) };
+                    *to = if column.switch { f32::from(number != 0.0) } else { number };
+                }
+            }
+            first += column.numbers.div_ceil(4);
+        }
+        if self.rotations && self.interpolation != Interpolation::CubicSpline {
+            self.rows.iter_mut().for_each(|key| *key = key.normalize_or(Vec4::W));
+        }
+        if self.rotations && self.interpolation == Interpolation::Linear {
+            self.measure_arcs();
+        }
+    }
+
+    /// Turns each key to the same side as the one before it, which makes every arc the shorter one.
+    fn measure_arcs(&mut self) {
+        let entries = self.width.div_ceil(4);
+        self.arcs = vec![Arcs { angle_squared: Vec4::ZERO, inverse_sinc: Vec4::ONE }; (self.times.len() - 1) * entries];
+        for at in self.width..self.rows.len() {
+            let (from, to) = (self.rows[at - self.width], &mut self.rows[at]);
+            if from.dot(*to) < 0.0 {
+                *to = -*to;
+            }
+            // From the chord, since an arc cosine is coarse for the small angles that most keys are apart.
+            let angle = 2.0 * (from.distance(*to) * 0.5).asin();
+            let (key, column) = (at / self.width - 1, at % self.width);
+            self.arcs[key * entries + column / 4].angle_squared[column % 4] = angle * angle;
+        }
+        self.arcs.iter_mut().for_each(|arcs| arcs.inverse_sinc = sinc(arcs.angle_squared).recip());
+    }
+
+    #[inline]
+    fn row(&self, index: usize) -> &[Vec4] {
+        &self.rows[index * self.width..][..self.width]
+    }
+
+    #[inline]
+    fn sample(&self, key: usize, seconds: f32, values: &mut [Vec4]) {
+        let start = self.times[key];
+        let end = self.times.get(key + 1).filter(|_| seconds > start);
+        let between = end.map(|end| (((seconds - start) / (end - start)).min(1.0), end - start));
+        match (self.interpolation, between) {
+            (Interpolation::CubicSpline, _) => self.spline(key, between, values),
+            (Interpolation::Linear, Some((along, _))) if self.rotations => self.slerp(key, along, values),
+            (Interpolation::Linear, Some((along, _))) => {
+                for ((value, from), to) in values.iter_mut().zip(self.row(key)).zip(self.row(key + 1)) {
+                    *value = from + (to - from) * along;
+                }
+            }
+            _ => values.copy_from_slice(self.row(key)),
+        }
+    }
+
+    /// glTF 2.0, appendix C.4, with the weights of four joints worked out at once.
+    #[inline]
+    fn slerp(&self, key: usize, along: f32, values: &mut [Vec4]) {
+        let entries = self.width.div_ceil(4);
+        let arcs = &self.arcs[key * entries..][..entries];
+        let weights = |arcs: &Arcs| {
+            [1.0 - along, along].map(|part| sinc(arcs.angle_squared * (part * part)) * arcs.inverse_sinc * part)
+        };
+        let (values, last_values) = values.as_chunks_mut::<4>();
+        let ((from, last_from), (to, last_to)) = (self.row(key).as_chunks::<4>(), self.row(key + 1).as_chunks::<4>());
+        for (((values, from), to), arcs) in values.iter_mut().zip(from).zip(to).zip(arcs) {
+            let [leaving, arriving] = weights(arcs);
+            values[0] = from[0] * leaving.xxxx() + to[0] * arriving.xxxx();
+            values[1] = from[1] * leaving.yyyy() + to[1] * arriving.yyyy();
+            values[2] = from[2] * leaving.zzzz() + to[2] * arriving.zzzz();
+            values[3] = from[3] * leaving.wwww() + to[3] * arriving.wwww();
+        }
+        if !last_values.is_empty() {
+            let [leaving, arriving] = weights(&arcs[entries - 1]).map(|weights| weights.to_array());
+            for (lane, value) in last_values.iter_mut().enumerate() {
+                *value = last_from[lane] * leaving[lane] + last_to[lane] * arriving[lane];
+            }
+        }
+    }
+
+    /// glTF 2.0, appendix C.5. Tangents are per second, so they scale by the gap between keys.
+    fn spline(&self, key: usize, between: Option<(f32, f32)>, values: &mut [Vec4]) {
+        let from = self.row(3 * key + 1);
+        values.copy_from_slice(from);
+        if let Some((t, gap)) = between {
+            let (leaving, arriving, to) = (self.row(3 * key + 2), self.row(3 * key + 3), self.row(3 * key + 4));
+            let (eased, early, late) = (t * t * (3.0 - 2.0 * t), t * (t - 1.0) * (t - 1.0), t * t * (t - 1.0));
+            for (at, value) in values.iter_mut().enumerate() {
+                let bent = *value + (to[at] - *value) * eased + (leaving[at] * early + arriving[at] * late) * gap;
+                if bent.abs().cmple(Vec4::splat(LARGEST_VALUE)).all() {
+                    *value = bent;
+                }
+            }
+        }
+        if self.rotations {
+            for (value, from) in values.iter_mut().zip(from) {
+                *value = value.try_normalize().unwrap_or_else(|| from.normalize_or(Vec4::W));
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Copying chosen vertices into new streams.
+
+use crate::{Blob, Primitive, Stream, Topology, Vertices};
+
+/// The elements of `stream` at `sources`, in the same format and padded to four bytes.
+pub(crate) fn gather_stream(stream: &Stream, sources: &[u32]) -> Stream {
+    let (format, from, from_stride) = (stream.format(), &**stream.bytes(), stream.stride());
+    if from_stride == 0 && from.iter().all(|&byte| byte == 0) {
+        return Stream::zeros(sources.len() as u32, format);
+    }
+    let (size, stride) = (format.size(), format.size().next_multiple_of(4));
+    // Words, so that floats can be borrowed from the result.
+    let mut words = vec![0u32; sources.len() * stride / 4];
+    let mut copy = |size: usize| {
+        for (to, &source) in bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_exact_mut(stride).zip(sources) {
+            to[..size].copy_from_slice(&from[source as usize * from_stride..][..size]);
+        }
+    };
+    // With a constant size the copy is a move or two, and not a call.
+    match size {
+        8 => copy(8),
+        12 => copy(12),
+        16 => copy(16),
+        _ => copy(size),
+    }
+    Stream::new(&Blob::from_values(words), 0, stride, sources.len(), format).expect("the stream was sized to fit")
+}
+
+pub(crate) fn gather_vertices(vertices: &Vertices, sources: &[u32]) -> Vertices {
+    vertices.iter().map(|(attribute, stream)| (attribute.clone(), gather_stream(stream, sources))).collect()
+}
+
+/// `primitive` as a list of triangles whose vertices, and those of its morph targets, are copies of `sources`.
+pub(crate) fn rebuilt(primitive: &Primitive, sources: &[u32], indices: Vec<u32>) -> Primitive {
+    Primitive {
+        topology: Topology::Triangles,
+        vertices: gather_vertices(&primitive.vertices, sources),
+        indices: Some(Stream::from_indices(indices)),
+        targets: primitive.targets.iter().map(|target| gather_vertices(target, sources)).collect(),
+        ..primitive.clone()
+    }
+}
+
+/// Gives each corner a value, and adds a copy of a vertex only where its corners disagree.
+pub(crate) struct Splitter<T> {
+    /// For each vertex, old or new, the old one that it is a copy of.
+    pub sources: Vec<u32>,
+    pub values: Vec<Option<T>>,
+    copies: rustc_hash::FxHashMap<(u32, [u32; 4]), u32>,
+}
+
+impl<const N: usize> Splitter<[f32; N]> {
+    pub fn new(vertex_count: usize) -> Self {
+        Self { sources: (0..vertex_count as u32).collect(), values: vec![None; vertex_count], copies: <_>::default() }
+    }
+
+    /// The vertex that stands for `vertex` with `value`.
+    pub fn assign(&mut self, vertex: u32, value: [f32; N]) -> u32 {
+        if *self.values[vertex as usize].get_or_insert(value) == value {
+            return vertex;
+        }
+        let bits = std::array::from_fn(|lane| value.get(lane).map_or(0, |number| (number + 0.0).to_bits()));
+        *self.copies.entry((vertex, bits)).or_insert_with(|| {
+            self.sources.push(vertex);
+            self.values.push(Some(value));
+            self.sources.len() as u32 - 1
+        })
+    }
+
+    /// `primitive` with the copies added. If there are none, it keeps its streams and its topology.
+    pub fn apply(&self, primitive: &Primitive, corners: Vec<u32>) -> Primitive {
+        if self.copies.is_empty() { primitive.clone() } else { rebuilt(primitive, &self.sources, corners) }
+    }
+}

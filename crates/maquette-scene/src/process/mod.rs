@@ -1,0 +1,6 @@
+//! Mesh processing.
+
+mod gather;
+mod tangents;
+
+pub use tangents::generate_tangents;
