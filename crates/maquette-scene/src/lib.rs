@@ -23,7 +23,7 @@ mod texture;
 mod upload_plan;
 mod vertices;
 
-pub use animation::{Hit, Pose, PosedVertices};
+pub use animation::{Action, Blend, Event, Hit, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep};
 pub use blob::Blob;
 pub use camera::{Camera, Projection};
 pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};

@@ -115,12 +115,16 @@ impl Pose {
 
     /// Puts what the applied clips animate back to rest, and forgets them. World matrices are left stale.
     pub(super) fn release_clips(&mut self) {
+        self.reset_applied_cells();
+        self.apply_properties();
+        self.applied.clear();
+    }
+
+    pub(super) fn reset_applied_cells(&mut self) {
         let rig = self.scene.rig();
         for output in self.applied.iter().flat_map(|&clip| &rig.tracks(&self.scene, clip).outputs) {
             self.cells[output.cell as usize] = rig.rest[output.cell as usize];
         }
-        self.apply_properties();
-        self.applied.clear();
     }
 
     /// Works out everything that follows from the cells.

@@ -126,7 +126,7 @@ impl Rig {
 
     #[inline]
     pub(super) fn tracks(&self, scene: &SceneData, clip: Id<Clip>) -> &Tracks {
-        self.tracks[clip.index()].get_or_init(|| Tracks::new(&scene[clip], self))
+        self.tracks[clip.index()].get_or_init(|| Tracks::new(&scene[clip], &scene[clip].channels, self))
     }
 
     /// The matrix from the mesh's space to each joint's. Joints beyond its end have the identity.

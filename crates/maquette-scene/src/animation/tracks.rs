@@ -8,29 +8,33 @@ use glam::{Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 
 use super::Rig;
-use crate::{Clip, Interpolation, Target};
+use crate::{Channel, Clip, Id, Interpolation, Node, Target};
 
 /// Keys are kept below this, so that no spline or blend of them overflows.
 const LARGEST_VALUE: f32 = 1e30;
 
 /// Every group of a clip, and where their values go.
+#[derive(Debug)]
 pub(super) struct Tracks {
     groups: Vec<Group>,
     /// The number of cells that the groups yield together.
     value_count: usize,
     /// In the order of the pose's cells, and at most one for each.
     pub outputs: Vec<Output>,
+    /// The node that each output belongs to, for masks.
+    pub nodes: Vec<Option<Id<Node>>>,
     /// The targets that are not transforms or morph weights, with their cells.
     pub properties: Vec<(Target, u32)>,
 }
 
 /// Sends one sampled value to one cell of a pose.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Output {
     pub value: u32,
     pub cell: u32,
 }
 
+#[derive(Debug)]
 struct Group {
     times: Box<[f32]>,
     interpolation: Interpolation,
@@ -44,7 +48,7 @@ struct Group {
 }
 
 /// What slerp needs of four arcs, which would otherwise cost an arc cosine and a division in every frame.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Arcs {
     angle_squared: Vec4,
     inverse_sinc: Vec4,
@@ -66,12 +70,12 @@ struct Column {
 }
 
 impl Tracks {
-    pub fn new(clip: &Clip, rig: &Rig) -> Self {
+    pub fn new<'a>(clip: &Clip, channels: impl IntoIterator<Item = &'a Channel>, rig: &Rig) -> Self {
         let mut timelines = Timelines::default();
         let mut groups: Vec<(Group, Vec<Column>)> = Vec::new();
         let (mut group_of, mut column_of) = (FxHashMap::default(), FxHashMap::default());
-        let (mut placed, mut properties) = (Vec::with_capacity(clip.channels.len()), Vec::new());
-        for channel in &clip.channels {
+        let (mut placed, mut properties) = (Vec::new(), Vec::new());
+        for channel in channels {
             let (Some(curve), Some((cell, numbers))) = (clip.curves.get(channel.curve), rig.locate(channel.target))
             else {
                 continue;
@@ -94,7 +98,9 @@ impl Tracks {
                 groups[group].1.push(Column { curve: channel.curve, numbers, switch });
                 (group, column)
             });
-            placed.extend((0..numbers.div_ceil(4)).map(|part| (group, column + part, cell + part)));
+            placed.extend(
+                (0..numbers.div_ceil(4)).map(|part| (group, column + part, cell + part, channel.target.node())),
+            );
             if !channel.target.moves_geometry() {
                 properties.push((channel.target, cell as u32));
             }
@@ -106,14 +112,14 @@ impl Tracks {
             value_count += group.width;
             group.fill(clip, columns);
         }
-        let output = |(group, column, cell): (usize, usize, usize)| Output {
+        placed.sort_by_key(|&(.., cell, _)| cell);
+        placed.dedup_by_key(|&mut (.., cell, _)| cell);
+        let output = |&(group, column, cell, _): &(usize, usize, usize, _)| Output {
             value: (firsts[group] + column) as u32,
             cell: cell as u32,
         };
-        let mut outputs: Vec<Output> = placed.into_iter().map(output).collect();
-        outputs.sort_by_key(|output| output.cell);
-        outputs.dedup_by_key(|output| output.cell);
-        Self { groups: groups.into_iter().map(|(group, _)| group).collect(), value_count, outputs, properties }
+        let (outputs, nodes) = (placed.iter().map(output).collect(), placed.iter().map(|&(.., node)| node).collect());
+        Self { groups: groups.into_iter().map(|(group, _)| group).collect(), value_count, outputs, nodes, properties }
     }
 
     /// Fills `cursor.values` for the time `seconds`. Any cursor gives the same values; one that was last used

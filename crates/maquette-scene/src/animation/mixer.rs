@@ -1,0 +1,260 @@
+//! Playing, fading and layering clips.
+
+use std::ops::{Index, IndexMut};
+
+use glam::Vec4;
+use rayon::prelude::*;
+
+use super::action::{Action, Blend};
+use super::blending::Blender;
+use super::root_motion::{RootMotion, RootPath, RootStep};
+use crate::{Clip, Id, Pose, Scene};
+
+/// Something that happened to an action in the last update.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// An action that plays once reached its end, or its start if it plays backwards.
+    Finished(Id<Action>),
+    /// An action started again or turned round, this many times.
+    Looped(Id<Action>, u32),
+}
+
+/// Plays clips on one [`Pose`]. `mixer[id]` is an [`Action`], which holds a clip's time, speed and weight.
+///
+/// ```
+/// # use maquette_scene::*;
+/// # fn play(scene: &Scene) -> Result<(), Error> {
+/// let (mut mixer, mut pose) = (Mixer::new(scene), Pose::rest(scene));
+/// let (walk, run) = (mixer.add(scene.find_clip("Walk")?), mixer.add(scene.find_clip("Run")?));
+/// mixer.play(walk);
+/// mixer.update(1.0 / 60.0, &mut pose);
+/// mixer.crossfade_in_step(run, 0.4);
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Mixer {
+    scene: Scene,
+    actions: Vec<Action>,
+    /// The actions that take part in an update, from the lowest layer up.
+    order: Vec<usize>,
+    blender: Blender,
+    events: Vec<Event>,
+    root_motion: RootMotion,
+    root_step: RootStep,
+}
+
+impl Index<Id<Action>> for Mixer {
+    type Output = Action;
+
+    fn index(&self, id: Id<Action>) -> &Action {
+        &self.actions[id.index()]
+    }
+}
+
+impl IndexMut<Id<Action>> for Mixer {
+    fn index_mut(&mut self, id: Id<Action>) -> &mut Action {
+        &mut self.actions[id.index()]
+    }
+}
+
+impl Mixer {
+    /// A mixer with no actions.
+    pub fn new(scene: &Scene) -> Self {
+        Self {
+            scene: scene.clone(),
+            actions: Vec::new(),
+            order: Vec::new(),
+            blender: Blender::default(),
+            events: Vec::new(),
+            root_motion: RootMotion::Off,
+            root_step: RootStep::default(),
+        }
+    }
+
+    /// Adds a looping action for `clip`, which is not playing yet. A clip may have several. All the memory that
+    /// playing it takes is set aside here.
+    pub fn add(&mut self, clip: Id<Clip>) -> Id<Action> {
+        let mut action = Action::new(&self.scene, clip);
+        action.root_path = RootPath::new(&self.scene, clip, self.root_motion);
+        self.actions.push(action);
+        self.order.reserve(self.actions.len() - self.order.len());
+        self.events.reserve(self.actions.len() - self.events.len());
+        if self.actions.len() > 1 {
+            self.blender.make_room(self.scene.rig().rest.len());
+        }
+        Id::new(self.actions.len() - 1)
+    }
+
+    /// Every action, in the order they were added.
+    pub fn actions(&self) -> impl ExactSizeIterator<Item = (Id<Action>, &Action)> {
+        self.actions.iter().enumerate().map(|(index, action)| (Id::new(index), action))
+    }
+
+    /// Plays an action from its beginning at its full weight, beside any others that are playing.
+    pub fn play(&mut self, id: Id<Action>) {
+        self[id].rewind();
+        self[id].fade.towards(1.0, 0.0, false);
+    }
+
+    /// Takes an action out of the blend at once.
+    pub fn stop(&mut self, id: Id<Action>) {
+        self.fade_out(id, 0.0);
+    }
+
+    /// Raises an action to its full weight over `seconds`. It begins anew unless it is in the middle of playing.
+    pub fn fade_in(&mut self, id: Id<Action>, seconds: f32) {
+        if !self[id].is_playing() || self[id].is_finished() {
+            self[id].rewind();
+        }
+        self[id].fade.towards(1.0, seconds, false);
+    }
+
+    /// Lowers an action's weight to nothing over `seconds`, and then stops it.
+    pub fn fade_out(&mut self, id: Id<Action>, seconds: f32) {
+        self[id].fade.towards(0.0, seconds, false);
+    }
+
+    /// Fades `to` in, and the other actions of its layer and kind of blend out. It may cut into another fade.
+    pub fn crossfade(&mut self, to: Id<Action>, seconds: f32) {
+        self.fade_in(to, seconds);
+        self.rivals(to).for_each(|rival| rival.fade.towards(0.0, seconds, false));
+    }
+
+    /// [`Mixer::crossfade`] between cycles such as a walk and a run. `to` begins at the phase of the weightiest
+    /// action that it replaces, and all keep in step until the fade is over, so the feet do not stumble.
+    pub fn crossfade_in_step(&mut self, to: Id<Action>, seconds: f32) {
+        let leader = self.rivals(to).max_by(|a, b| a.current_weight().total_cmp(&b.current_weight()));
+        let phase = leader.map(|leader| leader.phase()).filter(|_| !self[to].is_playing());
+        self.fade_in(to, seconds);
+        phase.into_iter().for_each(|phase| self[to].seek_phase(phase));
+        self[to].fade.towards(1.0, seconds, true);
+        self.rivals(to).for_each(|rival| rival.fade.towards(0.0, seconds, true));
+    }
+
+    /// The other playing actions that a crossfade to `id` replaces.
+    fn rivals(&mut self, id: Id<Action>) -> impl Iterator<Item = &mut Action> {
+        let place = rank(&self[id]);
+        let others = self.actions.iter_mut().enumerate().filter(move |(index, _)| *index != id.index());
+        others.map(|(_, action)| action).filter(move |action| action.is_playing() && rank(action) == place)
+    }
+
+    /// Chooses what is taken out of the pose and handed over by [`Mixer::root_step`]. To play in place, set it
+    /// and ignore the steps.
+    pub fn set_root_motion(&mut self, motion: RootMotion) {
+        self.root_motion = motion;
+        for action in &mut self.actions {
+            action.root_path = RootPath::new(&self.scene, action.clip(), motion);
+        }
+    }
+
+    /// How far the last update moved the model. Additive actions add nothing to it.
+    pub fn root_step(&self) -> RootStep {
+        self.root_step
+    }
+
+    /// What happened in the last update.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// Lets `seconds` pass, and sets everything that the playing clips animate in `pose`. What they no longer
+    /// animate goes back to rest. Zero seconds only poses, and so does a negative or infinite number.
+    ///
+    /// # Panics
+    /// If `pose` is of another scene.
+    pub fn update(&mut self, seconds: f32, pose: &mut Pose) {
+        assert!(self.scene.is_same(pose.scene()), "the pose and the mixer are of different scenes");
+        self.order.clear();
+        self.order.extend((0..self.actions.len()).filter(|&at| self.actions[at].is_playing()));
+        self.order.sort_unstable_by_key(|&at| (rank(&self.actions[at]), at));
+        self.advance(if seconds > 0.0 && seconds.is_finite() { seconds } else { 0.0 });
+        self.order.retain(|&at| self.actions[at].current_weight() > 0.0);
+
+        let clips = self.order.iter().map(|&at| self.actions[at].clip());
+        if !clips.clone().eq(pose.applied.iter().copied()) {
+            pose.release_clips();
+            pose.applied.reserve(self.actions.len());
+            pose.applied.extend(clips);
+        } else if !matches!(self.order[..], [only] if covers_all(&self.actions[only])) {
+            pose.reset_applied_cells();
+        }
+        let mut rest = self.order.as_slice();
+        while let Some(&first) = rest.first() {
+            let (layer, above) =
+                rest.split_at(rest.partition_point(|&at| self.actions[at].layer <= self.actions[first].layer));
+            self.blender.apply(&self.scene, &mut self.actions, layer, &mut pose.cells);
+            rest = above;
+        }
+        pose.finish_frame();
+    }
+
+    /// [`Mixer::update`] for each mixer and the pose at the same index, on all cores.
+    ///
+    /// # Panics
+    /// If there are not as many of one as of the other, or a pair is of different scenes.
+    pub fn update_all(mixers: &mut [Self], seconds: f32, poses: &mut [Pose]) {
+        assert_eq!(mixers.len(), poses.len(), "each mixer needs one pose");
+        // Waking a thread costs about as much as posing this many nodes.
+        let at_once = 4096 / poses.first().map_or(1, |pose| pose.worlds.len().max(1));
+        let pairs = mixers.par_iter_mut().zip(poses).with_min_len(at_once.max(1));
+        pairs.for_each(|(mixer, pose)| mixer.update(seconds, pose));
+    }
+
+    /// Moves fades and times on, and gathers the events and the root's step.
+    fn advance(&mut self, seconds: f32) {
+        self.events.clear();
+        self.order.iter().for_each(|&at| self.actions[at].fade.advance(seconds));
+        let (mut step, mut rest) = (Vec4::ZERO, self.order.as_slice());
+        while let Some(&first) = rest.first() {
+            let (layer, above) =
+                rest.split_at(rest.partition_point(|&at| self.actions[at].layer <= self.actions[first].layer));
+            let cycles = cycles_a_second(layer.iter().map(|&at| &self.actions[at]));
+            let (mut travel, mut total) = (Vec4::ZERO, 0.0);
+            for &at in layer {
+                let action = &mut self.actions[at];
+                let speed = if keeps_step(action) { cycles * action.duration } else { f64::from(action.speed) };
+                let progress = action.advance(if action.paused { 0.0 } else { speed * f64::from(seconds) });
+                action.fade.in_step &= action.fade.seconds_left > 0.0;
+                if progress.finished {
+                    self.events.push(Event::Finished(Id::new(at)));
+                } else if progress.loops > 0 {
+                    self.events.push(Event::Looped(Id::new(at), progress.loops));
+                }
+                let root = action.root_path.as_ref().map(|path| path.node);
+                let (weight, to) = (action.mean_weight() * action.reach(root), action.time());
+                if let Some(path) = action.root_path.as_mut().filter(|_| action.blend == Blend::Replace) {
+                    travel += path.step(progress.from, progress.wraps, to).to_cell() * weight;
+                    total += weight;
+                }
+            }
+            step = step * (1.0 - total).max(0.0) + travel / total.max(1.0);
+            rest = above;
+        }
+        self.root_step = RootStep::from_cell(step);
+    }
+}
+
+/// The order in which actions are laid over each other.
+fn rank(action: &Action) -> (u8, bool) {
+    (action.layer, action.blend != Blend::Replace)
+}
+
+/// Whether nothing shows through it in the cells that it animates.
+fn covers_all(action: &Action) -> bool {
+    action.blend == Blend::Replace && action.mask.is_none() && action.current_weight() >= 1.0
+}
+
+fn keeps_step(action: &Action) -> bool {
+    (action.in_step || action.fade.in_step) && action.duration > 0.0 && !action.paused
+}
+
+/// The weighted mean rate of those actions that keep in step.
+fn cycles_a_second<'a>(layer: impl Iterator<Item = &'a Action>) -> f64 {
+    let (sum, total) = layer.filter(|action| keeps_step(action)).fold((0.0, 0.0), |(sum, total), action| {
+        // Never quite zero, so that actions with no weight keep moving.
+        let weight = f64::from(action.mean_weight()) + 1e-12;
+        (sum + weight * f64::from(action.speed) / action.duration, total + weight)
+    });
+    if total > 0.0 { sum / total } else { 0.0 }
+}
