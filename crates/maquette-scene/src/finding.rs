@@ -25,8 +25,11 @@ impl Error {
     /// Names the place, such as `accessors[3]`, in front of any that is named already.
     #[must_use]
     pub fn at(mut self, place: impl Into<String>) -> Self {
-        let place = place.into();
-        self.0.place = Some(self.0.place.take().map_or(place.clone(), |inner| format!("{place}.{inner}")));
+        let mut place = place.into();
+        if let Some(inner) = self.0.place.take() {
+            place.extend([if inner.starts_with('[') { "" } else { "." }, &inner]);
+        }
+        self.0.place = Some(place);
         self
     }
 
@@ -106,6 +109,14 @@ impl Finding {
     #[cold]
     pub fn new(severity: Severity, code: &'static str, place: impl Into<String>, message: impl Into<String>) -> Self {
         Self { code: code.into(), severity, place: place.into(), message: message.into(), count: 1 }
+    }
+
+    /// Adds this to `findings`, or only counts it if one there has the same code and severity.
+    pub fn fold_into(self, findings: &mut Vec<Self>) {
+        match findings.iter_mut().find(|known| known.code == self.code && known.severity == self.severity) {
+            Some(known) => known.count += self.count,
+            None => findings.push(self),
+        }
     }
 }
 

@@ -1,0 +1,97 @@
+//! URIs: escaped file names, and data held in base64.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
+use maquette_scene::{Blob, Error};
+use rayon::prelude::*;
+
+use crate::limits::zeroed;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Uri {
+    /// All that follows `data:`, still encoded.
+    Data(Blob),
+    /// A file's name as the model spells it.
+    File(String),
+}
+
+impl Uri {
+    /// `text` is a string of `json`, whose bytes are shared if it borrows them.
+    pub fn new(text: Cow<'_, [u8]>, json: &Blob) -> Self {
+        if !text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"data:")) {
+            return Self::File(String::from_utf8_lossy(&text).into_owned());
+        }
+        let start = text.as_ptr().addr().wrapping_sub(json.as_ptr().addr());
+        let shared = json.slice(start.wrapping_add(5)..start.wrapping_add(text.len()));
+        Self::Data(shared.unwrap_or_else(|| text[5..].to_vec().into()))
+    }
+}
+
+fn unescape_bytes(text: &[u8]) -> Vec<u8> {
+    let digit = |at: usize| char::from(*text.get(at)?).to_digit(16);
+    let (mut plain, mut at) = (Vec::with_capacity(text.len()), 0);
+    while let Some(&byte) = text.get(at) {
+        let escaped = if byte == b'%' { digit(at + 1).zip(digit(at + 2)) } else { None };
+        plain.push(escaped.map_or(byte, |(high, low)| (high * 16 + low) as u8));
+        at += if escaped.is_some() { 3 } else { 1 };
+    }
+    plain
+}
+
+/// `name` with each `%20` and the like decoded.
+pub(crate) fn unescape(name: &str) -> String {
+    String::from_utf8_lossy(&unescape_bytes(name.as_bytes())).into_owned()
+}
+
+/// The bytes of a [`Uri::Data`].
+pub(crate) fn decode_data(data: &[u8]) -> Result<Blob, Error> {
+    let invalid = |message: String| Error::new(message).at("uri").with_code("INVALID_URI");
+    let comma = memchr::memchr(b',', data).ok_or_else(|| invalid("the data URI has no comma".into()))?;
+    let (header, payload) = (&data[..comma], &data[comma + 1..]);
+    if !header.ends_with(b";base64") {
+        return Ok(unescape_bytes(payload).into());
+    }
+    decode_base64(payload).or_else(|_| {
+        // Line breaks, escapes and the URL alphabet are all met in real files.
+        let tidy = unescape_bytes(payload).into_iter().filter(|byte| !byte.is_ascii_whitespace());
+        let tidy: Vec<u8> = tidy
+            .map(|byte| {
+                if byte == b'-' {
+                    b'+'
+                } else if byte == b'_' {
+                    b'/'
+                } else {
+                    byte
+                }
+            })
+            .collect();
+        decode_base64(&tidy).map_err(|cause| invalid(format!("the data URI is not base64: {}", cause.message())))
+    })
+}
+
+fn decode_base64(text: &[u8]) -> Result<Blob, Error> {
+    const RUN: usize = 1 << 18;
+    let config = GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::RequireNone)
+        .with_decode_allow_trailing_bits(true);
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    let engine = base64::engine::Simd::standard(config);
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let engine = base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, config);
+
+    let text = &text[..text.len() - text.iter().rev().take_while(|byte| **byte == b'=').count()];
+    if text.len() % 4 == 1 {
+        return Err(Error::new("it ends in the middle of a byte"));
+    }
+    let mut bytes = zeroed(text.len() / 4 * 3 + text.len() % 4 * 3 / 4)?;
+    let decode = |(from, to): (&[u8], &mut [u8])| engine.decode_slice(from, to).map(drop);
+    let decoded = if text.len() > 4 * RUN {
+        text.par_chunks(4 * RUN).zip(bytes.par_chunks_mut(3 * RUN)).try_for_each(decode)
+    } else {
+        decode((text, &mut bytes))
+    };
+    decoded.map_err(|_| Error::new("it holds a character that base64 does not have"))?;
+    Ok(bytes.into())
+}

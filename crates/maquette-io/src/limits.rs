@@ -1,0 +1,109 @@
+//! How much a file may ask for.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use maquette_scene::{Error, SceneData};
+
+/// Bounds on what a file may make the loader do. A file past one is refused before the memory is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of any one file. 4 GiB by default.
+    pub file_bytes: u64,
+    /// All that a model expands to: pixels, geometry, keys and unzipped files. 8 GiB by default.
+    pub decoded_bytes: u64,
+    /// The pixels of any one image. 2^29 by default, which is about 23,000 on a side.
+    pub image_pixels: u64,
+    /// The length of any one list, such as the nodes or a clip's channels. 2^24 by default.
+    pub items: usize,
+    /// How deeply JSON may nest. 128 by default, and never more than 1,024.
+    pub nesting: usize,
+    /// Primitives shown, counting each node and instance that shows one. 2^25 by default.
+    pub placed_primitives: u64,
+    /// Indices shown (or vertices, where there are more), counted in the same way. 2^33 by default.
+    pub placed_elements: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            file_bytes: 4 << 30,
+            decoded_bytes: 8 << 30,
+            image_pixels: 1 << 29,
+            items: 1 << 24,
+            nesting: 128,
+            placed_primitives: 1 << 25,
+            placed_elements: 1 << 33,
+        }
+    }
+}
+
+/// The code of every error that says a limit was passed.
+pub(crate) const LIMIT_EXCEEDED: &str = "LIMIT_EXCEEDED";
+
+/// The error for `amount` of `what`, where the field of [`Limits`] called `name` allows `limit`.
+#[cold]
+pub(crate) fn exceeded(what: &str, amount: u64, name: &str, limit: u64) -> Error {
+    let option = name.replace('_', "-");
+    Error::new(format!("{what}: {amount}, over the limit of {limit}; --limit {option}=N raises it"))
+        .with_code(LIMIT_EXCEEDED)
+}
+
+impl Limits {
+    pub(crate) fn allow_file(&self, bytes: u64) -> Result<(), Error> {
+        if bytes > self.file_bytes {
+            return Err(exceeded("bytes in the file", bytes, "file_bytes", self.file_bytes));
+        }
+        Ok(())
+    }
+
+    /// Refuses a scene that multiplies a little data into endless work, by showing it over and over.
+    pub(crate) fn allow_placements(&self, scene: &SceneData) -> Result<(), Error> {
+        let elements_of: Vec<u64> = (scene.meshes.iter())
+            .map(|mesh| mesh.primitives.iter().map(|part| part.element_count().max(part.vertices.len()) as u64).sum())
+            .collect();
+        let (mut primitives, mut elements) = (0u64, 0u64);
+        for node in &scene.nodes {
+            let Some(mesh) = node.mesh else { continue };
+            let copies = node.instances.as_ref().map_or(1, |instances| instances.len() as u64);
+            primitives = primitives.saturating_add(copies.saturating_mul(scene[mesh].primitives.len() as u64));
+            elements = elements.saturating_add(copies.saturating_mul(elements_of[mesh.index()]));
+        }
+        if primitives > self.placed_primitives {
+            return Err(exceeded("primitives shown", primitives, "placed_primitives", self.placed_primitives));
+        }
+        if elements > self.placed_elements {
+            return Err(exceeded("indices shown", elements, "placed_elements", self.placed_elements));
+        }
+        Ok(())
+    }
+}
+
+/// What one load has used of [`Limits::decoded_bytes`], shared by its threads.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    limit: u64,
+    spent: AtomicU64,
+}
+
+impl Budget {
+    pub fn new(limits: &Limits) -> Self {
+        Self { limit: limits.decoded_bytes, spent: AtomicU64::new(0) }
+    }
+
+    /// Call this before allocating `bytes` whose number the file chose.
+    pub fn spend(&self, bytes: u64) -> Result<usize, Error> {
+        let add = |spent: u64| Some(spent.saturating_add(bytes));
+        let (Ok(before) | Err(before)) = self.spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
+        let total = before.saturating_add(bytes);
+        match isize::try_from(bytes) {
+            Ok(size) if total <= self.limit => Ok(size as usize),
+            _ => Err(exceeded("bytes once decoded", total, "decoded_bytes", self.limit)),
+        }
+    }
+}
+
+/// `len` zero bytes, or an error where `vec!` would abort. The system gives pages only as they are written.
+pub(crate) fn zeroed(len: usize) -> Result<Vec<u8>, Error> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::new(format!("there is no memory for {len} bytes")))
+}

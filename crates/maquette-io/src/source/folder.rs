@@ -1,0 +1,106 @@
+//! Files on disk, kept inside one folder.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use maquette_scene::Blob;
+
+use super::Source;
+use crate::limits::exceeded;
+
+/// How bytes get from a file into memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    /// Chosen only by a caller who has promised that the files do not change.
+    Map,
+}
+
+/// Below this, mapping costs more than copying.
+const SMALLEST_MAPPED: u64 = 128 << 10;
+
+pub(crate) fn read_file(path: &Path, access: Access, max_bytes: u64) -> io::Result<Blob> {
+    let too_large = |len| io::Error::other(exceeded("bytes in the file", len, "file_bytes", max_bytes));
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.len() > max_bytes {
+        return Err(too_large(metadata.len()));
+    }
+    if access == Access::Map && metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
+        // SAFETY: `Access::Map` comes only from the `unsafe` loaders, whose callers keep the files unchanged.
+        if let Ok(map) = unsafe { memmap2::Mmap::map(&file) } {
+            return Ok(Blob::new(map));
+        }
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(usize::try_from(metadata.len()).map_err(io::Error::other)?)?;
+    // A pipe has no length to check beforehand.
+    file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > max_bytes { Err(too_large(bytes.len() as u64)) } else { Ok(bytes.into()) }
+}
+
+/// A folder and what lies below it, or below a wider root. Links are followed only as far as that.
+pub(crate) struct Folder {
+    base: PathBuf,
+    root: Option<PathBuf>,
+    access: Access,
+    /// The base and the root with links resolved. Most GLBs name no file, and never need them.
+    real: OnceLock<[Option<PathBuf>; 2]>,
+}
+
+impl Folder {
+    pub fn new(base: &Path, root: Option<&Path>, access: Access) -> Self {
+        let base = if base.as_os_str().is_empty() { Path::new(".") } else { base };
+        Self { base: base.into(), root: root.map(Into::into), access, real: OnceLock::new() }
+    }
+
+    /// The folder that holds the file at `path`.
+    pub fn around(path: &Path, root: Option<&Path>, access: Access) -> Self {
+        Self::new(path.parent().unwrap_or(Path::new("")), root, access)
+    }
+
+    fn resolve(&self, path: &str) -> io::Result<PathBuf> {
+        let real = self.real.get_or_init(|| {
+            [fs::canonicalize(&self.base).ok(), self.root.as_ref().and_then(|root| fs::canonicalize(root).ok())]
+        });
+        let confined = |place: PathBuf| {
+            if real.iter().flatten().any(|allowed| place.starts_with(allowed)) {
+                return Ok(place);
+            }
+            let message = "it lies outside the model's folder; --root DIR allows a wider one";
+            Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
+        };
+        let mut place = real[0].clone().ok_or(io::ErrorKind::NotFound)?;
+        for part in path.split('/').filter(|part| !part.is_empty()) {
+            if part == ".." {
+                place.pop();
+            } else {
+                place.push(part);
+            }
+        }
+        // Checked before the disk is asked too, so that the answer never tells what exists outside.
+        confined(fs::canonicalize(confined(place)?)?)
+    }
+}
+
+impl Source for Folder {
+    fn read(&self, path: &str, max_bytes: u64) -> io::Result<Blob> {
+        let place = self.resolve(path)?;
+        // Opening a pipe would wait for ever.
+        if !fs::metadata(&place)?.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
+        read_file(&place, self.access, max_bytes)
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.resolve(folder).and_then(fs::read_dir).into_iter().flatten().flatten();
+        let named = entries.filter_map(|entry| {
+            let slash = if entry.file_type().ok()?.is_dir() { "/" } else { "" };
+            Some(entry.file_name().into_string().ok()? + slash)
+        });
+        named.collect()
+    }
+}
