@@ -10,7 +10,8 @@ pub struct Clip {
     pub name: Option<String>,
     /// What it changes.
     pub channels: Vec<Channel>,
-    /// The keys that the channels follow: what glTF calls samplers.
+    /// The keys that the channels follow: what glTF calls samplers. In a [`Scene`](crate::Scene) they are finite and
+    /// in order of time, and only one that no channel follows may be empty.
     pub curves: Vec<Curve>,
     /// When it starts, in seconds. Building a scene sets it to the time of the first key.
     pub start: f32,

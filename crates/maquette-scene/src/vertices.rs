@@ -157,6 +157,10 @@ impl Vertices {
 
     /// The stream of `attribute`, if there is one.
     pub fn get(&self, attribute: &Attribute) -> Option<&Stream> {
+        // A file may give a primitive any number of attributes.
+        if self.streams.len() > 16 {
+            return self.streams.binary_search_by(|(held, _)| held.cmp(attribute)).ok().map(|at| &self.streams[at].1);
+        }
         self.streams.iter().find(|(held, _)| held == attribute).map(|(_, stream)| stream)
     }
 

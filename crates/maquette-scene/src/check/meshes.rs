@@ -1,0 +1,272 @@
+//! Meshes: attribute formats, stream lengths, indices and morph targets.
+
+use rayon::prelude::*;
+
+use super::{Memo, Report, require};
+use crate::{Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices};
+
+/// More empty morph targets than this would be made up only for a hostile file.
+const MOST_PADDED_TARGETS: usize = 1 << 20;
+
+struct Checker<'a> {
+    report: &'a mut Report,
+    largest_index: Memo<u32>,
+    repacked: Memo<Stream>,
+    joints: Memo<Stream>,
+    unrolled: [Memo<Stream>; 7],
+    padded_targets: usize,
+}
+
+pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Error> {
+    let mut checker = Checker {
+        report,
+        largest_index: Memo::new(),
+        repacked: Memo::new(),
+        joints: Memo::new(),
+        unrolled: std::array::from_fn(|_| Memo::new()),
+        padded_targets: 0,
+    };
+    for (index, mesh) in data.meshes.iter_mut().enumerate() {
+        for (number, primitive) in mesh.primitives.iter_mut().enumerate() {
+            let place = || format!("meshes[{index}].primitives[{number}]");
+            require(primitive.material, "materials", data.materials.len(), place)?;
+            for &(variant, material) in &primitive.variants {
+                require(Some(variant), "variants", data.variants.len(), place)?;
+                require(Some(material), "materials", data.materials.len(), place)?;
+            }
+            checker.primitive(primitive, &place).map_err(|error| error.at(place()))?;
+        }
+        mesh.primitives.retain(|primitive| !primitive.vertices.is_empty());
+        checker.targets(mesh, index)?;
+    }
+    Ok(())
+}
+
+/// The format to read `found` in, as `attribute`, or `None` if it cannot mean that.
+#[inline]
+fn usable_format(attribute: &Attribute, found: Format, is_delta: bool) -> Option<Format> {
+    let fraction = |width| Format::normalized(found.component, width);
+    let width = found.width;
+    match attribute {
+        Attribute::Position => (width == 3).then_some(found),
+        Attribute::Normal => matches!(width, 3 | 4).then(|| fraction(3)),
+        Attribute::Tangent if is_delta => matches!(width, 3 | 4).then(|| fraction(3)),
+        Attribute::Tangent => (width == 4).then(|| fraction(4)),
+        Attribute::TexCoord(_) => matches!(width, 2..=4).then_some(Format { width: 2, ..found }),
+        Attribute::Color(_) => matches!(width, 3 | 4).then(|| fraction(width)),
+        Attribute::Joints(_) => (width == 4 && !is_delta).then_some(Format::new(found.component, 4)),
+        Attribute::Weights(_) => (width == 4 && !is_delta).then(|| fraction(4)),
+        Attribute::Custom(_) => Some(found),
+    }
+}
+
+fn largest(indices: &Stream) -> u32 {
+    fn of_run(bytes: &[u8], component: Component) -> u32 {
+        match component.size() {
+            1 => bytes.iter().fold(0, |largest, &index| index.max(largest)).into(),
+            2 => bytes.as_chunks().0.iter().fold(0, |largest, &index| u16::from_le_bytes(index).max(largest)).into(),
+            _ => bytes.as_chunks().0.iter().fold(0, |largest, &index| u32::from_le_bytes(index).max(largest)),
+        }
+    }
+    const RUN: usize = 1 << 20;
+    let (bytes, component): (&[u8], _) = (indices.bytes(), indices.format().component);
+    if bytes.len() <= 4 * RUN {
+        return of_run(bytes, component);
+    }
+    bytes.par_chunks(RUN).map(|run| of_run(run, component)).max().unwrap_or(0)
+}
+
+/// Strips, fans or loops that are cut at each `restart`, as one list.
+fn unroll(indices: &Stream, restart: u32, topology: Topology) -> Stream {
+    let mut list = Vec::new();
+    for run in indices.integers().split(|&index| index == restart) {
+        for i in 0..run.len().saturating_sub(if topology.has_triangles() { 2 } else { 1 }) {
+            match topology {
+                Topology::TriangleStrip => list.extend([run[i], run[i + 1 + i % 2], run[i + 2 - i % 2]]),
+                Topology::TriangleFan => list.extend([run[i + 1], run[i + 2], run[0]]),
+                _ => list.extend([run[i], run[i + 1]]),
+            }
+        }
+        if let (Topology::LineLoop, [first, .., last]) = (topology, run) {
+            list.extend([*last, *first]);
+        }
+    }
+    Stream::from_indices(list)
+}
+
+impl Checker<'_> {
+    /// Empties a primitive that has nothing to draw.
+    #[inline]
+    fn primitive(&mut self, primitive: &mut Primitive, place: &dyn Fn() -> String) -> Result<(), Error> {
+        let positions = primitive.positions().filter(|_| primitive.element_count() > 0);
+        let Some(positions) = positions.filter(|positions| !positions.is_empty()) else {
+            self.report.warn("MESH_PRIMITIVE_NO_POSITION", place(), "has no positions to draw, and was left out");
+            primitive.vertices = Vertices::new();
+            return Ok(());
+        };
+        if positions.format().width != 3 {
+            let message = format!("POSITION is {}; expected three numbers", positions.format());
+            return Err(Error::new(message).with_code("MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT"));
+        }
+        let count = positions.len();
+        self.attributes(&mut primitive.vertices, None, count, place)?;
+        for target in &mut primitive.targets {
+            self.attributes(target, Some(&primitive.vertices), count, place)?;
+        }
+        self.indices(primitive, count, place).map_err(|error| error.at("indices"))
+    }
+
+    /// `base` is given for a morph target.
+    #[inline]
+    fn attributes(
+        &mut self,
+        vertices: &mut Vertices,
+        base: Option<&Vertices>,
+        count: usize,
+        place: &dyn Fn() -> String,
+    ) -> Result<(), Error> {
+        let is_sound = |(attribute, stream): (&Attribute, &Stream)| {
+            let partner_is_there = match (attribute, base) {
+                (_, Some(base)) => base.get(attribute).is_some(),
+                (Attribute::Joints(set), _) => {
+                    matches!(stream.format().component, Component::U8 | Component::U16)
+                        && vertices.get(&Attribute::Weights(*set)).is_some()
+                }
+                (Attribute::Weights(set), _) => vertices.get(&Attribute::Joints(*set)).is_some(),
+                _ => true,
+            };
+            partner_is_there
+                && stream.len() == count
+                && usable_format(attribute, stream.format(), base.is_some()) == Some(stream.format())
+        };
+        if vertices.iter().all(is_sound) { Ok(()) } else { self.mend_attributes(vertices, base, count, place) }
+    }
+
+    #[cold]
+    fn mend_attributes(
+        &mut self,
+        vertices: &mut Vertices,
+        base: Option<&Vertices>,
+        count: usize,
+        place: &dyn Fn() -> String,
+    ) -> Result<(), Error> {
+        const FORMAT: &str = "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT";
+        let (length_code, whose) = match base {
+            Some(_) => ("MESH_PRIMITIVE_MORPH_TARGET_INVALID_ATTRIBUTE_COUNT", "a morph target's "),
+            None => ("MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT", ""),
+        };
+        let mut kept = Vec::new();
+        for (attribute, stream) in vertices.iter() {
+            let (found, len) = (stream.format(), stream.len());
+            let mut tell =
+                |code, what: String| self.report.repaired(code, place(), format!("{whose}{attribute} {what}"));
+            let Some(format) = usable_format(attribute, found, base.is_some()) else {
+                tell(FORMAT, format!("cannot be {found}, and was left out"));
+                continue;
+            };
+            if base.is_some_and(|base| base.get(attribute).is_none()) {
+                tell("MESH_PRIMITIVE_MORPH_TARGET_NO_BASE_ACCESSOR", "has nothing to add to, and was left out".into());
+                continue;
+            }
+            if len != count {
+                let done = if len < count { "left out" } else { "cut short" };
+                tell(length_code, format!("has {len} elements for {count} positions, and was {done}"));
+            }
+            if len < count {
+                continue;
+            }
+            let mut stream = Stream::new(stream.bytes(), 0, stream.stride(), count, format)?;
+            if matches!(attribute, Attribute::Joints(_)) && !matches!(format.component, Component::U8 | Component::U16)
+            {
+                stream = self.joints.of(&stream, |joints| {
+                    let short = joints.integers().iter().map(|&joint| joint.try_into().unwrap_or(u16::MAX)).collect();
+                    Stream::packed(Blob::from_values::<u16>(short), Format::new(Component::U16, 4))
+                });
+            }
+            if stream.format() != found {
+                tell(FORMAT, format!("cannot be {found}, and was read as {}", stream.format()));
+            }
+            kept.push((attribute.clone(), stream));
+        }
+        *vertices = kept.into_iter().collect();
+
+        for set in 0..=u8::MAX {
+            let pair = [Attribute::Joints(set), Attribute::Weights(set)];
+            if let Some(lone) = pair.iter().find(|half| vertices.get(half).is_some())
+                && pair.iter().any(|half| vertices.get(half).is_none())
+            {
+                vertices.remove(lone);
+                let message = format!("{lone} was left out: it needs both {} and {}", pair[0], pair[1]);
+                self.report.repaired("MESH_PRIMITIVE_JOINTS_WEIGHTS_MISMATCH", place(), message);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn indices(&mut self, primitive: &mut Primitive, count: usize, place: &dyn Fn() -> String) -> Result<(), Error> {
+        const FORMAT: &str = "MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT";
+        let Some(indices) = &mut primitive.indices else { return Ok(()) };
+        let found = indices.format();
+        if found.width != 1 {
+            return Err(Error::new(format!("are {found}; expected single unsigned integers")).with_code(FORMAT));
+        }
+        let is_unsigned =
+            matches!(found.component, Component::U8 | Component::U16 | Component::U32) && !found.normalized;
+        if !is_unsigned {
+            self.report.repaired(FORMAT, place(), format!("its indices are {found}; read as unsigned integers"));
+        }
+        if !is_unsigned || !indices.is_packed() {
+            *indices = self.repacked.of(indices, |indices| Stream::from_indices(indices.integers().into_owned()));
+        }
+
+        let mut largest_index = self.largest_index.of(indices, largest);
+        let restart = u32::MAX >> (32 - 8 * indices.format().component.size());
+        if largest_index == restart {
+            let topology = primitive.topology;
+            let done = if (restart as usize) < count {
+                *indices = self.repacked.of(indices, |indices| Stream::from_indices(indices.integers().into_owned()));
+                Some("they were widened")
+            } else if !matches!(topology, Topology::Points | Topology::Lines | Topology::Triangles) {
+                *indices = self.unrolled[topology as usize].of(indices, |indices| unroll(indices, restart, topology));
+                primitive.topology = if topology.has_triangles() { Topology::Triangles } else { Topology::Lines };
+                largest_index = self.largest_index.of(indices, largest);
+                Some("it was taken as a restart, and they became a list")
+            } else {
+                None
+            };
+            if let Some(done) = done {
+                let message = format!("its indices use {restart}, which glTF keeps for restarting a strip; {done}");
+                self.report.repaired("ACCESSOR_INDEX_PRIMITIVE_RESTART", place(), message);
+            }
+        }
+        if largest_index as usize >= count {
+            let at = indices.integers().iter().position(|&index| index == largest_index).unwrap_or(0);
+            let message = format!("element {at} is {largest_index}, but there are only {count} vertices");
+            return Err(Error::new(message).with_code("ACCESSOR_INDEX_OOB"));
+        }
+        if indices.is_empty() {
+            primitive.vertices = Vertices::new();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn targets(&mut self, mesh: &mut Mesh, index: usize) -> Result<(), Error> {
+        let count =
+            mesh.primitives.iter().map(|primitive| primitive.targets.len()).fold(mesh.targets.len(), usize::max);
+        mesh.targets.resize(count, crate::MorphTarget::default());
+        mesh.targets.iter_mut().filter(|target| !target.weight.is_finite()).for_each(|target| target.weight = 0.0);
+        for primitive in mesh.primitives.iter_mut().filter(|part| (1..count).contains(&part.targets.len())) {
+            let code = "MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT";
+            let message = format!("a primitive has {} of the mesh's {count} morph targets", primitive.targets.len());
+            self.padded_targets += count - primitive.targets.len();
+            if self.padded_targets > MOST_PADDED_TARGETS {
+                return Err(Error::new(message).at(format!("meshes[{index}]")).with_code(code));
+            }
+            self.report.repaired(code, format!("meshes[{index}]"), message + "; the rest do not move it");
+            primitive.targets.resize(count, Vertices::new());
+        }
+        Ok(())
+    }
+}
