@@ -8,6 +8,7 @@ mod camera;
 mod check;
 mod clip;
 mod finding;
+mod graphics_apis;
 mod id;
 mod light;
 mod material;
@@ -28,6 +29,7 @@ pub use blob::Blob;
 pub use camera::{Camera, Projection};
 pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
 pub use finding::{Error, Finding, Severity};
+pub use graphics_apis::{Direct3dElement, GraphicsApi, OpenGlAttribute, Unfetchable, WebGpuAttribute, WebGpuBuffer};
 pub use id::Id;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Material, Shading};
@@ -35,7 +37,11 @@ pub use material_tables::{Factor, FactorInfo, Slot, SlotInfo};
 pub use mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
 pub use metadata::Metadata;
 pub use node::{Instances, Matrix, Node, RootSet, Skin, Transform};
-pub use process::generate_tangents;
+pub use process::{
+    Arrangement, Processing, Statistics, generate_morph_normals, generate_normals, generate_tangents, weld,
+};
+#[cfg(feature = "optimize")]
+pub use process::{StripJoin, triangle_strips};
 pub use scene::{Asset, Scene, SceneData, Variant};
 pub use stream::{Component, Format, Stream};
 pub use texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};

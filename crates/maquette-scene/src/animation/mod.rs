@@ -18,9 +18,10 @@ mod tracks;
 mod worlds;
 
 pub use action::{Action, Blend, Mask, Repeat};
+pub(crate) use deform::Influences;
 pub use deform::PosedVertices;
 pub use mixer::{Event, Mixer};
 pub use pick::Hit;
 pub use pose::Pose;
-pub(crate) use rig::Rig;
+pub(crate) use rig::{Rig, cells_of};
 pub use root_motion::{RootMotion, RootStep};

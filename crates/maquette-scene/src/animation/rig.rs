@@ -163,7 +163,7 @@ fn affine(numbers: &[f32; 16]) -> Mat4 {
 }
 
 #[inline]
-pub(super) fn cells_of(transform: &Transform) -> [Vec4; CELLS_PER_NODE] {
+pub(crate) fn cells_of(transform: &Transform) -> [Vec4; CELLS_PER_NODE] {
     let padded = |[x, y, z]: [f32; 3]| Vec4::new(x, y, z, 0.0);
     [padded(transform.translation), transform.rotation.into(), padded(transform.scale)]
 }

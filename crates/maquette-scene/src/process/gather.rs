@@ -1,6 +1,6 @@
 //! Copying chosen vertices into new streams.
 
-use crate::{Blob, Primitive, Stream, Topology, Vertices};
+use crate::{Blob, Primitive, Stream, Topology, VertexLayout, Vertices};
 
 /// The elements of `stream` at `sources`, in the same format and padded to four bytes.
 pub(crate) fn gather_stream(stream: &Stream, sources: &[u32]) -> Stream {
@@ -26,8 +26,19 @@ pub(crate) fn gather_stream(stream: &Stream, sources: &[u32]) -> Stream {
     Stream::new(&Blob::from_values(words), 0, stride, sources.len(), format).expect("the stream was sized to fit")
 }
 
+/// The vertices at `sources`. Attributes that were interleaved still are.
 pub(crate) fn gather_vertices(vertices: &Vertices, sources: &[u32]) -> Vertices {
-    vertices.iter().map(|(attribute, stream)| (attribute.clone(), gather_stream(stream, sources))).collect()
+    let gathered: Vertices =
+        vertices.iter().map(|(attribute, stream)| (attribute.clone(), gather_stream(stream, sources))).collect();
+    let old = vertices.layout();
+    if !old.is_interleaved() {
+        return gathered;
+    }
+    let buffers = old.attributes.chunk_by(|a, b| a.buffer == b.buffer);
+    let layout = buffers.fold(VertexLayout::default(), |layout, buffer| {
+        layout.with_buffer(buffer.iter().map(|placed| (placed.attribute.clone(), placed.format)))
+    });
+    gathered.to_layout(&layout).unwrap_or(gathered)
 }
 
 /// `primitive` as a list of triangles whose vertices, and those of its morph targets, are copies of `sources`.

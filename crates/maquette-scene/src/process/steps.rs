@@ -1,0 +1,107 @@
+//! The steps that can be taken on a whole scene, and their order.
+
+use super::batch::{self, Batch};
+use super::{Arrangement, generate_normals, generate_tangents, prune, share, weights};
+use crate::{Attribute, Error, Finding, Scene, SceneData, Severity, Slot};
+
+/// What [`Scene::process`] does. The steps run in the order of the fields, and by default none does.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Processing {
+    /// Drops meshes, materials, images, skins, cameras, lights and curves that nothing uses.
+    pub prune: bool,
+    /// Keeps at most this many of each vertex's joints, the weightiest, and renormalises them.
+    pub most_weights: Option<usize>,
+    /// Makes normals anew, smooth where faces meet at no more than this many radians. Old tangents are dropped.
+    pub normals: Option<f32>,
+    /// Adds tangents where a material has a normal map or is anisotropic, unless there are good ones.
+    pub tangents: bool,
+    /// Joins vertices that are equal in every attribute and morph target, and drops those that are not used.
+    pub weld: bool,
+    /// Orders triangles for the vertex cache and against overdraw, and vertices as they are fetched. Blended
+    /// triangles keep their order, since it shows.
+    #[cfg(feature = "optimize")]
+    pub reorder: bool,
+    /// Welds, and turns each primitive's triangles into one strip, joined by triangles of no area.
+    #[cfg(feature = "optimize")]
+    pub strips: bool,
+    /// Spreads attributes over buffers anew.
+    pub arrangement: Option<Arrangement>,
+    /// Stores equal geometry, materials and images once. Meshes and materials keep their distinct names.
+    pub share: bool,
+}
+
+impl Processing {
+    /// Everything that makes a model smaller or quicker to draw, and leaves its names and its picture alone.
+    #[cfg(feature = "optimize")]
+    pub fn optimize() -> Self {
+        Self { prune: true, weld: true, reorder: true, share: true, ..Self::default() }
+    }
+}
+
+impl Scene {
+    /// The scene after the steps of `processing`, which run on all cores. Primitives that shared vertices still
+    /// do. What was removed is told in [`SceneData::findings`].
+    pub fn process(self, processing: &Processing) -> Result<Self, Error> {
+        if *processing == Processing::default() {
+            return Ok(self);
+        }
+        let mut data = self.edit();
+        if processing.prune {
+            prune::prune(&mut data);
+        }
+        let cuts = batch::for_each(&mut data, |scene, batch| process_batch(scene, batch, processing))?;
+        if let (Some(most), Some(cut)) = (processing.most_weights, cuts.into_iter().flatten().reduce(weights::Cut::and))
+        {
+            let message = format!(
+                "{} vertices had more than {most} joints; up to {:.1}% of a vertex's weight went to those that were kept",
+                cut.vertices,
+                cut.largest_share * 100.0
+            );
+            data.findings.push(Finding::new(Severity::Warning, "WEIGHTS_CUT", "", message));
+        }
+        if processing.share {
+            share::share(&mut data);
+        }
+        data.build()
+    }
+}
+
+fn process_batch(scene: &SceneData, batch: &mut Batch, processing: &Processing) -> Result<Option<weights::Cut>, Error> {
+    let cut = processing.most_weights.and_then(|most| weights::limit(&mut batch.vertices, most.max(1)));
+    if let Some(crease_angle) = processing.normals {
+        batch.rebuild_triangles(|whole| generate_normals(whole, crease_angle));
+    }
+    if let Some(uv_set) = tangent_uv_set(scene, batch).filter(|_| processing.tangents) {
+        if batch.vertices.get(&Attribute::Normal).is_none() {
+            // Flat ones, as glTF draws it, since tangents without normals are ignored.
+            batch.rebuild_triangles(|whole| generate_normals(whole, 0.0));
+        }
+        batch.rebuild_triangles(|whole| generate_tangents(whole, uv_set));
+    }
+    if processing.weld {
+        batch.weld();
+    }
+    #[cfg(feature = "optimize")]
+    {
+        if processing.strips && !processing.weld {
+            batch.weld();
+        }
+        super::order::apply(scene, batch, processing)?;
+    }
+    if let Some(arrangement) = &processing.arrangement {
+        batch.vertices = batch.vertices.to_layout(&arrangement.layout_for(&batch.vertices))?;
+    }
+    Ok(cut)
+}
+
+/// The texture coordinates that the batch's materials need tangents for, if they need any.
+fn tangent_uv_set(scene: &SceneData, batch: &Batch) -> Option<u8> {
+    let mut materials = batch.parts.iter().flat_map(|part| &part.materials).map(|&id| &scene[id]);
+    let uv_set = materials.find_map(|material| {
+        let maps = [Slot::Normal, Slot::ClearcoatNormal, Slot::Anisotropy];
+        let mapped = maps.into_iter().find_map(|slot| material.texture(slot)).map(|texture| texture.uv_set);
+        mapped.or((material.scalar(crate::Factor::Anisotropy) > 0.0).then_some(0))
+    })?;
+    batch.vertices.get(&Attribute::TexCoord(uv_set)).map(|_| uv_set)
+}
