@@ -2,6 +2,8 @@
 //!
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
+#[cfg(feature = "zip")]
+mod archive;
 mod context;
 #[cfg(feature = "fbx")]
 mod fbx;
@@ -14,7 +16,7 @@ mod sniff;
 mod source;
 mod whole_file;
 
-pub use images::decode_hdr;
+pub use images::{ImageHeader, decode_hdr, image_header};
 pub use limits::Limits;
 pub use loader::{Codec, Loader, Parsed, load};
 pub use source::{MemorySource, Source};

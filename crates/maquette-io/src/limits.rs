@@ -18,7 +18,7 @@ pub struct Limits {
     pub items: usize,
     /// How deeply JSON may nest. 128 by default, and never more than 1,024.
     pub nesting: usize,
-    /// Primitives shown, counting each node and instance that shows one. 2^25 by default.
+    /// Primitives shown, counting each node and instance that shows one, with its joints and morph targets. 2^25 by default.
     pub placed_primitives: u64,
     /// Indices shown (or vertices, where there are more), counted in the same way. 2^33 by default.
     pub placed_elements: u64,
@@ -67,6 +67,9 @@ impl Limits {
             let Some(mesh) = node.mesh else { continue };
             let copies = node.instances.as_ref().map_or(1, |instances| instances.len() as u64);
             primitives = primitives.saturating_add(copies.saturating_mul(scene[mesh].primitives.len() as u64));
+            // Each node that shows a mesh has weights and joint matrices of its own.
+            let deformers = scene[mesh].targets.len() + node.skin.map_or(0, |skin| scene[skin].joints.len());
+            primitives = primitives.saturating_add(deformers as u64);
             elements = elements.saturating_add(copies.saturating_mul(elements_of[mesh.index()]));
         }
         if primitives > self.placed_primitives {
@@ -89,6 +92,11 @@ pub(crate) struct Budget {
 impl Budget {
     pub fn new(limits: &Limits) -> Self {
         Self { limit: limits.decoded_bytes, spent: AtomicU64::new(0) }
+    }
+
+    #[cfg(feature = "draco")]
+    pub fn left(&self) -> u64 {
+        self.limit.saturating_sub(self.spent.load(Ordering::Relaxed))
     }
 
     /// Call this before allocating `bytes` whose number the file chose.

@@ -31,6 +31,7 @@ pub struct Loader {
     pub(crate) root: Option<PathBuf>,
     pub(crate) texture_folders: Vec<PathBuf>,
     pub(crate) decode_images: bool,
+    pub(crate) archive_entry: Option<String>,
     pub(crate) limits: Limits,
     pub(crate) block_format: Option<Arc<BlockFormat>>,
 }
@@ -41,6 +42,7 @@ impl Default for Loader {
             root: None,
             texture_folders: Vec::new(),
             decode_images: true,
+            archive_entry: None,
             limits: Limits::default(),
             block_format: None,
         }
@@ -82,6 +84,13 @@ impl Loader {
     #[must_use]
     pub fn decode_images(mut self, decode: bool) -> Self {
         self.decode_images = decode;
+        self
+    }
+
+    /// Chooses the model in a zip archive that holds several, by its path there or its file name.
+    #[must_use]
+    pub fn archive_entry(mut self, path: impl Into<String>) -> Self {
+        self.archive_entry = Some(path.into());
         self
     }
 
@@ -242,8 +251,18 @@ impl Parsed {
             (_, Some(document)) => document.finish(&context, build)?,
             #[cfg(feature = "fbx")]
             (Container::Fbx, _) => build(crate::fbx::read(&self.bytes, &context)?)?,
+            #[cfg(not(feature = "fbx"))]
+            (Container::Fbx, _) => return Err(Codec::Fbx.missing()),
+            #[cfg(feature = "zip")]
+            (Container::Zip, _) => {
+                let archive = crate::archive::Archive::open(&self.bytes, &self.loader, budget)?;
+                let parsed = archive.model().and_then(|bytes| self.loader.parse(bytes));
+                let scene = parsed.and_then(|parsed| parsed.finish_named(&archive, archive.model_name(), budget));
+                return scene.map_err(|error| archive.name_in(error));
+            }
+            #[cfg(not(feature = "zip"))]
             (Container::Zip, _) => return Err(Codec::Zip.missing()),
-            _ => return Err(Codec::Fbx.missing()),
+            _ => return Err(Error::new("cooked files are not read yet")),
         };
         context.limits.allow_placements(&scene)?;
         Ok(scene)

@@ -27,9 +27,9 @@ pub(crate) struct View {
 /// Where a view's meshopt data is, and how to decode it.
 #[cfg_attr(not(feature = "meshopt"), allow(dead_code))]
 pub(crate) struct Compressed {
-    buffer: usize,
-    offset: usize,
-    len: usize,
+    pub buffer: usize,
+    pub offset: usize,
+    pub len: usize,
     pub stride: usize,
     pub count: usize,
     pub mode: String,
@@ -153,8 +153,19 @@ impl<'a> Views<'a> {
     }
 
     #[cfg(feature = "meshopt")]
-    fn decompress(&self, _context: &Context) -> Result<Vec<Option<Blob>>, Error> {
-        Ok(Vec::new())
+    fn decompress(&self, context: &Context) -> Result<Vec<Option<Blob>>, Error> {
+        use rayon::prelude::*;
+        if self.views.iter().all(|view| view.meshopt.is_none()) {
+            return Ok(Vec::new());
+        }
+        let decode = |(index, view): (usize, &View)| {
+            let Some(compressed) = &view.meshopt else { return Ok(None) };
+            let source = self.part_of_buffer(compressed.buffer, compressed.offset, compressed.len);
+            let bytes = source.and_then(|source| super::meshopt::decode(compressed, &source, context.budget));
+            bytes.map(Some).map_err(|error| error.at(format!("bufferViews[{index}]")))
+        };
+        // Collected first, so that the error is the first view's and not the quickest thread's.
+        self.views.par_iter().enumerate().map(decode).collect::<Vec<_>>().into_iter().collect()
     }
 
     #[cfg(not(feature = "meshopt"))]

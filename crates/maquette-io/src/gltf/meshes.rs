@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use maquette_scene::{Attribute, Error, Id, Mesh, MorphTarget, Primitive, Vertices};
+use maquette_scene::{Attribute, Error, Id, Mesh, MorphTarget, Primitive, Stream, Topology, Vertices};
 
 use super::accessors::Accessors;
 use super::codes::{DRACO, TOPOLOGIES, VARIANTS};
@@ -31,6 +31,13 @@ pub(crate) struct DracoLinks {
     pub view: usize,
     /// Draco's own id for each attribute.
     pub attributes: Vec<(Attribute, usize)>,
+}
+
+/// What a primitive's Draco data holds.
+#[derive(Clone)]
+pub(crate) struct Unpacked {
+    pub vertices: Vertices,
+    pub indices: Option<Stream>,
 }
 
 pub(crate) fn draco_links(extension: &Value) -> Result<DracoLinks, Error> {
@@ -128,19 +135,37 @@ pub(super) fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes
 /// Gives every primitive its streams.
 pub(super) fn finish(meshes: &mut [Mesh], links: &Links, accessors: &mut Accessors) -> Result<(), Error> {
     let mut waiting = links.primitives.iter();
+    #[cfg(feature = "draco")]
+    let mut decoded = super::draco::decode_all(links, accessors).into_iter();
     for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
         for (index, (primitive, own)) in mesh.primitives.iter_mut().zip(&mut waiting).enumerate() {
             let place = |part: &dyn std::fmt::Display| format!("meshes[{mesh_index}].primitives[{index}].{part}");
-            let mut vertices = |range: &Range<usize>| {
+            #[cfg(feature = "draco")]
+            let unpacked = own.draco.as_ref().and_then(|_| decoded.next()).transpose();
+            #[cfg(not(feature = "draco"))]
+            let unpacked: Result<Option<Unpacked>, Error> = Ok(None);
+            let unpacked = unpacked.map_err(|error| error.at(place(&format_args!("extensions.{DRACO}"))))?;
+            let mut vertices = |range: &Range<usize>, unpacked: Option<&Unpacked>| {
                 let mut streams = Vec::with_capacity(range.len());
                 for (attribute, accessor) in &links.attributes[range.clone()] {
+                    if let Some(stream) = unpacked.and_then(|unpacked| unpacked.vertices.get(attribute)) {
+                        streams.push((attribute.clone(), accessors.with_sparse_part(*accessor, stream.clone())?));
+                        continue;
+                    }
                     streams.push((attribute.clone(), accessors.attribute(*accessor, || place(attribute))?));
                 }
                 Ok::<_, Error>(Vertices::from_iter(streams))
             };
-            primitive.vertices = vertices(&own.attributes)?;
-            primitive.targets = own.targets.iter().map(vertices).collect::<Result<_, _>>()?;
-            primitive.indices = own.indices.map(|index| accessors.stream(index, || place(&"indices"))).transpose()?;
+            primitive.vertices = vertices(&own.attributes, unpacked.as_ref())?;
+            primitive.targets = own.targets.iter().map(|target| vertices(target, None)).collect::<Result<_, _>>()?;
+            primitive.indices = match unpacked.and_then(|unpacked| unpacked.indices) {
+                Some(triangles) => {
+                    // Draco gives a list, whatever was put in.
+                    primitive.topology = Topology::Triangles;
+                    Some(triangles)
+                }
+                None => own.indices.map(|index| accessors.stream(index, || place(&"indices"))).transpose()?,
+            };
         }
     }
     Ok(())

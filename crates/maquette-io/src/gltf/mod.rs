@@ -10,12 +10,16 @@ mod clips;
 pub(crate) mod codes;
 mod common;
 mod document;
+#[cfg(feature = "draco")]
+pub(crate) mod draco;
 pub(crate) mod glb;
 mod materials;
-mod meshes;
+pub(crate) mod meshes;
+#[cfg(feature = "meshopt")]
+pub(crate) mod meshopt;
 mod nodes;
 pub(crate) mod pointer;
-mod recentre;
+pub(crate) mod recentre;
 mod small_tables;
 pub(crate) mod uri;
 

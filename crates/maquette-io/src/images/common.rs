@@ -73,6 +73,29 @@ pub(super) fn decode_jpeg(bytes: &[u8], allowance: Allowance) -> Result<Pixels, 
     Ok(rgba(width, height, texels))
 }
 
+/// The formats that are met too seldom to need a path of their own.
+#[cfg(any(feature = "fbx", feature = "webp"))]
+pub(super) fn decode_as(format: image::ImageFormat, bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
+    let mut reader = image::ImageReader::with_format(Cursor::new(bytes), format);
+    let mut limits = image::Limits::no_limits();
+    limits.max_alloc = Some(allowance.limits.image_pixels.saturating_mul(4));
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(damaged)?;
+    let (width, height) = decoder.dimensions();
+    let len = allowance.rgba(width, height)?;
+    // A run covers at most 128 pixels in TGA, and 255 in BMP.
+    if matches!(format, image::ImageFormat::Tga | image::ImageFormat::Bmp) && len / 4 / 256 > bytes.len() {
+        return Err(damaged(format_args!("{} bytes cannot hold {width} by {height} pixels", bytes.len())));
+    }
+    allowance.budget.spend(decoder.total_bytes().saturating_sub(len as u64))?;
+    let mut texels = image::DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8().into_raw();
+    // Many programs write 32-bit TGA and BMP with nothing in the fourth byte.
+    if format != image::ImageFormat::WebP && texels.as_chunks::<4>().0.iter().all(|texel| texel[3] == 0) {
+        texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| texel[3] = 255);
+    }
+    Ok(rgba(width, height, texels))
+}
+
 /// Decodes a Radiance `.hdr` file to its width, its height and linear RGB texels, top row first.
 pub fn decode_hdr(bytes: &[u8]) -> Result<(u32, u32, Vec<[f32; 3]>), Error> {
     let unreadable = |cause| Error::new(format!("cannot be read as a Radiance .hdr image: {cause}"));

@@ -1,12 +1,22 @@
 //! Decodes images, whatever their names and MIME types claim.
 
+#[cfg(feature = "basis")]
+mod basis;
+pub(crate) mod bc7;
 mod common;
+#[cfg(feature = "fbx")]
+mod dds;
+pub(crate) mod encode;
+mod header;
+#[cfg(feature = "fbx")]
+mod psd;
 
 use maquette_scene::{Error, Finding, Id, Image, PixelFormat, Pixels, SceneData, Severity};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use common::decode_hdr;
+pub use header::{ImageHeader, image_header};
 
 use crate::Limits;
 use crate::context::Context;
@@ -50,6 +60,26 @@ impl Kind {
             [_, 0 | 1, 1..=3 | 9..=11, _, _, _, _, _, _, _, _, _, _, _, _, _, 8 | 15 | 16 | 24 | 32, ..] => Self::Tga,
             _ => return None,
         })
+    }
+
+    /// The glTF extension that lets a texture have this format.
+    pub fn extension(self) -> Option<&'static str> {
+        match self {
+            Self::Webp => Some(crate::gltf::codes::WEBP),
+            Self::Ktx2 => Some(crate::gltf::codes::BASISU),
+            _ => None,
+        }
+    }
+
+    /// Its MIME type, if glTF can hold it.
+    pub fn mime_type(self) -> Option<&'static str> {
+        match self {
+            Self::Png => Some("image/png"),
+            Self::Jpeg => Some("image/jpeg"),
+            Self::Webp => Some("image/webp"),
+            Self::Ktx2 => Some("image/ktx2"),
+            _ => None,
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -106,16 +136,37 @@ pub(crate) fn decode(
     block_format: Option<&BlockFormat>,
 ) -> Result<Pixels, Error> {
     let allowance = Allowance { limits, budget };
+    #[cfg(not(feature = "basis"))]
     let _ = block_format;
     match Kind::of(bytes) {
         Some(Kind::Png) => common::decode_png(bytes, allowance),
         Some(Kind::Jpeg) => common::decode_jpeg(bytes, allowance),
-        Some(other) => Err(Error::new(format!("it is {}, which is not read", other.name()))),
+        #[cfg(feature = "basis")]
+        Some(Kind::Ktx2) => basis::decode(bytes, allowance, block_format),
+        #[cfg(feature = "webp")]
+        Some(Kind::Webp) => common::decode_as(image::ImageFormat::WebP, bytes, allowance),
+        #[cfg(feature = "fbx")]
+        Some(Kind::Bmp) => common::decode_as(image::ImageFormat::Bmp, bytes, allowance),
+        #[cfg(feature = "fbx")]
+        Some(Kind::Tga) => common::decode_as(image::ImageFormat::Tga, bytes, allowance),
+        #[cfg(feature = "fbx")]
+        Some(Kind::Tiff) => common::decode_as(image::ImageFormat::Tiff, bytes, allowance),
+        #[cfg(feature = "fbx")]
+        Some(Kind::Dds) => dds::decode(bytes, allowance),
+        #[cfg(feature = "fbx")]
+        Some(Kind::Psd) => psd::decode(bytes, allowance),
+        Some(other) => Err(Error::new(format!("it is {}, which this build does not read", other.name()))),
         None => {
             let start = bytes[..bytes.len().min(8)].escape_ascii();
             Err(Error::new(format!("it starts with \"{start}\", which is no known image format")))
         }
     }
+}
+
+/// Whether the image is in a compressed format that its file says it cannot be shown without.
+fn is_required(scene: &SceneData, image: Id<Image>) -> bool {
+    let extension = scene[image].encoded.as_deref().and_then(Kind::of).and_then(Kind::extension);
+    scene.asset.extensions_required.iter().any(|required| Some(required.as_str()) == extension)
 }
 
 /// Decodes, on all cores, each image that a material uses and that has no pixels yet.
@@ -150,6 +201,11 @@ pub(crate) fn decode_used(scene: &mut SceneData, context: &Context) -> Result<()
         match outcome {
             Ok(pixels) => users.into_iter().for_each(|id| scene[id].pixels = Some(pixels.clone())),
             Err(error) if error.code() == Some(LIMIT_EXCEEDED) => return Err(error.at(place)),
+            Err(error) if is_required(scene, users[0]) => {
+                return Err(Error::new(format!("cannot be decoded: {error}"))
+                    .at(place)
+                    .with_code("IMAGE_DATA_INVALID"));
+            }
             Err(error) => {
                 let image = &scene[users[0]];
                 let name =

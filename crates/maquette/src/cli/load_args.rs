@@ -13,6 +13,9 @@ pub struct LoadArgs {
     /// Also search this folder for missing textures; may be repeated
     #[arg(long, value_name = "DIR", value_parser = folder)]
     pub textures: Vec<PathBuf>,
+    /// Read this model of a zip archive that holds several
+    #[arg(long, value_name = "PATH")]
+    entry: Option<String>,
     /// Change a limit, as in decoded-bytes=16G: file-bytes, decoded-bytes, image-pixels, items, nesting,
     /// placed-primitives or placed-elements; may be repeated
     #[arg(long, value_name = "NAME=N", value_parser = limit)]
@@ -48,6 +51,7 @@ impl LoadArgs {
         let mut limits = Limits::default();
         self.limit.iter().for_each(|(set, amount)| set(&mut limits, *amount));
         let loader = self.root.iter().fold(Loader::new().limits(limits), Loader::root);
+        let loader = self.entry.iter().fold(loader, Loader::archive_entry);
         self.textures.iter().fold(loader, Loader::texture_folder)
     }
 

@@ -1,0 +1,55 @@
+//! An image's format and size, without decoding it.
+
+use std::io::Cursor;
+
+use image::{ImageFormat, ImageReader};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::{bytestream::ZCursor, options::DecoderOptions};
+
+use super::Kind;
+
+/// What the first bytes of an image file say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImageHeader {
+    /// Such as `PNG` or `KTX2`.
+    pub format: &'static str,
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+}
+
+/// Reads the header of an [`Image::encoded`](maquette_scene::Image::encoded), if it is sound and of a known format.
+pub fn image_header(encoded: &[u8]) -> Option<ImageHeader> {
+    let kind = Kind::of(encoded)?;
+    let word = |at: usize| encoded.get(at..)?.first_chunk().map(|word| u32::from_le_bytes(*word));
+    let by_decoder = |format| {
+        let mut reader = ImageReader::with_format(Cursor::new(encoded), format);
+        reader.limits(image::Limits::default());
+        reader.into_dimensions().ok()
+    };
+    let (width, height) = match kind {
+        Kind::Png => {
+            let mut decoder = png::Decoder::new(Cursor::new(encoded));
+            decoder.set_ignore_text_chunk(true);
+            decoder.set_ignore_iccp_chunk(true);
+            decoder.read_info().ok()?.info().size()
+        }
+        Kind::Jpeg => {
+            let options = DecoderOptions::new_fast().set_max_width(usize::MAX).set_max_height(usize::MAX);
+            let mut decoder = JpegDecoder::new_with_options(ZCursor::new(encoded), options);
+            decoder.decode_headers().ok()?;
+            decoder.info().map(|info| (info.width.into(), info.height.into()))?
+        }
+        Kind::Ktx2 => (word(20)?, word(24)?),
+        Kind::Dds => (word(16)?, word(12)?),
+        Kind::Psd => (word(18)?.swap_bytes(), word(14)?.swap_bytes()),
+        Kind::Webp => by_decoder(ImageFormat::WebP)?,
+        Kind::Bmp => by_decoder(ImageFormat::Bmp)?,
+        Kind::Tiff => by_decoder(ImageFormat::Tiff)?,
+        Kind::Tga => by_decoder(ImageFormat::Tga)?,
+        Kind::Other(_) => return None,
+    };
+    (width > 0 && height > 0).then_some(ImageHeader { format: kind.name(), width, height })
+}
