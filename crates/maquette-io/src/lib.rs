@@ -8,6 +8,7 @@ mod context;
 #[cfg(feature = "fbx")]
 mod fbx;
 mod gltf;
+mod image_file;
 mod images;
 mod json;
 mod limits;

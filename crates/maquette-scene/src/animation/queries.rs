@@ -1,6 +1,6 @@
 //! Finding clips and channels.
 
-use crate::{Channel, Clip, Error, Id, Node, SceneData, Target};
+use crate::{Channel, Clip, Curve, Error, Id, Interpolation, Node, SceneData, Target};
 
 /// An error lists no more clips than this.
 const MOST_LISTED: usize = 100;
@@ -18,11 +18,17 @@ impl SceneData {
         found.ok_or_else(|| self.no_such_clip(format!("there is no clip {index}")))
     }
 
-    /// The first clip that lasts a while, or failing that the first with a channel. Exporters often put an
-    /// empty take first.
+    /// The first clip in which something changes, or failing that the first with a channel. Exporters often put
+    /// an empty take first.
     pub fn default_clip(&self) -> Option<Id<Clip>> {
         let mut filled = self.all::<Clip>().filter(|(_, clip)| !clip.channels.is_empty());
-        filled.clone().find(|(_, clip)| clip.duration() > 0.0).or_else(|| filled.next()).map(|(id, _)| id)
+        filled
+            .clone()
+            .find(|(_, clip)| {
+                clip.channels.iter().any(|channel| clip.curves.get(channel.curve).is_some_and(Curve::varies))
+            })
+            .or_else(|| filled.next())
+            .map(|(id, _)| id)
     }
 
     fn no_such_clip(&self, missing: String) -> Error {
@@ -53,6 +59,23 @@ impl Clip {
     /// Everything that it animates.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = Target> + Clone {
         self.channels.iter().map(|channel| channel.target)
+    }
+}
+
+impl Curve {
+    /// Whether it has more than one value.
+    pub(crate) fn varies(&self) -> bool {
+        let (numbers, spline) = (self.values.flat_floats(), self.interpolation == Interpolation::CubicSpline);
+        let width = numbers.len() / (self.times.len() * if spline { 3 } else { 1 }).max(1);
+        if width == 0 || self.times.len() < 2 {
+            return false;
+        }
+        let first = &numbers[if spline { width } else { 0 }..][..width];
+        let differs = |(row, key): (usize, &[f32])| match spline && row % 3 != 1 {
+            true => key.iter().any(|tangent| tangent.abs() > 1e-6),
+            false => key.iter().zip(first).any(|(a, b)| (a - b).abs() > 1e-6 * b.abs().max(1.0)),
+        };
+        numbers.chunks_exact(width).enumerate().any(differs)
     }
 }
 

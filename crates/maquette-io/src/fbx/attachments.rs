@@ -1,0 +1,91 @@
+//! Cameras and lights.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use maquette_scene::{Camera, Finding, Id, Light, LightKind, Node, Projection, SceneData, Severity};
+
+use super::space::{aim, index, is_aimed, vector};
+use super::{File, extras, name};
+
+pub(super) fn attach(file: &File, data: &mut SceneData) {
+    let (mut cameras, mut lights) = (vec![None; file.scene.cameras.len()], vec![None; file.scene.lights.len()]);
+    for (at, node) in file.space.order.iter().map(|&node| &file.scene.nodes[node]).enumerate() {
+        if let Some(source) = &node.camera {
+            let camera = *cameras[index(&source.element)].get_or_insert_with(|| data.add(camera(source, node)));
+            holder(file, node, Id::new(at), true, data).camera = Some(camera);
+        }
+        if let Some(source) = &node.light {
+            let light = *lights[index(&source.element)].get_or_insert_with(|| {
+                let light = light(&file.scene, source, node, &mut data.findings);
+                data.add(light)
+            });
+            holder(file, node, Id::new(at), false, data).light = Some(light);
+        }
+    }
+}
+
+/// The node itself if it could be turned the way glTF wants, and otherwise a new child that is.
+fn holder<'a>(file: &File, node: &ufbx::Node, id: Id<Node>, is_camera: bool, data: &'a mut SceneData) -> &'a mut Node {
+    if is_aimed(node) {
+        return &mut data[id];
+    }
+    let mut child = Node::default();
+    child.name = Some(format!("{} ({})", node.element.name, if is_camera { "camera" } else { "light" }));
+    child.parent = Some(id);
+    child.transform.translation = file.space.nodes[index(&node.element)].point(ufbx::Vec3::default());
+    child.transform.rotation = aim(is_camera).as_quat().into();
+    let child = data.add(child);
+    &mut data[child]
+}
+
+fn positive(number: f64) -> Option<f32> {
+    Some(number as f32).filter(|number| number.is_normal() && *number > 0.0)
+}
+
+fn camera(source: &ufbx::Camera, node: &ufbx::Node) -> Camera {
+    let near = positive(source.near_plane).unwrap_or(0.01);
+    let far = positive(source.far_plane).filter(|&far| far > near);
+    let mut camera = match source.projection_mode {
+        ufbx::ProjectionMode::Perspective => {
+            let y_fov = positive(source.field_of_view_deg.y.to_radians()).filter(|&angle| angle < PI).unwrap_or(0.7);
+            let aspect = positive(source.field_of_view_tan.x / source.field_of_view_tan.y);
+            Camera::new(Projection::Perspective { y_fov, aspect }, near, far)
+        }
+        ufbx::ProjectionMode::Orthographic => {
+            let [x_mag, y_mag] = [source.orthographic_size.x, source.orthographic_size.y]
+                .map(|size| positive(size / 2.0).unwrap_or(1.0));
+            Camera::new(Projection::Orthographic { x_mag, y_mag }, near, far.or(Some(near + 1e4)))
+        }
+    };
+    camera.name = name(&node.element.name).or_else(|| name(&source.element.name));
+    camera.metadata = extras(&source.element);
+    camera
+}
+
+fn light(scene: &ufbx::Scene, source: &ufbx::Light, node: &ufbx::Node, findings: &mut Vec<Finding>) -> Light {
+    let kind = match source.type_ {
+        ufbx::LightType::Directional => LightKind::Directional,
+        ufbx::LightType::Point => LightKind::Point,
+        ufbx::LightType::Spot => {
+            // FBX gives the whole cone, in degrees.
+            let [inner, outer] = [source.inner_angle, source.outer_angle].map(|cone| positive(cone.to_radians() / 2.0));
+            let outer_angle = outer.or(inner).unwrap_or(PI / 8.0).min(FRAC_PI_2);
+            LightKind::Spot { inner_angle: inner.unwrap_or(0.0).min(outer_angle * 0.999), outer_angle }
+        }
+        ufbx::LightType::Area | ufbx::LightType::Volume => {
+            let (place, message) =
+                (format!("Light \"{}\"", node.element.name), "an area or volume light became a point light");
+            Finding::new(Severity::Warning, "FBX_LIGHT_APPROXIMATED", place, message).fold_into(findings);
+            LightKind::Point
+        }
+    };
+    // Since 2.80, whose exporter is version 4.12, Blender writes watts, spread over the whole sphere.
+    let in_watts =
+        scene.metadata.exporter == ufbx::Exporter::BlenderBinary && scene.metadata.exporter_version >= 4_012_000;
+    let spread = if in_watts && kind != LightKind::Directional { 4.0 * PI } else { 1.0 };
+    let mut light = Light::new(kind, positive(source.intensity).filter(|_| source.cast_light).unwrap_or(0.0) / spread);
+    light.color = vector(source.color).to_array().map(|part| positive(part).unwrap_or(0.0).min(1.0));
+    light.name = name(&node.element.name).or_else(|| name(&source.element.name));
+    light.metadata = extras(&source.element);
+    light
+}

@@ -1,0 +1,107 @@
+//! Choosing the moments at which a take is evaluated.
+//!
+//! FBX animates Euler angles with Bézier curves in layers, and glTF has none of those, so takes are sampled: on
+//! every frame, on every key, on both sides of every step, and more often in fast turns.
+
+use ufbx::{AnimCurve, ExtrapolationMode, Interpolation};
+
+/// A step becomes a ramp of this length, unless its whole curve is steps.
+pub(super) const JUMP_SECONDS: f64 = 2e-4;
+
+/// Moments nearer than this are one.
+const SAME_MOMENT: f64 = 2e-5;
+
+/// A property gets this many samples besides its keys. A longer take, or a damaged one, gets a lower rate.
+const MOST_FRAMES: f64 = 65_536.0;
+
+/// Euler angles may move this many degrees between samples before the arc strays from them.
+const WIDEST_TURN: f64 = 30.0;
+
+/// A take's span and frame rate.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub begin: f64,
+    pub end: f64,
+    pub rate: f64,
+}
+
+/// Whether `curve` has more than one value.
+pub(super) fn varies(curve: &AnimCurve) -> bool {
+    let keys = curve.keyframes.as_ref();
+    let bends = |pair: &[ufbx::Keyframe]| {
+        pair[0].interpolation == Interpolation::Cubic && (pair[0].right.dy != 0.0 || pair[1].left.dy != 0.0)
+    };
+    keys.windows(2).any(|pair| pair[0].value != pair[1].value || bends(pair))
+}
+
+impl Span {
+    /// The moments that something driven by `curves` needs, in order. Those in `angles` are Euler angles.
+    pub fn moments(&self, curves: &[&AnimCurve], angles: &[&AnimCurve]) -> Vec<f64> {
+        let (mut keyed, mut first, mut last) = (Vec::new(), self.end, self.begin);
+        let mut previous: &[ufbx::Keyframe] = &[];
+        for curve in curves {
+            let (keys, holds) = (curve.keyframes.as_ref(), |mode| mode == ExtrapolationMode::Constant);
+            first = first.min(if holds(curve.pre_extrapolation.mode) { curve.min_time } else { self.begin });
+            last = last.max(if holds(curve.post_extrapolation.mode) { curve.max_time } else { self.end });
+            if !keys.iter().map(|key| key.time).eq(previous.iter().map(|key| key.time)) {
+                keyed.extend(keys.iter().map(|key| key.time));
+            }
+            for pair in keys.windows(2).filter(|pair| pair[0].value != pair[1].value) {
+                match pair[0].interpolation {
+                    Interpolation::ConstantPrev => keyed.push(pair[1].time - JUMP_SECONDS),
+                    Interpolation::ConstantNext => keyed.push(pair[0].time + JUMP_SECONDS),
+                    _ => {}
+                }
+            }
+            previous = keys;
+        }
+        let (first, last) = (first.max(self.begin), last.min(self.end));
+        let rate = self.rate.min(MOST_FRAMES / (last - first).max(SAME_MOMENT));
+        let frames = ((first * rate).ceil() as i64..=(last * rate).floor() as i64).map(|frame| frame as f64 / rate);
+
+        // Where a frame and a key all but agree, the key's time is the one on the right side of a step.
+        let mut moments: Vec<(f64, bool)> =
+            keyed.into_iter().map(|time| (time, true)).chain(frames.map(|time| (time, false))).collect();
+        moments.retain(|&(time, _)| time > self.begin + SAME_MOMENT && time < self.end - SAME_MOMENT);
+        moments.sort_by(|a, b| a.0.total_cmp(&b.0));
+        moments.dedup_by(|later, kept| {
+            let same = later.0 - kept.0 < SAME_MOMENT;
+            if same && later.1 {
+                *kept = *later;
+            }
+            same
+        });
+        let ends = (self.end > self.begin).then_some(self.end);
+        let moments = [self.begin].into_iter().chain(moments.into_iter().map(|(time, _)| time)).chain(ends).collect();
+        let mut moments = follow_turns(moments, angles);
+        moments.dedup_by_key(|time| (*time - self.begin) as f32);
+        moments
+    }
+}
+
+/// Adds moments where the angles turn too far for one arc.
+fn follow_turns(moments: Vec<f64>, angles: &[&AnimCurve]) -> Vec<f64> {
+    if angles.iter().map(|curve| curve.max_value - curve.min_value).sum::<f64>() <= WIDEST_TURN {
+        return moments;
+    }
+    let mut turns = vec![0.0; moments.len() - 1];
+    for curve in angles {
+        let mut before = ufbx::evaluate_curve(curve, moments[0], 0.0);
+        for (turn, &time) in turns.iter_mut().zip(&moments[1..]) {
+            let angle = ufbx::evaluate_curve(curve, time, 0.0);
+            *turn += (angle - std::mem::replace(&mut before, angle)).abs();
+        }
+    }
+    let (mut followed, most) = (vec![moments[0]], moments.len() + MOST_FRAMES as usize);
+    for (at, (pair, &turn)) in moments.windows(2).zip(&turns).enumerate() {
+        // One lone leap is a baker wrapping from 180 to -180, or passing a pole, and not a spin.
+        let neighbours = [at.wrapping_sub(1), at + 1].map(|other| turns.get(other).copied());
+        let calmest = neighbours.into_iter().flatten().reduce(f64::min);
+        let is_wrap = turn > 170.0 && calmest.is_some_and(|calmest| calmest * 3.0 < turn) && pair[1] - pair[0] < 0.1;
+        let room = ((pair[1] - pair[0]) / (2.0 * JUMP_SECONDS)).floor().clamp(1.0, 256.0);
+        let parts = if is_wrap || followed.len() > most { 1.0 } else { (turn / WIDEST_TURN).ceil().max(1.0).min(room) };
+        followed.extend((1..parts as usize).map(|part| pair[0] + (pair[1] - pair[0]) * part as f64 / parts));
+        followed.push(pair[1]);
+    }
+    followed
+}

@@ -1,0 +1,398 @@
+//! Lambert, Phong and the tools' PBR materials, as glTF's.
+
+use glam::{DVec3, Vec3};
+use maquette_scene::{AlphaMode, Error, Factor, Finding, Id, Material, SceneData, Severity, Shading, Slot, TextureRef};
+use rustc_hash::FxHashMap;
+use ufbx::{MaterialMap, ShaderType};
+
+use super::images::{Channel, Images, file_texture, texels};
+use super::space::index;
+use super::{File, extras, name};
+use crate::context::Context;
+
+/// The file's materials, which are the scene's first, and the copies of them that some meshes need.
+pub(super) struct Materials {
+    /// For each, the name of the UV set that each slot reads. Its index differs from mesh to mesh.
+    uv_names: Vec<Vec<(Slot, String)>>,
+    by_uv_sets: FxHashMap<(usize, Vec<u8>), Id<Material>>,
+    is_used: Vec<bool>,
+    plain: Option<Id<Material>>,
+}
+
+fn uv_set(mesh: &ufbx::Mesh, name: &str) -> u8 {
+    mesh.uv_sets.iter().take(256).position(|set| &*set.name == name).unwrap_or(0) as u8
+}
+
+/// The UV set whose tangents `mesh`'s normal maps need.
+pub(super) fn normal_map_uv_set(mesh: &ufbx::Mesh) -> usize {
+    let maps = mesh.materials.iter().flat_map(|material| [&material.pbr.normal_map, &material.fbx.bump]);
+    maps.filter_map(file_texture).next().map_or(0, |texture| uv_set(mesh, &texture.uv_set).into())
+}
+
+impl Materials {
+    pub fn convert(file: &File, context: &Context, data: &mut SceneData) -> Result<Self, Error> {
+        let (mut images, mut uv_names) = (Images::new(&file.scene, context), Vec::new());
+        for source in &file.scene.materials {
+            let mut builder = Builder {
+                source,
+                images: &mut images,
+                data,
+                material: Material::default(),
+                uv_names: Vec::new(),
+                lost: Vec::new(),
+            };
+            builder.build()?;
+            let Builder { material, uv_names: own, mut lost, .. } = builder;
+            lost.dedup();
+            if !lost.is_empty() {
+                let (place, message) =
+                    (format!("Material \"{}\"", source.element.name), format!("left out: {}", lost.join(", ")));
+                Finding::new(Severity::Warning, "FBX_MAP_NOT_CARRIED", place, message).fold_into(&mut data.findings);
+            }
+            data.add(material);
+            uv_names.push(own);
+        }
+        drop_undecodable_colors(file, context, data)?;
+        show_if_all_are_invisible(data);
+        Ok(Self { is_used: vec![false; uv_names.len()], uv_names, by_uv_sets: FxHashMap::default(), plain: None })
+    }
+
+    /// What stands for `source` on `mesh`. No material at all is a light grey, as in the tools, and not glTF's metal.
+    pub fn for_mesh(
+        &mut self,
+        source: Option<&ufbx::Material>,
+        mesh: &ufbx::Mesh,
+        data: &mut SceneData,
+    ) -> Id<Material> {
+        let Some(at) = source.map(|source| index(&source.element)) else {
+            let grey =
+                || Material::default().with_factor(Factor::BaseColor, &[0.7; 3]).with_factor(Factor::Metallic, &[0.0]);
+            return *self.plain.get_or_insert_with(|| data.add(grey().with_factor(Factor::Roughness, &[0.6])));
+        };
+        let sets: Vec<u8> = self.uv_names[at].iter().map(|(_, name)| uv_set(mesh, name)).collect();
+        *self.by_uv_sets.entry((at, sets)).or_insert_with_key(|(_, sets)| {
+            let is_taken = std::mem::replace(&mut self.is_used[at], true);
+            let id = if is_taken { data.add(data.materials[at].clone()) } else { Id::new(at) };
+            for ((slot, _), &set) in self.uv_names[at].iter().zip(sets) {
+                data[id].texture_mut(*slot).into_iter().for_each(|texture| texture.uv_set = set);
+            }
+            id
+        })
+    }
+}
+
+/// A texture has taken the place of its material's colour, which must come back if it cannot be shown.
+fn drop_undecodable_colors(file: &File, context: &Context, data: &mut SceneData) -> Result<(), Error> {
+    if context.loader.decode_images {
+        crate::images::decode_used(data, context)?;
+    }
+    for (at, source) in file.scene.materials.iter().enumerate() {
+        let used: Vec<_> = data.materials[at].textures().map(|(slot, texture)| (slot, texture.image)).collect();
+        for (slot, id) in used {
+            let has_header = || data[id].encoded.as_deref().and_then(crate::image_header).is_some();
+            if data[id].pixels.is_some() || (!context.loader.decode_images && has_header()) {
+                continue;
+            }
+            if slot == Slot::BaseColor {
+                let plain = color(&source.pbr.base_color).unwrap_or(Vec3::splat(0.8));
+                let tint = Vec3::from_slice(data.materials[at].factor(Factor::BaseColor));
+                data.materials[at].set_factor(Factor::BaseColor, &(plain * tint).to_array());
+            } else if slot == Slot::Emissive {
+                data.materials[at].set_factor(Factor::Emissive, &[0.0; 3]);
+            }
+            // It has been reported, and need not be tried again.
+            if context.loader.decode_images {
+                data[id].encoded = None;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Some exporters write opacity where transparency belongs, and nobody ships a model that cannot be seen.
+fn show_if_all_are_invisible(data: &mut SceneData) {
+    if !data.materials.is_empty() && data.materials.iter().all(|material| material.factor(Factor::BaseColor)[3] == 0.0)
+    {
+        for material in &mut data.materials {
+            let color = Vec3::from_slice(material.factor(Factor::BaseColor)).extend(1.0);
+            material.set_factor(Factor::BaseColor, &color.to_array());
+            material.alpha_mode = AlphaMode::Opaque;
+        }
+        let message =
+            "every material is fully transparent, which is taken for the exporter's mistake; they are shown opaque";
+        data.findings.push(Finding::new(Severity::Warning, "FBX_ALL_TRANSPARENT", "", message));
+    }
+}
+
+fn number(map: &MaterialMap) -> Option<f32> {
+    map.has_value.then_some(map.value_vec4.x as f32).filter(|number| number.is_finite())
+}
+
+fn color(map: &MaterialMap) -> Option<Vec3> {
+    let color = DVec3::new(map.value_vec4.x, map.value_vec4.y, map.value_vec4.z).as_vec3();
+    map.has_value.then_some(color).filter(|color| color.is_finite())
+}
+
+/// The opacity of a Lambert or Phong material.
+///
+/// Maya writes a factor of 1 and the transparency as a colour, 3ds Max a white colour and the transparency as the
+/// factor, and others one of them alone. Most also write `Opacity`, but 1 is its default and proves nothing.
+fn classic_opacity(source: &ufbx::Material) -> f32 {
+    let stated = ufbx::find_prop(&source.element.props, "Opacity").map(|prop| prop.value_vec4.x as f32);
+    let factor = number(&source.fbx.transparency_factor);
+    let tint = color(&source.fbx.transparency_color).map(|color| color.element_sum() / 3.0).filter(|&tint| tint > 0.0);
+    let transparency = match (factor, tint) {
+        (Some(factor), Some(tint)) => factor * tint,
+        (Some(alone), None) | (None, Some(alone)) if alone < 1.0 => alone,
+        _ => 0.0,
+    };
+    match stated {
+        Some(opacity) if opacity > 0.0 && opacity < 1.0 => opacity,
+        Some(1.0..) if transparency >= 1.0 => 1.0,
+        _ => 1.0 - transparency,
+    }
+}
+
+/// A texture that was found, and the name of its UV set.
+type Map<'a> = (TextureRef, &'a str);
+
+struct Builder<'a, 'b> {
+    source: &'a ufbx::Material,
+    images: &'b mut Images<'a>,
+    data: &'b mut SceneData,
+    material: Material,
+    uv_names: Vec<(Slot, String)>,
+    lost: Vec<&'static str>,
+}
+
+impl<'a> Builder<'a, '_> {
+    fn is_classic(&self) -> bool {
+        matches!(self.source.shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong)
+    }
+
+    fn map(&mut self, map: &'a MaterialMap) -> Option<Map<'a>> {
+        let stated = map.texture.as_deref().filter(|_| map.texture_enabled)?;
+        match stated.file_textures.len() {
+            0 if stated.type_ != ufbx::TextureType::File => self.lost.push("a procedural texture"),
+            2.. => self.lost.push("all but the first layer of a texture"),
+            _ => {}
+        }
+        let texture = file_texture(map)?;
+        Some((self.images.reference(texture, self.data)?, &texture.uv_set))
+    }
+
+    /// A map whose image could be decoded, which packing needs.
+    fn decoded_map(&mut self, map: &'a MaterialMap) -> Result<Option<Map<'a>>, Error> {
+        let Some(map) = self.map(map) else { return Ok(None) };
+        Ok(self.images.survey(map.0.image, self.data)?.map(|_| map))
+    }
+
+    fn set_map(&mut self, slot: Slot, (texture, uv_name): Map<'_>) {
+        self.material.set_texture(slot, Some(texture));
+        self.uv_names.retain(|(held, _)| *held != slot);
+        self.uv_names.push((slot, uv_name.to_owned()));
+    }
+
+    /// Puts `map`'s texture in `slot`, and tells whether it has one.
+    fn carry(&mut self, map: &'a MaterialMap, slot: Slot) -> bool {
+        self.map(map).map(|map| self.set_map(slot, map)).is_some()
+    }
+
+    /// A texture takes the place of the colour that it is connected to, where glTF would multiply them.
+    fn carry_color(&mut self, map: &'a MaterialMap, slot: Slot, default: Vec3) -> Vec3 {
+        if self.carry(map, slot) { Vec3::ONE } else { color(map).unwrap_or(default) }
+    }
+
+    fn set(&mut self, factor: Factor, value: Option<f32>) {
+        self.material.set_factor(factor, value.as_slice());
+    }
+
+    fn build(&mut self) -> Result<(), Error> {
+        let (source, pbr) = (self.source, &self.source.pbr);
+        (self.material.name, self.material.metadata) = (name(&source.element.name), extras(&source.element));
+        self.material.double_sided = source.features.double_sided.enabled;
+        if source.features.unlit.enabled {
+            self.material.shading = Shading::Unlit;
+        }
+        let base = self.carry_color(&pbr.base_color, Slot::BaseColor, Vec3::splat(0.8))
+            * number(&pbr.base_factor).unwrap_or(1.0);
+        self.opacity(base)?;
+        self.metal_and_roughness()?;
+        self.normals()?;
+        self.emission();
+        self.carry(&pbr.ambient_occlusion, Slot::Occlusion);
+        self.carry(&pbr.specular_color, Slot::SpecularColor);
+        if !self.is_classic() {
+            self.layers();
+        }
+        let others = [
+            (&source.fbx.ambient_color, "its ambient map"),
+            (&source.fbx.reflection_color, "its reflection map"),
+            (&source.fbx.displacement, "its displacement map"),
+            (&pbr.displacement_map, "its displacement map"),
+            (&pbr.base_factor, "the map of its base weight"),
+            (&pbr.transmission_factor, "its transmission map"),
+            (&pbr.subsurface_color, "its subsurface map"),
+            (&pbr.coat_factor, "its coat map"),
+        ];
+        let is_opacity = |map: &MaterialMap| std::ptr::eq(map, &pbr.transmission_factor) && self.is_classic();
+        let lost: Vec<_> = others
+            .iter()
+            .filter(|(map, _)| file_texture(map).is_some() && !is_opacity(map))
+            .map(|(_, what)| *what)
+            .collect();
+        self.lost.extend(lost);
+        Ok(())
+    }
+
+    fn opacity(&mut self, base: Vec3) -> Result<(), Error> {
+        let (fbx, pbr) = (&self.source.fbx, &self.source.pbr);
+        let maps = if self.is_classic() {
+            vec![&fbx.transparency_color, &fbx.transparency_factor]
+        } else {
+            vec![&pbr.opacity]
+        };
+        let stated = maps.into_iter().find(|map| file_texture(map).is_some());
+        let value = if self.is_classic() {
+            classic_opacity(self.source)
+        } else {
+            color(&pbr.opacity).map_or(1.0, |c| c.element_sum() / 3.0)
+        };
+        let opacity = if stated.is_some() { 1.0 } else { value };
+        self.material.set_factor(Factor::BaseColor, &base.extend(opacity).to_array());
+        self.material.alpha_mode = if opacity < 0.999 { AlphaMode::Blend } else { AlphaMode::Opaque };
+
+        let Some((mask, uv_name)) = stated.map(|map| self.decoded_map(map)).transpose()?.flatten() else {
+            return Ok(());
+        };
+        let has_alpha = self.images.survey(mask.image, self.data)?.is_some_and(|survey| survey.has_alpha);
+        let colors = self.material.texture(Slot::BaseColor).copied();
+        let is_shared = colors.is_some_and(|colors| colors.image == mask.image);
+        let lane = if has_alpha || is_shared { 3 } else { 1 };
+        let alphas = self.data[mask.image].pixels.iter().flat_map(texels).map(|texel| texel[lane]);
+        let (clear, partial) = alphas.fold((0, 0), |(clear, partial), a| {
+            (clear + usize::from(a < 16), partial + usize::from((16..240).contains(&a)))
+        });
+        if clear + partial == 0 {
+            return Ok(());
+        }
+        // A cut-out has partial alpha only along its edges. Such cards, as of leaves, are seen from both sides.
+        self.material.alpha_mode = if partial * 4 <= clear { AlphaMode::Mask } else { AlphaMode::Blend };
+        self.material.double_sided |= self.material.alpha_mode == AlphaMode::Mask;
+        if !is_shared {
+            let colors = colors
+                .map(|colors| self.images.survey(colors.image, self.data).map(|found| found.map(|_| colors)))
+                .transpose()?
+                .flatten();
+            let [r, g, b] =
+                [0, 1, 2].map(|lane| colors.map_or(Channel::Full, |colors| Channel::Of(colors.image, lane)));
+            let label = format!("{} colour and opacity", self.source.element.name);
+            let image = self.images.pack([r, g, b, Channel::Of(mask.image, lane)], &label, self.data)?;
+            if colors.is_none() {
+                self.set_map(Slot::BaseColor, (mask, uv_name));
+            }
+            self.material.texture_mut(Slot::BaseColor).into_iter().for_each(|texture| texture.image = image);
+        }
+        Ok(())
+    }
+
+    /// Blinn-Phong's exponent as a roughness (Walter et al., "Microfacet Models for Refraction", 2007, 5.2).
+    fn classic_roughness(&self) -> f32 {
+        let pbr = &self.source.pbr;
+        let shine =
+            color(&pbr.specular_color).map_or(0.0, Vec3::max_element) * number(&pbr.specular_factor).unwrap_or(1.0);
+        let exponent = number(&self.source.fbx.specular_exponent)
+            .filter(|_| shine > 0.0 || file_texture(&pbr.specular_color).is_some());
+        (2.0 / (exponent.unwrap_or(0.0).max(0.0) + 2.0)).powf(0.25)
+    }
+
+    fn metal_and_roughness(&mut self) -> Result<(), Error> {
+        let pbr = &self.source.pbr;
+        // A map of Phong's shininess is bright where the surface is smooth.
+        let is_gloss = self.is_classic() || self.source.features.roughness_as_glossiness.enabled;
+        let stated = if is_gloss && !self.is_classic() { &pbr.glossiness } else { &pbr.roughness };
+        let (rough, metal) = (self.decoded_map(stated)?, self.decoded_map(&pbr.metalness)?);
+        let roughness = if self.is_classic() {
+            Some(self.classic_roughness())
+        } else {
+            number(stated).map(|n| if is_gloss { 1.0 - n } else { n })
+        };
+        self.set(Factor::Roughness, if rough.is_some() { Some(1.0) } else { roughness.or(Some(0.5)) });
+        self.set(Factor::Metallic, if metal.is_some() { Some(1.0) } else { number(&pbr.metalness).or(Some(0.0)) });
+
+        let Some((mut texture, uv_name)) = rough.or(metal) else { return Ok(()) };
+        // A grey map has the same in every channel, and one that is packed already has it where glTF does.
+        let green = rough.map_or(Channel::Full, |(map, _)| {
+            if is_gloss { Channel::Inverse(map.image, 1) } else { Channel::Of(map.image, 1) }
+        });
+        let blue = metal.map_or(Channel::Full, |(map, _)| Channel::Of(map.image, 2));
+        let fits = green == Channel::Of(texture.image, 1)
+            && (blue == Channel::Of(texture.image, 2) || self.material.scalar(Factor::Metallic) == 0.0);
+        if !fits {
+            let label = format!("{} roughness and metalness", self.source.element.name);
+            texture.image = self.images.pack([Channel::Full, green, blue, Channel::Full], &label, self.data)?;
+        }
+        self.set_map(Slot::MetallicRoughness, (texture, uv_name));
+        Ok(())
+    }
+
+    /// Artists put normal maps and height maps alike in a bump slot, and only the texels tell them apart.
+    fn normals(&mut self) -> Result<(), Error> {
+        let source = self.source;
+        let is_bump = matches!(source.shader_type, ShaderType::E3DsMaxPhysicalMaterial | ShaderType::OpenpbrMaterial);
+        if !is_bump && self.carry(&source.pbr.normal_map, Slot::Normal) {
+            return Ok(());
+        }
+        if let Some(map) = self.decoded_map(if is_bump { &source.pbr.normal_map } else { &source.fbx.bump })? {
+            match self.images.survey(map.0.image, self.data)? {
+                Some(survey) if survey.is_bluish => self.set_map(Slot::Normal, map),
+                _ => self.lost.push("its height map, which glTF has no place for"),
+            }
+        }
+        Ok(())
+    }
+
+    fn emission(&mut self) {
+        let pbr = &self.source.pbr;
+        let is_mapped = file_texture(&pbr.emission_factor).is_some();
+        let mut factor = number(&pbr.emission_factor).filter(|_| !is_mapped).unwrap_or(1.0);
+        if self.source.shader_type == ShaderType::OpenpbrMaterial && !is_mapped {
+            // In nits, of which its default of 1000 is white.
+            factor /= 1000.0;
+        }
+        if factor <= 0.0 {
+            return;
+        }
+        let light = if is_mapped && file_texture(&pbr.emission_color).is_none() {
+            color(&pbr.emission_color).unwrap_or(Vec3::ONE)
+                * f32::from(self.carry(&pbr.emission_factor, Slot::Emissive))
+        } else if file_texture(&pbr.emission_color).is_some() {
+            Vec3::splat(factor * f32::from(self.carry(&pbr.emission_color, Slot::Emissive)))
+        } else {
+            color(&pbr.emission_color).unwrap_or_default() * factor
+        };
+        let strength = light.max_element().max(1.0);
+        self.material.set_factor(Factor::Emissive, &(light / strength).to_array());
+        self.set(Factor::EmissiveStrength, Some(strength));
+    }
+
+    /// What only the PBR kinds have.
+    fn layers(&mut self) {
+        let (pbr, features) = (&self.source.pbr, &self.source.features);
+        if self.source.shader_type == ShaderType::BlenderPhong {
+            return;
+        }
+        self.set(Factor::Specular, number(&pbr.specular_factor).filter(|_| features.specular.enabled));
+        self.set(Factor::Ior, number(&pbr.specular_ior).filter(|&ior| ior >= 1.0));
+        self.set(Factor::Transmission, number(&pbr.transmission_factor).filter(|_| features.transmission.enabled));
+        if let Some(coat) = number(&pbr.coat_factor).filter(|&coat| coat > 0.0 && features.coat.enabled) {
+            self.set(Factor::Clearcoat, Some(coat));
+            self.set(Factor::ClearcoatRoughness, Some(pbr.coat_roughness.value_vec4.x as f32));
+        }
+        let sheen = color(&pbr.sheen_color).unwrap_or_default() * pbr.sheen_factor.value_vec4.x as f32;
+        if features.sheen.enabled && sheen.max_element() > 0.0 {
+            self.material.set_factor(Factor::SheenColor, &sheen.to_array());
+            self.set(Factor::SheenRoughness, number(&pbr.sheen_roughness));
+        }
+    }
+}

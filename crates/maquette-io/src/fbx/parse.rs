@@ -1,0 +1,106 @@
+//! Calling `ufbx`.
+
+use std::ffi::c_void;
+
+use maquette_scene::{Error, Finding, Severity};
+use rayon::prelude::*;
+use ufbx::{ErrorType, WarningType};
+
+use crate::context::Context;
+use crate::limits::{LIMIT_EXCEEDED, exceeded};
+
+/// Smaller files are parsed before another thread would have woken.
+const WORTH_THREADS: usize = 256 << 10;
+
+pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>) -> Result<ufbx::SceneRoot, Error> {
+    let memory_limit = usize::try_from(context.limits.decoded_bytes).unwrap_or(usize::MAX).max(1);
+    let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
+    let options = |threads: bool| ufbx::LoadOpts {
+        file_format: ufbx::FileFormat::Fbx,
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        thread_opts: ufbx::ThreadOpts {
+            pool: if threads { thread_pool() } else { ufbx::ThreadPool::None },
+            ..Default::default()
+        },
+        target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
+        target_unit_meters: 1.0,
+        space_conversion: ufbx::SpaceConversion::ModifyGeometry,
+        // Cameras look along X and lights along Y, so mirroring Z leaves both alone.
+        handedness_conversion_axis: ufbx::MirrorAxis::Z,
+        geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
+        inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
+        generate_missing_normals: true,
+        use_blender_pbr_material: true,
+        clean_skin_weights: true,
+        retain_vertex_attrib_w: true,
+        ..Default::default()
+    };
+    let scene = match ufbx::load_memory(bytes, options(bytes.len() >= WORTH_THREADS)) {
+        // Only the plain parser takes comments inside an array.
+        Err(error) if error.type_ == ErrorType::ThreadedAsciiParse => ufbx::load_memory(bytes, options(false)),
+        outcome => outcome,
+    };
+    let scene = scene.map_err(|error| explain(&error, bytes, context))?;
+    if scene.elements.len() > context.limits.items {
+        return Err(exceeded("objects in the file", scene.elements.len() as u64, "items", context.limits.items as u64));
+    }
+
+    for warning in &scene.metadata.warnings {
+        let (severity, done) = match warning.type_ {
+            WarningType::UnsupportedVersion => (Severity::Warning, "it was read as the nearest known version"),
+            WarningType::IndexClamped => (Severity::Warning, "the nearest valid index is used"),
+            WarningType::BadUnicode => (Severity::Info, "those bytes were replaced"),
+            WarningType::DuplicateConnection | WarningType::BadVertexWAttribute => (Severity::Info, "it was ignored"),
+            _ => (Severity::Warning, "the rest was read"),
+        };
+        let element = scene.elements.get(warning.element_id as usize);
+        let place = element.map_or_else(String::new, |element| format!("{:?} \"{}\"", element.type_, element.name));
+        let mut finding = Finding::new(severity, "FBX_REPAIRED", place, format!("{}; {done}", warning.description));
+        finding.count = warning.count.max(1);
+        if findings.len() < 20 { findings.push(finding) } else { finding.fold_into(findings) }
+    }
+    Ok(scene)
+}
+
+fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
+    let stated = bytes.strip_prefix(b"Kaydara FBX Binary  \0\x1a").and_then(|rest| rest.first_chunk::<5>());
+    let version =
+        stated.map(
+            |&[order, a, b, c, d]| {
+                if order == 0 { u32::from_le_bytes([a, b, c, d]) } else { u32::from_be_bytes([a, b, c, d]) }
+            },
+        );
+    let file = version.map_or("this FBX file".to_owned(), |version| format!("this FBX file of version {version}"));
+    let detail = if error.info().is_empty() { String::new() } else { format!(" ({})", error.info()) };
+    let message = match error.type_ {
+        ErrorType::MemoryLimit => {
+            let limit = context.limits.decoded_bytes;
+            let message = format!("{file} needs over {limit} bytes; --limit decoded-bytes=N raises that limit");
+            return Error::new(message).with_code(LIMIT_EXCEEDED);
+        }
+        ErrorType::TruncatedFile => {
+            format!("{file} is cut short: it ends after {} bytes, inside a record", bytes.len())
+        }
+        ErrorType::UnsupportedVersion => {
+            format!("{file} cannot be read{detail}; versions 3000 to 7700 can, so export it as FBX 2020 or older")
+        }
+        ErrorType::Unknown => {
+            format!("{file} is damaged or cut short: its records do not fit together{detail}; export it again")
+        }
+        _ => format!("{file} cannot be read: {}{detail}", error.description),
+    };
+    Error::new(message).with_code("FBX_UNREADABLE")
+}
+
+/// Lets `ufbx` inflate and parse arrays on all cores.
+fn thread_pool() -> ufbx::ThreadPool {
+    unsafe extern "C" fn run(_: *mut c_void, pool: ufbx::ThreadPoolContext, _group: u32, first: u32, count: u32) {
+        // SAFETY: ufbx asks for each of these tasks to be run once, on any thread, and all end before this returns.
+        (first..first + count).into_par_iter().for_each(|task| unsafe { ufbx::thread_pool_run_task(pool, task) });
+    }
+    unsafe extern "C" fn wait(_: *mut c_void, _: ufbx::ThreadPoolContext, _group: u32, _end: u32) {}
+    let pool = ufbx::RawThreadPool { run_fn: Some(run), wait_fn: Some(wait), ..Default::default() };
+    // SAFETY: the two functions keep the contract of `ufbx_thread_pool`, and use no user data.
+    ufbx::ThreadPool::Raw(unsafe { ufbx::Unsafe::new(pool) })
+}
