@@ -1,1 +1,45 @@
-//! x
+//! Draws a scene in a pose with wgpu. It reads and writes no files.
+//!
+//! This crate is a part of `maquette`, which is the supported way to use it.
+
+mod backdrop;
+mod batches;
+mod draws;
+mod encode;
+mod environment;
+mod features;
+mod figure;
+mod frame;
+mod frame_data;
+mod framing;
+mod gpu;
+mod ground;
+mod images;
+mod layouts;
+mod lights;
+mod look;
+mod model;
+mod offscreen;
+mod pipelines;
+mod placements;
+mod prepare;
+mod readback;
+mod renderer;
+mod shader;
+mod shadows;
+mod surfaces;
+mod view;
+mod viewpoint;
+pub mod wgpu30;
+
+pub use environment::Environment;
+pub use figure::{Change, Figure};
+pub use framing::Framing;
+pub use gpu::{Adapter, Backend, GpuOptions};
+pub use offscreen::Picture;
+pub use prepare::Prepared;
+pub use readback::Readback;
+pub use renderer::{Renderer, Stats};
+pub use surfaces::{Object, Pick, Surfaces};
+pub use view::{Background, Show, ToneMap, View};
+pub use viewpoint::Viewpoint;

@@ -1,13 +1,18 @@
 //! The command line.
 
+mod bench;
 mod check;
 mod convert;
 mod diff;
 mod info;
 mod load_args;
+mod pick;
 mod pose_args;
 mod process_args;
+mod render;
+mod stage;
 mod terminal;
+mod view_args;
 
 use std::process::ExitCode;
 
@@ -23,14 +28,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Render(Box<render::Args>),
     Info(info::Args),
     Convert(convert::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Pick(Box<pick::Args>),
+    Bench(Box<bench::Args>),
 }
 
 fn main() -> ExitCode {
     let (json, outcome) = match Cli::parse().command {
+        Command::Render(args) => (args.json, render::run(&args)),
+        Command::Pick(args) => (args.json, pick::run(&args)),
+        Command::Bench(args) => (args.json, bench::run(&args)),
         Command::Info(args) => (args.json, info::run(&args)),
         Command::Convert(args) => (args.json, convert::run(&args)),
         Command::Check(args) => (args.json, check::run(&args)),

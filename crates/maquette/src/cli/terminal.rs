@@ -58,3 +58,16 @@ pub fn report_error(error: &Error, as_json: bool) {
         let _ = print_json(json!({ "ok": false, "error": error_json(error) }));
     }
 }
+
+/// Tells what is wrong with a command line that parses, and gives the exit code for that.
+pub fn wrong_usage(why: impl Display) -> std::process::ExitCode {
+    note(format_args!("error: {why}"));
+    2.into()
+}
+
+/// A bar on standard error, which is drawn only if that is a terminal.
+pub fn progress_bar(steps: usize, unit: &str) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template(&format!("{{bar:40}} {{pos}}/{{len}} {unit}, {{eta}} left"));
+    indicatif::ProgressBar::new(steps as u64)
+        .with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))
+}

@@ -1,0 +1,106 @@
+//! What of a material a shader must be built for. Everything else about it is data.
+
+use maquette_scene::{AlphaMode, Factor, Material, Shading, Slot, TextureRef};
+
+/// OpenGL and WebGPU bind 16 textures, and a pass takes five for itself.
+const MOST_BINDINGS: usize = 11;
+
+/// A part of the shading that is left out unless a material uses it: the shader's flag, and the factor that asks for it.
+pub(crate) const LOBES: [(&str, Factor); 8] = [
+    ("CLEARCOAT", Factor::Clearcoat),
+    ("SHEEN", Factor::SheenColor),
+    ("TRANSMISSION", Factor::Transmission),
+    ("DIFFUSE_TRANSMISSION", Factor::DiffuseTransmission),
+    ("VOLUME", Factor::Thickness),
+    ("DISPERSION", Factor::Dispersion),
+    ("IRIDESCENCE", Factor::Iridescence),
+    ("ANISOTROPY", Factor::Anisotropy),
+];
+
+/// Where the shader finds one slot's texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Map {
+    pub slot: Slot,
+    pub uv_set: u8,
+    pub binding: u8,
+    /// Its layer, if the binding is an array that it shares with other maps.
+    pub layer: Option<u8>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Features {
+    pub shading: Shading,
+    pub alpha_mode: AlphaMode,
+    pub double_sided: bool,
+    lobes: u8,
+    pub maps: Vec<Map>,
+}
+
+impl Features {
+    /// `can_draw` says whether a texture's image is there to be drawn.
+    pub fn of(material: &Material, mut can_draw: impl FnMut(Slot, &TextureRef) -> bool) -> Self {
+        let (shading, alpha_mode, double_sided) = (material.shading, material.alpha_mode, material.double_sided);
+        let mut features = Self { shading, alpha_mode, double_sided, lobes: 0, maps: Vec::new() };
+        for (bit, &(_, factor)) in LOBES.iter().enumerate() {
+            let matters = match factor {
+                Factor::Thickness => features.has(Factor::Transmission) || features.has(Factor::DiffuseTransmission),
+                Factor::Dispersion => features.has(Factor::Transmission) && features.has(Factor::Thickness),
+                _ => shading == Shading::MetallicRoughness,
+            };
+            features.lobes |= u8::from(matters && material.factor(factor).iter().any(|&value| value > 0.0)) << bit;
+        }
+        let drawn = material.textures().filter(|&(slot, texture)| features.reads(slot) && can_draw(slot, texture));
+        let drawn: Vec<_> = drawn.collect();
+        features.maps = bindings(&drawn);
+        features
+    }
+
+    pub fn has(&self, lobe: Factor) -> bool {
+        LOBES.iter().position(|&(_, factor)| factor == lobe).is_some_and(|bit| self.lobes >> bit & 1 == 1)
+    }
+
+    pub fn map(&self, slot: Slot) -> Option<&Map> {
+        self.maps.iter().find(|map| map.slot == slot)
+    }
+
+    /// Whether its shadow depends on more than the shape.
+    pub fn shapes_shadow(&self) -> bool {
+        self.alpha_mode != AlphaMode::Opaque || self.has(Factor::Transmission)
+    }
+
+    /// For each binding, whether it is an array.
+    pub fn binding_kinds(&self) -> Vec<bool> {
+        let count = self.maps.iter().map(|map| map.binding + 1).max().unwrap_or(0);
+        (0..count).map(|binding| self.maps.iter().any(|map| map.binding == binding && map.layer.is_some())).collect()
+    }
+
+    fn reads(&self, slot: Slot) -> bool {
+        let of_lobe = LOBES.iter().find(|(_, factor)| factor.info().extension == slot.info().extension);
+        match slot {
+            Slot::BaseColor => self.shading != Shading::SpecularGlossiness,
+            Slot::GlossyDiffuse | Slot::SpecularGlossiness => self.shading == Shading::SpecularGlossiness,
+            Slot::Normal | Slot::Occlusion | Slot::Emissive => self.shading != Shading::Unlit,
+            _ => self.shading == Shading::MetallicRoughness && of_lobe.is_none_or(|&(_, factor)| self.has(factor)),
+        }
+    }
+}
+
+/// A binding for each texture if there are enough. Otherwise the extensions' maps share arrays, one for each colour
+/// space and way of wrapping, or failing that, one for each colour space.
+fn bindings(textures: &[(Slot, &TextureRef)]) -> Vec<Map> {
+    let assign = |sharing: u8| {
+        let (mut keys, mut maps) = (Vec::new(), Vec::<Map>::new());
+        for &(slot, texture) in textures {
+            let shares = sharing > 0 && slot.info().extension.is_some();
+            let key = ((!shares).then_some(slot), slot.info().srgb, (sharing < 2).then_some(texture.sampler.wrap));
+            let binding = keys.iter().position(|known| *known == key).unwrap_or_else(|| {
+                keys.push(key);
+                keys.len() - 1
+            }) as u8;
+            let layer = shares.then(|| maps.iter().filter(|map| map.binding == binding).count() as u8);
+            maps.push(Map { slot, uv_set: texture.uv_set, binding, layer });
+        }
+        (keys.len() <= MOST_BINDINGS).then_some(maps)
+    };
+    (0..3).find_map(assign).unwrap_or_default()
+}

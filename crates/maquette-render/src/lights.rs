@@ -1,0 +1,89 @@
+//! Gathers a frame's punctual lights into the form that shaders read.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec3, Vec4};
+use maquette_scene::{Light, LightKind};
+
+use crate::environment::TILES;
+use crate::model::Model;
+use crate::shadows::MOST_TILES;
+use crate::{Figure, View};
+
+/// More than these go through the frame's table, which is slower to read.
+pub(crate) const UNIFORM_LIGHTS: usize = 16;
+
+/// The shader's `Light`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LightRecord {
+    pub place: Vec4,
+    pub power: Vec4,
+    pub cone: Vec4,
+    pub shadow: Vec4,
+}
+
+/// The shader's `ShadowTile`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ShadowTile {
+    pub tile_from_world: Mat4,
+    pub area: Vec4,
+}
+
+/// The shader's `Lighting`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Lighting {
+    pub environment_tiles: [[f32; 4]; TILES],
+    pub ground: Vec4,
+    pub environment_intensity: f32,
+    pub light_count: u32,
+    pub first_light_texel: u32,
+    pub shadow_texel: f32,
+    pub lights: [LightRecord; UNIFORM_LIGHTS],
+    pub shadow_tiles: [ShadowTile; MOST_TILES],
+}
+
+const _: () = assert!(size_of::<Lighting>() == 16 * (11 + 2) + 64 * 16 + 80 * 64);
+
+/// A light in the world.
+pub(crate) struct PlacedLight {
+    pub kind: LightKind,
+    pub direction: Vec3,
+    pub record: LightRecord,
+}
+
+impl PlacedLight {
+    fn new(light: &Light, world_from_light: &Mat4) -> Option<Self> {
+        let direction = world_from_light.transform_vector3(Vec3::NEG_Z).normalize_or(Vec3::NEG_Z);
+        let power = Vec3::from(light.color) * light.intensity;
+        let is_local = light.kind != LightKind::Directional;
+        let range = light.range.filter(|&range| range > 0.0 && is_local);
+        let cone = match light.kind {
+            LightKind::Spot { inner_angle, outer_angle } => {
+                direction.extend(-outer_angle.cos()) / (inner_angle.cos() - outer_angle.cos()).max(1e-3)
+            }
+            _ => Vec4::W,
+        };
+        let place = if is_local { world_from_light.w_axis.with_w(1.0) } else { (-direction).extend(0.0) };
+        let record =
+            LightRecord { place, power: power.extend(range.map_or(0.0, f32::recip)), cone, shadow: Vec4::ZERO };
+        let shines = power.max_element() > 0.0 && power.is_finite() && place.is_finite();
+        shines.then_some(Self { kind: light.kind, direction, record })
+    }
+}
+
+/// The view's lights, then those of each figure that are shown. `model_of` has each figure's model.
+pub(crate) fn gather(view: &View, figures: &[Figure], models: &[Model], model_of: &[usize]) -> Vec<PlacedLight> {
+    let added =
+        view.lights.iter().filter_map(|(light, world)| PlacedLight::new(light, &Mat4::from_cols_array_2d(world)));
+    let own = figures.iter().zip(model_of).flat_map(|(figure, &model)| {
+        let shown = models[model].light_nodes.iter().filter(|&&node| figure.pose.is_shown(node));
+        shown.filter_map(|&node| {
+            let world =
+                Mat4::from_cols_array_2d(&figure.transform) * Mat4::from_cols_array_2d(&figure.pose.world(node));
+            PlacedLight::new(figure.pose.light(figure.pose.scene()[node].light?), &world)
+        })
+    });
+    added.chain(own).collect()
+}

@@ -1,0 +1,115 @@
+//! A material on the GPU.
+
+use maquette_scene::{AlphaMode, Factor, Filter, Material, Sampler, Shading, Slot, TextureRef, Wrap};
+
+use crate::features::Features;
+use crate::gpu::Gpu;
+use crate::images::Images;
+use crate::layouts::Layouts;
+
+/// The shader's `SOLID_ALPHA`.
+const SOLID_ALPHA: f32 = 0.995;
+
+/// How much of a blended material hides what is behind it, vertex colours aside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Solidity {
+    Nowhere,
+    InPlaces,
+    Everywhere,
+}
+
+#[derive(Clone)]
+pub(crate) struct Look {
+    pub features: Features,
+    pub solidity: Solidity,
+    pub bind_group: wgpu::BindGroup,
+    uniform: wgpu::Buffer,
+}
+
+impl Look {
+    pub fn new(gpu: &Gpu, layouts: &mut Layouts, images: &mut Images, material: &Material) -> Self {
+        let features = Features::of(material, |_, texture| images.can_draw(gpu, texture.image));
+        let kinds = features.binding_kinds();
+        let mut textures = Vec::new();
+        for (binding, &is_array) in (0..).zip(&kinds) {
+            let maps = features.maps.iter().filter(|map| map.binding == binding);
+            let used: Vec<_> =
+                maps.filter_map(|map| Some((material.texture(map.slot)?, map.slot.info().srgb))).collect();
+            let uses: Vec<_> = used.iter().map(|(texture, srgb)| (texture.image, *srgb)).collect();
+            let view = if is_array { Some(images.array(gpu, uses)) } else { images.view(gpu, uses[0]) };
+            textures.push((view.unwrap_or_else(|| layouts.blank.clone()), layouts.sampler(gpu, used[0].0.sampler)));
+        }
+
+        let numbers = numbers(material, &features);
+        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        let uniform = gpu.buffer("material", size_of_val(&numbers[..]) as u64, usage);
+        gpu.queue.write_buffer(&uniform, 0, bytemuck::cast_slice(&numbers));
+        let resources = textures.iter().flat_map(|(view, sampler)| {
+            [wgpu::BindingResource::TextureView(view), wgpu::BindingResource::Sampler(sampler)]
+        });
+        let bind_group =
+            gpu.bind(&layouts.material(gpu, kinds), [uniform.as_entire_binding()].into_iter().chain(resources));
+        Self { solidity: solidity(material, &features, images), features, bind_group, uniform }
+    }
+
+    /// Turns the look of `old` into that of `new`, if that takes only new numbers.
+    pub fn update(&self, gpu: &Gpu, images: &mut Images, old: &Material, new: &Material) -> bool {
+        let source = |(slot, texture): (Slot, &TextureRef)| (slot, texture.image, texture.sampler);
+        let alike = old.textures().map(source).eq(new.textures().map(source))
+            && Features::of(new, |_, texture| images.can_draw(gpu, texture.image)) == self.features
+            && solidity(new, &self.features, images) == self.solidity;
+        if alike {
+            gpu.queue.write_buffer(&self.uniform, 0, bytemuck::cast_slice(&numbers(new, &self.features)));
+        }
+        alike
+    }
+}
+
+/// Every factor, then two rows for each map's transform: the shader's `Material`.
+fn numbers(material: &Material, features: &Features) -> Vec<[f32; 4]> {
+    let padded = |values: &[f32]| std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(0.0));
+    let factors = Factor::ALL.iter().map(|&factor| padded(material.factor(factor)));
+    let transforms = features.maps.iter().filter_map(|map| material.texture(map.slot));
+    factors.chain(transforms.flat_map(|texture| texture.transform.rows().map(|row| padded(&row)))).collect()
+}
+
+fn solidity(material: &Material, features: &Features, images: &mut Images) -> Solidity {
+    let (factor, slot) = match material.shading {
+        Shading::SpecularGlossiness => (Factor::GlossyDiffuse, Slot::GlossyDiffuse),
+        _ => (Factor::BaseColor, Slot::BaseColor),
+    };
+    let texture = features.map(slot).and(material.texture(slot));
+    if material.alpha_mode != AlphaMode::Blend {
+        Solidity::Everywhere
+    } else if material.factor(factor)[3] < SOLID_ALPHA {
+        Solidity::Nowhere
+    } else if texture.is_none_or(|texture| images.is_opaque(texture.image)) {
+        Solidity::Everywhere
+    } else {
+        Solidity::InPlaces
+    }
+}
+
+pub(crate) fn sampler_descriptor(sampler: Sampler, most_anisotropy: u16) -> wgpu::SamplerDescriptor<'static> {
+    let is_smooth = |filter: Option<Filter>| filter != Some(Filter::Nearest);
+    let filter = |filter| if is_smooth(filter) { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
+    let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        _ => wgpu::AddressMode::Repeat,
+    });
+    let has_mipmaps = sampler.mipmaps.is_some() || sampler.minify.is_none();
+    let all_smooth = has_mipmaps && [sampler.magnify, sampler.minify, sampler.mipmaps].into_iter().all(is_smooth);
+    let blends_levels = has_mipmaps && is_smooth(sampler.mipmaps);
+    wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: filter(sampler.magnify),
+        min_filter: filter(sampler.minify),
+        mipmap_filter: if blends_levels { wgpu::MipmapFilterMode::Linear } else { wgpu::MipmapFilterMode::Nearest },
+        // Not zero, at which a texture would never count as minified.
+        lod_max_clamp: if has_mipmaps { 32.0 } else { 0.25 },
+        anisotropy_clamp: if all_smooth { most_anisotropy } else { 1 },
+        ..Default::default()
+    }
+}

@@ -1,0 +1,91 @@
+//! Brings a texture back from the GPU without waiting for it.
+
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use maquette_scene::Error;
+
+use crate::gpu::Gpu;
+
+/// Buffers that have been read, and can take another picture.
+pub(crate) type Spares = Arc<Mutex<Vec<wgpu::Buffer>>>;
+
+/// A result that the GPU is still working on. More frames may be started meanwhile.
+#[must_use = "the result is lost unless it is waited for"]
+pub struct Readback<T> {
+    gpu: Gpu,
+    submission: wgpu::SubmissionIndex,
+    buffer: wgpu::Buffer,
+    spares: Spares,
+    mapped: Receiver<Result<(), wgpu::BufferAsyncError>>,
+    outcome: Option<Result<(), wgpu::BufferAsyncError>>,
+    /// The bytes of a row, and from one row to the next.
+    row: (usize, usize),
+    finish: Box<dyn FnOnce(Vec<u8>) -> T + Send>,
+}
+
+impl<T> Readback<T> {
+    /// Submits `encoder` with a copy of `texture`, whose rows `finish` will be given.
+    pub(crate) fn start(
+        gpu: &Gpu,
+        spares: &Spares,
+        mut encoder: wgpu::CommandEncoder,
+        texture: &wgpu::Texture,
+        finish: impl FnOnce(Vec<u8>) -> T + Send + 'static,
+    ) -> Result<Self, Error> {
+        let row_bytes = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
+        let stride = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let size = u64::from(stride) * u64::from(texture.height());
+        let spare = {
+            let mut spares = spares.lock().unwrap_or_else(PoisonError::into_inner);
+            spares.iter().position(|spare| spare.size() == size).map(|index| spares.remove(index))
+        };
+        let buffer = spare.unwrap_or_else(|| {
+            gpu.buffer("readback", size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
+        });
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        let submission = gpu.queue.submit([encoder.finish()]);
+        gpu.check()?;
+        let (sender, mapped) = mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+        let (gpu, spares, row) = (gpu.clone(), spares.clone(), (row_bytes as usize, stride as usize));
+        Ok(Self { gpu, submission, buffer, spares, mapped, outcome: None, row, finish: Box::new(finish) })
+    }
+
+    /// Whether [`Readback::wait`] would return at once. It never blocks.
+    pub fn is_ready(&mut self) -> bool {
+        let is_broken = self.gpu.device.poll(wgpu::PollType::Poll).is_err() || self.gpu.check().is_err();
+        self.outcome = self.outcome.take().or_else(|| self.mapped.try_recv().ok());
+        is_broken || self.outcome.is_some()
+    }
+
+    /// Blocks until the result is there. A browser must not block, so there, ask [`Readback::is_ready`] first.
+    pub fn wait(self) -> Result<T, Error> {
+        let failed = |why: &dyn std::fmt::Display| {
+            Error::new(format!("cannot read the picture back from {}: {why}", self.gpu.adapter)).with_code("GPU_FAILED")
+        };
+        if self.outcome.is_none() {
+            let until_done = wgpu::PollType::Wait { submission_index: Some(self.submission.clone()), timeout: None };
+            self.gpu.device.poll(until_done).map_err(|error| failed(&error))?;
+        }
+        self.gpu.check()?;
+        let outcome = self.outcome.clone().map_or_else(|| self.mapped.recv(), Ok).map_err(|error| failed(&error))?;
+        outcome.map_err(|error| failed(&error))?;
+
+        let mapped = self.buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
+        let mut bytes = Vec::with_capacity(mapped.len() / self.row.1 * self.row.0);
+        mapped.chunks_exact(self.row.1).for_each(|row| bytes.extend_from_slice(&row[..self.row.0]));
+        drop(mapped);
+        self.buffer.unmap();
+        let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        spares.insert(0, self.buffer);
+        spares.truncate(8);
+        drop(spares);
+        Ok((self.finish)(bytes))
+    }
+}

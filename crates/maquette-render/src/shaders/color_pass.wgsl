@@ -1,0 +1,42 @@
+// The picture.
+
+#if SHOW
+// One property of the surface in place of its shading. Numbers appear as they would in a texture.
+fn shown(in: Varyings, s: Surface) -> vec3f {
+#paste shown
+}
+
+fn as_stored(value: vec3f) -> vec3f {
+    return select(pow((value + 0.055) / 1.055, vec3f(2.4)), value / 12.92, value <= vec3f(0.04045));
+}
+#endif
+
+@fragment
+fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+#if UNLIT
+    let base = base_color(in);
+    let alpha = base.a;
+    let light = vec4f(base.rgb, 1.0);
+#else
+    let s = read_surface(in, front);
+    let alpha = s.alpha;
+#if SHOW
+    let light = vec4f(shown(in, s), 1.0);
+#else
+    let light = shade(s);
+#endif
+#endif
+    // Kept within what a half float holds.
+    var color = tone_map(clamp(light.rgb * this_pass.exposure, vec3f(0.0), vec3f(6e4)));
+    var coverage = 1.0;
+#if TRANSMISSION
+    // Straight alpha cannot hold a reflection that is brighter than its coverage.
+    coverage = saturate(max(light.a, largest(color)));
+    color /= max(coverage, 1e-4);
+#endif
+#if BLEND
+    coverage *= saturate(alpha);
+#endif
+    cut(alpha);
+    return stored(color, coverage);
+}

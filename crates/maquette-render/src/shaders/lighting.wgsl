@@ -1,0 +1,144 @@
+// The light that arrives at a point: from the environment, from punctual lights, and past what shadows it.
+
+const ALBEDO_TILE = 0u;
+const ROUGHEST_TILE = 8u;
+const IRRADIANCE_TILE = 10u;
+
+struct Light {
+    // A point, or the direction toward a directional light, with w = 0.
+    place: vec4f,
+    // Colour times intensity, then one over the range.
+    power: vec4f,
+    // A spot's axis times the scale of its fade, then the offset of its fade.
+    cone: vec4f,
+    // Its first shadow tile and how many it has, then a texel's width at no distance and its growth with distance.
+    shadow: vec4f,
+}
+
+struct ShadowTile {
+    tile_from_world: mat4x4f,
+    // Its corner and its side, in texels.
+    area: vec4f,
+}
+
+struct Lighting {
+    environment_tiles: array<vec4f, 11>,
+    // The middle of the ground, then the half side of its part that has soft shadow.
+    ground: vec4f,
+    environment_intensity: f32,
+    light_count: u32,
+    first_light_texel: u32,
+    shadow_texel: f32,
+    lights: array<Light, 16>,
+    shadow_tiles: array<ShadowTile, 64>,
+}
+
+@group(1) @binding(0) var<uniform> lighting: Lighting;
+@group(1) @binding(1) var environment: texture_2d<f32>;
+@group(1) @binding(2) var bilinear: sampler;
+#if SHADOWS
+@group(1) @binding(3) var shadow_map: texture_depth_2d;
+@group(1) @binding(4) var nearer: sampler_comparison;
+#endif
+
+fn tile_texel(tile: u32, place: vec2f) -> vec3f {
+    let area = lighting.environment_tiles[tile];
+    return textureSampleLevel(environment, bilinear, area.xy + area.zw * place, 0.0).rgb;
+}
+
+// The albedo of GGX as a scale of F0 and a scale of F90, then the albedo of sheen.
+fn albedos(n_dot_v: f32, roughness: f32) -> vec3f {
+    return tile_texel(ALBEDO_TILE, vec2f(sqrt(n_dot_v), roughness) * 2.0 - 1.0);
+}
+
+#if ENVIRONMENT
+fn octahedral(direction: vec3f) -> vec2f {
+    let flat = direction.xz / max(dot(abs(direction), vec3f(1.0)), 1e-20);
+    let folded = (1.0 - abs(flat.yx)) * select(vec2f(1.0), vec2f(-1.0), flat < vec2f(0.0));
+    return select(flat, folded, direction.y < 0.0);
+}
+
+fn environment_radiance(direction: vec3f, roughness: f32) -> vec3f {
+    let level = roughness * f32(ROUGHEST_TILE);
+    let sharper = min(u32(level), ROUGHEST_TILE - 1u);
+    let place = octahedral(direction);
+    let blended = mix(tile_texel(sharper + 1u, place), tile_texel(sharper + 2u, place), level - f32(sharper));
+    return blended * lighting.environment_intensity;
+}
+
+// What a white matte surface would reflect.
+fn environment_diffuse(normal: vec3f) -> vec3f {
+    return tile_texel(IRRADIANCE_TILE, octahedral(normal)) * lighting.environment_intensity;
+}
+#endif
+
+// Three bilinear taps that add up to a box four texels wide around `at`: their places, then their weights.
+// Every fourth texel gets the same total weight, so the box wipes out any pattern that repeats every four.
+fn box_taps(at: f32) -> mat2x3f {
+    let first = floor(at - 2.0);
+    let part = at - 2.0 - first;
+    return mat2x3f(first + vec3f(0.5 + 1.0 / (2.0 - part), 3.0, 4.5), vec3f(2.0 - part, 2.0, part) / 4.0);
+}
+
+#if SHADOWS
+fn unshadowed(light: Light, position: vec3f, face_normal: vec3f, toward: vec3f, distance: f32) -> f32 {
+    var tile = u32(light.shadow.x);
+    if light.shadow.y > 1.0 {
+        let size = abs(toward);
+        let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
+        tile += 2u * axis + u32(toward[axis] > 0.0);
+    }
+    // Lifted until the whole filter clears the surface's own plane. That is counted in texels, so it holds at any scale.
+    let cosine = dot(face_normal, toward);
+    let lift = (light.shadow.z + light.shadow.w * distance) * (0.75 + 3.6 * sqrt(saturate(1.0 - cosine * cosine)));
+    let lifted = position + face_normal * select(lift, -lift, cosine < 0.0);
+    let clip = lighting.shadow_tiles[tile].tile_from_world * vec4f(lifted, 1.0);
+    let place = clip.xyz / clip.w;
+    if clip.w <= 0.0 || max(abs(place.x), abs(place.y)) > 1.0 {
+        return 1.0;
+    }
+    let area = lighting.shadow_tiles[tile].area;
+    let at = area.xy + clamp((place.xy * vec2f(0.5, -0.5) + 0.5) * area.z, vec2f(3.0), vec2f(area.z - 3.0));
+    let across = box_taps(at.x);
+    let down = box_taps(at.y);
+    var lit = 0.0;
+    for (var tap = 0u; tap < 9u; tap++) {
+        let uv = vec2f(across[0][tap % 3u], down[0][tap / 3u]) * lighting.shadow_texel;
+        lit += across[1][tap % 3u] * down[1][tap / 3u] * textureSampleCompareLevel(shadow_map, nearer, uv, min(place.z, 1.0));
+    }
+    return lit;
+}
+#endif
+
+#if LIGHTS
+struct Arrival {
+    toward: vec3f,
+    // On a surface that faces the light, with nothing in between.
+    irradiance: vec3f,
+    unshadowed: f32,
+}
+
+fn arrival(index: u32, position: vec3f, face_normal: vec3f) -> Arrival {
+#if MANY_LIGHTS
+    let first = lighting.first_light_texel + 4u * index;
+    let light = Light(frame_floats(first), frame_floats(first + 1u), frame_floats(first + 2u), frame_floats(first + 3u));
+#else
+    let light = lighting.lights[index];
+#endif
+    let offset = light.place.xyz - position * light.place.w;
+    let distance2 = max(dot(offset, offset), 1e-20);
+    var out: Arrival;
+    out.toward = offset * inverseSqrt(distance2);
+    // KHR_lights_punctual: the window that ends the range, and the fade between a spot's two angles.
+    let reach2 = distance2 * light.power.w * light.power.w;
+    let cone = saturate(light.cone.w - dot(light.cone.xyz, out.toward));
+    out.irradiance = light.power.rgb * (saturate(1.0 - reach2 * reach2) * cone * cone / distance2);
+    out.unshadowed = 1.0;
+#if SHADOWS
+    if light.shadow.y > 0.0 {
+        out.unshadowed = unshadowed(light, position, face_normal, out.toward, sqrt(distance2));
+    }
+#endif
+    return out;
+}
+#endif

@@ -1,0 +1,155 @@
+// Morphs, skins and places a vertex. Colour, shadow and surface passes all use it, so they cannot disagree.
+
+struct Varyings {
+    @builtin(position) clip: vec4f,
+#if WORLD_POSITION
+    @location(0) position: vec3f,
+#endif
+#if NORMAL
+    @location(1) normal: vec3f,
+#endif
+#if TANGENT
+    @location(2) tangent: vec4f,
+#endif
+#if COLOR
+    @location(3) color: vec4f,
+#endif
+#if PLACEMENT_ID
+    @location(4) @interpolate(flat, either) placement: u32,
+#endif
+#if VOLUME
+    @location(5) scale: vec3f,
+#endif
+#if SHOW_WEIGHTS
+    @location(6) joint_color: vec3f,
+#endif
+#paste uv_varyings
+}
+
+#if DELTAS
+// The model's morph targets, and its sets of joints beyond the first.
+@group(3) @binding(0) var delta_table: texture_2d<u32>;
+
+fn delta(index: u32) -> vec4f {
+    return bitcast<vec4f>(textureLoad(delta_table, table_place(index), 0));
+}
+
+// Texel 0 is zero, and stands for all vertices of a target that leaves an attribute alone.
+fn morph_delta(first: u32, vertex: u32) -> vec3f {
+    return delta(select(first + vertex, 0u, first == 0u)).xyz;
+}
+#endif
+
+// An affine matrix is stored as three rows, which are this type's columns: a point multiplies it from the left.
+fn frame_matrix(first: u32) -> mat3x4f {
+    return mat3x4f(frame_floats(first), frame_floats(first + 1u), frame_floats(first + 2u));
+}
+
+#if SKIN
+// A weight for a joint that the skin lacks counts for nothing.
+fn usable_weights(joints: vec4u, weights: vec4f, joint_count: u32) -> vec4f {
+    return select(vec4f(0.0), weights, (joints < vec4u(joint_count)) & (weights > vec4f(0.0)));
+}
+
+fn weighted_joints(palette: u32, joint_count: u32, joints: vec4u, weights: vec4f) -> mat3x4f {
+    let first = palette + 3u * min(joints, vec4u(joint_count));
+    return frame_matrix(first.x) * weights.x + frame_matrix(first.y) * weights.y
+        + frame_matrix(first.z) * weights.z + frame_matrix(first.w) * weights.w;
+}
+#endif
+
+@vertex
+fn vertex(in: Vertex) -> Varyings {
+#if POOLED
+    let placement = in.placement + in.member;
+#else
+    let placement = in.placement;
+#endif
+    var out: Varyings;
+    var position = vec3f(in.position.xyz);
+#if NORMAL
+    var normal = vec3f(in.normal.xyz);
+#endif
+#if TANGENT
+    var tangent = vec4f(in.tangent);
+#endif
+
+#if DEFORMED
+    // The first joint matrix, the number of joints, the first texel of the deformer, and its number of targets.
+    let deformation = frame_integers(4u * placement + 3u);
+#endif
+#if MORPH
+    for (var index = 1u; index <= deformation.w; index++) {
+        let morph = frame_integers(deformation.z + index);
+        let weight = bitcast<f32>(morph.w);
+        position += weight * morph_delta(morph.x, in.index);
+#if NORMAL
+        normal += weight * morph_delta(morph.y, in.index);
+#endif
+#if TANGENT
+        tangent += vec4f(weight * morph_delta(morph.z, in.index), 0.0);
+#endif
+    }
+#endif
+
+#if SKIN
+    var joints = vec4u(in.joints);
+    var weights = usable_weights(joints, vec4f(in.weights), deformation.y);
+    var total = dot(weights, vec4f(1.0));
+    // With no weight at all, a vertex follows the matrix after the last joint, which is its node's.
+    if total == 0.0 {
+        joints.x = deformation.y;
+        weights.x = 1e-12;
+        total = 1e-12;
+    }
+    var rows = weighted_joints(deformation.x, deformation.y, joints, weights);
+#if MORE_JOINTS
+    let more = frame_integers(deformation.z);
+    for (var group = 0u; group < more.y; group++) {
+        let first = more.x + 2u * (in.index * more.y + group);
+        let more_joints = vec4u(delta(first));
+        let more_weights = usable_weights(more_joints, delta(first + 1u), deformation.y);
+        rows += weighted_joints(deformation.x, deformation.y, more_joints, more_weights);
+        total += dot(more_weights, vec4f(1.0));
+    }
+#endif
+    rows *= 1.0 / total;
+#if SHOW_WEIGHTS
+    let hues = vec4f(joints) * 2.4;
+    let shares = weights / dot(weights, vec4f(1.0));
+    out.joint_color = 0.5 + 0.5 * vec3f(dot(cos(hues), shares), dot(cos(hues + 2.1), shares), dot(cos(hues + 4.2), shares));
+#endif
+#else
+    let rows = frame_matrix(4u * placement);
+#endif
+
+    let world = vec4f(position, 1.0) * rows;
+    out.clip = this_pass.clip_from_world * vec4f(world, 1.0);
+#if WORLD_POSITION
+    out.position = world;
+#endif
+#if NORMAL
+    // The cofactors are the inverse transpose times the determinant, and exist even where a scale is zero.
+    let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let handedness = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
+    out.normal = unit(normal * cofactors) * handedness;
+#endif
+#if TANGENT
+    out.tangent = vec4f(unit(vec4f(tangent.xyz, 0.0) * rows), select(handedness, -handedness, tangent.w < 0.0));
+#endif
+#if COLOR
+#if COLOR_ALPHA
+    out.color = vec4f(in.color);
+#else
+    out.color = vec4f(vec3f(in.color.rgb), 1.0);
+#endif
+#endif
+#if PLACEMENT_ID
+    out.placement = placement;
+#endif
+#if VOLUME
+    out.scale = vec3f(length(rows[0].xyz), length(rows[1].xyz), length(rows[2].xyz));
+#endif
+#paste uv_copies
+    return out;
+}

@@ -1,0 +1,149 @@
+//! What a picture is to look like.
+
+use glam::Vec3;
+use maquette_scene::{Light, LightKind, Matrix};
+
+use crate::{Environment, Viewpoint};
+
+/// The camera, light and finish of a picture.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct View {
+    /// Width and height in pixels.
+    pub size: [u32; 2],
+    /// Samples a pixel: 1 or 4.
+    pub samples: u32,
+    /// Where it is seen from, or `None` to frame everything.
+    pub viewpoint: Option<Viewpoint>,
+    /// Light from all around.
+    pub environment: Option<Environment>,
+    /// What the environment's radiance is multiplied by.
+    pub environment_intensity: f32,
+    /// Lights beside the figures' own, each with the matrix that places it in the world.
+    pub lights: Vec<(Light, Matrix)>,
+    /// Whether punctual lights cast shadows.
+    pub shadows: bool,
+    /// Whether an unseen ground under the figures catches their shadow. It needs `shadows`.
+    pub ground: bool,
+    /// What is behind everything.
+    pub background: Background,
+    /// What radiance is multiplied by before it is tone-mapped.
+    pub exposure: f32,
+    /// How radiance is fitted to the display.
+    pub tone_map: ToneMap,
+    /// Shows one property of each surface in place of its shading.
+    pub show: Option<Show>,
+}
+
+impl View {
+    /// An anti-aliased view of everything, in the built-in studio, on a light grey background.
+    pub fn new(width: u32, height: u32) -> Self {
+        Self::without_light(width, height).with_environment(Environment::studio())
+    }
+
+    /// [`View::new`] with no environment, which spares the making of the studio.
+    pub fn without_light(width: u32, height: u32) -> Self {
+        Self {
+            size: [width, height],
+            samples: 4,
+            viewpoint: None,
+            environment: None,
+            environment_intensity: 1.0,
+            lights: Vec::new(),
+            shadows: true,
+            ground: false,
+            background: Background::Color([0xee; 3]),
+            exposure: 1.0,
+            tone_map: ToneMap::Neutral,
+            show: None,
+        }
+    }
+
+    /// Sets [`View::viewpoint`].
+    #[must_use]
+    pub fn seen_from(mut self, viewpoint: Viewpoint) -> Self {
+        self.viewpoint = Some(viewpoint);
+        self
+    }
+
+    /// Sets [`View::environment`].
+    #[must_use]
+    pub fn with_environment(mut self, environment: Environment) -> Self {
+        self.environment = Some(environment);
+        self
+    }
+
+    /// Adds a white directional light that travels along `direction`. Pi lux light a white surface to white.
+    #[must_use]
+    pub fn with_sun(mut self, direction: [f32; 3], lux: f32) -> Self {
+        let world_from_light = crate::viewpoint::facing(Vec3::ZERO, direction.into(), Vec3::Y);
+        self.lights.push((Light::new(LightKind::Directional, lux), world_from_light.to_cols_array_2d()));
+        self
+    }
+
+    /// Width over height.
+    pub fn aspect(&self) -> f32 {
+        self.size[0] as f32 / self.size[1] as f32
+    }
+}
+
+/// What is behind everything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Background {
+    /// Exactly this sRGB colour: it is not tone-mapped.
+    Color([u8; 3]),
+    /// Nothing.
+    Transparent,
+}
+
+impl Background {
+    pub(crate) fn clear_color(self, as_light: bool) -> wgpu::Color {
+        let Self::Color(codes) = self else { return wgpu::Color::TRANSPARENT };
+        let [r, g, b] =
+            codes.map(|code| f64::from(code) / 255.0).map(|v| if as_light { linear_from_srgb(v) } else { v });
+        wgpu::Color { r, g, b, a: 1.0 }
+    }
+}
+
+pub(crate) fn linear_from_srgb(value: f64) -> f64 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+/// How radiance is fitted to the display.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ToneMap {
+    /// Khronos PBR Neutral, which keeps a product's colours.
+    Neutral,
+    /// A filmic curve, with more contrast.
+    Aces,
+    /// None: a target of floats gets the radiance itself, and any other clips it.
+    None,
+}
+
+/// A property of a surface to look at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Show {
+    /// The edges of the triangles, where the adapter can draw them.
+    Wireframe,
+    /// The shading normal in the world, with -1 to 1 as 0 to 255.
+    Normals,
+    /// The first texture coordinates as red and green, with a checker pattern.
+    Uvs,
+    /// A colour for each joint, blended by weight.
+    Weights,
+    /// The base colour, unlit.
+    BaseColor,
+    /// Alpha, as grey.
+    Alpha,
+    /// Metalness, as grey.
+    Metallic,
+    /// Roughness, as grey.
+    Roughness,
+    /// The occlusion map, as grey.
+    Occlusion,
+    /// The light that it gives off.
+    Emissive,
+}

@@ -1,0 +1,82 @@
+//! Drawing on a device, and into a target, that the caller owns.
+//!
+//! This is the only place where wgpu's types appear, so that another module can serve a later version beside it.
+
+use maquette_scene::Error;
+pub use wgpu;
+
+use crate::encode::Canvas;
+use crate::gpu::{Gpu, WANTED_FEATURES};
+use crate::pipelines::Attachments;
+use crate::{Figure, Renderer, View};
+
+/// The features that the renderer uses where a device has them. It needs none.
+pub const OPTIONAL_FEATURES: wgpu::Features = WANTED_FEATURES;
+
+/// A renderer on the caller's device. Errors go to the device's own handler.
+pub fn renderer(device: &wgpu::Device, queue: &wgpu::Queue) -> Renderer {
+    Renderer::on(Gpu::on(device.clone(), queue.clone()))
+}
+
+/// The caller's attachments. They are as large as the [`View`], whose `samples` play no part.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Target<'a> {
+    /// Gets colour multiplied by alpha. A format of floats gets linear light, and any other gets sRGB.
+    pub color: &'a wgpu::TextureView,
+    /// The format of that view.
+    pub format: wgpu::TextureFormat,
+    /// Where its samples are resolved to, if anywhere.
+    pub resolve: Option<&'a wgpu::TextureView>,
+    /// Is tested and written.
+    pub depth: &'a wgpu::TextureView,
+    /// The format of that view.
+    pub depth_format: wgpu::TextureFormat,
+    /// The samples a pixel of `color` and `depth`.
+    pub samples: u32,
+    /// Whether nearer is greater.
+    pub reversed_depth: bool,
+    /// Whether to start from the view's background and the farthest depth, and not from what is there.
+    pub clear: bool,
+}
+
+impl<'a> Target<'a> {
+    /// Takes the formats and the samples from the views' textures. Nearer is less, and nothing is cleared.
+    pub fn new(color: &'a wgpu::TextureView, depth: &'a wgpu::TextureView) -> Self {
+        let (format, samples, depth_format) =
+            (color.texture().format(), color.texture().sample_count(), depth.texture().format());
+        Self { color, format, resolve: None, depth, depth_format, samples, reversed_depth: false, clear: false }
+    }
+}
+
+/// Records `figures` into `encoder`, which must be submitted before this renderer draws again.
+///
+/// To share depth with the caller's own drawing, give the viewpoint the caller's `clip_from_camera`. Glass shows the
+/// figures and the view's background through it, but not what the caller drew.
+pub fn draw(
+    renderer: &mut Renderer,
+    encoder: &mut wgpu::CommandEncoder,
+    target: &Target,
+    figures: &[Figure],
+    view: &View,
+) -> Result<(), Error> {
+    let &Target { format: color, depth_format: depth, samples, reversed_depth, .. } = target;
+    if !depth.has_depth_aspect()
+        || !matches!(color.sample_type(None, None), Some(wgpu::TextureSampleType::Float { .. }))
+    {
+        return Err(Error::new(format!(
+            "the target is {color:?} with {depth:?}; expected a colour format and a depth format"
+        )));
+    }
+    if view.size.contains(&0) {
+        return Err(Error::new("the view has no pixels"));
+    }
+    let attachments = Attachments { color, depth, samples, reversed_depth };
+    let canvas = Canvas {
+        color: target.color.clone(),
+        resolve: target.resolve.cloned(),
+        depth: target.depth.clone(),
+        attachments,
+    };
+    renderer.encode_picture(encoder, &canvas, target.clear, figures, view)
+}

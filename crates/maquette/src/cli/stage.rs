@@ -1,0 +1,230 @@
+//! Sets a model up as the options ask, while the device starts.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use glam::{DVec3, Mat4, Vec3};
+use maquette::{
+    Camera, Clip, Error, Figure, Framing, GpuOptions, Id, Loader, Node, PixelFormat, Pose, Prepared, Renderer, Scene,
+    Variant, View, Viewpoint,
+};
+
+use crate::load_args::{LoadArgs, load_mapped};
+use crate::pose_args::PoseArgs;
+use crate::terminal;
+use crate::view_args::{Axis, ViewArgs};
+
+/// The options that say what is drawn and how.
+#[derive(clap::Args, Clone)]
+#[group(skip)]
+pub struct StageArgs {
+    #[command(flatten)]
+    pub view: ViewArgs,
+    #[command(flatten)]
+    pub pose: PoseArgs,
+    #[command(flatten)]
+    pub load: LoadArgs,
+}
+
+/// A model, posed and placed.
+pub struct Stage {
+    pub pose: Pose,
+    pub clip: Option<Id<Clip>>,
+    pub variant: Option<Id<Variant>>,
+    pub world_from_scene: Mat4,
+    /// Where the world's (0, 0, 0) lies in the space that the user's coordinates are in.
+    pub origin: DVec3,
+    pub camera: Option<Id<Node>>,
+}
+
+impl Stage {
+    pub fn new(scene: &Scene, args: &StageArgs) -> Result<Self, Error> {
+        let (mut pose, view) = (args.pose.pose(scene)?, &args.view);
+        if let Some(choice) = &view.scene {
+            pose.set_root_set(find("scene", choice, scene.root_sets.iter().map(|set| set.name.as_deref()))?);
+        }
+        let names = scene.variants.iter().map(|variant| Some(variant.name.as_str()));
+        let variant = view.variant.as_ref().map(|choice| find("variant", choice, names)).transpose()?;
+        let camera = view.camera.as_ref().map(|choice| find_camera(&pose, choice)).transpose()?;
+
+        let mut world_from_scene = match view.up {
+            Axis::X => Mat4::from_rotation_z(FRAC_PI_2),
+            Axis::Y => Mat4::IDENTITY,
+            Axis::Z => Mat4::from_rotation_x(-FRAC_PI_2),
+            Axis::MinusX => Mat4::from_rotation_z(-FRAC_PI_2),
+            Axis::MinusY => Mat4::from_rotation_z(PI),
+            Axis::MinusZ => Mat4::from_rotation_x(FRAC_PI_2),
+        };
+        world_from_scene = Mat4::from_cols_array(&world_from_scene.to_cols_array().map(f32::round));
+        let mut origin = world_from_scene.as_dmat4().transform_vector3(scene.origin.into());
+        if let Some(bounds) = view.unit_box.then(|| pose.bounds()).filter(|bounds| !bounds.is_empty()) {
+            let scale = Some(Vec3::from(bounds.size()).max_element().recip()).filter(|scale| scale.is_finite());
+            world_from_scene *= Mat4::from_scale(Vec3::splat(scale.unwrap_or(1.0)))
+                * Mat4::from_translation(-Vec3::from(bounds.center()));
+            origin = DVec3::ZERO;
+        }
+        Ok(Self { pose, clip: args.pose.clip(scene)?, variant, world_from_scene, origin, camera })
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.pose.scene()
+    }
+
+    pub fn figure(&self) -> Figure<'_> {
+        Figure::new(&self.pose).at(self.world_from_scene.to_cols_array_2d()).with_variant(self.variant)
+    }
+
+    /// The outline of the model at each of `times` of its clip, or as it stands if there are none.
+    pub fn framing(&mut self, times: impl IntoIterator<Item = f32>) -> Framing {
+        let mut framing = Framing::of(&[self.figure()]);
+        for time in times {
+            self.seek(time);
+            framing.include(&self.figure());
+        }
+        framing
+    }
+
+    pub fn seek(&mut self, time: f32) {
+        self.clip.into_iter().for_each(|clip| self.pose.sample(clip, time));
+    }
+
+    /// The file's camera as it is posed now, if one was chosen.
+    pub fn own_viewpoint(&self) -> Option<Viewpoint> {
+        Some(Viewpoint::of_node(&self.pose, self.camera?)?.moved_by(&self.world_from_scene.to_cols_array_2d()))
+    }
+
+    /// The one viewpoint that the options ask for, which holds the model at all of `times`.
+    pub fn viewpoint(&mut self, args: &ViewArgs, times: impl IntoIterator<Item = f32>) -> Result<Viewpoint, Error> {
+        if let Some(viewpoint) = self.own_viewpoint() {
+            return Ok(viewpoint);
+        }
+        let Some(eye) = args.eye else {
+            let framing = self.framing(times);
+            return Ok(framing.viewpoint(args.from.unwrap_or_else(|| framing.best_side()), y_fov(args), args.aspect()));
+        };
+        let origin = self.origin;
+        let in_world = |point: [f64; 3]| (DVec3::from(point) - origin).as_vec3().to_array();
+        let middle = || {
+            Some(self.framing(times).bounds()).filter(|bounds| !bounds.is_empty()).map_or([0.0; 3], |all| all.center())
+        };
+        let (eye, target) = (in_world(eye), args.target.map_or_else(middle, in_world));
+        if eye == target {
+            return Err(Error::new("--eye is at the point that it looks at; move it, or give another --target"));
+        }
+        Ok(Viewpoint::look_at(eye, target, args.fov.unwrap_or(Framing::Y_FOV)))
+    }
+}
+
+/// The field of view of a camera that frames the model, unless it has no perspective.
+pub fn y_fov(args: &ViewArgs) -> Option<f32> {
+    (!args.orthographic).then(|| args.fov.unwrap_or(Framing::Y_FOV))
+}
+
+/// The item that `choice` names: by index if it is a whole number, and otherwise by name.
+fn find<'a, T>(
+    kind: &str,
+    choice: &str,
+    names: impl ExactSizeIterator<Item = Option<&'a str>> + Clone,
+) -> Result<Id<T>, Error> {
+    let by_index = choice.parse().ok().filter(|&index| index < names.len());
+    by_index.or_else(|| names.clone().position(|name| name == Some(choice))).map(Id::new).ok_or_else(|| {
+        let entry =
+            |(index, name): (usize, Option<&str>)| name.map_or(index.to_string(), |name| format!("{index} {name:?}"));
+        let mut listed: Vec<String> = names.clone().enumerate().take(20).map(entry).collect();
+        listed.extend((names.len() > 20).then(|| format!("and {} more", names.len() - 20)));
+        let there = if listed.is_empty() {
+            "the model has none".to_owned()
+        } else {
+            format!("there are: {}", listed.join(", "))
+        };
+        Error::new(format!("no {kind} is {choice:?}; {there}"))
+    })
+}
+
+/// A camera goes by its own name or its node's. Of several nodes that hold it, one that is shown is taken.
+fn find_camera(pose: &Pose, choice: &str) -> Result<Id<Node>, Error> {
+    let scene = pose.scene();
+    let by_node =
+        || scene.all::<Node>().find(|(_, node)| node.camera.is_some() && node.name.as_deref() == Some(choice));
+    let camera: Id<Camera> = match find("camera", choice, scene.cameras.iter().map(|camera| camera.name.as_deref())) {
+        Ok(camera) => camera,
+        Err(error) => return by_node().map(|(id, _)| id).ok_or(error),
+    };
+    let holders = scene.all::<Node>().filter(|(_, node)| node.camera == Some(camera)).map(|(id, _)| id);
+    let unplaced =
+        || Error::new("no node holds this camera, so it has no place").at(format!("cameras[{}]", camera.index()));
+    holders.min_by_key(|&node| !pose.is_in_root_set(node)).ok_or_else(unplaced)
+}
+
+/// Tells loaders which compressed format the adapter reads. Only one that meets a Basis image waits for it.
+#[derive(Clone, Default)]
+pub struct BlockFormat(Arc<OnceLock<Option<PixelFormat>>>);
+
+impl BlockFormat {
+    pub fn loader(&self, loader: Loader) -> Loader {
+        let format = self.0.clone();
+        loader.block_format(move || *format.wait())
+    }
+
+    pub fn open_renderer(&self, options: &GpuOptions) -> Result<Renderer, Error> {
+        let renderer = std::panic::catch_unwind(|| Renderer::new(options));
+        let renderer = renderer.unwrap_or_else(|_| Err(Error::new("the graphics driver failed as it started")));
+        let _ = self.0.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
+        renderer
+    }
+}
+
+/// Loads and prepares a model, and lets `plan` work on it meanwhile.
+pub fn load<T: Send>(
+    loader: &Loader,
+    path: &Path,
+    args: &StageArgs,
+    plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
+) -> Result<(Stage, T, Prepared), Error> {
+    let scene = load_mapped(loader, path)?;
+    let set_up = || {
+        let mut stage = Stage::new(&scene, args)?;
+        plan(&mut stage).map(|planned| (stage, planned))
+    };
+    let (prepared, staged) = rayon::join(|| Prepared::new(&scene), set_up);
+    let (stage, planned) = staged.map_err(|error: Error| error.in_file(path.display()))?;
+    Ok((stage, planned, prepared))
+}
+
+/// All that a command needs to draw one model.
+pub struct Ready<T> {
+    pub renderer: Renderer,
+    pub view: View,
+    pub stage: Stage,
+    pub plan: T,
+}
+
+/// Starts the device, loads the model and makes the environment, all at once. It prints the model's warnings.
+pub fn start<T: Send>(
+    path: &Path,
+    args: &StageArgs,
+    quick_start: bool,
+    plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
+) -> Result<Ready<T>, Error> {
+    let block_format = BlockFormat::default();
+    let loader = block_format.loader(args.load.loader());
+    let (renderer, (loaded, view)) = std::thread::scope(|scope| {
+        let loading = scope.spawn(|| rayon::join(|| load(&loader, path, args, plan), || args.view.view()));
+        let renderer = block_format.open_renderer(&args.view.gpu.options(quick_start));
+        (renderer, loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let (stage, plan, prepared) = loaded?;
+    terminal::warn(path.display(), &stage.scene().findings);
+    let (view, mut renderer) = (view?, renderer?);
+    renderer.add(prepared).map_err(|error| error.in_file(path.display()))?;
+    Ok(Ready { renderer, view, stage, plan })
+}
+
+impl<T> Ready<T> {
+    /// Prints the renderer's warnings. The system takes memory back faster than dropping it would, so it is left to it.
+    pub fn finish(mut self, path: &Path) {
+        terminal::warn(path.display(), &self.renderer.take_findings());
+        std::mem::forget(self);
+    }
+}
