@@ -5,6 +5,7 @@
 #[cfg(feature = "zip")]
 mod archive;
 mod context;
+mod cooked;
 #[cfg(feature = "fbx")]
 mod fbx;
 mod gltf;
@@ -16,9 +17,11 @@ mod loader;
 mod sniff;
 mod source;
 mod whole_file;
+mod write;
 
 pub use images::{ImageHeader, decode_hdr, image_header};
 pub use limits::Limits;
 pub use loader::{Codec, Loader, Parsed, load};
 pub use source::{MemorySource, Source};
 pub use whole_file::write_whole;
+pub use write::{FileFormat, Writer};

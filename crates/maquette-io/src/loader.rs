@@ -102,6 +102,7 @@ impl Loader {
     }
 
     /// Says which compressed format the GPU reads, for Basis images, which otherwise become RGBA.
+    /// A cooked file's compressed textures become RGBA if it names another format or none.
     ///
     /// `choose` is called only when such an image is met, so it may wait for a device that is still starting.
     #[must_use]
@@ -262,7 +263,7 @@ impl Parsed {
             }
             #[cfg(not(feature = "zip"))]
             (Container::Zip, _) => return Err(Codec::Zip.missing()),
-            _ => return Err(Error::new("cooked files are not read yet")),
+            _ => build(crate::cooked::read(&self.bytes, &context)?)?,
         };
         context.limits.allow_placements(&scene)?;
         Ok(scene)

@@ -91,3 +91,8 @@ pub(crate) const FILTERS: [(usize, (Filter, Option<Filter>)); 6] = [
 pub(crate) fn meaning<C: PartialEq<K>, K, T: Copy>(table: &[(C, T)], code: K) -> Option<T> {
     table.iter().find(|(known, _)| *known == code).map(|(_, meaning)| *meaning)
 }
+
+/// The code for `meaning` in one of the tables above.
+pub(crate) fn code<C: Copy, T: PartialEq>(table: &[(C, T)], meaning: T) -> Option<C> {
+    table.iter().find(|(_, known)| *known == meaning).map(|(code, _)| *code)
+}

@@ -45,6 +45,12 @@ pub(crate) fn unescape(name: &str) -> String {
     String::from_utf8_lossy(&unescape_bytes(name.as_bytes())).into_owned()
 }
 
+/// A file's name as a URI.
+pub(crate) fn escape(name: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+    name.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+}
+
 /// The bytes of a [`Uri::Data`].
 pub(crate) fn decode_data(data: &[u8]) -> Result<Blob, Error> {
     let invalid = |message: String| Error::new(message).at("uri").with_code("INVALID_URI");

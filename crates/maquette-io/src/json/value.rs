@@ -14,6 +14,8 @@ pub(crate) enum Value<'a> {
     Null,
     Bool(bool),
     Number(f64),
+    /// Only for writing, with no more digits than it needs.
+    Float(f32),
     String(Cow<'a, str>),
     Array(Vec<Value<'a>>),
     /// Members keep their order.
@@ -111,6 +113,75 @@ impl<'a> Value<'a> {
     }
 }
 
+impl<'a> Value<'a> {
+    pub fn object() -> Self {
+        Self::Object(Vec::new())
+    }
+
+    /// The member `key`, which is added as an empty object if it is not there.
+    pub fn entry(&mut self, key: impl Into<Cow<'a, str>>) -> &mut Self {
+        if !matches!(self, Self::Object(_)) {
+            *self = Self::object();
+        }
+        let (Self::Object(members), key) = (self, key.into()) else { unreachable!("it was made an object above") };
+        let at = members.iter().position(|(held, _)| *held == key).unwrap_or(members.len());
+        if at == members.len() {
+            members.push((key, Self::object()));
+        }
+        &mut members[at].1
+    }
+
+    /// [`Value::entry`], through keys joined by `/`.
+    pub fn entry_at(&mut self, path: &'a str) -> &mut Self {
+        path.split('/').fold(self, Self::entry)
+    }
+
+    /// Sets the member `key`, unless `value` is `None` or an empty list, which glTF wants left out.
+    pub fn set(&mut self, key: &'a str, value: impl Into<Self>) {
+        let value = value.into();
+        if !matches!(&value, Self::Array(items) if items.is_empty()) && value.is_some() {
+            *self.entry(key) = value;
+        }
+    }
+
+    /// [`Value::set`], for a chain of calls.
+    pub fn with(mut self, key: &'a str, value: impl Into<Self>) -> Self {
+        self.set(key, value);
+        self
+    }
+}
+
+macro_rules! value_from {
+    ($($from:ty => $convert:expr),*) => {$(
+        impl<'a> From<$from> for Value<'a> {
+            fn from(value: $from) -> Self {
+                $convert(value)
+            }
+        }
+    )*};
+}
+
+value_from!(bool => Self::Bool, f32 => Self::Float, f64 => Self::Number, usize => |n| Self::Number(n as f64));
+value_from!(&'a str => |text| Self::String(Cow::Borrowed(text)), String => |text| Self::String(Cow::Owned(text)));
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+impl<'a, T: Into<Value<'a>>> FromIterator<T> for Value<'a> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<'a, T: Into<Value<'a>>, const N: usize> From<[T; N]> for Value<'a> {
+    fn from(items: [T; N]) -> Self {
+        Self::from_iter(items)
+    }
+}
+
 fn write_string(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     if text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
         return f.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?);
@@ -124,8 +195,16 @@ impl fmt::Display for Value<'_> {
         match self {
             Self::Null => f.write_str("null"),
             Self::Bool(value) => write!(f, "{value}"),
-            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => write!(f, "{}", *number as i64),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                f.write_str(itoa::Buffer::new().format(*number as i64))
+            }
             Self::Number(number) => write!(f, "{:?}", number.clamp(f64::MIN, f64::MAX)),
+            Self::Float(number) if number.is_nan() => f.write_str("0"),
+            Self::Float(number) => {
+                let mut digits = ryu::Buffer::new();
+                let text = digits.format_finite(number.clamp(f32::MIN, f32::MAX));
+                f.write_str(text.strip_suffix(".0").unwrap_or(text))
+            }
             Self::String(text) => write_string(f, text),
             Self::Raw(text) => f.write_str(text),
             Self::Array(items) => {

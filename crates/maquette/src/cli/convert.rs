@@ -1,16 +1,138 @@
 //! `maquette convert`.
 
+mod folder;
+
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maquette::Error;
+use maquette::{Error, FileFormat, Finding, Writer};
+use serde_json::{Value, json};
 
+use crate::check::finding_json;
+use crate::load_args::{LoadArgs, load_mapped};
+use crate::pose_args::PoseArgs;
+use crate::process_args::{Comparison, ProcessArgs};
+use crate::terminal;
+
+/// Write a model, or every model below a folder, as GLB, glTF, a cooked .maq or OBJ
 #[derive(clap::Args)]
 pub struct Args {
+    /// A .glb, .gltf, .fbx, .maq or .zip, or a folder of them
+    input: PathBuf,
+    /// A .glb, .gltf, .maq or .obj, or for a folder the folder to fill
+    output: PathBuf,
+    /// The format for a folder's models: glb (the default), gltf, maq or obj
+    #[arg(long, value_name = "FORMAT", value_parser = file_format)]
+    to: Option<FileFormat>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    process: ProcessArgs,
+    /// Store vertices in 8 and 16 bits (KHR_mesh_quantization)
+    #[arg(long, help_heading = "Compression")]
+    quantize: bool,
+    /// Compress a glTF's geometry and clips, without loss (EXT_meshopt_compression)
+    #[arg(long, help_heading = "Compression")]
+    meshopt: bool,
+    /// Halve images until neither side is longer than this
+    #[arg(long, value_name = "PIXELS", help_heading = "Compression", value_parser = clap::value_parser!(u32).range(1..))]
+    max_texture_size: Option<u32>,
+    /// Store a .maq's textures as BC7
+    #[arg(long, help_heading = "Compression")]
+    compress_textures: bool,
+    #[command(flatten)]
+    pose: PoseArgs,
+    #[command(flatten)]
+    load: LoadArgs,
 }
 
-pub fn run(_: &Args) -> Result<ExitCode, Error> {
-    Err(Error::new("`convert` is not built yet"))
+fn file_format(text: &str) -> Result<FileFormat, &'static str> {
+    FileFormat::from_extension(text.trim_start_matches('.')).ok_or("expected glb, gltf, maq or obj")
+}
+
+/// Ends the program as clap does for a command line that is wrong.
+pub fn misuse(message: &str) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::InvalidValue, terminal::printable(message) + "\n").exit()
+}
+
+/// What became of one model.
+struct Converted {
+    findings: Vec<Finding>,
+    comparison: Option<Comparison>,
+    /// Of the model's own file, before and after.
+    bytes: [u64; 2],
+}
+
+impl Converted {
+    fn json(&self, input: &Path, output: &Path) -> Value {
+        let mut json = self.comparison.as_ref().map_or(json!({}), Comparison::json);
+        json["ok"] = true.into();
+        json["file"] = input.display().to_string().into();
+        json["output"] = output.display().to_string().into();
+        [json["input_bytes"], json["output_bytes"]] = self.bytes.map(Value::from);
+        json["findings"] = self.findings.iter().map(finding_json).collect();
+        json
+    }
+}
+
+impl Args {
+    /// Refuses options that `format` would ignore.
+    fn require_fit(&self, format: FileFormat) {
+        let is_posed = self.pose.clip.is_some() || self.pose.clip_name.is_some() || self.pose.time.is_some();
+        if is_posed && format != FileFormat::Obj {
+            misuse("--clip and --time pose an .obj; other formats keep every clip, or those named by --keep-clip");
+        } else if self.meshopt && !matches!(format, FileFormat::Glb | FileFormat::Gltf) {
+            misuse("--meshopt is for .glb and .gltf");
+        } else if self.compress_textures && format != FileFormat::Cooked {
+            misuse("--compress-textures is for .maq");
+        } else if self.quantize && format == FileFormat::Obj {
+            misuse("--quantize is for .glb, .gltf and .maq");
+        }
+    }
+
+    fn convert(&self, input: &Path, output: &Path, format: FileFormat, load: &LoadArgs) -> Result<Converted, Error> {
+        let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
+        let input_bytes = size(input);
+        let writer =
+            Writer::new().quantize(self.quantize).meshopt(self.meshopt).compress_textures(self.compress_textures);
+        let writer = self.max_texture_size.into_iter().fold(writer.limits(load.limits()), Writer::max_texture_size);
+        let convert = || {
+            // The writer decodes only the images that it must.
+            let scene = load_mapped(&load.loader().decode_images(false), input)?;
+            let (scene, comparison) = self.process.apply_and_compare(scene, load)?;
+            let written = match format {
+                FileFormat::Obj => writer.save_obj(&self.pose.pose(&scene)?, output)?,
+                _ => writer.save(&scene, output)?,
+            };
+            let findings = scene.findings.iter().cloned().chain(written).collect();
+            Ok(Converted { findings, comparison, bytes: [input_bytes, size(output)] })
+        };
+        convert().map_err(|error: Error| error.in_file(input.display()))
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Error> {
+    if args.input.is_dir() {
+        let format = args.to.unwrap_or(FileFormat::Glb);
+        args.require_fit(format);
+        return folder::run(args, format);
+    }
+    let named = args.output.extension().and_then(|extension| FileFormat::from_extension(extension.to_str()?));
+    let format = match (named, args.to) {
+        (Some(named), to) if to.is_none_or(|to| to == named) => named,
+        (Some(_), _) => misuse("--to is for folders; a single output's extension picks its format"),
+        (None, _) => misuse(&format!("{} must end in .glb, .gltf, .maq or .obj", args.output.display())),
+    };
+    args.require_fit(format);
+    let converted = args.convert(&args.input, &args.output, format, &args.load)?;
+    terminal::warn(args.input.display(), &converted.findings);
+    if args.json {
+        terminal::print_json(converted.json(&args.input, &args.output))?;
+    } else {
+        let table = converted.comparison.as_ref().map_or(String::new(), Comparison::text);
+        let (name, [before, after]) = (terminal::printable(args.output.display()), converted.bytes);
+        terminal::print(&format!("{table}wrote {name}: {after} bytes, from {before}\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -47,10 +47,14 @@ fn limit(text: &str) -> Result<(SetLimit, u64), String> {
 }
 
 impl LoadArgs {
-    pub fn loader(&self) -> Loader {
+    pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         self.limit.iter().for_each(|(set, amount)| set(&mut limits, *amount));
-        let loader = self.root.iter().fold(Loader::new().limits(limits), Loader::root);
+        limits
+    }
+
+    pub fn loader(&self) -> Loader {
+        let loader = self.root.iter().fold(Loader::new().limits(self.limits()), Loader::root);
         let loader = self.entry.iter().fold(loader, Loader::archive_entry);
         self.textures.iter().fold(loader, Loader::texture_folder)
     }

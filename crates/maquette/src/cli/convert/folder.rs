@@ -1,0 +1,123 @@
+//! Converts every model below a folder, on all cores. One that fails does not stop the rest.
+
+use std::collections::HashMap;
+use std::fs;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use maquette::{Error, FileFormat, write_whole};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::{Args, misuse};
+use crate::terminal;
+
+/// The models below `folder`, relative to it and in order. Links to folders, and `output`, are not entered.
+fn models_below(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, Error> {
+    let (mut waiting, mut models) = (vec![PathBuf::new()], Vec::new());
+    while let Some(inner) = waiting.pop() {
+        let place = folder.join(&inner);
+        if fs::canonicalize(&place).is_ok_and(|place| place == output) {
+            continue;
+        }
+        let entries = fs::read_dir(&place)
+            .map_err(|cause| Error::new(format!("cannot be listed: {cause}")).in_file(place.display()));
+        let entries = match entries {
+            Ok(entries) => entries,
+            Err(error) if inner.as_os_str().is_empty() => return Err(error),
+            Err(error) => {
+                terminal::note(format_args!("warning: {error}"));
+                continue;
+            }
+        };
+        for entry in entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+            let path = inner.join(entry.file_name());
+            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                waiting.push(path);
+            } else if ["glb", "gltf", "fbx", "maq", "zip"].iter().any(|known| extension == *known)
+                && entry.path().is_file()
+            {
+                models.push(path);
+            }
+        }
+    }
+    models.sort();
+    Ok(models)
+}
+
+/// `a/Box.fbx` becomes `a/Box.glb`, or `a/Box.fbx.glb` if another model would have that name.
+fn output_names(models: &[PathBuf], format: FileFormat) -> Vec<PathBuf> {
+    let key = |path: &Path| path.to_string_lossy().to_lowercase();
+    let mut claims = HashMap::new();
+    for name in models.iter().flat_map(|model| [key(&model.with_extension("")), key(model)]) {
+        *claims.entry(name).or_insert(0) += 1;
+    }
+    let names = models.iter().map(|model| {
+        let stem = model.with_extension("");
+        let mut name = if claims[&key(&stem)] == 1 { stem } else { model.clone() }.into_os_string();
+        name.push(format!(".{}", format.extension()));
+        name.into()
+    });
+    names.collect()
+}
+
+pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
+    let cannot_make = |folder: &Path, cause| Error::new(format!("cannot be made: {cause}")).in_file(folder.display());
+    let real_output = fs::canonicalize(&args.output).unwrap_or_default();
+    if fs::canonicalize(&args.input).is_ok_and(|input| input == real_output) {
+        misuse("the output folder must not be the input folder, whose files could be overwritten");
+    }
+    let models = models_below(&args.input, &real_output)?;
+    if models.is_empty() {
+        return Err(Error::new("holds no .glb, .gltf, .fbx, .maq or .zip").in_file(args.input.display()));
+    }
+    fs::create_dir_all(&args.output).map_err(|cause| cannot_make(&args.output, cause))?;
+    let mut load = args.load.clone();
+    load.root.get_or_insert_with(|| args.input.clone());
+
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
+    let progress =
+        ProgressBar::new(models.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let convert = |(model, name): (&PathBuf, PathBuf)| {
+        let (input, output) = (args.input.join(model), args.output.join(&name));
+        let folder = output.parent().unwrap_or(&args.output);
+        let outcome = fs::create_dir_all(folder).map_err(|cause| cannot_make(folder, cause)).and_then(|()| {
+            let crashed = |_| Err(Error::new("a decoder crashed").in_file(input.display()));
+            panic::catch_unwind(AssertUnwindSafe(|| args.convert(&input, &output, format, &load)))
+                .unwrap_or_else(crashed)
+        });
+        progress.suspend(|| match &outcome {
+            Ok(converted) => terminal::warn(input.display(), &converted.findings),
+            Err(error) => terminal::note(format_args!("error: {error}")),
+        });
+        progress.inc(1);
+        let mut line = match outcome {
+            Ok(converted) => converted.json(model, &name),
+            Err(error) => {
+                json!({ "ok": false, "file": model.display().to_string(), "error": terminal::error_json(&error) })
+            }
+        };
+        line["version"] = terminal::JSON_VERSION.into();
+        line
+    };
+    let lines: Vec<Value> = models.par_iter().zip(output_names(&models, format)).with_max_len(1).map(convert).collect();
+    progress.finish_and_clear();
+
+    let report = args.output.join("report.jsonl");
+    write_whole(&report, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))?;
+    let failed = lines.iter().filter(|line| line["ok"] != true).count();
+    let (converted, report) = (lines.len() - failed, report.display().to_string());
+    if args.json {
+        terminal::print_json(json!({ "ok": failed == 0, "converted": converted, "failed": failed, "report": report }))?;
+    } else {
+        terminal::print(&format!(
+            "converted {converted} of {} models; see {}\n",
+            lines.len(),
+            terminal::printable(report)
+        ))?;
+    }
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
