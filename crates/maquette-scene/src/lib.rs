@@ -7,6 +7,7 @@ mod blob;
 mod camera;
 mod check;
 mod clip;
+mod diagnose;
 mod finding;
 mod graphics_apis;
 mod id;
@@ -28,6 +29,7 @@ pub use animation::{Action, Blend, Event, Hit, Mask, Mixer, Pose, PosedVertices,
 pub use blob::Blob;
 pub use camera::{Camera, Projection};
 pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
+pub use diagnose::{diagnose, diagnose_with_image_sizes};
 pub use finding::{Error, Finding, Severity};
 pub use graphics_apis::{Direct3dElement, GraphicsApi, OpenGlAttribute, Unfetchable, WebGpuAttribute, WebGpuBuffer};
 pub use id::Id;

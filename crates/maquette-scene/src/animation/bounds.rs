@@ -12,12 +12,12 @@ use crate::{Attribute, Bounds, Id, Instances, Mesh, Node, Primitive, Scene, Vert
 const MOST_JOINTS: usize = 1 << 16;
 
 /// How far a mesh's vertices can get, in the mesh's space.
-pub(super) struct MeshReach {
-    stored: Bounds,
+pub(crate) struct MeshReach {
+    pub stored: Bounds,
     /// For each morph target, the box around its deltas and zero.
     targets: Vec<Bounds>,
     /// The box around the vertices that each joint pulls on, for the joints that pull on any.
-    joints: Vec<(usize, Bounds)>,
+    pub joints: Vec<(usize, Bounds)>,
     unweighted: Bounds,
     pub heaviest_joint: Option<usize>,
 }
@@ -69,6 +69,10 @@ impl MeshReach {
         let heaviest_joint = (0..joints.len()).max_by(|&a, &b| joints[a].1.total_cmp(&joints[b].1));
         let joints = joints.into_iter().map(|(bounds, _)| bounds).enumerate().filter(|(_, bounds)| !bounds.is_empty());
         Self { stored, targets, joints: joints.collect(), unweighted, heaviest_joint }
+    }
+
+    pub fn has_unweighted(&self) -> bool {
+        !self.unweighted.is_empty()
     }
 
     /// How far morphing by `weights` can move a vertex down and up each axis.

@@ -144,7 +144,7 @@ impl Rig {
         &self.inverse_binds.get_or_init(decode)[skin.index()]
     }
 
-    pub(super) fn reach(&self, scene: &crate::Scene, mesh: Id<Mesh>) -> &MeshReach {
+    pub(crate) fn reach(&self, scene: &crate::Scene, mesh: Id<Mesh>) -> &MeshReach {
         self.reaches[mesh.index()].get_or_init(|| Box::new(MeshReach::new(scene, mesh)))
     }
 }

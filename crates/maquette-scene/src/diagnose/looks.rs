@@ -1,0 +1,111 @@
+//! The model's size and place, its materials and its images.
+
+use glam::{DVec3, Vec3};
+
+use super::{Report, called, length, material_name};
+use crate::{
+    AlphaMode, Attribute, Bounds, Factor, Id, Image, Material, Node, PixelFormat, Pose, Scene, Severity, Shading, Slot,
+    Target,
+};
+
+/// Returns the length of the model's diagonal.
+pub(super) fn examine_place(rest: &Pose, report: &mut Report) -> f32 {
+    let scene = rest.scene();
+    let placed = scene.all::<Node>().map(|(id, _)| id).filter(|&id| rest.is_in_root_set(id));
+    let mut bounds = placed.clone().map(|id| rest.node_bounds(id)).fold(Bounds::EMPTY, Bounds::union);
+    if bounds.is_empty() {
+        placed.for_each(|id| bounds.include(Vec3::from_slice(&rest.world(id)[3]).into()));
+        return Vec3::from(bounds.size()).length();
+    }
+    let size = Vec3::from(bounds.size()).length();
+    let away = (DVec3::from(scene.origin) + Vec3::from(bounds.center()).as_dvec3()).length() as f32;
+    let advice = "the unit is the metre, so check the exporter's scale";
+    // A clip may well grow a model from nothing.
+    let grows = || scene.clips.iter().flat_map(|clip| clip.targets()).any(|target| matches!(target, Target::Scale(_)));
+    if size < 1e-3 && !grows() {
+        report.warn("MODEL_TINY", |_| {
+            (
+                String::new(),
+                format!("the whole model is {} across, too small for most viewers to show; {advice}", length(size)),
+            )
+        });
+    } else if size > 1e5 {
+        report.note("MODEL_HUGE", |_| (String::new(), format!("the whole model is {} across; {advice}", length(size))));
+    } else if away > 100.0 && away > 50.0 * size {
+        report.warn("FAR_FROM_ORIGIN", |_| {
+            (String::new(), format!("the model is {} across but {} from the origin, where viewers lose it or it shakes; move it to the origin", length(size), length(away)))
+        });
+    }
+    size
+}
+
+/// Whether every texel is known to be opaque.
+fn is_opaque(image: &Image) -> bool {
+    match (&image.pixels, image.encoded.as_deref()) {
+        (Some(pixels), _) if pixels.format == PixelFormat::Rgba8 => {
+            pixels.levels[0].as_chunks::<4>().0.iter().all(|texel| texel[3] == 255)
+        }
+        (_, encoded) => encoded.is_some_and(|bytes| bytes.starts_with(&[0xFF, 0xD8])),
+    }
+}
+
+pub(super) fn examine_materials(scene: &Scene, report: &mut Report) {
+    let blends = |id: Id<Material>| scene[id].alpha_mode == AlphaMode::Blend;
+    // `None` for a material that nothing uses, and otherwise whether something but itself can give it alpha.
+    let mut has_other_alpha = vec![None; scene.materials.len()];
+    let mut translucent = rustc_hash::FxHashMap::default();
+    for primitive in scene.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let Some(id) = primitive.material.filter(|&id| blends(id)) else { continue };
+        let colors = primitive.vertices.get(&Attribute::Color(0)).filter(|colors| colors.format().width == 4);
+        let fades = colors.is_some_and(|colors| {
+            *translucent
+                .entry(colors.identity())
+                .or_insert_with(|| colors.floats::<4>().iter().any(|color| color[3] < 1.0))
+        });
+        *has_other_alpha[id.index()].get_or_insert(false) |= fades;
+    }
+    for target in scene.clips.iter().flat_map(|clip| clip.targets()) {
+        if let Target::Factor(id, Factor::BaseColor | Factor::GlossyDiffuse) = target {
+            has_other_alpha[id.index()] = Some(true);
+        }
+    }
+    let mut opaque = vec![None; scene.images.len()];
+    for (id, material) in scene.all::<Material>().filter(|(id, _)| has_other_alpha[id.index()] == Some(false)) {
+        let glossy = material.shading == Shading::SpecularGlossiness;
+        let (factor, slot) =
+            if glossy { (Factor::GlossyDiffuse, Slot::GlossyDiffuse) } else { (Factor::BaseColor, Slot::BaseColor) };
+        let mut is_solid = |image: Id<Image>| *opaque[image.index()].get_or_insert_with(|| is_opaque(&scene[image]));
+        if material.factor(factor)[3] >= 1.0 && material.texture(slot).is_none_or(|texture| is_solid(texture.image)) {
+            report.warn("BLEND_ON_OPAQUE", |scene| {
+                let message = format!("{} is blended though nothing in it is transparent, which is slow and lets its far side show through; make it opaque", material_name(scene, id));
+                (format!("materials[{}]", id.index()), message)
+            });
+        }
+    }
+}
+
+pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(u32, u32)>, report: &mut Report) {
+    let mut used = vec![false; scene.images.len()];
+    scene.materials.iter().flat_map(Material::textures).for_each(|(_, texture)| used[texture.image.index()] = true);
+    let reader_has_told =
+        scene.findings.iter().any(|finding| finding.code.starts_with("IMAGE_") || finding.code == "IO_ERROR");
+    for (id, image) in scene.all::<Image>().filter(|(id, _)| used[id.index()]) {
+        let say = |what: String| {
+            (
+                format!("images[{}]", id.index()),
+                format!("{} {what}", called("image", &image.path.clone().or(image.name.clone()), id.index())),
+            )
+        };
+        let size = image.pixels.as_ref().map(|pixels| (pixels.width, pixels.height)).or_else(|| size_of(image));
+        if image.encoded.is_none() && image.pixels.is_none() && !reader_has_told {
+            report.warn("IMAGE_MISSING", |_| {
+                say("is missing, so its materials have their plain colour; put it beside the model".into())
+            });
+        } else if let Some((width, height)) = size.filter(|(width, height)| *width.max(height) > 4096) {
+            let megabytes = u64::from(width) * u64::from(height) * 16 / 3 / 1_000_000;
+            report.add(if width.max(height) > 8192 { Severity::Warning } else { Severity::Info }, "TEXTURE_OVERSIZED", |_| {
+                say(format!("is {width} by {height}, which takes {megabytes} MB of video memory, and many phones stop at 4096; scale it down"))
+            });
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Cycles whose ends do not meet.
+
+use glam::{Mat4, Vec3, Vec4};
+use rustc_hash::FxHashSet;
+
+use super::motion::Keys;
+use super::{Report, clip_name, clip_place, length, node_name};
+use crate::{Clip, Id, Node, Pose, Severity, Target};
+
+const CYCLES: [&str; 11] = ["loop", "cycle", "idle", "walk", "run", "sprint", "jog", "swim", "fly", "crawl", "dance"];
+const ONE_OFFS: [&str; 12] =
+    ["start", "stop", "end", "to", "enter", "exit", "death", "die", "jump", "turn", "hit", "attack"];
+
+/// How a curve's last key differs from its first. Rotations are measured in radians.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ends {
+    difference: Vec3,
+    gap: f32,
+    /// How far from its first key it ever gets.
+    excursion: f32,
+    /// How far it moves in a frame near its ends. Many cycles stop one frame short of their first pose.
+    frame: f32,
+}
+
+impl Ends {
+    pub fn of(keys: &Keys, is_rotation: bool) -> Self {
+        let apart = |a: usize, b: usize| {
+            let (a, b) = (keys.value(a), keys.value(b));
+            if !is_rotation {
+                return a.distance(b);
+            }
+            let (a, b) = (a.normalize_or(Vec4::W), b.normalize_or(Vec4::W));
+            4.0 * (a.distance(b).min(a.distance(-b)) * 0.5).asin()
+        };
+        let last = keys.times.len() - 1;
+        let in_a_frame = |key: usize| apart(key, key + 1) / ((keys.times[key + 1] - keys.times[key]) * 24.0).max(1.0);
+        Self {
+            difference: (keys.value(last) - keys.value(0)).truncate(),
+            gap: apart(0, last),
+            excursion: (1..=last).map(|key| apart(0, key)).fold(0.0, f32::max),
+            frame: in_a_frame(0).max(in_a_frame(last - 1)),
+        }
+    }
+}
+
+/// Whether a name such as `Armature|RunForward_02` says that its clip is a cycle, that it is not, or neither.
+fn named_as_cycle(name: &str) -> Option<bool> {
+    let (mut spaced, mut after_lowercase) = (String::new(), false);
+    for letter in name.rsplit('|').next().unwrap_or(name).chars() {
+        spaced.extend((after_lowercase && letter.is_uppercase()).then_some(' '));
+        spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
+        after_lowercase = letter.is_lowercase();
+    }
+    let is_form_of = |word: &str, stem: &str| {
+        word.strip_prefix(stem).is_some_and(|rest| matches!(rest, "" | "ing" | "ning" | "ming" | "ging"))
+    };
+    let has = |stems: &[&str]| spaced.split(' ').any(|word| stems.iter().any(|stem| is_form_of(word, stem)));
+    if has(&ONE_OFFS) { Some(false) } else { has(&CYCLES).then_some(true) }
+}
+
+pub(super) fn examine(
+    rest: &Pose,
+    clip: Id<Clip>,
+    moving: impl Iterator<Item = (Target, Ends)> + Clone,
+    model_size: f32,
+    report: &mut Report,
+) {
+    let scene = rest.scene();
+    let moving = moving.filter(|(target, _)| matches!(target, Target::Translation(_) | Target::Rotation(_)));
+    let named = scene[clip].name.as_deref().and_then(named_as_cycle);
+    let returning = moving.clone().filter(|(_, ends)| ends.gap <= 0.25 * ends.excursion).count();
+    if !named.unwrap_or(returning * 4 >= moving.clone().count() * 3 || returning + 1 == moving.clone().count().max(2)) {
+        return;
+    }
+
+    let moved: FxHashSet<Id<Node>> = moving.clone().filter_map(|(target, _)| target.node()).collect();
+    let above = |node: Id<Node>| std::iter::successors(scene[node].parent, |&node| scene[node].parent).take(64);
+    let (mut worst, mut popping) = (None::<(f32, Id<Node>, String)>, 0);
+    for (target, ends) in moving.filter(|(_, ends)| ends.gap > 2.0 * ends.frame) {
+        let Some(node) = target.node() else { continue };
+        let (badness, amount) = if matches!(target, Target::Rotation(_)) {
+            (ends.gap.to_degrees() / 2.0, format!("{:.1} degrees", ends.gap.to_degrees()))
+        } else {
+            let parent =
+                scene[node].parent.map_or(Mat4::IDENTITY, |parent| Mat4::from_cols_array_2d(&rest.world(parent)));
+            let mut gap = parent.transform_vector3(ends.difference);
+            let travel = gap.with_y(0.0).length();
+            if ends.gap > 0.7 * ends.excursion
+                && travel > 0.05 * model_size
+                && !above(node).any(|node| moved.contains(&node))
+            {
+                gap = Vec3::Y * gap.y;
+                report.note("ROOT_TRAVELS", |scene| {
+                    let advice = "that is root motion, which snaps back on each loop unless the player takes it out";
+                    (
+                        clip_place(clip),
+                        format!(
+                            "in {}, {} travels {} over the ground; {advice}",
+                            clip_name(scene, clip),
+                            node_name(scene, node),
+                            length(travel)
+                        ),
+                    )
+                });
+            }
+            (gap.length() / (0.005 * model_size), length(gap.length()))
+        };
+        if badness > 1.0 && badness.is_finite() {
+            popping += 1;
+            worst = worst.filter(|worst| worst.0 >= badness).or(Some((badness, node, amount)));
+        }
+    }
+    if let Some((_, node, amount)) = worst {
+        report.add(if named.is_some() { Severity::Warning } else { Severity::Info }, "LOOP_POPS", |scene| {
+            let others = if popping > 1 { format!(", the worst of {popping} channels") } else { String::new() };
+            let (clip_name, node_name) = (clip_name(scene, clip), node_name(scene, node));
+            (clip_place(clip), format!("{clip_name} pops when it loops: {node_name} ends {amount} from where it starts{others}; copy the first key to the last"))
+        });
+    }
+}

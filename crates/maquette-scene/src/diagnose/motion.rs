@@ -1,0 +1,254 @@
+//! Clips that move nothing, and curves that move wrongly.
+
+use glam::Vec4;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Report, clip_name, clip_place, loops, node_name};
+use crate::{Clip, Curve, Id, Interpolation, Node, Pose, Target};
+
+/// What follows a node when it moves, itself or below it.
+#[derive(Clone, Copy, Default)]
+struct Bearing {
+    /// A rigid mesh, a light, a camera or a vertex of a skin.
+    shows: bool,
+    skinned_mesh: bool,
+    is_joint: bool,
+}
+
+fn bearings(rest: &Pose) -> Vec<Bearing> {
+    let scene = rest.scene();
+    let (mut bearings, mut seen) = (vec![Bearing::default(); scene.nodes.len()], FxHashSet::default());
+    for (id, node) in scene.all::<Node>().filter(|&(id, _)| rest.is_in_root_set(id)) {
+        let skinned = node.mesh.zip(node.skin);
+        let rigid =
+            node.mesh.is_some_and(|mesh| node.skin.is_none() || scene.rig().reach(scene, mesh).has_unweighted());
+        bearings[id.index()].shows |= rigid || node.light.is_some() || node.camera.is_some();
+        bearings[id.index()].skinned_mesh = skinned.is_some();
+        if let Some((mesh, skin)) = skinned.filter(|&pair| seen.insert(pair)) {
+            let weighted =
+                scene.rig().reach(scene, mesh).joints.iter().filter_map(|(joint, _)| scene[skin].joints.get(*joint));
+            weighted.for_each(|joint| bearings[joint.index()].shows = true);
+        }
+    }
+    scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|joint| bearings[joint.index()].is_joint = true);
+    for (index, node) in scene.nodes.iter().enumerate().rev() {
+        if let Some(parent) = node.parent {
+            let below = bearings[index];
+            bearings[parent.index()].shows |= below.shows;
+            bearings[parent.index()].skinned_mesh |= below.skinned_mesh;
+        }
+    }
+    bearings
+}
+
+/// What is worked out once for each distinct curve.
+#[derive(Clone, Copy)]
+pub(super) struct Summary {
+    varies: bool,
+    /// The time of the first key whose quaternion is on the other side from the one before it, in a spline.
+    flips_at: Option<f32>,
+    /// When a spline swings furthest outside its keys, and how far, as a share of their range.
+    overshoot: Option<(f32, f32)>,
+    pub ends: loops::Ends,
+}
+
+/// The keys of a translation, rotation or scale.
+pub(super) struct Keys {
+    pub times: Vec<f32>,
+    rows: Vec<Vec4>,
+    is_spline: bool,
+}
+
+impl Keys {
+    fn new(curve: &Curve, width: usize) -> Self {
+        let numbers = curve.values.flat_floats();
+        let row = |row: &[f32]| Vec4::new(row[0], row[1], row[2], row.get(3).copied().unwrap_or(0.0));
+        let is_spline = curve.interpolation == Interpolation::CubicSpline;
+        Self {
+            times: curve.times.flat_floats().into_owned(),
+            rows: numbers.chunks_exact(width).map(row).collect(),
+            is_spline,
+        }
+    }
+
+    pub fn value(&self, key: usize) -> Vec4 {
+        self.rows[if self.is_spline { 3 * key + 1 } else { key }]
+    }
+
+    fn overshoot(&self) -> Option<(f32, f32)> {
+        let values = (0..self.times.len()).map(|key| self.value(key));
+        let (low, high) = values.fold((Vec4::MAX, Vec4::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        let range = Some((high - low).max_element()).filter(|&range| range > 1e-4 && self.is_spline)?;
+        let outside = |(key, t): (usize, f32)| {
+            let (from, to, gap) = (self.value(key), self.value(key + 1), self.times[key + 1] - self.times[key]);
+            let bend = self.rows[3 * key + 2] * t * (t - 1.0) * (t - 1.0) + self.rows[3 * key + 3] * t * t * (t - 1.0);
+            let value = from.lerp(to, t * t * (3.0 - 2.0 * t)) + bend * gap;
+            (self.times[key] + t * gap, (value - high).max(low - value).max_element() / range)
+        };
+        let between = (0..self.times.len() - 1).flat_map(|key| [0.25, 0.5, 0.75].map(|t| (key, t)));
+        between.map(outside).max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, share)| share > 0.5)
+    }
+}
+
+fn summarise(curve: &Curve, target: Target) -> Summary {
+    let plain = Summary { varies: curve.varies(), flips_at: None, overshoot: None, ends: loops::Ends::default() };
+    let is_rotation = matches!(target, Target::Rotation(_));
+    if !plain.varies || !(is_rotation || matches!(target, Target::Translation(_) | Target::Scale(_))) {
+        return plain;
+    }
+    let keys = Keys::new(curve, if is_rotation { 4 } else { 3 });
+    let flip = (1..keys.times.len())
+        .find(|&key| is_rotation && keys.is_spline && keys.value(key - 1).dot(keys.value(key)) < -0.5);
+    Summary {
+        flips_at: flip.map(|key| keys.times[key]),
+        overshoot: keys.overshoot(),
+        ends: loops::Ends::of(&keys, is_rotation),
+        ..plain
+    }
+}
+
+pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
+    let scene = rest.scene();
+    if scene.clips.is_empty() {
+        return;
+    }
+    let (bearings, mut summaries) = (bearings(rest), FxHashMap::default());
+    let mut told = FxHashSet::default();
+    for (id, clip) in scene.all::<Clip>() {
+        let summarised = clip.channels.iter().map(|channel| {
+            let curve = &clip.curves[channel.curve];
+            let key = (
+                curve.times.identity(),
+                curve.values.identity(),
+                curve.interpolation,
+                std::mem::discriminant(&channel.target),
+            );
+            (
+                channel.target,
+                curve.interpolation,
+                *summaries.entry(key).or_insert_with(|| summarise(curve, channel.target)),
+            )
+        });
+        let mut moving: Vec<_> = summarised.filter(|(.., summary)| summary.varies).collect();
+        examine_lists(id, clip, moving.is_empty(), report);
+
+        // A file of bare motion has nothing to show, and is none the worse for it.
+        if !scene.meshes.is_empty() && !moving.is_empty() {
+            moving.retain(|&(target, ..)| has_effect(rest, &bearings, id, target, &mut told, report));
+            if moving.is_empty() {
+                report.warn("CLIP_MOVES_NOTHING", |scene| {
+                    (clip_place(id), format!("{} animates only nodes that nothing visible follows; animate the joints or meshes that are shown", clip_name(scene, id)))
+                });
+            }
+        }
+        examine_curves(id, &moving, report);
+        loops::examine(rest, id, moving.iter().map(|(target, _, summary)| (*target, summary.ends)), model_size, report);
+    }
+}
+
+fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report) {
+    if clip.channels.is_empty() {
+        report.note("CLIP_EMPTY", |scene| {
+            (clip_place(id), format!("{} animates nothing; --drop-clip leaves it out", clip_name(scene, id)))
+        });
+    } else if is_still {
+        report.note("CLIP_CONSTANT", |scene| {
+            (
+                clip_place(id),
+                format!(
+                    "{} holds one pose throughout; if it should move, bake the animation when exporting",
+                    clip_name(scene, id)
+                ),
+            )
+        });
+    }
+    let mut unused: Vec<bool> = clip.curves.iter().map(|curve| !curve.times.is_empty()).collect();
+    clip.channels.iter().for_each(|channel| unused[channel.curve] = false);
+    if let Some(first) = unused.iter().position(|&unused| unused) {
+        report.note("SAMPLER_UNUSED", |scene| {
+            let count = unused.iter().filter(|&&unused| unused).count();
+            let message = format!("no channel plays {count} of the samplers of {}, so their keys do nothing; add the channels, or convert to drop them", clip_name(scene, id));
+            (format!("{}.samplers[{first}]", clip_place(id)), message)
+        });
+    }
+}
+
+/// Whether changing `target` can be seen. If not, says why, once for each node.
+fn has_effect(
+    rest: &Pose,
+    bearings: &[Bearing],
+    clip: Id<Clip>,
+    target: Target,
+    told: &mut FxHashSet<Id<Node>>,
+    report: &mut Report,
+) -> bool {
+    let Some(node) = target.node() else { return true };
+    let (bearing, is_transform) = (bearings[node.index()], !matches!(target, Target::Weights(_) | Target::Visible(_)));
+    let shows = if is_transform { bearing.shows } else { rest.is_in_root_set(node) };
+    if shows || !told.insert(node) {
+        return shows;
+    }
+    let say = |what: &'static str| {
+        move |scene: &crate::Scene| {
+            (clip_place(clip), format!("{} animates {}, {what}", clip_name(scene, clip), node_name(scene, node)))
+        }
+    };
+    if !rest.is_in_root_set(node) {
+        // With several scenes, it is most likely meant for another.
+        if rest.scene().root_sets.len() == 1 {
+            report.warn(
+                "ANIMATED_NODE_NOT_IN_SCENE",
+                say("which is not in the scene; add it to the scene, or to a node that is"),
+            );
+        }
+    } else if bearing.skinned_mesh {
+        let what = "but a skinned mesh follows only its joints and ignores its own node; animate the joints, or a node above them";
+        report.warn("ANIMATION_CHANNEL_TARGET_NODE_SKIN", say(what));
+    } else if bearing.is_joint {
+        report.note(
+            "JOINT_WITHOUT_WEIGHTS",
+            say("a joint that no vertex is weighted to; paint its weights if it should move the mesh"),
+        );
+    }
+    false
+}
+
+fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], report: &mut Report) {
+    let moves = |(target, ..): &&(Target, _, _)| matches!(target, Target::Translation(_) | Target::Rotation(_));
+    let stepped =
+        moving.iter().filter(moves).filter(|(_, interpolation, _)| *interpolation == Interpolation::Step).count();
+    let smooth = moving.iter().filter(moves).count() - stepped;
+    for entry @ (target, interpolation, summary) in moving {
+        let Some(node) = target.node() else { continue };
+        let subject = |scene: &crate::Scene| format!("in {}, {}", clip_name(scene, clip), node_name(scene, node));
+        if *interpolation == Interpolation::Step && moves(&entry) && stepped * 2 <= smooth {
+            report.warn("STEP_AMONG_SMOOTH", |scene| {
+                (
+                    clip_place(clip),
+                    format!(
+                        "{} jumps from key to key (STEP) while {smooth} other channels glide; make its keys linear",
+                        subject(scene)
+                    ),
+                )
+            });
+        }
+        if let Some(time) = summary.flips_at {
+            report.warn("SPLINE_QUATERNION_FLIP", |scene| {
+                let advice = "a spline does not take the short way, so it whips round; apply a quaternion filter, or export linear keys";
+                (clip_place(clip), format!("{} has a rotation key at {time:.2} s whose sign is opposite to the last one's; {advice}", subject(scene)))
+            });
+        } else if let Some((time, share)) = summary.overshoot {
+            report.warn("SPLINE_OVERSHOOT", |scene| {
+                let advice = "flatten its tangents, and check that they are per second";
+                (
+                    clip_place(clip),
+                    format!(
+                        "{} swings past its keys at {time:.2} s, by {:.0}% of their range; {advice}",
+                        subject(scene),
+                        share * 100.0
+                    ),
+                )
+            });
+        }
+    }
+}

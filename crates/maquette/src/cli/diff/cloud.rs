@@ -1,0 +1,136 @@
+//! Posed geometry in a form that no welding, reordering or renumbering changes.
+
+use maquette::{Id, Node, Pose, Topology};
+
+type Point = [f32; 3];
+
+/// Every vertex that is drawn, and sums over the triangles.
+#[derive(Default)]
+pub struct Cloud {
+    pub points: Vec<Point>,
+    /// Each node, with the end of its run of points.
+    owners: Vec<(usize, Id<Node>)>,
+    pub surface: Surface,
+}
+
+/// Sums that change if a triangle is lost or turned over, which its vertices would not show.
+#[derive(Clone, Copy, Default)]
+pub struct Surface {
+    pub area: f64,
+    /// The sum of each triangle's normal times its area.
+    pub facing: [f64; 3],
+    /// Signed, about the point that the cloud is measured from.
+    pub volume: f64,
+}
+
+/// What stays the same from pose to pose: for each primitive of each mesh, the vertices that it uses.
+pub struct Sampler {
+    used: Vec<Vec<Vec<u32>>>,
+    shift: [f64; 3],
+}
+
+impl Sampler {
+    /// Points are measured from `centre`, in the file's own space.
+    pub fn new(scene: &maquette::Scene, centre: [f64; 3]) -> Self {
+        let used = |primitive: &maquette::Primitive| {
+            let mut used = primitive.elements().into_owned();
+            used.sort_unstable();
+            used.dedup();
+            used
+        };
+        let used = scene.meshes.iter().map(|mesh| mesh.primitives.iter().map(used).collect()).collect();
+        Self { used, shift: std::array::from_fn(|axis| scene.origin[axis] - centre[axis]) }
+    }
+
+    pub fn cloud(&self, pose: &Pose) -> Cloud {
+        let (scene, mut cloud) = (pose.scene(), Cloud::default());
+        for (id, mesh) in
+            scene.all::<Node>().filter(|&(id, _)| pose.is_shown(id)).filter_map(|(id, n)| Some((id, n.mesh?)))
+        {
+            for (primitive, used) in scene[mesh].primitives.iter().zip(&self.used[mesh.index()]) {
+                let triangles =
+                    if primitive.topology >= Topology::Triangles { primitive.triangles() } else { <_>::default() };
+                for copy in pose.posed_vertices(id, primitive) {
+                    let at = |vertex: u32| {
+                        [0, 1, 2].map(|axis| f64::from(copy.positions[vertex as usize][axis]) + self.shift[axis])
+                    };
+                    let points = used.iter().map(|&vertex| at(vertex).map(|number| number as f32));
+                    cloud.points.extend(points.filter(|point| point.iter().all(|number| number.is_finite())));
+                    triangles.iter().for_each(|triangle| cloud.surface.add(triangle.map(at), copy.mirrored));
+                }
+            }
+            cloud.owners.push((cloud.points.len(), id));
+        }
+        cloud
+    }
+}
+
+impl Surface {
+    fn add(&mut self, [a, b, c]: [[f64; 3]; 3], mirrored: bool) {
+        let (ab, ac) = ([0, 1, 2].map(|i| b[i] - a[i]), [0, 1, 2].map(|i| c[i] - a[i]));
+        let half = if mirrored { -0.5 } else { 0.5 };
+        let across = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| (ab[i] * ac[j] - ab[j] * ac[i]) * half);
+        let area = across.iter().map(|part| part * part).sum::<f64>().sqrt();
+        if area.is_finite() {
+            self.area += area;
+            self.facing = [0, 1, 2].map(|i| self.facing[i] + across[i]);
+            self.volume += (0..3).map(|i| across[i] * a[i]).sum::<f64>() / 3.0;
+        }
+    }
+}
+
+impl Cloud {
+    pub fn owner(&self, point: usize) -> Id<Node> {
+        self.owners[self.owners.partition_point(|&(end, _)| end <= point)].1
+    }
+
+    /// The point that is furthest from any of `other`, and how far. `twins` remembers which point was nearest to
+    /// each, which nearly always holds for the next pose too, so most points need no search. Distances up to
+    /// `tolerance` may be overstated.
+    pub fn furthest_from(&self, other: &Self, twins: &mut Vec<u32>, tolerance: f32) -> Option<(usize, f32)> {
+        twins.extend(twins.len() as u32..self.points.len() as u32);
+        let (mut tree, mut furthest) = (None, None::<(usize, f32)>);
+        for (index, (point, twin)) in self.points.iter().zip(twins).enumerate() {
+            let known = other.points.get(*twin as usize).map_or(f32::INFINITY, |near| squared_distance(point, near));
+            let mut nearest = (*twin, known);
+            // A point whose old twin is nearer than the furthest so far cannot be the furthest.
+            if known > (tolerance * tolerance).max(furthest.map_or(0.0, |furthest| furthest.1)) {
+                search(tree.get_or_insert_with(|| build_tree(&other.points)), 0, point, &mut nearest);
+                *twin = nearest.0;
+            }
+            furthest = furthest.filter(|furthest| furthest.1 >= nearest.1).or(Some((index, nearest.1)));
+        }
+        furthest.map(|(index, squared)| (index, squared.sqrt()))
+    }
+}
+
+fn squared_distance(a: &Point, b: &Point) -> f32 {
+    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum()
+}
+
+/// A k-d tree in a list: each run has its median in the middle, along an axis that changes with depth.
+fn build_tree(points: &[Point]) -> Vec<(Point, u32)> {
+    fn arrange(run: &mut [(Point, u32)], axis: usize) {
+        if run.len() > 1 {
+            let (low, _, high) = run.select_nth_unstable_by(run.len() / 2, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+            arrange(low, (axis + 1) % 3);
+            arrange(high, (axis + 1) % 3);
+        }
+    }
+    let mut tree: Vec<_> = points.iter().copied().zip(0..).collect();
+    arrange(&mut tree, 0);
+    tree
+}
+
+fn search(run: &[(Point, u32)], axis: usize, point: &Point, nearest: &mut (u32, f32)) {
+    let Some((low, [(middle, index), high @ ..])) = run.split_at_checked(run.len() / 2) else { return };
+    let (squared, beyond) = (squared_distance(point, middle), point[axis] - middle[axis]);
+    if squared < nearest.1 {
+        *nearest = (*index, squared);
+    }
+    let (near, far) = if beyond < 0.0 { (low, high) } else { (high, low) };
+    search(near, (axis + 1) % 3, point, nearest);
+    if beyond * beyond < nearest.1 {
+        search(far, (axis + 1) % 3, point, nearest);
+    }
+}

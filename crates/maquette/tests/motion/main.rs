@@ -1,0 +1,15 @@
+//! Animation, FBX, mesh processing and diagnosis, on models that the tests build.
+
+mod allocations;
+mod deforming;
+mod diagnoses;
+mod fbx_animation;
+mod fbx_geometry;
+mod fbx_materials;
+mod fbx_text;
+mod fixtures;
+mod graphics_apis;
+mod mixing;
+mod picking;
+mod processing;
+mod sampling;
