@@ -108,7 +108,8 @@ impl Fbx {
     }
 
     pub fn material(&mut self, node: u64, name: &str, properties: &[String]) -> u64 {
-        let material = self.object("Material", name, "", properties, "ShadingModel: \"phong\"\n");
+        let model = if properties.concat().contains("3dsMax|") { "unknown" } else { "phong" };
+        let material = self.object("Material", name, "", properties, &format!("ShadingModel: \"{model}\"\n"));
         self.connect(material, node)
     }
 

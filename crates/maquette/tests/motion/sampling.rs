@@ -163,7 +163,7 @@ fn clips_and_channels_are_found_and_a_miss_lists_the_clips() {
 fn a_crowd_that_is_split_between_threads_poses_as_each_figure_does_alone() {
     let mut data = SceneData::new();
     let mut channels = Vec::new();
-    let swing = linear(&[0.0, 1.0], &[turn(2, 0.0), turn(2, 180.0)]);
+    let swing = linear(&[0.0, 1.0], &[turn(2, 0.0), turn(2, 120.0)]);
     let tips: Vec<_> = (0..12_000)
         .map(|figure| {
             let root = add_node(&mut data, "root", None, [0.0, 0.0, figure as f32]);
@@ -174,7 +174,7 @@ fn a_crowd_that_is_split_between_threads_poses_as_each_figure_does_alone() {
         .collect();
     let clip = add_clip(&mut data, "wave", channels);
     let mut pose = Pose::rest(&data.build().unwrap());
-    pose.sample(clip, 0.25);
+    pose.sample(clip, 0.375);
     let half = 0.5f32.sqrt();
     for (figure, &tip) in tips.iter().enumerate() {
         assert_near(place(&pose, tip), [half, 1.0 + half, figure as f32], 1e-5);
