@@ -59,7 +59,7 @@ impl<'a> Context<'a> {
     }
 
     /// The first of `paths` that is there exactly as written. The error is the most telling one.
-    fn read_exactly(&self, paths: &[&str]) -> io::Result<(String, Blob)> {
+    pub fn read_exactly(&self, paths: &[&str]) -> io::Result<(String, Blob)> {
         let mut failure = io::Error::new(io::ErrorKind::NotFound, "there is no such file");
         for stated in paths.iter().filter(|path| !path.is_empty()) {
             let path = normalize(stated);

@@ -16,6 +16,7 @@ mod limits;
 mod loader;
 mod sniff;
 mod source;
+mod validate;
 mod whole_file;
 mod write;
 
@@ -23,5 +24,6 @@ pub use images::{ImageHeader, decode_hdr, image_header};
 pub use limits::Limits;
 pub use loader::{Codec, Loader, Parsed, load};
 pub use source::{MemorySource, Source};
+pub use validate::advice;
 pub use whole_file::write_whole;
 pub use write::{FileFormat, Writer};

@@ -98,6 +98,8 @@ pub struct Finding {
     pub severity: Severity,
     /// Where it was first seen, such as `accessors[3]`. Empty for the file as a whole.
     pub place: String,
+    /// The name of the object at that place, where a check has looked it up.
+    pub name: Option<String>,
     /// What was found there, and what was done.
     pub message: String,
     /// In how many places it was seen.
@@ -108,7 +110,13 @@ impl Finding {
     /// A flaw seen once.
     #[cold]
     pub fn new(severity: Severity, code: &'static str, place: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), severity, place: place.into(), message: message.into(), count: 1 }
+        Self { code: code.into(), severity, place: place.into(), name: None, message: message.into(), count: 1 }
+    }
+
+    /// The place as a JSON pointer, such as `/accessors/3`.
+    pub fn pointer(&self) -> String {
+        let keys = self.place.split(['.', '[', ']']).filter(|key| !key.is_empty());
+        keys.map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
     }
 
     /// Adds this to `findings`, or only counts it if one there has the same code and severity.

@@ -20,7 +20,7 @@ pub(crate) struct Accessor {
 }
 
 pub(crate) struct Sparse {
-    count: usize,
+    pub count: usize,
     index_component: Component,
     /// A view and an offset into it.
     indices: (usize, usize),
@@ -79,6 +79,11 @@ impl Accessor {
         if columns > 1 { (size / columns).next_multiple_of(4) * columns } else { size }
     }
 
+    /// [`Accessor::stored_size`] without the padding after the last column, which a view need not hold.
+    pub fn last_size(&self) -> usize {
+        self.stored_size() - (self.stored_size() - self.format.size()) / usize::from(self.columns)
+    }
+
     /// `count` of its elements in `bytes`.
     #[inline]
     pub fn view_of(&self, bytes: &Blob, offset: usize, stride: usize, count: usize) -> Result<Stream, Error> {
@@ -86,11 +91,14 @@ impl Accessor {
         if self.stored_size() == self.format.size() {
             return Stream::new(bytes, offset, stride, count, self.format).map_err(too_long);
         }
-        let columns = usize::from(self.columns);
-        let padded = Format::new(Component::U32, (self.stored_size() / 4) as u8);
-        let padded = Stream::new(bytes, offset, stride, count, padded).map_err(too_long)?;
-        let each = padded.elements().flat_map(|element| element.chunks(self.stored_size() / columns));
-        let packed: Vec<u8> = each.flat_map(|column| &column[..self.format.size() / columns]).copied().collect();
+        let (column, step) =
+            (Format::new(self.format.component, self.columns), self.stored_size() / usize::from(self.columns));
+        let columns = (0..usize::from(self.columns))
+            .map(|at| Stream::new(bytes, offset.saturating_add(at * step), stride, count, column));
+        let columns: Vec<Stream> = columns.collect::<Result<_, _>>().map_err(too_long)?;
+        let each = (0..count)
+            .flat_map(|element| columns.iter().map(move |stream| &stream.bytes()[element * stride..][..column.size()]));
+        let packed: Vec<u8> = each.flatten().copied().collect();
         Ok(Stream::packed(packed.into(), self.format))
     }
 

@@ -18,7 +18,7 @@ pub(crate) fn split(file: &Blob, findings: &mut Vec<Finding>) -> Result<Chunks, 
     let (mut json, binary) = if is_glb { split_glb(file, findings)? } else { (file.clone(), None) };
     if json.starts_with(BYTE_ORDER_MARK) {
         let message = "the JSON starts with a byte order mark, which was skipped";
-        findings.push(Finding::new(Severity::Error, "BOM_FOUND", "", message));
+        findings.push(Finding::new(Severity::Error, "INVALID_JSON", "", message));
         json = json.slice(BYTE_ORDER_MARK.len()..json.len()).unwrap_or_default();
     }
     Ok(Chunks { json, binary, is_glb })

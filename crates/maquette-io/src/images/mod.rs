@@ -171,13 +171,22 @@ fn is_required(scene: &SceneData, image: Id<Image>) -> bool {
 
 /// Decodes, on all cores, each image that a material uses and that has no pixels yet.
 pub(crate) fn decode_used(scene: &mut SceneData, context: &Context) -> Result<(), Error> {
+    decode_wanted(scene, context, |_| true)
+}
+
+/// As [`decode_used`], for only some of them.
+pub(crate) fn decode_wanted(
+    scene: &mut SceneData,
+    context: &Context,
+    is_wanted: impl Fn(Id<Image>) -> bool,
+) -> Result<(), Error> {
     let mut used: Vec<Id<Image>> =
         scene.materials.iter().flat_map(|material| material.textures().map(|(_, texture)| texture.image)).collect();
     used.sort_unstable();
     used.dedup();
 
     let mut users_of = FxHashMap::<_, Vec<_>>::default();
-    for id in used {
+    for id in used.into_iter().filter(|id| is_wanted(*id)) {
         if let Some(Image { encoded: Some(bytes), pixels: None, .. }) = scene.get(id) {
             users_of.entry((bytes.allocation_id(), bytes.range_in_whole())).or_default().push(id);
         }

@@ -2,7 +2,7 @@
 
 mod gltf;
 mod images;
-mod legal;
+pub(crate) mod legal;
 mod obj;
 mod quantize;
 

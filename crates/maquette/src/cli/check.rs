@@ -1,27 +1,168 @@
 //! `maquette check`.
 
+use std::fmt::Write;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maquette::Error;
+use maquette::{Error, FileFormat, Finding, Loader, Severity, Writer, advice};
+use serde_json::{Value, json};
 
+use crate::load_args::{LoadArgs, load_mapped};
+use crate::terminal::{self, printable};
+
+/// Say what is wrong with a model, by glTF's rules and in an artist's words, and mend what can be
 #[derive(clap::Args)]
 pub struct Args {
+    /// A .glb, .gltf, .fbx, .maq or .zip
+    file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    /// Write a valid .glb or .gltf, and report on that: what was changed, and what is still wrong
+    #[arg(long, value_name = "OUT")]
+    fix: Option<PathBuf>,
+    #[command(flatten)]
+    load: LoadArgs,
 }
 
-pub fn run(_: &Args) -> Result<ExitCode, Error> {
-    Err(Error::new("`check` is not built yet"))
+fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Info => "info",
+    }
 }
 
 /// A finding, as every command's JSON has it.
-pub fn finding_json(finding: &maquette::Finding) -> serde_json::Value {
-    serde_json::json!({
+pub fn finding_json(finding: &Finding) -> Value {
+    json!({
         "code": finding.code,
-        "severity": format!("{:?}", finding.severity).to_lowercase(),
+        "severity": severity_name(finding.severity),
         "place": finding.place,
+        "pointer": finding.pointer(),
+        "name": finding.name,
         "message": finding.message,
+        "advice": advice(&finding.code),
         "count": finding.count,
     })
+}
+
+fn check(loader: &Loader, path: &Path) -> Vec<Finding> {
+    // SAFETY: as for `load_mapped`, and the mapping ends with the call.
+    unsafe { loader.check_mapped(path) }
+}
+
+/// Whether writing `output` would replace `input`, or a file that it names.
+fn would_touch(loader: &Loader, input: &Path, output: &Path) -> bool {
+    let is_gltf = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"));
+    let written = [Some(output.to_owned()), is_gltf.then(|| output.with_extension("bin"))];
+    let written: Vec<PathBuf> = written.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();
+    let named = || {
+        std::fs::read(input).ok().and_then(|bytes| loader.parse(bytes).ok()).map_or(Vec::new(), |parsed| parsed.files())
+    };
+    let is_written = |path: &Path| path.canonicalize().is_ok_and(|path| written.contains(&path));
+    !written.is_empty() && (is_written(input) || named().iter().any(|name| is_written(&input.with_file_name(name))))
+}
+
+/// Writes the mended copy. Gives what was changed, and what is wrong with the copy.
+fn fix(args: &Args, loader: &Loader, output: &Path, before: &[Finding]) -> Result<(Vec<Finding>, Vec<Finding>), Error> {
+    let scene = load_mapped(&loader.clone().decode_images(false), &args.file)?;
+    let written = Writer::new().limits(args.load.limits()).save(&scene, output)?;
+    let after = check(&Loader::new().limits(args.load.limits()), output);
+
+    let is_gone = |finding: &&Finding| !after.iter().any(|left| left.code == finding.code);
+    let loading = scene.findings.iter().filter(|finding| finding.severity > Severity::Info).filter(is_gone);
+    let mut changes: Vec<Finding> = loading.cloned().chain(written).collect();
+    // The rest went by the file being written anew.
+    let untold = before.iter().filter(|finding| finding.severity > Severity::Info).filter(is_gone);
+    let untold: Vec<Finding> =
+        untold.filter(|finding| !changes.iter().any(|told| told.code == finding.code)).cloned().collect();
+    changes.extend(untold);
+    Ok((changes, after))
+}
+
+struct Page {
+    text: String,
+    has_colour: bool,
+}
+
+impl Page {
+    /// Writing to a `String` cannot fail, so errors are not passed on.
+    fn finding(&mut self, label: &str, file: &Path, finding: &Finding, advice: Option<&str>) {
+        let colour = match label {
+            "error" => "1;31",
+            "warning" => "1;33",
+            "fixed" => "1;32",
+            _ => "1;36",
+        };
+        let heading = format!("{label}[{}]", printable(&finding.code));
+        let heading = if self.has_colour { format!("\x1b[{colour}m{heading}\x1b[0m") } else { heading };
+        let name = finding.name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
+        let place = if finding.place.is_empty() { String::new() } else { format!(": {}{name}", finding.pointer()) };
+        let _ = writeln!(self.text, "{heading}: {}", printable(&finding.message));
+        let _ = writeln!(self.text, "  --> {}", printable(format_args!("{}{place}", file.display())));
+        if finding.count > 1 {
+            let _ = writeln!(self.text, "   = and {} more like it", finding.count - 1);
+        }
+        advice.into_iter().for_each(|advice| _ = writeln!(self.text, "   = help: {advice}"));
+        self.text.push('\n');
+    }
+
+    fn summary(&mut self, file: &Path, findings: &[Finding]) {
+        let kinds = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
+        let counts = kinds.into_iter().filter_map(|(severity, name)| {
+            let count: usize =
+                findings.iter().filter(|finding| finding.severity == severity).map(|finding| finding.count).sum();
+            (count > 0).then(|| format!("{count} {name}{}", if count == 1 { "" } else { "s" }))
+        });
+        let counts =
+            if findings.is_empty() { "nothing is wrong".into() } else { counts.collect::<Vec<_>>().join(", ") };
+        let _ = writeln!(self.text, "{}: {counts}", printable(file.display()));
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Error> {
+    let loader = args.load.loader();
+    if let Some(output) = &args.fix {
+        let format = output.extension().and_then(|extension| FileFormat::from_extension(extension.to_str()?));
+        if !matches!(format, Some(FileFormat::Glb | FileFormat::Gltf)) {
+            return Ok(terminal::wrong_usage("--fix writes a .glb or a .gltf"));
+        }
+        if would_touch(&loader, &args.file, output) {
+            return Ok(terminal::wrong_usage("--fix never touches its input; give the output another name"));
+        }
+    }
+    let (mut findings, mut changes, mut subject) = (check(&loader, &args.file), None, &args.file);
+    if let Some(output) = &args.fix {
+        match fix(args, &loader, output, &findings) {
+            Ok((made, left)) => (changes, findings, subject) = (Some(made), left, output),
+            Err(error) => {
+                findings.push(Finding::new(Severity::Error, "NOT_MENDED", "", format!("nothing was written: {error}")))
+            }
+        }
+    }
+
+    let is_sound = findings.iter().all(|finding| finding.severity != Severity::Error);
+    if args.json {
+        let list = |findings: &[Finding]| findings.iter().map(finding_json).collect::<Value>();
+        let mut report =
+            json!({ "ok": is_sound, "file": args.file.display().to_string(), "findings": list(&findings) });
+        if let Some(changes) = &changes {
+            (report["output"], report["fixed"]) = (subject.display().to_string().into(), list(changes));
+        }
+        terminal::print_json(report)?;
+    } else {
+        let has_colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        let mut page = Page { text: String::new(), has_colour };
+        changes.iter().flatten().for_each(|change| page.finding("fixed", &args.file, change, None));
+        for (index, finding) in findings.iter().enumerate() {
+            let label = if finding.severity == Severity::Info { "note" } else { severity_name(finding.severity) };
+            let is_last_of_kind = findings.get(index + 1).is_none_or(|next| next.code != finding.code);
+            page.finding(label, subject, finding, advice(&finding.code).filter(|_| is_last_of_kind));
+        }
+        page.summary(subject, &findings);
+        terminal::print(&page.text)?;
+    }
+    Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -51,11 +51,6 @@ fn file_format(text: &str) -> Result<FileFormat, &'static str> {
     FileFormat::from_extension(text.trim_start_matches('.')).ok_or("expected glb, gltf, maq or obj")
 }
 
-/// Ends the program as clap does for a command line that is wrong.
-pub fn misuse(message: &str) -> ! {
-    clap::Error::raw(clap::error::ErrorKind::InvalidValue, terminal::printable(message) + "\n").exit()
-}
-
 /// What became of one model.
 struct Converted {
     findings: Vec<Finding>,
@@ -77,17 +72,27 @@ impl Converted {
 }
 
 impl Args {
-    /// Refuses options that `format` would ignore.
-    fn require_fit(&self, format: FileFormat) {
+    /// The format to write, unless the options contradict each other or it would ignore one.
+    fn format(&self) -> Result<FileFormat, &'static str> {
+        let named = self.output.extension().and_then(|extension| FileFormat::from_extension(extension.to_str()?));
+        let format = match (named, self.to) {
+            (_, to) if self.input.is_dir() => to.unwrap_or(FileFormat::Glb),
+            (Some(named), to) if to.is_none_or(|to| to == named) => named,
+            (Some(_), _) => return Err("--to is for folders; a single output's extension picks its format"),
+            (None, Some(to)) if !self.input.exists() => to,
+            (None, _) => return Err("the output's name must end in .glb, .gltf, .maq or .obj"),
+        };
         let is_posed = self.pose.clip.is_some() || self.pose.clip_name.is_some() || self.pose.time.is_some();
         if is_posed && format != FileFormat::Obj {
-            misuse("--clip and --time pose an .obj; other formats keep every clip, or those named by --keep-clip");
+            Err("--clip and --time pose an .obj; other formats keep every clip, or those named by --keep-clip")
         } else if self.meshopt && !matches!(format, FileFormat::Glb | FileFormat::Gltf) {
-            misuse("--meshopt is for .glb and .gltf");
+            Err("--meshopt is for .glb and .gltf")
         } else if self.compress_textures && format != FileFormat::Cooked {
-            misuse("--compress-textures is for .maq");
+            Err("--compress-textures is for .maq")
         } else if self.quantize && format == FileFormat::Obj {
-            misuse("--quantize is for .glb, .gltf and .maq");
+            Err("--quantize is for .glb, .gltf and .maq")
+        } else {
+            Ok(format)
         }
     }
 
@@ -113,18 +118,13 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
+    let format = match args.format() {
+        Ok(format) => format,
+        Err(why) => return Ok(terminal::wrong_usage(why)),
+    };
     if args.input.is_dir() {
-        let format = args.to.unwrap_or(FileFormat::Glb);
-        args.require_fit(format);
         return folder::run(args, format);
     }
-    let named = args.output.extension().and_then(|extension| FileFormat::from_extension(extension.to_str()?));
-    let format = match (named, args.to) {
-        (Some(named), to) if to.is_none_or(|to| to == named) => named,
-        (Some(_), _) => misuse("--to is for folders; a single output's extension picks its format"),
-        (None, _) => misuse(&format!("{} must end in .glb, .gltf, .maq or .obj", args.output.display())),
-    };
-    args.require_fit(format);
     let converted = args.convert(&args.input, &args.output, format, &args.load)?;
     terminal::warn(args.input.display(), &converted.findings);
     if args.json {

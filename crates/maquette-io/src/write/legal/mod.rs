@@ -11,7 +11,7 @@ use maquette_scene::{Factor, LightKind, Projection, SceneData};
 
 use super::Report;
 
-pub(super) use vertices::needs_quantization;
+pub(crate) use vertices::needs_quantization;
 
 pub(super) fn make_legal(data: &mut SceneData, report: &mut Report) {
     nodes::drop_what_has_no_mesh(data, report);

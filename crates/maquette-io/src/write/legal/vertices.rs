@@ -3,6 +3,7 @@
 use glam::Vec3;
 use maquette_scene::{
     Attribute, Blob, Component, Factor, Format, Material, Primitive, SceneData, Slot, Stream, Topology, Vertices,
+    generate_normals, generate_tangents,
 };
 
 use crate::write::{Memo, Report};
@@ -160,8 +161,33 @@ fn fill_sets(primitive: &mut Primitive, materials: &[Material], report: &mut Rep
 
 /// These layers need tangents from the file, unless the material has a normal map to make them from.
 fn needs_own_tangents(material: &Material) -> bool {
-    let is_anisotropic = material.scalar(Factor::Anisotropy) > 0.0 || material.texture(Slot::Anisotropy).is_some();
+    let is_anisotropic = material.texture(Slot::Anisotropy).is_some()
+        || [Factor::Anisotropy, Factor::AnisotropyRotation].iter().any(|factor| material.scalar(*factor) != 0.0);
     material.texture(Slot::Normal).is_none() && (is_anisotropic || material.texture(Slot::ClearcoatNormal).is_some())
+}
+
+/// Does nothing to a primitive that has normals and good tangents.
+fn add_tangent_space(primitive: &mut Primitive) {
+    let count = primitive.vertices.len();
+    if primitive.vertices.get(&Attribute::Normal).is_none() {
+        // Flat, as a primitive without normals is drawn.
+        match generate_normals(primitive, 0.0) {
+            Some(with_normals) => *primitive = with_normals,
+            None => primitive.vertices.insert(Attribute::Normal, Stream::from_floats(vec![[0.0, 1.0, 0.0]; count])),
+        }
+    }
+    if let Some(with_tangents) = generate_tangents(primitive, 0) {
+        *primitive = with_tangents;
+    }
+    if let (None, Some(normals)) =
+        (primitive.vertices.get(&Attribute::Tangent), primitive.vertices.get(&Attribute::Normal))
+    {
+        let across = |normal: &[f32; 3]| {
+            Vec3::from(*normal).normalize_or(Vec3::Y).any_orthonormal_vector().extend(1.0).to_array()
+        };
+        let tangents = Stream::from_floats(normals.floats().iter().map(across).collect());
+        primitive.vertices.insert(Attribute::Tangent, tangents);
+    }
 }
 
 pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
@@ -170,10 +196,9 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
         let has_deltas = mesh.primitives.iter().any(|primitive| !primitive.targets.is_empty());
         for (number, primitive) in mesh.primitives.iter_mut().enumerate() {
             let place = || format!("meshes[{index}].primitives[{number}]");
-            if primitive.material.is_some_and(|material| needs_own_tangents(&data.materials[material.index()]))
-                && let Some(with_tangents) = maquette_scene::generate_tangents(primitive, 0)
-            {
-                *primitive = with_tangents;
+            let mut materials = primitive.material.into_iter().chain(primitive.variants.iter().map(|pair| pair.1));
+            if materials.any(|material| needs_own_tangents(&data.materials[material.index()])) {
+                add_tangent_space(primitive);
             }
             primitive.vertices = mender.attributes(&primitive.vertices, false, &place);
             fill_sets(primitive, &data.materials, mender.report, &place);

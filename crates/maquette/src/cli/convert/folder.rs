@@ -6,12 +6,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use maquette::{Error, FileFormat, write_whole};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Args, misuse};
+use super::Args;
 use crate::terminal;
 
 /// The models below `folder`, relative to it and in order. Links to folders, and `output`, are not entered.
@@ -68,7 +67,9 @@ pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
     let cannot_make = |folder: &Path, cause| Error::new(format!("cannot be made: {cause}")).in_file(folder.display());
     let real_output = fs::canonicalize(&args.output).unwrap_or_default();
     if fs::canonicalize(&args.input).is_ok_and(|input| input == real_output) {
-        misuse("the output folder must not be the input folder, whose files could be overwritten");
+        return Ok(terminal::wrong_usage(
+            "the output folder must not be the input folder, whose files could be overwritten",
+        ));
     }
     let models = models_below(&args.input, &real_output)?;
     if models.is_empty() {
@@ -78,9 +79,7 @@ pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
     let mut load = args.load.clone();
     load.root.get_or_insert_with(|| args.input.clone());
 
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
-    let progress =
-        ProgressBar::new(models.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let progress = terminal::progress_bar(models.len(), "models");
     let convert = |(model, name): (&PathBuf, PathBuf)| {
         let (input, output) = (args.input.join(model), args.output.join(&name));
         let folder = output.parent().unwrap_or(&args.output);
