@@ -3,7 +3,7 @@
 // What does not change from one light to the next.
 struct Response {
     n_dot_v: f32,
-    albedo: vec3f,
+    albedo: vec4f,
     // The share of light that the base scatters back, and what its volume lets through.
     diffuse: vec3f,
     clearness: vec3f,
@@ -83,7 +83,9 @@ fn from_environment(s: Surface, r: Response, shares: vec4f) -> vec3f {
 #if TRANSMISSION
     base *= 1.0 - s.transmission;
 #endif
-    var color = shares.rgb * environment_radiance(mirror_direction(s), s.roughness) + shares.a * base;
+    // A rough lobe leans from the mirror direction toward the normal.
+    let lobe_middle = mix(s.normal, mirror_direction(s), r.albedo.w);
+    var color = shares.rgb * environment_radiance(lobe_middle, s.roughness) + shares.a * base;
 #if SHEEN
     color = color * r.under_sheen + s.sheen * albedos(r.n_dot_v, s.sheen_roughness).z * around;
 #endif
