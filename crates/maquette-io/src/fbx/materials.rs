@@ -5,8 +5,9 @@ use maquette_scene::{AlphaMode, Error, Factor, Finding, Id, Material, SceneData,
 use rustc_hash::FxHashMap;
 use ufbx::{MaterialMap, ShaderType};
 
-use super::images::{Channel, Images, file_texture, texels};
+use super::images::{Channel, Images, file_texture};
 use super::space::index;
+use super::transparency::{alpha_mode, find_unstated_cut_outs};
 use super::{File, extras, name};
 use crate::context::Context;
 
@@ -53,11 +54,12 @@ impl Materials {
             uv_names.push(own);
         }
         drop_undecodable_colors(file, context, data)?;
+        find_unstated_cut_outs(data, context);
         show_if_all_are_invisible(data);
         Ok(Self { is_used: vec![false; uv_names.len()], uv_names, by_uv_sets: FxHashMap::default(), plain: None })
     }
 
-    /// What stands for `source` on `mesh`. No material at all is a light grey, as in the tools, and not glTF's metal.
+    /// What stands for `source` on `mesh`. No material at all is a plain grey, as in the tools, and not glTF's metal.
     pub fn for_mesh(
         &mut self,
         source: Option<&ufbx::Material>,
@@ -66,7 +68,7 @@ impl Materials {
     ) -> Id<Material> {
         let Some(at) = source.map(|source| index(&source.element)) else {
             let grey =
-                || Material::default().with_factor(Factor::BaseColor, &[0.7; 3]).with_factor(Factor::Metallic, &[0.0]);
+                || Material::default().with_factor(Factor::BaseColor, &[0.45; 3]).with_factor(Factor::Metallic, &[0.0]);
             return *self.plain.get_or_insert_with(|| data.add(grey().with_factor(Factor::Roughness, &[0.6])));
         };
         let sets: Vec<u8> = self.uv_names[at].iter().map(|(_, name)| uv_set(mesh, name)).collect();
@@ -269,15 +271,12 @@ impl<'a> Builder<'a, '_> {
         let colors = self.material.texture(Slot::BaseColor).copied();
         let is_shared = colors.is_some_and(|colors| colors.image == mask.image);
         let lane = if has_alpha || is_shared { 3 } else { 1 };
-        let alphas = self.data[mask.image].pixels.iter().flat_map(texels).map(|texel| texel[lane]);
-        let (clear, partial) = alphas.fold((0, 0), |(clear, partial), a| {
-            (clear + usize::from(a < 16), partial + usize::from((16..240).contains(&a)))
-        });
-        if clear + partial == 0 {
+        self.material.alpha_mode =
+            self.data[mask.image].pixels.as_ref().map_or(AlphaMode::Opaque, |pixels| alpha_mode(pixels, lane));
+        if self.material.alpha_mode == AlphaMode::Opaque {
             return Ok(());
         }
-        // A cut-out has partial alpha only along its edges. Such cards, as of leaves, are seen from both sides.
-        self.material.alpha_mode = if partial * 4 <= clear { AlphaMode::Mask } else { AlphaMode::Blend };
+        // Cut-outs, such as leaves, are cards that are seen from both sides.
         self.material.double_sided |= self.material.alpha_mode == AlphaMode::Mask;
         if !is_shared {
             let colors = colors

@@ -12,6 +12,7 @@ mod meshes;
 mod nodes;
 mod parse;
 mod space;
+mod transparency;
 
 use maquette_scene::{Blob, Error, Finding, SceneData, Severity};
 
@@ -81,10 +82,13 @@ fn report_losses(file: &File, findings: &mut Vec<Finding>) {
             scene.meshes.iter().filter(|mesh| mesh.skin_deformers.len() > 1).count(),
             "only the first skin of a mesh is used",
         ),
-        (scene.meshes.iter().filter(smoothed).count(), "subdivision is not applied, so the control mesh is shown"),
     ];
     for (count, what) in losses.into_iter().filter(|(count, _)| *count > 0) {
         findings.push(Finding::new(Severity::Warning, "FBX_NOT_CARRIED", "", format!("{what} ({count} in the file)")));
+    }
+    if scene.meshes.iter().any(|mesh| smoothed(&mesh)) {
+        let message = "a smoothing preview is not applied, so the control mesh is shown";
+        findings.push(Finding::new(Severity::Info, "FBX_NOT_CARRIED", "", message));
     }
     let properties = clips::other_animated_properties(scene);
     if !properties.is_empty() {

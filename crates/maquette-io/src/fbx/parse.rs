@@ -33,7 +33,6 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
         generate_missing_normals: true,
         use_blender_pbr_material: true,
         clean_skin_weights: true,
-        retain_vertex_attrib_w: true,
         ..Default::default()
     };
     let scene = match ufbx::load_memory(bytes, options(bytes.len() >= WORTH_THREADS)) {

@@ -168,6 +168,25 @@ fn an_opacity_map_goes_into_the_colours_alpha() {
 }
 
 #[test]
+fn a_colour_textures_own_alpha_counts_only_as_a_clean_cut_out_in_a_png() {
+    let png = |texels: &[[u8; 4]]| {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, texels.len() as u32, 1);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.write_header().unwrap().write_image_data(texels.as_flattened()).unwrap();
+        bytes
+    };
+    let (net, gloss) = ([[0; 4], [255; 4]], [[90; 4], [255; 4]]);
+    for (image, mode) in
+        [(png(&net), AlphaMode::Mask), (png(&gloss), AlphaMode::Opaque), (tga(&net), AlphaMode::Opaque)]
+    {
+        let (mut fbx, material) = painted(&[]);
+        fbx.texture(material, "DiffuseColor", "net", &[]);
+        assert_eq!(fbx.load_with(&[("net", image)]).materials[0].alpha_mode, mode);
+    }
+}
+
+#[test]
 fn a_physical_materials_maps_are_packed_as_gltf_wants() {
     let class = [integer("3dsMax|ClassIDa", 1_030_429_932), integer("3dsMax|ClassIDb", -559_038_463)];
     let values = [number("3dsMax|Parameters|metalness", 0.75), number("3dsMax|Parameters|roughness", 0.25)];

@@ -1,6 +1,7 @@
 //! Animation, FBX, mesh processing and diagnosis, on models that the tests build.
 
 mod allocations;
+mod commands;
 mod deforming;
 mod diagnoses;
 mod fbx_animation;

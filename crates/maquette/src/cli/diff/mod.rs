@@ -1,6 +1,7 @@
 //! `maquette diff`.
 
 mod cloud;
+mod pictures;
 mod poses;
 mod structure;
 
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::load_args::{LoadArgs, load_mapped};
 use crate::terminal;
+use crate::view_args::GpuArgs;
 use poses::Verdict;
 
 const UNREADABLE: u8 = 3;
@@ -28,11 +30,16 @@ pub struct Args {
     /// How far apart vertices may be, as a share of the model's diagonal
     #[arg(long, value_name = "SHARE", default_value = "0.001", value_parser = share)]
     tolerance: f32,
+    /// Also draw both at rest, from the front and the back, and compare the pictures
+    #[arg(long)]
+    pictures: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
     load: LoadArgs,
+    #[command(flatten)]
+    gpu: GpuArgs,
 }
 
 fn share(text: &str) -> Result<f32, &'static str> {
@@ -40,7 +47,7 @@ fn share(text: &str) -> Result<f32, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
-    let (loader, paths) = (args.load.loader().decode_images(false), [&args.first, &args.second]);
+    let (loader, paths) = (args.load.loader().decode_images(args.pictures), [&args.first, &args.second]);
     let scenes = match rayon::join(|| load_mapped(&loader, paths[0]), || load_mapped(&loader, paths[1])) {
         (Ok(first), Ok(second)) => [first, second],
         (Err(error), _) | (_, Err(error)) => {
@@ -52,17 +59,28 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
 
     let differences = structure::compare(&scenes);
     let (tolerance, verdicts) = poses::compare(&scenes, args.tolerance);
-    let alike = verdicts.iter().all(|verdict| verdict.alike);
+    let pictures = args.pictures.then(|| pictures::compare(&scenes, &args.gpu.options(true))).transpose()?;
+    let alike = verdicts.iter().all(|verdict| verdict.alike) && pictures.is_none_or(pictures::Verdict::is_alike);
     if args.json {
         let poses: Vec<_> = verdicts.iter().map(|verdict| verdict_json(&scenes, verdict)).collect();
+        let pictures =
+            pictures.map(|seen| json!({ "alike": seen.is_alike(), "changed": seen.changed, "mean": seen.mean }));
         terminal::print_json(
-            json!({ "alike": alike, "tolerance": tolerance, "structure": differences, "poses": poses }),
+            json!({ "alike": alike, "tolerance": tolerance, "structure": differences, "poses": poses, "pictures": pictures }),
         )?;
     } else {
         let mut lines = vec![if differences.is_empty() { "structure: the same" } else { "structure:" }.to_owned()];
         lines.extend(differences.iter().map(|difference| format!("  {difference}")));
         lines.push(format!("poses, alike within {}:", length(tolerance)));
         lines.extend(verdicts.iter().map(|verdict| format!("  {}", verdict_text(&scenes, verdict))));
+        lines.extend(pictures.map(|seen| {
+            let outcome = if seen.is_alike() { "alike" } else { "DIFFER" };
+            format!(
+                "pictures: {outcome}, {:.2}% of pixels changed, by {:.2} levels of 255 on average",
+                seen.changed * 100.0,
+                seen.mean
+            )
+        }));
         lines.push(if alike { "the models are alike" } else { "the models differ" }.to_owned());
         terminal::print(&lines.iter().map(|line| terminal::printable(line) + "\n").collect::<String>())?;
     }

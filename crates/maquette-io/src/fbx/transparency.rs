@@ -1,0 +1,49 @@
+//! Telling from an image's alpha how its material must be drawn.
+
+use maquette_scene::{AlphaMode, Id, Image, Pixels, SceneData, Slot};
+use rayon::prelude::*;
+
+use super::images::texels;
+use crate::context::Context;
+
+/// What one channel of an image does as opacity. A cut-out has partial values only along its edges.
+pub(super) fn alpha_mode(pixels: &Pixels, lane: usize) -> AlphaMode {
+    let count = |(clear, partial): (usize, usize), texel: &[u8; 4]| {
+        (clear + usize::from(texel[lane] < 16), partial + usize::from((16..240).contains(&texel[lane])))
+    };
+    match texels(pixels).iter().fold((0, 0), count) {
+        (0, 0) => AlphaMode::Opaque,
+        (clear, partial) if partial * 4 <= clear && clear + partial < texels(pixels).len() => AlphaMode::Mask,
+        _ => AlphaMode::Blend,
+    }
+}
+
+fn is_png_with_alpha(bytes: &[u8]) -> bool {
+    let header = png::Decoder::new(std::io::Cursor::new(bytes)).read_info();
+    header.is_ok_and(|reader| reader.info().trns.is_some() || reader.info().color_type.samples().is_multiple_of(2))
+}
+
+/// Many exporters do not say that a colour texture's alpha is opacity, as for a net or leaves. It is taken as
+/// that if it is a clean cut-out in a PNG. The alpha of other formats often holds gloss or a team's colour.
+pub(super) fn find_unstated_cut_outs(data: &mut SceneData, context: &Context) {
+    let colors = |material: &maquette_scene::Material| {
+        material
+            .texture(Slot::BaseColor)
+            .filter(|_| material.alpha_mode == AlphaMode::Opaque)
+            .map(|texture| texture.image)
+    };
+    let mut candidates: Vec<Id<Image>> = data.materials.iter().filter_map(colors).collect();
+    candidates.sort_unstable();
+    candidates.dedup();
+    let is_cut_out = |&id: &Id<Image>| {
+        let Some(encoded) = data[id].encoded.as_deref().filter(|bytes| is_png_with_alpha(bytes)) else { return false };
+        let pixels = data[id].pixels.clone().or_else(|| context.decode_image(encoded).ok());
+        pixels.is_some_and(|pixels| alpha_mode(&pixels, 3) == AlphaMode::Mask)
+    };
+    let cut_outs: Vec<Id<Image>> = candidates.into_par_iter().filter(is_cut_out).collect();
+    for material in &mut data.materials {
+        if colors(material).is_some_and(|id| cut_outs.binary_search(&id).is_ok()) {
+            material.alpha_mode = AlphaMode::Mask;
+        }
+    }
+}

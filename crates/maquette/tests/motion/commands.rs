@@ -1,0 +1,162 @@
+//! The processing options of `convert`, and `diff`, as a user runs them.
+
+use std::process::Command;
+
+use maquette::*;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::fbx_animation::download;
+use crate::fbx_materials::{painted, tga};
+use crate::fixtures::*;
+use crate::processing::{STEPS, patchwork, processed};
+
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn save(&self, name: &str, scene: &Scene) {
+        Writer::new().save(scene, self.0.path().join(name)).unwrap();
+    }
+
+    fn load(&self, name: &str) -> Scene {
+        load(self.0.path().join(name)).unwrap()
+    }
+
+    /// Standard output and then standard error.
+    #[track_caller]
+    fn run(&self, line: &str, status: i32) -> [String; 2] {
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_maquette")).args(line.split(' ')).current_dir(&self.0).output().unwrap();
+        let printed = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{line}: {printed:#?}");
+        printed
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str, status: i32) -> Value {
+        serde_json::from_str(&self.run(&format!("{line} --json"), status)[0]).unwrap()
+    }
+}
+
+#[test]
+fn every_processing_step_leaves_the_picture_as_it_was() {
+    let (scene, mut renderer) = (patchwork(), Renderer::new(&GpuOptions::default()).unwrap());
+    let view = View::new(96, 64).seen_from(Viewpoint::look_at([1.3, 0.8, 2.5], [1.1, 0.5, 0.0], 0.7));
+    let mut draw =
+        |scene: &Scene| renderer.render(&[Figure::new(&Pose::rest(scene))], &view).unwrap().wait().unwrap().rgba;
+    let before = draw(&scene);
+    let count =
+        |lane: usize| before.as_chunks::<4>().0.iter().filter(|pixel| pixel[lane] / 3 > pixel[2 - lane] / 2).count();
+    assert!(count(0) > 300 && count(2) > 300, "both materials are in view");
+    for step in STEPS {
+        let after = draw(&processed(&scene, step));
+        // A triangle that starts at another corner may round differently.
+        assert!(before.iter().zip(after).all(|(a, b)| a.abs_diff(b) <= 1));
+    }
+}
+
+#[test]
+fn processing_survives_the_file_and_is_reported() {
+    let desk = Desk::new();
+    desk.save("in.glb", &patchwork());
+    let report = desk.json("convert in.glb out.glb --optimize", 0).to_string();
+    assert!(report.contains(r#""vertices":864"#) && report.contains(r#""vertices":169"#), "{report}");
+    let cases = [
+        ("--layout interleaved", vec![32], Topology::Triangles),
+        ("--layout separate --strips", vec![12, 12, 8], Topology::TriangleStrip),
+        ("--optimize --layout position/normal:snorm8+texcoord_0:unorm16", vec![12, 8], Topology::Triangles),
+    ];
+    for (options, strides, topology) in cases {
+        desk.run(&format!("convert in.glb out.glb {options}"), 0);
+        let written = &desk.load("out.glb").meshes[0].primitives[0].clone();
+        assert_eq!((written.vertices.layout().strides, written.topology), (strides, topology));
+        desk.run("diff in.glb out.glb", 0);
+    }
+    assert!(desk.run("convert in.glb out.glb --layout normal:uint8", 2)[1].contains("snorm8, snorm16, float32"));
+}
+
+#[test]
+fn a_character_and_its_motions_become_one_glb() {
+    let desk = Desk::new();
+    desk.put("hero.fbx", download("mixamorig", None).to_text());
+    desk.put("hop.fbx", download("mixamorig9", Some(1.0)).to_text());
+    desk.put("leap.fbx", download("mixamorig", Some(3.0)).to_text());
+    let clips = || desk.load("hero.glb").clips.iter().map(|clip| clip.name.clone().unwrap()).collect::<Vec<_>>();
+    assert!(desk.run("convert hero.fbx hero.glb --animations hop.fbx leap.fbx", 0)[1].contains("HeadTop_End"));
+    assert_eq!(clips(), ["hop", "leap"]);
+    desk.run("convert hero.fbx hero.glb --drop-clip hop --animations hop.fbx leap.fbx", 0);
+    assert_eq!(clips(), ["leap"]);
+    assert!(desk.run("convert hero.glb other.glb --keep-clip hop", 1)[1].contains("the clips are 0 \"leap\""));
+    assert!(desk.run("convert hero.fbx other.glb --animations hero.fbx", 1)[1].contains("hero.fbx: it has no clip"));
+}
+
+#[test]
+fn a_forgotten_atlas_can_be_assigned() {
+    let desk = Desk::new();
+    desk.put("crate.fbx", painted(&[]).0.to_text());
+    desk.put("atlas.tga", tga(&[[10, 20, 30, 255]]));
+    desk.run("convert crate.fbx crate.glb --texture paint=atlas.tga", 0);
+    let scene = desk.load("crate.glb");
+    let image = scene.materials[0].texture(Slot::BaseColor).unwrap().image;
+    assert_eq!(*scene[image].pixels.as_ref().unwrap().levels[0], [10, 20, 30, 255]);
+    assert!(desk.run("convert crate.fbx crate.glb --texture wood=atlas.tga", 1)[1].contains("there are \"paint\""));
+}
+
+#[test]
+fn diff_names_the_worst_node_and_time() {
+    let desk = Desk::new();
+    let kicking = |degrees: f32| {
+        let Leg { mut data, knee, skin, .. } = leg();
+        data[skin].name = Some("trousers".into());
+        let keys = [0.0, 10.0, degrees, 30.0].map(|degrees| turn(0, degrees));
+        add_clip(&mut data, "kick", [(Target::Rotation(knee), linear(&[0.0, 1.0, 1.25, 3.0], &keys))]);
+        data.build().unwrap()
+    };
+    desk.save("a.glb", &kicking(20.0));
+    desk.save("b.glb", &kicking(24.0));
+    desk.save("still.glb", &leg().data.build().unwrap());
+    desk.run("convert a.glb a.maq --optimize --strips", 0);
+    assert_eq!(desk.json("diff a.glb a.maq", 0)["alike"], true);
+
+    let poses = &desk.json("diff a.glb b.glb", 1)["poses"];
+    assert_eq!(
+        (&poses[0]["alike"], &poses[1]["node"], &poses[1]["time"]),
+        (&true.into(), &"trousers".into(), &1.25.into())
+    );
+    assert_near([poses[1]["distance"].as_f64().unwrap() as f32], [2f32.to_radians().sin()], 1e-5);
+    assert!(desk.run("diff a.glb still.glb", 1)[0].contains("only the first model has it"));
+    assert_eq!(desk.json("diff a.glb missing.glb", 3)["ok"], false);
+}
+
+#[test]
+fn diff_sees_what_vertices_alone_do_not_show() {
+    let desk = Desk::new();
+    let changed = |name: &str, change: fn(&mut SceneData)| {
+        let mut data = scene_of(cube()).edit();
+        change(&mut data);
+        desk.save(name, &data.build().unwrap());
+    };
+    changed("cube.glb", |_| ());
+    changed("holed.glb", |data| data.meshes[0].primitives[0].indices = cube().indices.unwrap().slice(0, 33));
+    changed("inverted.glb", |data| {
+        data.meshes[0].primitives[0].indices =
+            Some(Stream::from_indices(cube().elements().iter().rev().copied().collect()));
+    });
+    changed("red.glb", |data| {
+        data.meshes[0].primitives[0].material =
+            Some(data.add(Material::default().with_factor(Factor::BaseColor, &[1.0, 0.0, 0.0])));
+    });
+    assert!(desk.run("diff cube.glb holed.glb", 1)[0].contains("24.0000 m² and 22.0000 m²"));
+    assert!(desk.run("diff cube.glb inverted.glb", 1)[0].contains("face the other way"));
+    assert!(desk.run("diff cube.glb red.glb", 0)[0].contains("materials: 0 -> 1"));
+    assert!(desk.run("diff cube.glb red.glb --pictures", 1)[0].contains("pictures: DIFFER"));
+    desk.run("diff cube.glb cube.glb --pictures", 0);
+}
