@@ -44,9 +44,12 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.at += usize::from(found);
-        found
+        // Not `at += usize::from(found)`, which Rust 1.95 compiles wrongly when it optimises.
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
