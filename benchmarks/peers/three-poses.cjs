@@ -17,9 +17,16 @@ function maquette(...words) {
 
 // The corners of every triangle in an OBJ file.
 function objCorners(three, file) {
-  const lines = fs.readFileSync(file, "utf8").split("\n").map((line) => line.split(" "));
-  const points = lines.filter(([kind]) => kind === "v").map((words) => new three.Vector3(...words.slice(1, 4).map(Number)));
-  const used = new Set(lines.filter(([kind]) => kind === "f").flatMap((words) => words.slice(1).map((word) => parseInt(word) - 1)));
+  const lines = fs
+    .readFileSync(file, "utf8")
+    .split("\n")
+    .map((line) => line.split(" "));
+  const points = lines
+    .filter(([kind]) => kind === "v")
+    .map((words) => new three.Vector3(...words.slice(1, 4).map(Number)));
+  const used = new Set(
+    lines.filter(([kind]) => kind === "f").flatMap((words) => words.slice(1).map((word) => parseInt(word) - 1)),
+  );
   return [...used].map((index) => points[index]);
 }
 
@@ -48,7 +55,9 @@ async function worstShare(model, scratch) {
   // three.js skins with four weights a vertex, so both sides get the same four.
   maquette("convert", model, glb, "--max-weights", "4");
   const { three, gltf } = await loadGlb(glb);
-  const moments = gltf.animations.flatMap((clip) => [0.31, 0.77].map((share) => ({ clip, time: share * clip.duration })));
+  const moments = gltf.animations.flatMap((clip) =>
+    [0.31, 0.77].map((share) => ({ clip, time: share * clip.duration })),
+  );
   const mixer = new three.AnimationMixer(gltf.scene);
   let worst = 0;
   for (const { clip, time } of [{}, ...moments]) {
@@ -69,7 +78,9 @@ async function main() {
     for (const model of process.argv.slice(3)) {
       const { worst, poses } = await worstShare(model, scratch);
       const alike = worst <= TOLERANCE;
-      log(`${alike ? "alike " : "DIFFER"} ${model}: ${poses} poses, off by up to ${worst.toExponential(1)} of its size`);
+      log(
+        `${alike ? "alike " : "DIFFER"} ${model}: ${poses} poses, off by up to ${worst.toExponential(1)} of its size`,
+      );
       if (!alike) process.exitCode = 1;
     }
   } finally {

@@ -17,7 +17,9 @@ fn main() -> std::io::Result<()> {
             let n_dot_v = (column as f64 / (SIDE - 1) as f64).powi(2).clamp(1e-3, 0.995);
             let [of_f0, of_f90, toward_mirror] = ggx_albedo(n_dot_v, roughness * roughness);
             let sheen = sheen_albedo(n_dot_v, roughness.max(0.07).powi(2));
-            bytes.extend([of_f0, of_f90, sheen, toward_mirror].into_iter().flat_map(|value| (value as f32).to_le_bytes()));
+            bytes.extend(
+                [of_f0, of_f90, sheen, toward_mirror].into_iter().flat_map(|value| (value as f32).to_le_bytes()),
+            );
         }
     }
     println!("cargo::rerun-if-changed=build.rs");
@@ -45,12 +47,12 @@ fn ggx_albedo(n_dot_v: f64, alpha: f64) -> [f64; 3] {
             let grazing = (1.0 - v_dot_h).powi(5);
             of_f0 += weight * (1.0 - grazing);
             of_f90 += weight * grazing;
- middle_x += weight * (view_x - 2.0 * v_dot_h * x / length);
- middle_z += weight * n_dot_l;
+            middle_x += weight * (view_x - 2.0 * v_dot_h * x / length);
+            middle_z += weight * n_dot_l;
         }
     }
     let toward_mirror = middle_x / (middle_x * (1.0 - n_dot_v) + middle_z * view_x);
-[of_f0 / f64::from(SAMPLES), of_f90 / f64::from(SAMPLES), toward_mirror.clamp(0.0, 1.0)]
+    [of_f0 / f64::from(SAMPLES), of_f90 / f64::from(SAMPLES), toward_mirror.clamp(0.0, 1.0)]
 }
 
 /// The "Charlie" distribution with its fitted shadowing (Estevez and Kulla 2017), as `KHR_materials_sheen` gives it.

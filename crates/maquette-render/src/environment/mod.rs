@@ -82,8 +82,12 @@ impl Environment {
     fn pack(maps: Vec<Map>) -> Self {
         let table: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/albedo.f32"));
         let table: Vec<Vec4> = bytemuck::pod_collect_to_vec(table);
-        let opaque = |map: Map| Tile { side: map.side, texels: map.texels.iter().map(|texel| texel.extend(1.0)).collect() };
-        let maps: Vec<Tile> = [Tile { side: table.len().isqrt(), texels: table }].into_iter().chain(maps.into_iter().map(opaque)).collect();
+        let opaque =
+            |map: Map| Tile { side: map.side, texels: map.texels.iter().map(|texel| texel.extend(1.0)).collect() };
+        let maps: Vec<Tile> = [Tile { side: table.len().isqrt(), texels: table }]
+            .into_iter()
+            .chain(maps.into_iter().map(opaque))
+            .collect();
 
         // Columns as tall as the largest tile, filled with the largest first.
         let mut order: Vec<usize> = (0..maps.len()).collect();

@@ -12,9 +12,11 @@ use crate::{
 pub(super) fn examine_place(rest: &Pose, report: &mut Report) -> f32 {
     let scene = rest.scene();
     let placed = scene.all::<Node>().map(|(id, _)| id).filter(|&id| rest.is_in_root_set(id));
-    let mut bounds = placed.clone().map(|id| rest.node_bounds(id)).fold(Bounds::EMPTY, Bounds::union);
+    let mut bounds = placed.map(|id| rest.node_bounds(id)).fold(Bounds::EMPTY, Bounds::union);
     if bounds.is_empty() {
-        placed.for_each(|id| bounds.include(Vec3::from_slice(&rest.world(id)[3]).into()));
+        // A file of bare motion is as large as its skeleton, whatever cameras stand around.
+        let animated = scene.clips.iter().flat_map(|clip| clip.targets()).filter_map(Target::node);
+        animated.for_each(|id| bounds.include(Vec3::from_slice(&rest.world(id)[3]).into()));
         return Vec3::from(bounds.size()).length();
     }
     let size = Vec3::from(bounds.size()).length();
@@ -33,7 +35,15 @@ pub(super) fn examine_place(rest: &Pose, report: &mut Report) -> f32 {
         report.note("MODEL_HUGE", |_| (String::new(), format!("the whole model is {} across; {advice}", length(size))));
     } else if away > 100.0 && away > 50.0 * size {
         report.warn("FAR_FROM_ORIGIN", |_| {
-            (String::new(), format!("the model is {} across but {} from the origin, where viewers lose it or it shakes; move it to the origin", length(size), length(away)))
+            (
+                String::new(),
+                format!(
+                    "the model is {} across but {} from the origin, where viewers lose it or it shakes; move it to \
+                     the origin",
+                    length(size),
+                    length(away)
+                ),
+            )
         });
     }
     size
@@ -77,7 +87,11 @@ pub(super) fn examine_materials(scene: &Scene, report: &mut Report) {
         let mut is_solid = |image: Id<Image>| *opaque[image.index()].get_or_insert_with(|| is_opaque(&scene[image]));
         if material.factor(factor)[3] >= 1.0 && material.texture(slot).is_none_or(|texture| is_solid(texture.image)) {
             report.warn("BLEND_ON_OPAQUE", |scene| {
-                let message = format!("{} is blended though nothing in it is transparent, which is slow and lets its far side show through; make it opaque", material_name(scene, id));
+                let message = format!(
+                    "{} is blended though nothing in it is transparent, which is slow and lets its far side show \
+                     through; make it opaque",
+                    material_name(scene, id)
+                );
                 (format!("materials[{}]", id.index()), message)
             });
         }
@@ -103,9 +117,16 @@ pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(
             });
         } else if let Some((width, height)) = size.filter(|(width, height)| *width.max(height) > 4096) {
             let megabytes = u64::from(width) * u64::from(height) * 16 / 3 / 1_000_000;
-            report.add(if width.max(height) > 8192 { Severity::Warning } else { Severity::Info }, "TEXTURE_OVERSIZED", |_| {
-                say(format!("is {width} by {height}, which takes {megabytes} MB of video memory, and many phones stop at 4096; scale it down"))
-            });
+            report.add(
+                if width.max(height) > 8192 { Severity::Warning } else { Severity::Info },
+                "TEXTURE_OVERSIZED",
+                |_| {
+                    say(format!(
+                        "is {width} by {height}, which takes {megabytes} MB of video memory, and many phones stop at \
+                         4096; scale it down"
+                    ))
+                },
+            );
         }
     }
 }

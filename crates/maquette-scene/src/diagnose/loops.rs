@@ -68,8 +68,11 @@ pub(super) fn examine(
     let scene = rest.scene();
     let moving = moving.filter(|(target, _)| matches!(target, Target::Translation(_) | Target::Rotation(_)));
     let named = scene[clip].name.as_deref().and_then(named_as_cycle);
-    let returning = moving.clone().filter(|(_, ends)| ends.gap <= 0.25 * ends.excursion).count();
-    if !named.unwrap_or(returning * 4 >= moving.clone().count() * 3 || returning + 1 == moving.clone().count().max(2)) {
+    let returns = |ends: Ends| ends.gap <= 0.25 * ends.excursion;
+    let returning = moving.clone().filter(|&(_, ends)| returns(ends)).count();
+    // One channel that does not come back may be the root's travel.
+    let others = (moving.clone().count() - returning).saturating_sub(1);
+    if !named.unwrap_or(returning > 3 * others) {
         return;
     }
 
@@ -105,7 +108,8 @@ pub(super) fn examine(
             }
             (gap.length() / (0.005 * model_size), length(gap.length()))
         };
-        if badness > 1.0 && badness.is_finite() {
+        // With no name to go by, only a near miss shows that the ends were meant to meet.
+        if badness > 1.0 && badness.is_finite() && (named.is_some() || returns(ends)) {
             popping += 1;
             worst = worst.filter(|worst| worst.0 >= badness).or(Some((badness, node, amount)));
         }
@@ -114,7 +118,13 @@ pub(super) fn examine(
         report.add(if named.is_some() { Severity::Warning } else { Severity::Info }, "LOOP_POPS", |scene| {
             let others = if popping > 1 { format!(", the worst of {popping} channels") } else { String::new() };
             let (clip_name, node_name) = (clip_name(scene, clip), node_name(scene, node));
-            (clip_place(clip), format!("{clip_name} pops when it loops: {node_name} ends {amount} from where it starts{others}; copy the first key to the last"))
+            (
+                clip_place(clip),
+                format!(
+                    "{clip_name} pops when it loops: {node_name} ends {amount} from where it starts{others}; copy the \
+                     first key to the last"
+                ),
+            )
         });
     }
 }

@@ -137,7 +137,14 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
             moving.retain(|&(target, ..)| has_effect(rest, &bearings, id, target, &mut told, report));
             if moving.is_empty() {
                 report.warn("CLIP_MOVES_NOTHING", |scene| {
-                    (clip_place(id), format!("{} animates only nodes that nothing visible follows; animate the joints or meshes that are shown", clip_name(scene, id)))
+                    (
+                        clip_place(id),
+                        format!(
+                            "{} animates only nodes that nothing visible follows; animate the joints or meshes that \
+                             are shown",
+                            clip_name(scene, id)
+                        ),
+                    )
                 });
             }
         }
@@ -147,6 +154,12 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
 }
 
 fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report) {
+    // FBX exporters give every still prop an empty take.
+    let scene = report.scene;
+    let is_prop = scene.clips.len() == 1 && scene.skins.is_empty();
+    if clip.channels.is_empty() && is_prop && scene.asset.format.as_ref().is_some_and(|name| name.starts_with("FBX")) {
+        return;
+    }
     if clip.channels.is_empty() {
         report.note("CLIP_EMPTY", |scene| {
             (clip_place(id), format!("{} animates nothing; --drop-clip leaves it out", clip_name(scene, id)))
@@ -167,7 +180,11 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
     if let Some(first) = unused.iter().position(|&unused| unused) {
         report.note("SAMPLER_UNUSED", |scene| {
             let count = unused.iter().filter(|&&unused| unused).count();
-            let message = format!("no channel plays {count} of the samplers of {}, so their keys do nothing; add the channels, or convert to drop them", clip_name(scene, id));
+            let message = format!(
+                "no channel plays {count} of the samplers of {}, so their keys do nothing; add the channels, or \
+                 convert to drop them",
+                clip_name(scene, id)
+            );
             (format!("{}.samplers[{first}]", clip_place(id)), message)
         });
     }
@@ -202,7 +219,8 @@ fn has_effect(
             );
         }
     } else if bearing.skinned_mesh {
-        let what = "but a skinned mesh follows only its joints and ignores its own node; animate the joints, or a node above them";
+        let what = "but a skinned mesh follows only its joints and ignores its own node; animate the joints, or a \
+                    node above them";
         report.warn("ANIMATION_CHANNEL_TARGET_NODE_SKIN", say(what));
     } else if bearing.is_joint {
         report.note(
@@ -234,8 +252,15 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
         }
         if let Some(time) = summary.flips_at {
             report.warn("SPLINE_QUATERNION_FLIP", |scene| {
-                let advice = "a spline does not take the short way, so it whips round; apply a quaternion filter, or export linear keys";
-                (clip_place(clip), format!("{} has a rotation key at {time:.2} s whose sign is opposite to the last one's; {advice}", subject(scene)))
+                let advice = "a spline does not take the short way, so it whips round; apply a quaternion filter, or \
+                              export linear keys";
+                (
+                    clip_place(clip),
+                    format!(
+                        "{} has a rotation key at {time:.2} s whose sign is opposite to the last one's; {advice}",
+                        subject(scene)
+                    ),
+                )
             });
         } else if let Some((time, share)) = summary.overshoot {
             report.warn("SPLINE_OVERSHOOT", |scene| {

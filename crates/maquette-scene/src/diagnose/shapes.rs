@@ -149,7 +149,14 @@ pub(super) fn examine(scene: &Scene, report: &mut Report) {
     }
     if draws.len() > MANY_DRAWS {
         report.note("TOO_MANY_DRAWS", |_| {
-            (String::new(), format!("the model takes {} draws even with instancing; join meshes that share a material, or try --optimize", draws.len()))
+            (
+                String::new(),
+                format!(
+                    "the model takes {} draws even with instancing; join meshes that share a material, or try \
+                     --optimize",
+                    draws.len()
+                ),
+            )
         });
     }
 }
@@ -161,10 +168,22 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
     let (sums, count) = (survey.sums, primitive.triangle_count());
     if sums.area_against_normals > 0.75 * sums.area {
         report.warn("INSIDE_OUT", |scene| {
-            say(scene, "has triangles wound against its normals, so the wrong side is drawn or lit; flip the faces, or apply a negative scale".into())
+            say(
+                scene,
+                "has triangles wound against its normals, so the wrong side is drawn or lit; flip the faces, or apply \
+                 a negative scale"
+                    .into(),
+            )
         });
     } else if survey.is_closed_and_inverted && !primitive.material.is_some_and(|id| report.scene[id].double_sided) {
-        report.note("INSIDE_OUT", |scene| say(scene, "is closed and faces inwards, so it is seen only from inside; unless it is a room or a sky, flip its faces".into()));
+        report.note("INSIDE_OUT", |scene| {
+            say(
+                scene,
+                "is closed and faces inwards, so it is seen only from inside; unless it is a room or a sky, flip its \
+                 faces"
+                    .into(),
+            )
+        });
     }
     // Strips are joined by such triangles, and a morph target may open them.
     if sums.flat * 20 > count && primitive.topology == Topology::Triangles && primitive.targets.is_empty() {
@@ -182,7 +201,13 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
     }
     if let Some((attribute, wild, wildest)) = &survey.wild {
         report.warn("WILD_VALUES", |scene| {
-            say(scene, format!("has {wild} {attribute} values far from all the others, up to {wildest:.3e}; they spoil framing and quantising, so find and mend those vertices"))
+            say(
+                scene,
+                format!(
+                    "has {wild} {attribute} values far from all the others, up to {wildest:.3e}; they spoil framing \
+                     and quantising, so find and mend those vertices"
+                ),
+            )
         });
     }
 }

@@ -4,7 +4,7 @@ use glam::{Mat4, Vec3};
 use rustc_hash::FxHashSet;
 
 use super::{Report, length, mesh_name, node_name, node_place};
-use crate::{Attribute, Id, Mesh, Node, Pose, Skin};
+use crate::{Attribute, Id, Mesh, Node, Pose, Severity, Skin};
 
 pub(super) fn examine(rest: &Pose, report: &mut Report) {
     let (scene, mut seen, mut scaled) = (rest.scene(), FxHashSet::default(), FxHashSet::default());
@@ -17,11 +17,20 @@ pub(super) fn examine(rest: &Pose, report: &mut Report) {
                 examine_scale(rest, skin, &mut scaled, report);
             }
             Some(_) => report.warn("SKIN_WITHOUT_WEIGHTS", |scene| {
-                let message = format!("{} has a skin, but {} has no joints or weights, so it stays rigid; export it with its vertex groups", node_name(scene, id), mesh_name(scene, mesh));
+                let message = format!(
+                    "{} has a skin, but {} has no joints or weights, so it stays rigid; export it with its vertex \
+                     groups",
+                    node_name(scene, id),
+                    mesh_name(scene, mesh)
+                );
                 (node_place(scene, id), message)
             }),
             None if weighted => report.warn("NODE_SKINNED_MESH_WITHOUT_SKIN", |scene| {
-                let message = format!("{} has weights, but {} has no skin, so it stays rigid; export it with its armature", mesh_name(scene, mesh), node_name(scene, id));
+                let message = format!(
+                    "{} has weights, but {} has no skin, so it stays rigid; export it with its armature",
+                    mesh_name(scene, mesh),
+                    node_name(scene, id)
+                );
                 (node_place(scene, id), message)
             }),
             None => {}
@@ -57,9 +66,18 @@ fn examine_binding(rest: &Pose, node: Id<Node>, mesh: Id<Mesh>, skin: Id<Skin>, 
     let worst =
         reach.joints.iter().filter_map(torn).filter(|(_, gap)| gap.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1));
     if let Some((joint, gap)) = worst.filter(|&(_, gap)| gap > 0.1 * size) {
-        report.warn("BIND_POSE_MISMATCH", |scene| {
-            let (mesh, joint, advice) = (mesh_name(scene, mesh), node_name(scene, joint), "apply the armature's transforms and bind again");
-            (format!("skins[{}]", skin.index()), format!("at rest, {joint} is {} from where its inverse bind matrix puts it, which stretches {mesh}; {advice}", length(gap)))
+        // Cartoon rigs do pose bones by moving them, but seldom so far.
+        report.add(if gap > 0.3 * size { Severity::Warning } else { Severity::Info }, "BIND_POSE_MISMATCH", |scene| {
+            let (mesh, joint, advice) =
+                (mesh_name(scene, mesh), node_name(scene, joint), "apply the armature's transforms and bind again");
+            (
+                format!("skins[{}]", skin.index()),
+                format!(
+                    "at rest, {joint} is {} from where its inverse bind matrix puts it, which stretches {mesh}; \
+                     {advice}",
+                    length(gap)
+                ),
+            )
         });
     }
 }
@@ -74,8 +92,16 @@ fn examine_scale(rest: &Pose, skin: Id<Skin>, told: &mut FxHashSet<Id<Node>>, re
         && let Some(node) = above.find(|&node| is_odd(own_scale(node))).filter(|&node| told.insert(node))
     {
         report.note("ARMATURE_SCALED", |scene| {
-            let advice = "whatever is attached to a bone, or retargeted to it, is scaled as much; apply the scale before exporting";
-            (node_place(scene, node), format!("{} scales the skeleton by {}: {advice}", node_name(scene, node), (own_scale(node) * 1e4).round() / 1e4))
+            let advice = "whatever is attached to a bone, or retargeted to it, is scaled as much; apply the scale \
+                          before exporting";
+            (
+                node_place(scene, node),
+                format!(
+                    "{} scales the skeleton by {}: {advice}",
+                    node_name(scene, node),
+                    (own_scale(node) * 1e4).round() / 1e4
+                ),
+            )
         });
     }
 }

@@ -54,7 +54,8 @@ impl Scene {
         if let (Some(most), Some(cut)) = (processing.most_weights, cuts.into_iter().flatten().reduce(weights::Cut::and))
         {
             let message = format!(
-                "{} vertices had more than {most} joints; up to {:.1}% of a vertex's weight went to those that were kept",
+                "{} vertices had more than {most} joints; up to {:.1}% of a vertex's weight went to those that were \
+                 kept",
                 cut.vertices,
                 cut.largest_share * 100.0
             );

@@ -93,14 +93,16 @@ proptest! {
         let Leg { mut data, hip, knee, skin } = leg();
         let square = &mut data.meshes[0].primitives[0];
         add_weights(square, 0, vec![[0, 1, 0, 0]; 9], shares.map(|share| [share, 1.0 - share, 0.0, 0.0]).to_vec());
-        square.targets = vec![Vertices::new().with(Attribute::Position, Stream::from_floats(shares.map(|s| [s, -s, 0.5]).to_vec()))];
+        let deltas = Stream::from_floats(shares.map(|share| [share, -share, 0.5]).to_vec());
+        square.targets = vec![Vertices::new().with(Attribute::Position, deltas)];
         data.meshes[0].targets = vec![MorphTarget::default()];
         let mut pose = Pose::rest(&data.build().unwrap());
         pose.set_morph_weight(skin, 0, weight);
         pose.set_transform(hip, Transform { translation: far, rotation: turn(1, angles[0]), scale: [1.0, 2.0, 3.0] });
         pose.set_transform(knee, Transform { rotation: turn(0, angles[1]), ..pose.transform(knee) });
-        let (exact, cheap) = (Bounds::of_stream(&Stream::from_floats(posed(&pose, skin).positions)), pose.node_bounds(skin));
+        let exact = Bounds::of_stream(&Stream::from_floats(posed(&pose, skin).positions));
+        let (cheap, both) = (pose.node_bounds(skin), pose.node_bounds(skin).union(exact));
         prop_assert_eq!(pose.bounds(), exact);
-        assert_near([cheap.union(exact).min, cheap.union(exact).max].as_flattened(), [cheap.min, cheap.max].as_flattened(), 1e-4);
+        assert_near([both.min, both.max].as_flattened(), [cheap.min, cheap.max].as_flattened(), 1e-4);
     }
 }

@@ -219,8 +219,10 @@ impl Fbx {
         ];
         let unset = defaults.into_iter().filter(|(name, _)| !self.settings.contains(&format!("\"{name}\"")));
         format!(
-            "; FBX 7.4.0 project file\nFBXHeaderExtension: {{\nFBXVersion: 7400\n}}\nGlobalSettings: {{\nProperties70: {{\n{}{}}}\n}}\n\
-             Documents: {{\nDocument: 9999, \"\", \"Scene\" {{\nRootNode: 0\n}}\n}}\nDefinitions: {{\n}}\nObjects: {{\n{}}}\nConnections: {{\n{}}}\n",
+            "; FBX 7.4.0 project file\nFBXHeaderExtension: {{\nFBXVersion: 7400\n}}\n\
+             GlobalSettings: {{\nProperties70: {{\n{}{}}}\n}}\n\
+             Documents: {{\nDocument: 9999, \"\", \"Scene\" {{\nRootNode: 0\n}}\n}}\nDefinitions: {{\n}}\n\
+             Objects: {{\n{}}}\nConnections: {{\n{}}}\n",
             self.settings,
             unset.map(|(name, value)| integer(name, value)).collect::<String>(),
             self.objects,

@@ -208,10 +208,13 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn every_lane_is_true_to_slerp(pairs in prop::collection::vec([quaternion(), quaternion()], 1..11), t in 0f32..1.0) {
+    fn every_lane_is_true_to_slerp(
+        pairs in prop::collection::vec([quaternion(), quaternion()], 1..11), t in 0f32..1.0,
+    ) {
         let mut data = SceneData::new();
         let nodes: Vec<_> = pairs.iter().map(|_| add_node(&mut data, "joint", None, [0.0; 3])).collect();
-        let channels = nodes.iter().zip(&pairs).map(|(&node, pair)| (Target::Rotation(node), linear(&[0.0, 1.0], pair)));
+        let curves = pairs.iter().map(|pair| linear(&[0.0, 1.0], pair));
+        let channels = nodes.iter().copied().map(Target::Rotation).zip(curves);
         let clip = add_clip(&mut data, "clip", channels);
         let mut pose = Pose::rest(&data.build().unwrap());
         pose.sample(clip, t);
@@ -230,7 +233,8 @@ proptest! {
         let (mut data, mut channels, mut parent) = (SceneData::new(), Vec::new(), None);
         for (kind, keys) in curves {
             let node = add_node(&mut data, "joint", parent, [0.0, 1.0, 0.0]);
-            let times: Vec<f32> = keys.iter().scan(0.0, |time, (gap, _)| Some(std::mem::replace(time, *time + gap))).collect();
+            let times = keys.iter().scan(0.0, |time, (gap, _)| Some(std::mem::replace(time, *time + gap)));
+            let times: Vec<f32> = times.collect();
             let values: Vec<f32> = keys.iter().flat_map(|(_, key)| key.repeat(if kind == 2 { 3 } else { 1 })).collect();
             channels.push((Target::Rotation(node), curve([Step, Linear, CubicSpline][kind], &times, &values)));
             parent = Some(node);

@@ -65,9 +65,9 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         let poses: Vec<_> = verdicts.iter().map(|verdict| verdict_json(&scenes, verdict)).collect();
         let pictures =
             pictures.map(|seen| json!({ "alike": seen.is_alike(), "changed": seen.changed, "mean": seen.mean }));
-        terminal::print_json(
-            json!({ "alike": alike, "tolerance": tolerance, "structure": differences, "poses": poses, "pictures": pictures }),
-        )?;
+        terminal::print_json(json!({
+            "alike": alike, "tolerance": tolerance, "structure": differences, "poses": poses, "pictures": pictures,
+        }))?;
     } else {
         let mut lines = vec![if differences.is_empty() { "structure: the same" } else { "structure:" }.to_owned()];
         lines.extend(differences.iter().map(|difference| format!("  {difference}")));
