@@ -25,6 +25,8 @@ pub(crate) struct Map {
     pub binding: u8,
     /// Its layer, if the binding is an array that it shares with other maps.
     pub layer: Option<u8>,
+    /// Whether the shader filters it anisotropically, because the sampler does not.
+    pub needs_taps: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,7 +40,7 @@ pub(crate) struct Features {
 
 impl Features {
     /// `can_draw` says whether a texture's image is there to be drawn.
-    pub fn of(material: &Material, mut can_draw: impl FnMut(Slot, &TextureRef) -> bool) -> Self {
+    pub fn of(material: &Material, mut can_draw: impl FnMut(&TextureRef) -> bool) -> Self {
         let (shading, alpha_mode, double_sided) = (material.shading, material.alpha_mode, material.double_sided);
         let mut features = Self { shading, alpha_mode, double_sided, lobes: 0, maps: Vec::new() };
         for (bit, &(_, factor)) in LOBES.iter().enumerate() {
@@ -49,7 +51,7 @@ impl Features {
             };
             features.lobes |= u8::from(matters && material.factor(factor).iter().any(|&value| value > 0.0)) << bit;
         }
-        let drawn = material.textures().filter(|&(slot, texture)| features.reads(slot) && can_draw(slot, texture));
+        let drawn = material.textures().filter(|&(slot, texture)| features.reads(slot) && can_draw(texture));
         let drawn: Vec<_> = drawn.collect();
         features.maps = bindings(&drawn);
         features
@@ -98,7 +100,7 @@ fn bindings(textures: &[(Slot, &TextureRef)]) -> Vec<Map> {
                 keys.len() - 1
             }) as u8;
             let layer = shares.then(|| maps.iter().filter(|map| map.binding == binding).count() as u8);
-            maps.push(Map { slot, uv_set: texture.uv_set, binding, layer });
+            maps.push(Map { slot, uv_set: texture.uv_set, binding, layer, needs_taps: false });
         }
         (keys.len() <= MOST_BINDINGS).then_some(maps)
     };

@@ -170,6 +170,13 @@ impl Gpu {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
+    /// Sends what was written, so that its staging memory is freed and a model's images are never all held twice.
+    pub fn flush_uploads(&self) {
+        self.queue.submit([]);
+        // A software rasteriser has nothing to overlap the copy with.
+        let _ = self.device.poll(if self.adapter.is_software { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll });
+    }
+
     /// Writes whole rows of `bytes` into one level and layer, from `first_row` on.
     pub fn write_rows(&self, texture: &wgpu::Texture, [level, layer, first_row]: [u32; 3], bytes: &[u8]) {
         let format = texture.format();

@@ -10,6 +10,7 @@ pub(crate) type ImageUse = (Id<Image>, bool);
 
 const USAGE: wgpu::TextureUsages = wgpu::TextureUsages::TEXTURE_BINDING.union(wgpu::TextureUsages::COPY_DST);
 const LARGEST_LAYER: u32 = 2048;
+const LARGE_IMAGE_BYTES: usize = 4 << 20;
 
 pub(crate) struct Images {
     scene: Scene,
@@ -126,6 +127,9 @@ impl Images {
         for (level, texels) in (0..).zip(levels) {
             gpu.write_rows(texture, [level, layer, 0], texels);
             self.bytes += texels.len() as u64;
+        }
+        if levels[0].len() >= LARGE_IMAGE_BYTES {
+            gpu.flush_uploads();
         }
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct Look {
 
 impl Look {
     pub fn new(gpu: &Gpu, layouts: &mut Layouts, images: &mut Images, material: &Material) -> Self {
-        let features = Features::of(material, |_, texture| images.can_draw(gpu, texture.image));
+        let features = features(gpu, images, material);
         let kinds = features.binding_kinds();
         let mut textures = Vec::new();
         for (binding, &is_array) in (0..).zip(&kinds) {
@@ -56,13 +56,23 @@ impl Look {
     pub fn update(&self, gpu: &Gpu, images: &mut Images, old: &Material, new: &Material) -> bool {
         let source = |(slot, texture): (Slot, &TextureRef)| (slot, texture.image, texture.sampler);
         let alike = old.textures().map(source).eq(new.textures().map(source))
-            && Features::of(new, |_, texture| images.can_draw(gpu, texture.image)) == self.features
+            && features(gpu, images, new) == self.features
             && solidity(new, &self.features, images) == self.solidity;
         if alike {
             gpu.queue.write_buffer(&self.uniform, 0, bytemuck::cast_slice(&numbers(new, &self.features)));
         }
         alike
     }
+}
+
+fn features(gpu: &Gpu, images: &mut Images, material: &Material) -> Features {
+    let mut features = Features::of(material, |texture| images.can_draw(gpu, texture.image));
+    // Mesa's anisotropic sampler doubles the time of a picture. Taps in the shader, for the colour alone, do not.
+    for map in features.maps.iter_mut().filter(|map| matches!(map.slot, Slot::BaseColor | Slot::GlossyDiffuse)) {
+        let is_smooth = |texture: &TextureRef| sampler_descriptor(texture.sampler, 16).anisotropy_clamp > 1;
+        map.needs_taps = gpu.adapter.is_software && material.texture(map.slot).is_some_and(is_smooth) && map.layer.is_none();
+    }
+    features
 }
 
 /// Every factor, then two rows for each map's transform: the shader's `Material`.

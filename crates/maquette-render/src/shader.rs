@@ -153,7 +153,11 @@ pub(crate) fn mesh_shader(Program { shape, features, skinned }: &Program, stage:
     w.add(PASS);
     w.add(include_str!("shaders/vertex.wgsl"));
     if has_fragment {
-        w.text += &material_text(features, uv);
+        let is_fine = matches!(stage, Stage::Color { attachments, .. } if attachments.samples > 1);
+        w.text += &material_text(features, uv, is_fine);
+        if is_fine && features.maps.iter().any(|map| map.needs_taps) {
+            w.add(include_str!("shaders/anisotropic.wgsl"));
+        }
         let _ = writeln!(w.text, "fn frame_uv(in: Varyings) -> vec2f {{ return {}; }}", uv(frame_set.unwrap_or(0)));
         w.pastes.extend(show.map(|show| ("shown", shown(show, &uv(0), *skinned))));
         add_fragment(&mut w, stage, reads_surface, shades);
@@ -213,7 +217,7 @@ fn vertex_struct(inputs: &[(String, AttributeLayout)], pooled: bool, has_deltas:
 }
 
 /// The material's uniform, its bindings, and for each slot a function that gives white if the slot is empty.
-fn material_text(features: &Features, uv: impl Fn(u8) -> String) -> String {
+fn material_text(features: &Features, uv: impl Fn(u8) -> String, is_fine: bool) -> String {
     let mut text = "struct Material {\n".to_owned();
     for factor in Factor::ALL.iter().map(|factor| factor.info()) {
         // Padded by hand, since OpenGL's layout ignores WGSL's `@size`.
@@ -235,7 +239,8 @@ fn material_text(features: &Features, uv: impl Fn(u8) -> String) -> String {
         let body = features.map(slot).map_or("return vec4f(1.0);".to_owned(), |map| {
             let (binding, layer) = (map.binding, map.layer.map_or(String::new(), |layer| format!(", {layer}")));
             let moved = format!("vec2f(dot(material.{name}_u.xyz, uv), dot(material.{name}_v.xyz, uv))");
-            let sample = format!("textureSample(texture{binding}, sampler{binding}, {moved}{layer})");
+            let function = if is_fine && map.needs_taps { "sample_anisotropic" } else { "textureSample" };
+            let sample = format!("{function}(texture{binding}, sampler{binding}, {moved}{layer})");
             format!("let uv = vec3f({}, 1.0); return {sample};", uv(map.uv_set))
         });
         let _ = writeln!(text, "fn map_{name}(in: Varyings) -> vec4f {{ {body} }}");

@@ -12,6 +12,7 @@ mod process_args;
 mod render;
 mod stage;
 mod terminal;
+mod tuning;
 mod view_args;
 
 use std::process::ExitCode;
@@ -38,7 +39,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let (json, outcome) = match Cli::parse().command {
+    let command = Cli::parse().command;
+    if matches!(command, Command::Render(_) | Command::Pick(_) | Command::Bench(_)) {
+        tuning::restart_tuned();
+    }
+    let (json, outcome) = match command {
         Command::Render(args) => (args.json, render::run(&args)),
         Command::Pick(args) => (args.json, pick::run(&args)),
         Command::Bench(args) => (args.json, bench::run(&args)),

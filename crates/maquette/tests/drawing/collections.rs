@@ -1,0 +1,135 @@
+//! `render` on a folder or a list.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::commands::{command, frames, json, run, sliding_cube};
+use crate::fixtures::*;
+
+const GOOD: [&str; 3] = ["a/Box.glb", "a/Box.gltf", "b <é>/deep/Box.MAQ"];
+
+fn collection() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for name in GOOD {
+        let path = folder.path().join("in").join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        Writer::new().save(&sliding_cube(), path).unwrap();
+    }
+    std::fs::write(folder.path().join("in/notes.txt"), "not a model").unwrap();
+    folder
+}
+
+/// Each line's file and whether it was drawn, sorted, then the lines themselves.
+fn report(folder: &Path) -> (Vec<(String, bool)>, Vec<Value>) {
+    let text = std::fs::read_to_string(folder.join("out/report.jsonl")).unwrap();
+    let mut lines: Vec<Value> = text.lines().map(|line| json(line.as_bytes())).collect();
+    lines.sort_by_key(|line| line["file"].to_string());
+    assert!(lines.iter().all(|line| line["version"] == 1));
+    (lines.iter().map(|line| (line["file"].as_str().unwrap().into(), line["ok"] == true)).collect(), lines)
+}
+
+fn all_good_and(others: &[(&str, bool)]) -> Vec<(String, bool)> {
+    let mut all: Vec<_> = GOOD.iter().map(|&name| (name, true)).chain(others.iter().copied()).map(|(name, ok)| (name.into(), ok)).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn a_bad_model_is_a_line_of_the_report_and_the_rest_are_drawn() {
+    let folder = collection();
+    std::fs::write(folder.path().join("in/a/Bad.glb"), "glTF\x02").unwrap();
+    let output = run(folder.path(), "render in -o out --size 32x32 --page --json", 1);
+    assert_eq!(["drawn", "failed"].map(|key| json(&output.stdout)[key].as_u64()), [Some(3), Some(1)]);
+    let (files, lines) = report(folder.path());
+    assert_eq!(files, all_good_and(&[("a/Bad.glb", false)]));
+    assert!(lines[0]["error"]["file"].as_str().unwrap().ends_with("Bad.glb"));
+    assert!(GOOD.iter().all(|name| frames(&folder.path().join(format!("out/{name}.png")))[0][16 * 32 + 16][1] < 60));
+
+    let page = std::fs::read_to_string(folder.path().join("out/index.html")).unwrap();
+    assert!(page.contains("b &lt;é&gt;/deep") && page.contains("src=\"b%20%3C%C3%A9%3E/deep/Box.MAQ.png\"") && !page.contains("<é>"));
+}
+
+#[test]
+fn resuming_draws_only_what_a_kill_left_undone() {
+    let folder = collection();
+    let (out, line) = (folder.path().join("out"), "render in -o out --size 8x8 --jobs 1 --json");
+    run(folder.path(), line, 0);
+    let text = std::fs::read(out.join("report.jsonl")).unwrap();
+    std::fs::write(out.join("report.jsonl"), &text[..text.len() - 9]).unwrap();
+    std::fs::remove_file(out.join("a/Box.gltf.png")).unwrap();
+    std::fs::write(out.join("a/Box.glb.png"), "kept").unwrap();
+
+    let output = run(folder.path(), &format!("{line} --resume"), 0);
+    assert_eq!(["drawn", "skipped"].map(|key| json(&output.stdout)[key].as_u64()), [Some(2), Some(1)]);
+    assert_eq!((report(folder.path()).0, std::fs::read(out.join("a/Box.glb.png")).unwrap()), (all_good_and(&[]), b"kept".to_vec()));
+    assert!(out.join("a/Box.gltf.png").exists());
+}
+
+#[test]
+fn shards_draw_each_model_once_between_them() {
+    let folder = collection();
+    run(folder.path(), "render in -o out --size 8x8 --shard 1/2", 0);
+    assert_eq!(report(folder.path()).0.len(), 2);
+    run(folder.path(), "render in -o out --size 8x8 --shard 2/2", 0);
+    assert_eq!(report(folder.path()).0, all_good_and(&[]));
+}
+
+#[test]
+fn a_list_comes_from_standard_input_and_cannot_lead_out_of_the_output() {
+    let folder = collection();
+    let mut child = command(&folder.path().join("in/a"), "render --list - -o ../../out --size 8x8").stdin(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all("\u{feff}Box.glb\r\n\r\n\"../a/Box.gltf\"\r\n./Box.glb".as_bytes()).unwrap();
+    assert!(child.wait().unwrap().success());
+    assert_eq!(report(folder.path()).0, [("../a/Box.gltf".into(), true), ("Box.glb".into(), true)]);
+    assert!(folder.path().join("out/__/a/Box.gltf.png").exists());
+}
+
+/// Adds a model that takes minutes to draw: 3,000 layers of a picture's size, seen through each other.
+fn add_slow_model(folder: &Path) {
+    let fog = scene(|data| {
+        let mesh = mesh(data, square(), with_alpha(matte([1.0, 1.0, 1.0, 0.01]), AlphaMode::Blend));
+        for layer in 0..3000 {
+            let mut node = Node::with_mesh(mesh, at([0.0, 0.0, layer as f32 * 1e-6], 1.0));
+            node.light = Some(data.add(Light::new(LightKind::Directional, 0.001)));
+            data.add(node);
+        }
+    });
+    Writer::new().save(&fog, folder.join("in/a/Fog.glb")).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+fn workers_of(parent: u32) -> String {
+    std::fs::read_to_string(format!("/proc/{parent}/task/{parent}/children")).unwrap_or_default()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_model_that_takes_too_long_is_given_up_on() {
+    let folder = collection();
+    add_slow_model(folder.path());
+    run(folder.path(), "render in -o out --size 128x128 --shadows off --time-limit 8 --jobs 1 --adapter llvmpipe", 1);
+    let (files, lines) = report(folder.path());
+    assert_eq!(files, all_good_and(&[("a/Fog.glb", false)]));
+    assert!(lines[2]["error"]["message"].as_str().unwrap().contains("--time-limit of 8 s"), "{}", lines[2]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_crash_is_blamed_on_the_model_that_was_being_drawn() {
+    let folder = collection();
+    add_slow_model(folder.path());
+    let mut parent = command(folder.path(), "render in -o out --size 128x128 --shadows off --jobs 1 --adapter llvmpipe").spawn().unwrap();
+    let lines = || std::fs::read_to_string(folder.path().join("out/report.jsonl")).map_or(0, |text| text.lines().count());
+    while lines() < 2 && parent.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    assert!(std::process::Command::new("sh").arg("-c").arg(format!("kill -KILL {}", workers_of(parent.id()))).status().unwrap().success());
+    assert_eq!(parent.wait().unwrap().code(), Some(1));
+    let (files, lines) = report(folder.path());
+    assert_eq!(files, all_good_and(&[("a/Fog.glb", false)]));
+    assert!(lines[2]["error"]["message"].as_str().unwrap().contains("SIGKILL"), "{}", lines[2]);
+}

@@ -1,0 +1,17 @@
+//! What is drawn, on every back end that the system has to have. No test is skipped for want of an adapter.
+
+mod alpha;
+mod cameras;
+mod changes;
+mod collections;
+mod commands;
+mod counts;
+mod deformation;
+mod extensions;
+mod fixtures;
+mod geometry;
+mod lights;
+mod own_device;
+mod picking;
+mod shadows;
+mod textures;
