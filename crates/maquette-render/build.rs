@@ -1,8 +1,7 @@
 //! Integrates the albedo table at build time, so that it costs nothing at start-up.
 //!
 //! A row is a roughness, and a column the square root of the cosine between normal and view, both from 0 to 1. A texel
-//! is four floats: GGX's albedo as a scale of F0 and a scale of F90 (Karis 2013), then the albedo of sheen, then
-//! how far the middle of GGX's lobe lies along the line from the normal to the mirror direction.
+//! is four floats: GGX's albedo as a scale of F0 and a scale of F90 (Karis 2013), then the albedo of sheen, then 0.
 
 use std::f64::consts::{PI, TAU};
 use std::path::PathBuf;
@@ -14,12 +13,10 @@ fn main() -> std::io::Result<()> {
     for row in 0..SIDE {
         for column in 0..SIDE {
             let roughness = row as f64 / (SIDE - 1) as f64;
-            let n_dot_v = (column as f64 / (SIDE - 1) as f64).powi(2).clamp(1e-3, 0.995);
-            let [of_f0, of_f90, toward_mirror] = ggx_albedo(n_dot_v, roughness * roughness);
+            let n_dot_v = (column as f64 / (SIDE - 1) as f64).powi(2).max(1e-3);
+            let [of_f0, of_f90] = ggx_albedo(n_dot_v, roughness * roughness);
             let sheen = sheen_albedo(n_dot_v, roughness.max(0.07).powi(2));
-            bytes.extend(
-                [of_f0, of_f90, sheen, toward_mirror].into_iter().flat_map(|value| (value as f32).to_le_bytes()),
-            );
+            bytes.extend([of_f0, of_f90, sheen, 0.0].into_iter().flat_map(|value| (value as f32).to_le_bytes()));
         }
     }
     println!("cargo::rerun-if-changed=build.rs");
@@ -27,13 +24,13 @@ fn main() -> std::io::Result<()> {
 }
 
 /// Samples visible normals from a spherical cap (Dupuy and Benyoub 2023), which leaves G2 / G1 as the weight.
-fn ggx_albedo(n_dot_v: f64, alpha: f64) -> [f64; 3] {
+fn ggx_albedo(n_dot_v: f64, alpha: f64) -> [f64; 2] {
     const SAMPLES: u32 = 1024;
     let view_x = (1.0 - n_dot_v * n_dot_v).sqrt();
     let stretched_length = (alpha * view_x).hypot(n_dot_v);
     let (stretched_x, stretched_z) = (alpha * view_x / stretched_length, n_dot_v / stretched_length);
     let lambda = |cosine: f64| ((1.0 + alpha * alpha * (1.0 / (cosine * cosine) - 1.0)).sqrt() - 1.0) / 2.0;
-    let (mut of_f0, mut of_f90, mut middle_x, mut middle_z) = (0.0, 0.0, 0.0, 0.0);
+    let (mut of_f0, mut of_f90) = (0.0, 0.0);
     for sample in 0..SAMPLES {
         let turn = TAU * f64::from(sample.reverse_bits()) / 2f64.powi(32);
         let z = (f64::from(sample) + 0.5) / f64::from(SAMPLES) * (1.0 + stretched_z) - stretched_z;
@@ -47,12 +44,9 @@ fn ggx_albedo(n_dot_v: f64, alpha: f64) -> [f64; 3] {
             let grazing = (1.0 - v_dot_h).powi(5);
             of_f0 += weight * (1.0 - grazing);
             of_f90 += weight * grazing;
-            middle_x += weight * (view_x - 2.0 * v_dot_h * x / length);
-            middle_z += weight * n_dot_l;
         }
     }
-    let toward_mirror = middle_x / (middle_x * (1.0 - n_dot_v) + middle_z * view_x);
-    [of_f0 / f64::from(SAMPLES), of_f90 / f64::from(SAMPLES), toward_mirror.clamp(0.0, 1.0)]
+    [of_f0 / f64::from(SAMPLES), of_f90 / f64::from(SAMPLES)]
 }
 
 /// The "Charlie" distribution with its fitted shadowing (Estevez and Kulla 2017), as `KHR_materials_sheen` gives it.

@@ -209,8 +209,12 @@ impl Renderer {
 
 fn viewpoint(view: &View, figures: &[Figure]) -> Viewpoint {
     view.viewpoint.unwrap_or_else(|| {
-        let framing = Framing::of(figures);
-        framing.viewpoint(framing.best_side(), Some(Framing::Y_FOV), view.aspect())
+        let mut framing = Framing::of(figures);
+        let side = framing.best_side();
+        if view.ground && view.shadows {
+            framing.include_ground();
+        }
+        framing.viewpoint(side, Some(Framing::Y_FOV), view.aspect())
     })
 }
 

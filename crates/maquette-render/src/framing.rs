@@ -66,6 +66,16 @@ impl Framing {
         }
     }
 
+    /// Grows to hold the darker part of the soft shadow on the ground below.
+    pub fn include_ground(&mut self) {
+        let bounds = self.bounds();
+        let (center, spread) = (Vec3::from(bounds.center()), 0.1 * Vec3::from(bounds.size()).max_element());
+        let below =
+            |point: &Vec3| (*point + (*point - center).with_y(0.0).normalize_or_zero() * spread).with_y(bounds.min[1]);
+        let low = self.points.iter().filter(|point| point.y < bounds.min[1] + 2.0 * spread);
+        self.points.extend(low.map(below).collect::<Vec<_>>());
+    }
+
     /// Keeps the points that reach farthest along each of many directions, so that a long motion takes little memory.
     fn keep_outermost(&mut self) {
         let center = Vec3::from(self.bounds().center());

@@ -174,7 +174,11 @@ impl Gpu {
     pub fn flush_uploads(&self) {
         self.queue.submit([]);
         // A software rasteriser has nothing to overlap the copy with.
-        let _ = self.device.poll(if self.adapter.is_software { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll });
+        let _ = self.device.poll(if self.adapter.is_software {
+            wgpu::PollType::wait_indefinitely()
+        } else {
+            wgpu::PollType::Poll
+        });
     }
 
     /// Writes whole rows of `bytes` into one level and layer, from `first_row` on.

@@ -70,7 +70,8 @@ fn features(gpu: &Gpu, images: &mut Images, material: &Material) -> Features {
     // Mesa's anisotropic sampler doubles the time of a picture. Taps in the shader, for the colour alone, do not.
     for map in features.maps.iter_mut().filter(|map| matches!(map.slot, Slot::BaseColor | Slot::GlossyDiffuse)) {
         let is_smooth = |texture: &TextureRef| sampler_descriptor(texture.sampler, 16).anisotropy_clamp > 1;
-        map.needs_taps = gpu.adapter.is_software && material.texture(map.slot).is_some_and(is_smooth) && map.layer.is_none();
+        map.needs_taps =
+            gpu.adapter.is_software && material.texture(map.slot).is_some_and(is_smooth) && map.layer.is_none();
     }
     features
 }

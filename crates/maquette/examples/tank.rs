@@ -49,7 +49,8 @@ fn tank() -> Result<Scene, maquette::Error> {
     let material = data.add(material.with_texture(Slot::BaseColor, texture));
 
     let round = |step: u32| (TAU * (step as f32 + 0.5) / 24.0).sin_cos();
-    let track: Vec<_> = (0..24).map(round).map(|(sin, cos)| [0.4 * cos + 1.3f32.copysign(cos), 0.4 + 0.4 * sin]).collect();
+    let track: Vec<_> =
+        (0..24).map(round).map(|(sin, cos)| [0.4 * cos + 1.3f32.copysign(cos), 0.4 + 0.4 * sin]).collect();
     let hull = [[-1.5, 0.25], [1.3, 0.25], [1.65, 0.7], [1.0, 1.05], [-1.5, 1.05]];
     let turret = [[-0.95, 1.05], [0.55, 1.05], [0.35, 1.55], [-0.8, 1.55]];
     let barrel = [[0.3, 1.25], [2.1, 1.27], [2.1, 1.39], [0.3, 1.41]];
@@ -78,7 +79,11 @@ fn prism(outline: &[[f32; 2]], [back, front]: [f32; 2], v: f32) -> Primitive {
         let next = around + 4.0 * (to[0] - from[0]).hypot(to[1] - from[1]);
         let inner = |point: [f32; 2]| [point[0], point[1].midpoint(middle[1])];
         let (a, b, c, d) = ((from, around), (to, next), (inner(to), next), (inner(from), around));
-        let quads = [[(a, front), (a, back), (b, back), (b, front)], [(d, front), (a, front), (b, front), (c, front)], [(c, back), (b, back), (a, back), (d, back)]];
+        let quads = [
+            [(a, front), (a, back), (b, back), (b, front)],
+            [(d, front), (a, front), (b, front), (c, front)],
+            [(c, back), (b, back), (a, back), (d, back)],
+        ];
         for (([x, y], u), z) in quads.into_iter().flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|corner| quad[corner])) {
             positions.push([x, y, z]);
             uvs.push([u, v]);

@@ -11,7 +11,7 @@ use std::f32::consts::{PI, TAU};
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{Vec2, Vec3A};
 use half::f16;
 use maquette_scene::Error;
 
@@ -29,11 +29,6 @@ pub(crate) struct Atlas {
     pub texels: Vec<[f16; 4]>,
     /// For each tile, the texture coordinates of its middle, then from there to its outermost texel centres.
     pub tiles: [[f32; 4]; TILES],
-}
-
-struct Tile {
-    side: usize,
-    texels: Vec<Vec4>,
 }
 
 impl Environment {
@@ -79,15 +74,11 @@ impl Environment {
         DARK.clone()
     }
 
-    fn pack(maps: Vec<Map>) -> Self {
+    fn pack(mut maps: Vec<Map>) -> Self {
         let table: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/albedo.f32"));
-        let table: Vec<Vec4> = bytemuck::pod_collect_to_vec(table);
-        let opaque =
-            |map: Map| Tile { side: map.side, texels: map.texels.iter().map(|texel| texel.extend(1.0)).collect() };
-        let maps: Vec<Tile> = [Tile { side: table.len().isqrt(), texels: table }]
-            .into_iter()
-            .chain(maps.into_iter().map(opaque))
-            .collect();
+        let texel = |bytes: &[u8; 16]| Vec3A::from_vec4(bytemuck::pod_read_unaligned(bytes));
+        let texels: Vec<Vec3A> = table.as_chunks().0.iter().map(texel).collect();
+        maps.insert(0, Map { side: texels.len().isqrt(), texels });
 
         // Columns as tall as the largest tile, filled with the largest first.
         let mut order: Vec<usize> = (0..maps.len()).collect();
@@ -107,7 +98,7 @@ impl Environment {
         let mut atlas = Atlas { size, texels: vec![[f16::ZERO; 4]; width * height], tiles: [[0.0; 4]; TILES] };
         for (tile, (map, [x, y])) in maps.iter().zip(corners).enumerate() {
             for (row, texels) in map.texels.chunks_exact(map.side).enumerate() {
-                let halves = texels.iter().map(|t| t.min(Vec4::splat(65e3)).to_array().map(f16::from_f32));
+                let halves = texels.iter().map(|t| t.min(Vec3A::splat(65e3)).extend(1.0).to_array().map(f16::from_f32));
                 atlas.texels[(y + row) * width + x..].iter_mut().zip(halves).for_each(|(to, from)| *to = from);
             }
             let (size, half) = (Vec2::new(width as f32, height as f32), map.side as f32 / 2.0);

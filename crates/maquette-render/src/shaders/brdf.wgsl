@@ -18,12 +18,12 @@ fn ggx(n_dot_l: f32, n_dot_v: f32, n_dot_h: f32, alpha: f32) -> f32 {
 }
 
 // Light that bounces among microfacets more than once, as a gain on the first bounce (Fdez-Agüera 2019).
-fn scattering_gain(f0: vec3f, f90: f32, albedo: vec4f) -> vec3f {
+fn scattering_gain(f0: vec3f, f90: f32, albedo: vec3f) -> vec3f {
     let mean_fresnel = f0 + (f90 - f0) / 21.0;
     return 1.0 / (1.0 - mean_fresnel * (1.0 - albedo.x - albedo.y));
 }
 
-fn reflectance(f0: vec3f, f90: f32, albedo: vec4f) -> vec3f {
+fn reflectance(f0: vec3f, f90: f32, albedo: vec3f) -> vec3f {
     return (f0 * albedo.x + f90 * albedo.y) * scattering_gain(f0, f90, albedo);
 }
 

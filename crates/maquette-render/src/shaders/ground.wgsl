@@ -15,7 +15,7 @@ fn on_ground(place: vec2f) -> vec3f {
 #if SKY_MAP
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
-    let place = vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0 - 1.0;
+    let place = vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0;
     return Varyings(vec4f(place.x, -place.y, 0.0, 1.0), place);
 }
 

@@ -41,14 +41,13 @@ struct Lighting {
 @group(1) @binding(4) var nearer: sampler_comparison;
 #endif
 
-fn tile_texel(tile: u32, place: vec2f) -> vec4f {
+fn tile_texel(tile: u32, place: vec2f) -> vec3f {
     let area = lighting.environment_tiles[tile];
-    return textureSampleLevel(environment, bilinear, area.xy + area.zw * place, 0.0);
+    return textureSampleLevel(environment, bilinear, area.xy + area.zw * place, 0.0).rgb;
 }
 
-// The albedo of GGX as a scale of F0 and a scale of F90, then the albedo of sheen, then how far the middle of GGX's lobe
-// lies from the normal toward the mirror direction.
-fn albedos(n_dot_v: f32, roughness: f32) -> vec4f {
+// The albedo of GGX as a scale of F0 and a scale of F90, then the albedo of sheen.
+fn albedos(n_dot_v: f32, roughness: f32) -> vec3f {
     return tile_texel(ALBEDO_TILE, vec2f(sqrt(n_dot_v), roughness) * 2.0 - 1.0);
 }
 
@@ -64,12 +63,12 @@ fn environment_radiance(direction: vec3f, roughness: f32) -> vec3f {
     let sharper = min(u32(level), ROUGHEST_TILE - 1u);
     let place = octahedral(direction);
     let blended = mix(tile_texel(sharper + 1u, place), tile_texel(sharper + 2u, place), level - f32(sharper));
-    return blended.rgb * lighting.environment_intensity;
+    return blended * lighting.environment_intensity;
 }
 
 // What a white matte surface would reflect.
 fn environment_diffuse(normal: vec3f) -> vec3f {
-    return tile_texel(IRRADIANCE_TILE, octahedral(normal)).rgb * lighting.environment_intensity;
+    return tile_texel(IRRADIANCE_TILE, octahedral(normal)) * lighting.environment_intensity;
 }
 #endif
 

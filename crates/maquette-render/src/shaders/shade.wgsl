@@ -3,7 +3,7 @@
 // What does not change from one light to the next.
 struct Response {
     n_dot_v: f32,
-    albedo: vec4f,
+    albedo: vec3f,
     // The share of light that the base scatters back, and what its volume lets through.
     diffuse: vec3f,
     clearness: vec3f,
@@ -83,9 +83,10 @@ fn from_environment(s: Surface, r: Response, shares: vec4f) -> vec3f {
 #if TRANSMISSION
     base *= 1.0 - s.transmission;
 #endif
-    // A rough lobe leans from the mirror direction toward the normal.
-    let lobe_middle = mix(s.normal, mirror_direction(s), r.albedo.w);
-    var color = shares.rgb * environment_radiance(lobe_middle, s.roughness) + shares.a * base;
+    // The peak of a very rough lobe leans from the mirror direction to the normal. This is the fit of
+    // Lagarde and de Rousiers (2014), without its term for the last degrees before grazing.
+    let lean = saturate(0.298475 * log(39.4115 - 39.0029 * s.roughness * s.roughness));
+    var color = shares.rgb * environment_radiance(mix(s.normal, mirror_direction(s), lean), s.roughness) + shares.a * base;
 #if SHEEN
     color = color * r.under_sheen + s.sheen * albedos(r.n_dot_v, s.sheen_roughness).z * around;
 #endif

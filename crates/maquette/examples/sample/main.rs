@@ -5,8 +5,8 @@ mod shapes;
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use maquette::{
-    Channel, Clip, Curve, Error, Factor, Id, Image, Interpolation, Material, Mesh, Node, PixelFormat, Pixels, Primitive,
-    SceneData, Slot, Stream, Target, TextureRef, Transform, Writer,
+    Channel, Clip, Curve, Error, Factor, Id, Image, Interpolation, Material, Mesh, Node, PixelFormat, Pixels,
+    Primitive, SceneData, Slot, Stream, Target, TextureRef, Transform, Writer,
 };
 use shapes::{arc, ball, disc, lathe, ring};
 
@@ -35,7 +35,9 @@ fn orrery() -> SceneData {
     let amber = data.add(lacquered(amber));
 
     let mut base = disc(0.17, 0.036, 0.012);
-    let across_top = base.positions().map(|stream| stream.floats::<3>().iter().map(|[x, y, z]| [0.5 + x * 2.8, 0.5 + (z + y) * 2.2]).collect());
+    let across_top = base
+        .positions()
+        .map(|stream| stream.floats::<3>().iter().map(|[x, y, z]| [0.5 + x * 2.8, 0.5 + (z + y) * 2.2]).collect());
     base.vertices.insert(maquette::Attribute::TexCoord(0), Stream::from_floats::<2>(across_top.unwrap_or_default()));
     let base = part(&mut data, "base", base, walnut, None, up(0.0));
     part(&mut data, "inlay", ring(0.148, 0.0025), brass, Some(base), up(0.036));
@@ -53,7 +55,14 @@ fn orrery() -> SceneData {
         let (sin, cos) = (-FRAC_PI_2 / 2.0).sin_cos();
         let lying = Transform { rotation: [0.0, 0.0, sin, cos], ..up(0.007) };
         part(&mut data, &format!("{name} arm"), disc(0.003, orbit, 0.001), brass, Some(collar), lying);
-        let elbow = part(&mut data, &format!("{name} elbow"), ball(0.0065), brass, Some(collar), Transform::from_translation([orbit, 0.007, 0.0]));
+        let elbow = part(
+            &mut data,
+            &format!("{name} elbow"),
+            ball(0.0065),
+            brass,
+            Some(collar),
+            Transform::from_translation([orbit, 0.007, 0.0]),
+        );
         part(&mut data, &format!("{name} stem"), disc(0.0024, 0.255 - height, 0.001), brass, Some(elbow), up(0.0));
         let enamel = data.add(lacquered(material(name, color, 0.0, 0.4)));
         let planet = part(&mut data, name, ball(radius), enamel, Some(elbow), up(0.258 - height));
@@ -66,13 +75,24 @@ fn orrery() -> SceneData {
         let times = quarters.clone().map(|quarter| ORBIT_SECONDS * quarter as f32 / (4 * turns) as f32).collect();
         let rotations = quarters.map(|quarter| about_y(angle + TAU * quarter as f32 / 4.0)).collect();
         clip.channels.push(Channel::new(Target::Rotation(collar), clip.curves.len()));
-        clip.curves.push(Curve::new(Stream::from_scalars(times), Stream::from_floats(rotations), Interpolation::Linear));
+        clip.curves.push(Curve::new(
+            Stream::from_scalars(times),
+            Stream::from_floats(rotations),
+            Interpolation::Linear,
+        ));
     }
     data.add(clip);
     data
 }
 
-fn part(data: &mut SceneData, name: &str, mut shape: Primitive, material: Id<Material>, parent: Option<Id<Node>>, place: Transform) -> Id<Node> {
+fn part(
+    data: &mut SceneData,
+    name: &str,
+    mut shape: Primitive,
+    material: Id<Material>,
+    parent: Option<Id<Node>>,
+    place: Transform,
+) -> Id<Node> {
     shape.material = Some(material);
     let mut node = Node::with_mesh(data.add(Mesh::new([shape])), place);
     (node.name, node.parent) = (Some(name.into()), parent);
@@ -105,5 +125,10 @@ fn wood_grain() -> Image {
         let shade = 1.0 - 0.3 * year.rem_euclid(1.0).powi(2) + 0.05 * (900.0 * y + 7.0 * (11.0 * x).sin()).sin();
         [(112.0 * shade) as u8, (66.0 * shade * shade.sqrt()) as u8, (40.0 * shade * shade) as u8, u8::MAX]
     };
-    Image::from_pixels(Pixels::new(SIDE, SIDE, PixelFormat::Rgba8, (0..SIDE * SIDE).flat_map(texel).collect::<Vec<u8>>()))
+    Image::from_pixels(Pixels::new(
+        SIDE,
+        SIDE,
+        PixelFormat::Rgba8,
+        (0..SIDE * SIDE).flat_map(texel).collect::<Vec<u8>>(),
+    ))
 }

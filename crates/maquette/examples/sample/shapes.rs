@@ -11,7 +11,13 @@ pub fn lathe(outline: &[[f32; 2]], segments: u32) -> Primitive {
     let is_closed = (outline[0][0] - outline[last][0]).hypot(outline[0][1] - outline[last][1]) < 1e-5;
     for (row, &[radius, height]) in outline.iter().enumerate() {
         let before = outline[row.checked_sub(1).unwrap_or(if is_closed { last - 1 } else { 0 })];
-        let after = outline[if row < last { row + 1 } else if is_closed { 1 } else { last }];
+        let after = outline[if row < last {
+            row + 1
+        } else if is_closed {
+            1
+        } else {
+            last
+        }];
         let (outward, upward) = (after[1] - before[1], before[0] - after[0]);
         for segment in 0..=segments {
             let (sin, cos) = (TAU * segment as f32 / segments as f32).sin_cos();

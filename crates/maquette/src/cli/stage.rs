@@ -36,6 +36,7 @@ pub struct Stage {
     /// Where the world's (0, 0, 0) lies in the space that the user's coordinates are in.
     pub origin: DVec3,
     pub camera: Option<Id<Node>>,
+    has_ground: bool,
 }
 
 impl Stage {
@@ -64,7 +65,15 @@ impl Stage {
                 * Mat4::from_translation(-Vec3::from(bounds.center()));
             origin = DVec3::ZERO;
         }
-        Ok(Self { pose, clip: args.pose.clip(scene)?, variant, world_from_scene, origin, camera })
+        Ok(Self {
+            pose,
+            clip: args.pose.clip(scene)?,
+            variant,
+            world_from_scene,
+            origin,
+            camera,
+            has_ground: view.ground,
+        })
     }
 
     pub fn scene(&self) -> &Scene {
@@ -81,6 +90,9 @@ impl Stage {
         for time in times {
             self.seek(time);
             framing.include(&self.figure());
+        }
+        if self.has_ground {
+            framing.include_ground();
         }
         framing
     }

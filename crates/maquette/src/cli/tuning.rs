@@ -10,7 +10,10 @@ fn tune(command: &mut Command) -> &mut Command {
     // Decoding and uploading textures touches hundreds of megabytes once. With small pages, the faults take a
     // third of a picture's time. Huge pages avoid them, and the thresholds let freed buffers be used again.
     if is_unset("GLIBC_TUNABLES") {
-        command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864");
+        command.env(
+            "GLIBC_TUNABLES",
+            "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864",
+        );
     }
     // Mesa's layer that sorts adapters by the display prints an error where there is none.
     if is_unset("XDG_RUNTIME_DIR") && is_unset("MESA_VK_DEVICE_SELECT") && is_unset("DRI_PRIME") {

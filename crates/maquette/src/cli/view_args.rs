@@ -58,7 +58,7 @@ pub struct ViewArgs {
     shadows: Switch,
     /// Stand the model on an unseen ground that catches its shadow
     #[arg(long, help_heading = "Light")]
-    ground: bool,
+    pub ground: bool,
 
     /// Draw this scene of the file
     #[arg(long, value_name = "INDEX|NAME", help_heading = "Model")]

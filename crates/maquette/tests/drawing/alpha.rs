@@ -14,7 +14,9 @@ fn half(color: [f32; 4]) -> Material {
 fn a_mask_cuts_at_its_cutoff_and_leaves_the_rest_opaque() {
     let scene = swatch(|data| {
         let alphas = texture(data, 2, &[[255, 255, 255, 70], [255, 255, 255, 90]]);
-        with_alpha(unlit(WHITE), AlphaMode::Mask).with_factor(Factor::AlphaCutoff, &[0.3]).with_texture(Slot::BaseColor, alphas)
+        with_alpha(unlit(WHITE), AlphaMode::Mask)
+            .with_factor(Factor::AlphaCutoff, &[0.3])
+            .with_texture(Slot::BaseColor, alphas)
     });
     on_each_backend(|renderer| {
         let picture = draw(renderer, &scene, &plain());
@@ -45,7 +47,9 @@ fn layers_blend_back_to_front_from_either_side_and_after_what_is_opaque() {
 #[test]
 fn the_far_side_of_a_blended_box_lies_behind_its_near_side() {
     let colors = cube_data().1.iter().map(|normal| if normal[2] > 0.0 { RED } else { BLUE }).collect();
-    let scene = scene(|data| _ = put(data, with(cube(), Attribute::Color(0), Stream::from_floats(colors)), half(WHITE), at([0.0; 3], 1.0)));
+    let scene = scene(|data| {
+        _ = put(data, with(cube(), Attribute::Color(0), Stream::from_floats(colors)), half(WHITE), at([0.0; 3], 1.0))
+    });
     on_each_backend(|renderer| assert_light(&draw(renderer, &scene, &plain()), [0.2, 0.1], [0.5, 0.0, 0.25]));
 }
 
@@ -57,11 +61,18 @@ fn the_solid_parts_of_a_blended_mesh_hide_each_other_whatever_their_order() {
     let colors = vec![RED, RED, RED, RED, BLUE, BLUE, BLUE, BLUE];
     let uvs = [vec![[0.0, 0.0], [1.0, 0.0], [1.0, 0.0], [0.0, 0.0]], vec![[0.25, 0.0]; 4]].concat();
     let vertices = Vertices::new().with(Attribute::Position, Stream::from_floats(positions));
-    let vertices = vertices.with(Attribute::Color(0), Stream::from_floats(colors)).with(Attribute::TexCoord(0), Stream::from_floats(uvs));
+    let vertices = vertices
+        .with(Attribute::Color(0), Stream::from_floats(colors))
+        .with(Attribute::TexCoord(0), Stream::from_floats(uvs));
     let scene = scene(|data| {
         let alphas = texture(data, 2, &[[255; 4], [255, 255, 255, 51]]);
         let both = Primitive::new(vertices, Some(Stream::from_indices(vec![0, 1, 2, 0, 2, 3, 4, 5, 6, 4, 6, 7])));
-        put(data, both, with_alpha(unlit(WHITE), AlphaMode::Blend).with_texture(Slot::BaseColor, alphas), Transform::IDENTITY);
+        put(
+            data,
+            both,
+            with_alpha(unlit(WHITE), AlphaMode::Blend).with_texture(Slot::BaseColor, alphas),
+            Transform::IDENTITY,
+        );
     });
     on_each_backend(|renderer| {
         let picture = draw(renderer, &scene, &plain());
@@ -84,7 +95,8 @@ fn a_transparent_picture_has_straight_alpha_and_no_dark_fringe() {
         assert_eq!(pixel(&picture, 0.0, 1.9), [0; 4]);
         assert!(pixel(&picture, 1.0, 0.0)[3].abs_diff(128) <= 1);
         assert!(count(&picture, |[.., alpha]| (60..70).contains(&alpha)) > 10);
-        let is_off = |pixel: [u8; 4]| (0..3).any(|channel| (light_of(pixel[channel]) / color[channel] - 1.0).abs() > 0.12);
+        let is_off =
+            |pixel: [u8; 4]| (0..3).any(|channel| (light_of(pixel[channel]) / color[channel] - 1.0).abs() > 0.12);
         assert_eq!(count(&picture, |pixel| pixel[3] > 60 && is_off(pixel)), 0);
     });
 }

@@ -7,7 +7,8 @@ fn a_model_of_any_size_anywhere_fills_the_picture_and_stays_inside_it() {
     on_each_backend(|renderer| {
         let mut view = View::new(96, 64);
         view.background = Background::Transparent;
-        let mut picture = |place, scale| draw(renderer, &scene(|data| _ = put(data, cube(), matte(RED), at(place, scale))), &view);
+        let mut picture =
+            |place, scale| draw(renderer, &scene(|data| _ = put(data, cube(), matte(RED), at(place, scale))), &view);
         let usual = picture([0.0; 3], 1.0);
         let row_is_used = |y: u32| (0..96).any(|x| usual.pixel(x, y)[3] > 0);
         assert_eq!([0, 5, 58, 63].map(row_is_used), [false, true, true, false]);
@@ -23,7 +24,8 @@ fn close_surfaces_do_not_flicker_under_a_camera_with_extreme_planes() {
         put(data, square(), unlit(GREEN), turned(at([0.0, 0.0, 0.002], 40.0), glam::Vec3::Y, 30.0));
         put(data, square(), unlit(RED), turned(at([0.0; 3], 39.0), glam::Vec3::Y, 30.0));
         let mut node = Node::default();
-        node.camera = Some(data.add(Camera::new(Projection::Perspective { y_fov: 0.3, aspect: None }, 1e-6, Some(1e12))));
+        node.camera =
+            Some(data.add(Camera::new(Projection::Perspective { y_fov: 0.3, aspect: None }, 1e-6, Some(1e12))));
         node.transform = at([0.0, 0.0, 100.0], 7.0);
         data.add(node);
     });
@@ -51,7 +53,9 @@ fn a_cameras_own_planes_clip() {
 #[test]
 fn something_flat_is_seen_from_its_front() {
     let scene = scene(|data| _ = put(data, square(), unlit(RED), turned(Transform::IDENTITY, glam::Vec3::Y, 180.0)));
-    on_each_backend(|renderer| assert!(count(&draw(renderer, &scene, &View::new(SIDE, SIDE)), |[_, green, ..]| green < 99) > 3000));
+    on_each_backend(|renderer| {
+        assert!(count(&draw(renderer, &scene, &View::new(SIDE, SIDE)), |[_, green, ..]| green < 99) > 3000)
+    });
 }
 
 #[test]

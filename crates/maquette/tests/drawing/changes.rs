@@ -12,7 +12,10 @@ fn factors_uvs_and_images_change_for_one_figure_and_build_no_pipeline() {
         let rest = Pose::rest(&scene);
         let left_halves = |pose: &Pose, changes: &[Change], renderer: &mut Renderer| {
             let changed = Figure::new(pose).with_changes(changes);
-            let figures = [changed.at(at([-1.0, 0.0, 0.0], 1.0).to_matrix()), Figure::new(&rest).at(at([1.0, 0.0, 0.0], 1.0).to_matrix())];
+            let figures = [
+                changed.at(at([-1.0, 0.0, 0.0], 1.0).to_matrix()),
+                Figure::new(&rest).at(at([1.0, 0.0, 0.0], 1.0).to_matrix()),
+            ];
             let picture = draw_figures(renderer, &figures, &plain());
             assert_eq!((pixel(&picture, 0.5, 0.0), renderer.stats().pipelines), (STRIPES[0], 1));
             pixel(&picture, -1.5, 0.0)
@@ -26,7 +29,8 @@ fn factors_uvs_and_images_change_for_one_figure_and_build_no_pipeline() {
         assert_eq!(left_halves(&pose, &[], renderer), BLACK);
 
         let mut swapped = scene[stored].clone();
-        swapped.texture_mut(Slot::BaseColor).unwrap().image = renderer.add_image(&scene, pixels(1, &[[0, 0, 255, 255]])).unwrap();
+        swapped.texture_mut(Slot::BaseColor).unwrap().image =
+            renderer.add_image(&scene, pixels(1, &[[0, 0, 255, 255]])).unwrap();
         assert_eq!(left_halves(&rest, &[Change::material(node, swapped)], renderer), [0, 0, 255, 255]);
         assert_eq!(left_halves(&rest, &[Change::hide(node).of_primitive(1)], renderer), STRIPES[0]);
         assert_eq!(left_halves(&rest, &[Change::hide(node).of_primitive(0)], renderer), BLACK);
@@ -41,7 +45,10 @@ fn a_clip_changes_materials_and_visibility() {
         let times = |end: f32| Stream::from_scalars(vec![0.0, end]);
         clip.curves.push(Curve::new(times(1.0), Stream::from_floats(vec![RED, BLUE]), Interpolation::Linear));
         clip.curves.push(Curve::new(times(2.0), Stream::from_scalars(vec![1.0, 0.0]), Interpolation::Step));
-        clip.channels = vec![Channel::new(Target::Factor(Id::new(0), Factor::BaseColor), 0), Channel::new(Target::Visible(node), 1)];
+        clip.channels = vec![
+            Channel::new(Target::Factor(Id::new(0), Factor::BaseColor), 0),
+            Channel::new(Target::Visible(node), 1),
+        ];
         data.add(clip);
     });
     on_each_backend(|renderer| {

@@ -33,7 +33,12 @@ fn report(folder: &Path) -> (Vec<(String, bool)>, Vec<Value>) {
 }
 
 fn all_good_and(others: &[(&str, bool)]) -> Vec<(String, bool)> {
-    let mut all: Vec<_> = GOOD.iter().map(|&name| (name, true)).chain(others.iter().copied()).map(|(name, ok)| (name.into(), ok)).collect();
+    let mut all: Vec<_> = GOOD
+        .iter()
+        .map(|&name| (name, true))
+        .chain(others.iter().copied())
+        .map(|(name, ok)| (name.into(), ok))
+        .collect();
     all.sort();
     all
 }
@@ -50,7 +55,11 @@ fn a_bad_model_is_a_line_of_the_report_and_the_rest_are_drawn() {
     assert!(GOOD.iter().all(|name| frames(&folder.path().join(format!("out/{name}.png")))[0][16 * 32 + 16][1] < 60));
 
     let page = std::fs::read_to_string(folder.path().join("out/index.html")).unwrap();
-    assert!(page.contains("b &lt;é&gt;/deep") && page.contains("src=\"b%20%3C%C3%A9%3E/deep/Box.MAQ.png\"") && !page.contains("<é>"));
+    assert!(
+        page.contains("b &lt;é&gt;/deep")
+            && page.contains("src=\"b%20%3C%C3%A9%3E/deep/Box.MAQ.png\"")
+            && !page.contains("<é>")
+    );
 }
 
 #[test]
@@ -65,7 +74,10 @@ fn resuming_draws_only_what_a_kill_left_undone() {
 
     let output = run(folder.path(), &format!("{line} --resume"), 0);
     assert_eq!(["drawn", "skipped"].map(|key| json(&output.stdout)[key].as_u64()), [Some(2), Some(1)]);
-    assert_eq!((report(folder.path()).0, std::fs::read(out.join("a/Box.glb.png")).unwrap()), (all_good_and(&[]), b"kept".to_vec()));
+    assert_eq!(
+        (report(folder.path()).0, std::fs::read(out.join("a/Box.glb.png")).unwrap()),
+        (all_good_and(&[]), b"kept".to_vec())
+    );
     assert!(out.join("a/Box.gltf.png").exists());
 }
 
@@ -81,7 +93,10 @@ fn shards_draw_each_model_once_between_them() {
 #[test]
 fn a_list_comes_from_standard_input_and_cannot_lead_out_of_the_output() {
     let folder = collection();
-    let mut child = command(&folder.path().join("in/a"), "render --list - -o ../../out --size 8x8").stdin(Stdio::piped()).spawn().unwrap();
+    let mut child = command(&folder.path().join("in/a"), "render --list - -o ../../out --size 8x8")
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
     child.stdin.take().unwrap().write_all("\u{feff}Box.glb\r\n\r\n\"../a/Box.gltf\"\r\n./Box.glb".as_bytes()).unwrap();
     assert!(child.wait().unwrap().success());
     assert_eq!(report(folder.path()).0, [("../a/Box.gltf".into(), true), ("Box.glb".into(), true)]);
@@ -122,12 +137,23 @@ fn a_model_that_takes_too_long_is_given_up_on() {
 fn a_crash_is_blamed_on_the_model_that_was_being_drawn() {
     let folder = collection();
     add_slow_model(folder.path());
-    let mut parent = command(folder.path(), "render in -o out --size 128x128 --shadows off --jobs 1 --adapter llvmpipe").spawn().unwrap();
-    let lines = || std::fs::read_to_string(folder.path().join("out/report.jsonl")).map_or(0, |text| text.lines().count());
+    let mut parent =
+        command(folder.path(), "render in -o out --size 128x128 --shadows off --jobs 1 --adapter llvmpipe")
+            .spawn()
+            .unwrap();
+    let lines =
+        || std::fs::read_to_string(folder.path().join("out/report.jsonl")).map_or(0, |text| text.lines().count());
     while lines() < 2 && parent.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(50));
     }
-    assert!(std::process::Command::new("sh").arg("-c").arg(format!("kill -KILL {}", workers_of(parent.id()))).status().unwrap().success());
+    assert!(
+        std::process::Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill -KILL {}", workers_of(parent.id())))
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(parent.wait().unwrap().code(), Some(1));
     let (files, lines) = report(folder.path());
     assert_eq!(files, all_good_and(&[("a/Fog.glb", false)]));

@@ -41,7 +41,8 @@ pub fn sliding_cube() -> Scene {
         data.meshes[0].primitives[0].variants.push(choice);
 
         let (mut holder, mut clip) = (Node::default(), Clip::default());
-        holder.camera = Some(data.add(Camera::new(Projection::Orthographic { x_mag: 2.0, y_mag: 2.0 }, 0.1, Some(20.0))));
+        holder.camera =
+            Some(data.add(Camera::new(Projection::Orthographic { x_mag: 2.0, y_mag: 2.0 }, 0.1, Some(20.0))));
         (holder.transform, holder.name) = (at([0.0, 0.0, 10.0], 1.0), Some("front".into()));
         data.add(holder);
         let path = Stream::from_floats(vec![[0.0; 3], [4.0, 0.0, 0.0]]);
@@ -59,7 +60,8 @@ fn folder_with(scene: &Scene) -> TempDir {
 }
 
 fn names(folder: &Path) -> Vec<String> {
-    let mut names: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<_> =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
 }
@@ -78,7 +80,8 @@ pub fn frames(path: &Path) -> Vec<Vec<[u8; 3]>> {
 
 /// The first and last column that hold red, of a frame 64 wide.
 fn red_columns(frame: &[[u8; 3]]) -> (usize, usize) {
-    let columns = frame.iter().enumerate().filter(|(_, [red, green, _])| *red > 180 && *green < 90).map(|(at, _)| at % 64);
+    let columns =
+        frame.iter().enumerate().filter(|(_, [red, green, _])| *red > 180 && *green < 90).map(|(at, _)| at % 64);
     (columns.clone().min().unwrap(), columns.max().unwrap())
 }
 
@@ -111,7 +114,11 @@ fn coordinates_far_from_the_origin_are_the_files_own() {
     let mut far = scene(|data| _ = put(data, cube(), unlit(RED), Transform::IDENTITY)).edit();
     far.origin = [5e8, 0.0, 0.0];
     let folder = folder_with(&far.build().unwrap());
-    let picked = run(folder.path(), "pick cube.glb 32 32 --size 65x65 --eye=500000000.25,0,3 --target=500000000.25,0,0 --json", 0);
+    let picked = run(
+        folder.path(),
+        "pick cube.glb 32 32 --size 65x65 --eye=500000000.25,0,3 --target=500000000.25,0,0 --json",
+        0,
+    );
     let position = serde_json::from_value::<[f64; 3]>(json(&picked.stdout)["hit"]["position"].take()).unwrap();
     assert!(DVec3::from(position).abs_diff_eq(DVec3::new(500_000_000.25, 0.0, 1.0), 1e-3), "{position:?}");
 }
@@ -140,7 +147,10 @@ fn a_failure_names_its_cause_and_leaves_the_old_picture() {
         assert!(said(&output).contains(expected), "{options}: {}", said(&output));
         assert!(code == 2 || json(&output.stdout)["ok"] == false);
     }
-    assert_eq!((std::fs::read(folder.path().join("out.png")).unwrap(), names(folder.path()).len()), (b"old".to_vec(), 3));
+    assert_eq!(
+        (std::fs::read(folder.path().join("out.png")).unwrap(), names(folder.path()).len()),
+        (b"old".to_vec(), 3)
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -148,7 +158,8 @@ fn a_failure_names_its_cause_and_leaves_the_old_picture() {
 fn with_no_adapter_it_says_what_to_install() {
     let folder = folder_with(&sliding_cube());
     for line in ["render cube.glb", "render . -o out"] {
-        let nothing = ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, "absent.json"));
+        let nothing =
+            ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, "absent.json"));
         let output = command(folder.path(), line).envs(nothing).output().unwrap();
         assert!(output.status.code() == Some(1) && said(&output).contains("mesa-vulkan-drivers"), "{}", said(&output));
     }
@@ -160,14 +171,20 @@ fn a_clip_stays_in_view_as_numbered_pictures_an_apng_and_a_gif() {
     for output in ["slide.png --animate", "slide.apng --clip Slide", "slide.gif --clip 0"] {
         run(folder.path(), &format!("render cube.glb --size 64x64 --fps 5 --from=0,0,1 -o {output}"), 0);
     }
-    let numbered = Vec::from_iter((0..5).map(|frame| frames(&folder.path().join(format!("slide.00{frame}.png"))).remove(0)));
+    let numbered =
+        Vec::from_iter((0..5).map(|frame| frames(&folder.path().join(format!("slide.00{frame}.png"))).remove(0)));
     let spans = Vec::from_iter(numbered.iter().map(|frame| red_columns(frame)));
-    assert!(spans.is_sorted_by(|a, b| a.0 < b.0) && (1..6).contains(&spans[0].0) && (58..63).contains(&spans[4].1), "{spans:?}");
+    assert!(
+        spans.is_sorted_by(|a, b| a.0 < b.0) && (1..6).contains(&spans[0].0) && (58..63).contains(&spans[4].1),
+        "{spans:?}"
+    );
     assert_eq!(frames(&folder.path().join("slide.apng")), numbered);
 
     let mut options = gif::DecodeOptions::new();
     options.set_color_output(gif::ColorOutput::RGBA);
-    let gif = Vec::from_iter(options.read_info(std::fs::File::open(folder.path().join("slide.gif")).unwrap()).unwrap().into_iter().flatten());
+    let gif = Vec::from_iter(
+        options.read_info(std::fs::File::open(folder.path().join("slide.gif")).unwrap()).unwrap().into_iter().flatten(),
+    );
     assert_eq!(Vec::from_iter(gif.iter().map(|frame| (frame.delay, frame.buffer[0]))), [(20, 0xee); 5]);
     let last = Vec::from_iter(gif[4].buffer.chunks(4).map(|pixel| [pixel[0], pixel[1], pixel[2]]));
     assert!(red_columns(&last).0.abs_diff(spans[4].0) <= 1);
@@ -177,7 +194,9 @@ fn a_clip_stays_in_view_as_numbered_pictures_an_apng_and_a_gif() {
 fn a_turntable_goes_once_around() {
     let folder = folder_with(&sliding_cube());
     run(folder.path(), "render cube.glb --size 64x64 --frames 8 --orthographic -o turn.apng", 0);
-    let widths = Vec::from_iter(frames(&folder.path().join("turn.apng")).iter().map(|frame| red_columns(frame)).map(|(a, b)| b - a + 1));
+    let widths = Vec::from_iter(
+        frames(&folder.path().join("turn.apng")).iter().map(|frame| red_columns(frame)).map(|(a, b)| b - a + 1),
+    );
     let is_root_two = |pair: &[usize]| (pair[1] as f32 / pair[0] as f32 - 1.414).abs() < 0.08;
     assert!(widths.len() == 8 && widths.chunks(2).all(is_root_two), "{widths:?}");
 }
@@ -204,23 +223,39 @@ fn depth_goes_back_through_the_cameras_matrices_onto_the_mesh() {
     let folder = folder_with(&scene(named));
     let numbers = |name: &str| std::fs::read(folder.path().join(name)).unwrap()[128..].as_chunks::<4>().0.to_vec();
     for (options, count) in [("--views sphere:3", 3), ("--views sides --orthographic --unit-box --up x", 6)] {
-        run(folder.path(), &format!("render cube.glb -o v.png --size 80x60 --layers depth,normals,mask,ids,base-color {options}"), 0);
+        run(
+            folder.path(),
+            &format!("render cube.glb -o v.png --size 80x60 --layers depth,normals,mask,ids,base-color {options}"),
+            0,
+        );
         let about = json(&std::fs::read(folder.path().join("v.json")).unwrap());
-        let matrix = |rows: &Value| DMat4::from_cols_array_2d(&serde_json::from_value(rows.clone()).unwrap()).transpose();
-        assert_eq!((about["views"].as_array().unwrap().len(), about["objects"][0]["node_name"].as_str()), (count, Some("brick")));
+        let matrix =
+            |rows: &Value| DMat4::from_cols_array_2d(&serde_json::from_value(rows.clone()).unwrap()).transpose();
+        assert_eq!(
+            (about["views"].as_array().unwrap().len(), about["objects"][0]["node_name"].as_str()),
+            (count, Some("brick"))
+        );
         for (number, view) in about["views"].as_array().unwrap().iter().enumerate() {
-            let from_pixel = DMat3::from_cols_array_2d(&serde_json::from_value(view["intrinsics"].clone()).unwrap()).transpose().inverse();
+            let from_pixel = DMat3::from_cols_array_2d(&serde_json::from_value(view["intrinsics"].clone()).unwrap())
+                .transpose()
+                .inverse();
             let model_from_world = matrix(&about["world_from_model"]).inverse();
             let model_from_camera = model_from_world * matrix(&view["camera_from_world"]).inverse();
-            let [normals, mask, colors] = ["normals", "mask", "base-color"].map(|layer| frames(&folder.path().join(format!("v.00{number}.{layer}.png"))).remove(0));
-            let (depths, ids) = (numbers(&format!("v.00{number}.depth.npy")), numbers(&format!("v.00{number}.ids.npy")));
+            let [normals, mask, colors] = ["normals", "mask", "base-color"]
+                .map(|layer| frames(&folder.path().join(format!("v.00{number}.{layer}.png"))).remove(0));
+            let (depths, ids) =
+                (numbers(&format!("v.00{number}.depth.npy")), numbers(&format!("v.00{number}.ids.npy")));
             assert!(mask.iter().filter(|mask| mask[0] == 255).count() > 150);
             for (at, depth) in depths.into_iter().map(|depth| f64::from(f32::from_le_bytes(depth))).enumerate() {
-                assert_eq!((mask[at][0] == 255, ids[at][0] == 1, colors[at][0] == 255), (depth > 0.0, depth > 0.0, depth > 0.0));
+                assert_eq!(
+                    (mask[at][0] == 255, ids[at][0] == 1, colors[at][0] == 255),
+                    (depth > 0.0, depth > 0.0, depth > 0.0)
+                );
                 let ray = from_pixel * DVec3::new((at % 80) as f64 + 0.5, (at / 80) as f64 + 0.5, 1.0);
                 let point = if view["projection"] == "perspective" { ray * depth } else { ray.with_z(depth) };
                 let in_cube = (model_from_camera.transform_point3(point) - DVec3::X * 5.0) / DVec3::new(1.0, 2.0, 3.0);
-                let normal = model_from_world.transform_vector3(Vec3::from(normals[at].map(|code| f32::from(code) / 127.5 - 1.0)).into());
+                let normal = model_from_world
+                    .transform_vector3(Vec3::from(normals[at].map(|code| f32::from(code) / 127.5 - 1.0)).into());
                 assert!(depth == 0.0 || (in_cube.abs().max_element() - 1.0).abs() < 0.005, "{options}: {in_cube}");
                 assert!(depth == 0.0 || (in_cube.dot(normal.normalize()) - 1.0).abs() < 0.02, "{options}: {normal}");
             }
@@ -231,10 +266,14 @@ fn depth_goes_back_through_the_cameras_matrices_onto_the_mesh() {
 #[test]
 fn bench_plays_the_clip_and_reports_its_counts() {
     let folder = folder_with(&sliding_cube());
-    let output = run(folder.path(), "bench cube.glb --frames 76 --size 64x64 --camera 0 --clip 0 -o last.png --json", 0);
+    let output =
+        run(folder.path(), "bench cube.glb --frames 76 --size 64x64 --camera 0 --clip 0 -o last.png --json", 0);
     let report = json(&output.stdout);
     assert_eq!(["version", "draws", "pipelines", "triangles"].map(|key| report[key].as_u64()), [1, 1, 1, 12].map(Some));
-    assert!(["load_ms", "first_frame_ms", "frame_ms"].iter().all(|&key| report[key].as_f64() > Some(0.0)) && report["adapter"].is_string());
+    assert!(
+        ["load_ms", "first_frame_ms", "frame_ms"].iter().all(|&key| report[key].as_f64() > Some(0.0))
+            && report["adapter"].is_string()
+    );
     // Frame 75 is a quarter of a second into the second loop.
     assert_eq!(red_columns(&frames(&folder.path().join("last.png"))[0]), (32, 63));
 }
@@ -242,9 +281,14 @@ fn bench_plays_the_clip_and_reports_its_counts() {
 #[test]
 fn pick_names_what_a_pixel_shows() {
     let folder = folder_with(&sliding_cube());
-    let pick = |options: &str, code| run(folder.path(), &format!("pick cube.glb --size 64x64 --camera 0 {options}"), code).stdout;
+    let pick = |options: &str, code| {
+        run(folder.path(), &format!("pick cube.glb --size 64x64 --camera 0 {options}"), code).stdout
+    };
     let hit = json(&pick("44 40 --json", 0))["hit"].take();
-    assert_eq!((&hit["node_name"], &hit["triangle"], &hit["normal"]), (&"crate".into(), &8.into(), &vec![0.0, 0.0, 1.0].into()));
+    assert_eq!(
+        (&hit["node_name"], &hit["triangle"], &hit["normal"]),
+        (&"crate".into(), &8.into(), &vec![0.0, 0.0, 1.0].into())
+    );
     assert!(String::from_utf8(pick("40 20", 0)).unwrap().contains("position   0.531250, 0.718750, 1.000000"));
     assert_eq!(pick("20 32 --clip 0 --time 0.25", 0), b"nothing\n");
     pick("64 0", 2);

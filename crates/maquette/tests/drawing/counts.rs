@@ -58,7 +58,10 @@ fn thousands_of_small_meshes_take_a_draw_for_each_material_and_still_move_one_by
         assert_eq!(differing(&whole, &changed, 0), 2);
 
         // Meshes that are out of view do not break a draw up.
-        let mut narrow = plain().seen_from(Viewpoint::new(at([0.0, 0.0, 1.0], 1.0).to_matrix(), Projection::Orthographic { x_mag: 0.5, y_mag: 2.0 }));
+        let mut narrow = plain().seen_from(Viewpoint::new(
+            at([0.0, 0.0, 1.0], 1.0).to_matrix(),
+            Projection::Orthographic { x_mag: 0.5, y_mag: 2.0 },
+        ));
         narrow.size = [16, 64];
         let strip = draw(renderer, &scene, &narrow);
         assert_eq!(renderer.stats().draws, 50);

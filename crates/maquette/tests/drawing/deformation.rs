@@ -6,7 +6,10 @@ use crate::fixtures::*;
 
 /// Repeatable numbers from -1 to 1.
 fn noise(seed: usize) -> f32 {
-    (seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(0x2545_f491_4f6c_dd1d) >> 40) as f32 / (1 << 23) as f32 - 1.0
+    (seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(0x2545_f491_4f6c_dd1d) >> 40)
+        as f32
+        / (1 << 23) as f32
+        - 1.0
 }
 
 fn noises(seed: usize) -> Vec3 {
@@ -19,21 +22,35 @@ fn tangle() -> Scene {
     let mut primitive = cube();
     for set in 0..3 {
         let seed = |vertex: usize, lane: usize| 100 * vertex + 4 * set + lane;
-        let joints: Vec<[u16; 4]> = (0..24).map(|v| std::array::from_fn(|lane| (noise(seed(v, lane)).abs() * 999.0) as u16)).collect();
-        let weights = (0..24).map(|v| std::array::from_fn::<_, 4, _>(|lane| if v < 4 { 0.0 } else { noise(seed(v, lane) + 50).abs() }));
-        primitive.vertices.insert(Attribute::Joints(set as u8), Stream::packed(Blob::from_values(joints), Format::new(Component::U16, 4)));
+        let joints: Vec<[u16; 4]> =
+            (0..24).map(|v| std::array::from_fn(|lane| (noise(seed(v, lane)).abs() * 999.0) as u16)).collect();
+        let weights = (0..24)
+            .map(|v| std::array::from_fn::<_, 4, _>(|lane| if v < 4 { 0.0 } else { noise(seed(v, lane) + 50).abs() }));
+        primitive.vertices.insert(
+            Attribute::Joints(set as u8),
+            Stream::packed(Blob::from_values(joints), Format::new(Component::U16, 4)),
+        );
         primitive.vertices.insert(Attribute::Weights(set as u8), Stream::from_floats(weights.collect()));
     }
-    let deltas = |seed: usize| Stream::from_floats((0..24).map(|vertex| (noises(seed + vertex) * 0.04).into()).collect::<Vec<[f32; 3]>>());
-    let target = |index: usize| Vertices::new().with(Attribute::Position, deltas(48 * index)).with(Attribute::Normal, deltas(48 * index + 24));
+    let deltas = |seed: usize| {
+        Stream::from_floats((0..24).map(|vertex| (noises(seed + vertex) * 0.04).into()).collect::<Vec<[f32; 3]>>())
+    };
+    let target = |index: usize| {
+        Vertices::new().with(Attribute::Position, deltas(48 * index)).with(Attribute::Normal, deltas(48 * index + 24))
+    };
     primitive.targets = (0..300).map(target).collect();
     scene(|data| {
         let node = put(data, primitive, matte(WHITE), at([0.3, 0.0, 0.0], 0.8));
         let mut skin = Skin::default();
         for joint in 0..1000 {
             let mut node = Node::default();
-            let (rotation, scale) = (Quat::from_scaled_axis(noises(joint) * 0.7), Vec3::new(1.2, 0.5, 0.9) + noises(joint + 1000) * 0.3);
-            node.transform = Transform { translation: (noises(joint + 2000) * 0.5).into(), rotation: rotation.into(), scale: scale.into() };
+            let (rotation, scale) =
+                (Quat::from_scaled_axis(noises(joint) * 0.7), Vec3::new(1.2, 0.5, 0.9) + noises(joint + 1000) * 0.3);
+            node.transform = Transform {
+                translation: (noises(joint + 2000) * 0.5).into(),
+                rotation: rotation.into(),
+                scale: scale.into(),
+            };
             skin.joints.push(data.add(node));
         }
         data[node].skin = Some(data.add(skin));
@@ -47,7 +64,12 @@ fn frozen(pose: &Pose) -> Scene {
     scene(|data| {
         for posed in pose.posed_vertices(Id::new(0), primitive) {
             let still = with(cube(), Attribute::Position, Stream::from_floats(posed.positions));
-            put(data, with(still, Attribute::Normal, Stream::from_floats(posed.normals.unwrap())), matte(WHITE), Transform::IDENTITY);
+            put(
+                data,
+                with(still, Attribute::Normal, Stream::from_floats(posed.normals.unwrap())),
+                matte(WHITE),
+                Transform::IDENTITY,
+            );
         }
     })
 }
@@ -75,7 +97,11 @@ fn the_gpu_deforms_as_the_cpu_does() {
 /// A square that follows one joint, which is node 1.
 pub fn puppet(data: &mut SceneData, material: Material, joint: Transform) {
     let joints = Stream::packed(vec![0; 16].into(), Format::new(Component::U8, 4));
-    let bound = with(with(square(), Attribute::Joints(0), joints), Attribute::Weights(0), Stream::from_floats(vec![[1.0, 0.0, 0.0, 0.0]; 4]));
+    let bound = with(
+        with(square(), Attribute::Joints(0), joints),
+        Attribute::Weights(0),
+        Stream::from_floats(vec![[1.0, 0.0, 0.0, 0.0]; 4]),
+    );
     let node = put(data, bound, material, at([50.0, 0.0, 0.0], 1.0));
     let (mut skin, mut bone) = (Skin::default(), Node::default());
     bone.transform = joint;

@@ -26,12 +26,17 @@ fn before_wall(material: Material, transform: Transform) -> Scene {
 #[test]
 fn ior_specular_and_glossiness_set_what_is_reflected_head_on() {
     let black = plastic([0.0; 4], 0.0);
-    let mut glossy = Material::default().with_factor(Factor::GlossyDiffuse, &[0.5, 0.0, 0.0]).with_factor(Factor::GlossySpecular, &[0.0, 0.2, 0.4]);
+    let mut glossy = Material::default()
+        .with_factor(Factor::GlossyDiffuse, &[0.5, 0.0, 0.0])
+        .with_factor(Factor::GlossySpecular, &[0.0, 0.2, 0.4]);
     glossy.shading = Shading::SpecularGlossiness;
     let cases = [
         (black.clone(), [0.04; 3]),
         (black.clone().with_factor(Factor::Ior, &[3.0]), [0.25; 3]),
-        (black.clone().with_factor(Factor::Specular, &[0.5]).with_factor(Factor::SpecularColor, &[10.0, 5.0, 100.0]), [0.2, 0.1, 0.5]),
+        (
+            black.clone().with_factor(Factor::Specular, &[0.5]).with_factor(Factor::SpecularColor, &[10.0, 5.0, 100.0]),
+            [0.2, 0.1, 0.5],
+        ),
         (matte([0.0, 0.5, 0.0, 1.0]).with_factor(Factor::Clearcoat, &[1.0]), [0.04, 0.52, 0.04]),
         (glossy, [0.3, 0.2, 0.4]),
     ];
@@ -64,7 +69,8 @@ fn glass_tints_and_absorbs_what_is_behind_it() {
         assert_light(&picture, [-0.5, 0.0], [0.9, 0.5, 0.1]);
         assert_light(&picture, [0.5, 0.0], [0.0; 3]);
         // The node's scale makes it two attenuation distances thick.
-        let scene = before_wall(thick.clone().with_factor(Factor::AttenuationColor, &[1.0, 0.5, 0.2]), at([0.0; 3], 1.5));
+        let scene =
+            before_wall(thick.clone().with_factor(Factor::AttenuationColor, &[1.0, 0.5, 0.2]), at([0.0; 3], 1.5));
         assert_light(&draw(renderer, &scene, &plain()), [-0.5, 0.0], [1.0, 0.25, 0.04]);
     });
 }
@@ -85,7 +91,8 @@ fn a_prism_shifts_each_colour_by_snells_law() {
     on_each_backend(|renderer| {
         let mut view = plain();
         view.size = [256; 2];
-        let picture = draw(renderer, &before_wall(prism.clone(), turned(at([0.5, 0.0, 0.0], 1.0), Vec3::Y, 45.0)), &view);
+        let picture =
+            draw(renderer, &before_wall(prism.clone(), turned(at([0.5, 0.0, 0.0], 1.0), Vec3::Y, 45.0)), &view);
         for (channel, ior) in [1.25f32, 1.5, 1.75].into_iter().enumerate() {
             let shift = 2.0 * (PI / 4.0 - ((PI / 4.0).sin() / ior).asin()).sin();
             let [before, after] = [-0.03, 0.03].map(|aside| light(&picture, shift + aside, 0.0)[channel]);
@@ -107,11 +114,13 @@ fn glass_lets_a_transparent_background_through() {
 
 #[test]
 fn sheen_brightens_toward_the_rim_and_takes_its_light_from_the_base() {
-    let velvet = |base| matte(base).with_factor(Factor::SheenColor, &[1.0; 3]).with_factor(Factor::SheenRoughness, &[0.5]);
+    let velvet =
+        |base| matte(base).with_factor(Factor::SheenColor, &[1.0; 3]).with_factor(Factor::SheenRoughness, &[0.5]);
     on_each_backend(|renderer| {
         let view = plain().with_environment(even_light(0.5));
         let mut seen = |base, degrees| {
-            let scene = scene(|data| _ = put(data, square(), velvet(base), turned(Transform::IDENTITY, Vec3::X, degrees)));
+            let scene =
+                scene(|data| _ = put(data, square(), velvet(base), turned(Transform::IDENTITY, Vec3::X, degrees)));
             draw(renderer, &scene, &view)
         };
         assert!(light(&seen([0.0; 4], 80.0), 0.0, 0.0)[0] > 3.0 * light(&seen([0.0; 4], 0.0), 0.0, 0.0)[0]);
@@ -125,8 +134,14 @@ fn a_film_reflects_the_colour_that_its_thickness_favours() {
     on_each_backend(|renderer| {
         let view = plain().with_environment(even_light(1.0));
         for (nanometres, channel) in [(165.0, 2), (200.0, 1), (240.0, 0)] {
-            let film = plastic([0.0; 4], 0.0).with_factor(Factor::Iridescence, &[1.0]).with_factor(Factor::IridescenceIor, &[2.0]);
-            let seen = light(&draw(renderer, &swatch(|_| film.with_factor(Factor::IridescenceThickest, &[nanometres])), &view), 0.0, 0.0);
+            let film = plastic([0.0; 4], 0.0)
+                .with_factor(Factor::Iridescence, &[1.0])
+                .with_factor(Factor::IridescenceIor, &[2.0]);
+            let seen = light(
+                &draw(renderer, &swatch(|_| film.with_factor(Factor::IridescenceThickest, &[nanometres])), &view),
+                0.0,
+                0.0,
+            );
             assert_eq!(Vec3::from(seen).max_position(), channel, "{nanometres} nm: {seen:?}");
         }
     });
@@ -138,8 +153,10 @@ fn anisotropy_stretches_a_highlight_along_its_direction() {
         let mut view = plain();
         view.lights.push((Light::new(LightKind::Point, 0.5), at([0.0, 0.0, 1.0], 1.0).to_matrix()));
         for (rotation, along, across) in [(0.0, [0.8, 0.0], [0.0, 0.8]), (PI / 4.0, [0.6, 0.6], [0.6, -0.6])] {
-            let brushed = Material::default().with_factor(Factor::Roughness, &[0.3]).with_factor(Factor::Anisotropy, &[0.8]);
-            let picture = draw(renderer, &swatch(|_| brushed.with_factor(Factor::AnisotropyRotation, &[rotation])), &view);
+            let brushed =
+                Material::default().with_factor(Factor::Roughness, &[0.3]).with_factor(Factor::Anisotropy, &[0.8]);
+            let picture =
+                draw(renderer, &swatch(|_| brushed.with_factor(Factor::AnisotropyRotation, &[rotation])), &view);
             assert!(light(&picture, along[0], along[1])[0] > 0.02 + 10.0 * light(&picture, across[0], across[1])[0]);
         }
     });
@@ -147,18 +164,40 @@ fn anisotropy_stretches_a_highlight_along_its_direction() {
 
 #[test]
 fn a_material_with_every_map_at_once_reads_each_of_them() {
-    let lobes = [Factor::Clearcoat, Factor::ClearcoatRoughness, Factor::SheenColor, Factor::SheenRoughness, Factor::Transmission, Factor::Thickness];
-    let lobes = lobes.into_iter().chain([Factor::Iridescence, Factor::Anisotropy, Factor::DiffuseTransmission, Factor::AttenuationColor]);
-    let rich = lobes.fold(plastic([0.8; 4], 0.5), |material, factor| material.with_factor(factor, &[0.6; 3]));
-    let rich = rich.with_factor(Factor::Emissive, &[0.2; 3]).with_factor(Factor::AttenuationDistance, &[0.3]).with_factor(Factor::Metallic, &[0.2]);
-    let slots: Vec<Slot> = Slot::ALL.iter().copied().filter(|slot| !matches!(slot, Slot::GlossyDiffuse | Slot::SpecularGlossiness)).collect();
+    let lobes = [
+        Factor::Clearcoat,
+        Factor::ClearcoatRoughness,
+        Factor::SheenColor,
+        Factor::SheenRoughness,
+        Factor::Transmission,
+        Factor::Thickness,
+    ];
+    let lobes = lobes.into_iter().chain([
+        Factor::Iridescence,
+        Factor::Anisotropy,
+        Factor::DiffuseTransmission,
+        Factor::AttenuationColor,
+    ]);
+    let rich = lobes.fold(plastic([0.3; 4], 0.5), |material, factor| material.with_factor(factor, &[0.6; 3]));
+    let rich = rich
+        .with_factor(Factor::Emissive, &[0.02; 3])
+        .with_factor(Factor::AttenuationDistance, &[0.3])
+        .with_factor(Factor::Metallic, &[0.2]);
+    let slots: Vec<Slot> = Slot::ALL
+        .iter()
+        .copied()
+        .filter(|slot| !matches!(slot, Slot::GlossyDiffuse | Slot::SpecularGlossiness))
+        .collect();
     assert_eq!(slots.len(), 19);
     let with_changed = |changed: Option<Slot>| {
         scene(|data| {
             let mapped = slots.iter().enumerate().fold(rich.clone(), |material, (index, &slot)| {
                 let texel = if Some(slot) == changed { [30, 60, 90, 20] } else { [200, 200, 230, 240] };
                 let mut texture = texture(data, 1 + index as u32 % 3, &vec![texel; 1 + index % 3]);
-                texture.sampler.wrap = [[Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][index % 3], [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][index / 3 % 3]];
+                texture.sampler.wrap = [
+                    [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][index % 3],
+                    [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][index / 3 % 3],
+                ];
                 material.with_texture(slot, texture)
             });
             put(data, square(), mapped, turned(Transform::IDENTITY, Vec3::Y, 30.0));
@@ -169,7 +208,8 @@ fn a_material_with_every_map_at_once_reads_each_of_them() {
         (view.background, view.shadows) = (Background::Color([200; 3]), true);
         let usual = draw(renderer, &with_changed(None), &view);
         for &slot in &slots {
-            assert!(differing(&usual, &draw(renderer, &with_changed(Some(slot)), &view), 0) > 500, "{slot:?} changes nothing");
+            let changed = differing(&usual, &draw(renderer, &with_changed(Some(slot)), &view), 0);
+            assert!(changed > 500, "{slot:?} changes {changed} pixels");
         }
         assert_eq!(renderer.take_findings(), []);
     });
@@ -185,7 +225,11 @@ fn a_variant_swaps_the_material() {
     on_each_backend(|renderer| {
         let pose = Pose::rest(&scene);
         for (variant, expected) in [(None, [1.0, 0.0, 0.0]), (Some(Id::new(0)), [0.0, 0.0, 1.0])] {
-            assert_light(&draw_figures(renderer, &[Figure::new(&pose).with_variant(variant)], &plain()), [0.0; 2], expected);
+            assert_light(
+                &draw_figures(renderer, &[Figure::new(&pose).with_variant(variant)], &plain()),
+                [0.0; 2],
+                expected,
+            );
         }
     });
 }

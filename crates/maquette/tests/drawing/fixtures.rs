@@ -34,7 +34,10 @@ pub fn on_each_backend(test: impl Fn(&mut Renderer)) {
 /// From -1 to 1 in the XY plane, facing +Z, with the top left of an image at its top left.
 pub fn square() -> Primitive {
     let vertices = Vertices::new()
-        .with(Attribute::Position, Stream::from_floats(vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]]))
+        .with(
+            Attribute::Position,
+            Stream::from_floats(vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]]),
+        )
         .with(Attribute::Normal, Stream::from_floats(vec![[0.0, 0.0, 1.0]; 4]))
         .with(Attribute::TexCoord(0), Stream::from_floats(vec![[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]]));
     Primitive::new(vertices, Some(Stream::from_indices(vec![0, 1, 2, 0, 2, 3])))
@@ -42,9 +45,12 @@ pub fn square() -> Primitive {
 
 /// The 24 vertices of a cube from -1 to 1, as positions and normals, and its indices.
 pub fn cube_data() -> (Vec<[f32; 3]>, Vec<[f32; 3]>, Stream) {
-    let turns = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z].map(|to| Quat::from_rotation_arc(Vec3::Z, to));
+    let turns = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z]
+        .map(|to| Quat::from_rotation_arc(Vec3::Z, to));
     let corners = [[-1.0, -1.0, 1.0], [1.0, -1.0, 1.0], [1.0, 1.0, 1.0], [-1.0, 1.0, 1.0]];
-    let turned = |points: [[f32; 3]; 4]| turns.iter().flat_map(|turn| points.map(|point| (*turn * Vec3::from(point)).round().into())).collect();
+    let turned = |points: [[f32; 3]; 4]| {
+        turns.iter().flat_map(|turn| points.map(|point| (*turn * Vec3::from(point)).round().into())).collect()
+    };
     let indices = (0..6).flat_map(|face| [0, 1, 2, 0, 2, 3].map(|corner| 4 * face + corner)).collect();
     (turned(corners), turned([[0.0, 0.0, 1.0]; 4]), Stream::from_indices(indices))
 }

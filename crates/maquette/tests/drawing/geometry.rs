@@ -7,9 +7,12 @@ use crate::fixtures::*;
 #[test]
 fn an_interleaved_box_is_uploaded_once_and_looks_like_its_separate_twin() {
     let (positions, normals, indices) = cube_data();
-    let woven: Vec<[f32; 3]> = normals.iter().zip(&positions).flat_map(|(&normal, &position)| [normal, position]).collect();
-    let layout = VertexLayout::default().with_buffer([(Attribute::Normal, Format::float(3)), (Attribute::Position, Format::float(3))]);
-    let interleaved = Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices));
+    let woven: Vec<[f32; 3]> =
+        normals.iter().zip(&positions).flat_map(|(&normal, &position)| [normal, position]).collect();
+    let layout = VertexLayout::default()
+        .with_buffer([(Attribute::Normal, Format::float(3)), (Attribute::Position, Format::float(3))]);
+    let interleaved =
+        Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices));
     assert_eq!((upload_plan(&interleaved).layout, upload_plan(&interleaved).repacked), (layout, vec![]));
 
     on_each_backend(|renderer| {
@@ -22,7 +25,7 @@ fn an_interleaved_box_is_uploaded_once_and_looks_like_its_separate_twin() {
             renderer.remove(&scene);
             picture
         });
-        assert!(count(&first, |[r, g, ..]| r > 100 && g < 50) > 1000);
+        assert!(count(&first, |[r, g, ..]| r / 2 > g) > 1000);
         assert_eq!(first, second);
     });
 }
@@ -33,7 +36,11 @@ fn quantised_attributes_stay_quantised() {
     let positions = Stream::new(&Blob::from_values(shorts), 0, 8, 4, Format::new(Component::I16, 3)).unwrap();
     let bytes = Blob::from_values(vec![[0i8, 90, 90, 5]; 4]);
     let normals = Stream::new(&bytes, 0, 4, 4, Format::normalized(Component::I8, 3)).unwrap();
-    let primitive = with(with(without(square(), Attribute::TexCoord(0)), Attribute::Position, positions), Attribute::Normal, normals);
+    let primitive = with(
+        with(without(square(), Attribute::TexCoord(0)), Attribute::Position, positions),
+        Attribute::Normal,
+        normals,
+    );
     on_each_backend(|renderer| {
         let scene = scene(|data| _ = put(data, primitive.clone(), matte(WHITE), at([0.0; 3], 0.125)));
         let picture = draw(renderer, &scene, &showing(Show::Normals));

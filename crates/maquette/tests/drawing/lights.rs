@@ -82,8 +82,12 @@ fn a_highlight_has_the_height_that_ggx_gives() {
 fn a_white_surface_neither_gains_nor_loses_light() {
     on_each_backend(|renderer| {
         let view = plain().with_environment(even_light(0.5));
-        for (metallic, roughness, degrees) in [(1.0, 0.0, 0.0), (1.0, 0.6, 60.0), (1.0, 1.0, 0.0), (0.0, 0.3, 75.0), (0.0, 1.0, 30.0)] {
-            let material = Material::default().with_factor(Factor::Metallic, &[metallic]).with_factor(Factor::Roughness, &[roughness]);
+        for (metallic, roughness, degrees) in
+            [(1.0, 0.0, 0.0), (1.0, 0.6, 60.0), (1.0, 1.0, 0.0), (0.0, 0.3, 75.0), (0.0, 1.0, 30.0)]
+        {
+            let material = Material::default()
+                .with_factor(Factor::Metallic, &[metallic])
+                .with_factor(Factor::Roughness, &[roughness]);
             let scene = scene(|data| _ = put(data, square(), material, turned(Transform::IDENTITY, Vec3::X, degrees)));
             assert_light(&draw(renderer, &scene, &view), MIDDLE, [0.5; 3]);
         }
@@ -99,9 +103,12 @@ fn a_mirror_sees_the_panorama_the_right_way_round() {
         (44..52, 12..20) => [0.0, 1.0, 0.0],
         _ => [0.0; 3],
     };
-    let view = plain().with_environment(Environment::from_panorama(64, 32, &Vec::from_iter((0..64 * 32).map(texel))).unwrap());
+    let view =
+        plain().with_environment(Environment::from_panorama(64, 32, &Vec::from_iter((0..64 * 32).map(texel))).unwrap());
     on_each_backend(|renderer| {
-        for (axis, degrees, seen) in [(Vec3::Y, 45.0, RED), (Vec3::Y, 0.0, GREEN), (Vec3::X, -45.0, BLUE), (Vec3::Y, -45.0, [0.0; 4])] {
+        for (axis, degrees, seen) in
+            [(Vec3::Y, 45.0, RED), (Vec3::Y, 0.0, GREEN), (Vec3::X, -45.0, BLUE), (Vec3::Y, -45.0, [0.0; 4])]
+        {
             let mirror = Material::default().with_factor(Factor::Roughness, &[0.0]);
             let scene = scene(|data| _ = put(data, square(), mirror, turned(Transform::IDENTITY, axis, degrees)));
             assert_light(&draw(renderer, &scene, &view), MIDDLE, [seen[0], seen[1], seen[2]]);
@@ -115,7 +122,9 @@ fn metal_with_no_lights_is_not_black() {
         let mesh = data.add(Mesh::new([without(cube(), Attribute::Normal)]));
         data.add(Node::with_mesh(mesh, Transform::IDENTITY));
     });
-    on_each_backend(|renderer| assert_eq!(count(&draw(renderer, &scene, &View::new(SIDE, SIDE)), |[red, ..]| red < 120), 0));
+    on_each_backend(|renderer| {
+        assert_eq!(count(&draw(renderer, &scene, &View::new(SIDE, SIDE)), |[red, ..]| red < 120), 0)
+    });
 }
 
 #[test]
@@ -124,10 +133,18 @@ fn the_neutral_curve_is_the_one_that_khronos_specifies() {
         let mut view = plain();
         view.tone_map = ToneMap::Neutral;
         // Below the knee it takes 0.04 off, less in the toe. (2, 1, 0.5) is compressed and desaturated.
-        let cases = [([0.6, 0.4, 0.2], [0.56, 0.36, 0.16]), ([0.5, 0.04, 0.3], [0.47, 0.01, 0.27]), ([2.0, 1.0, 0.5], [0.96, 0.5341, 0.3211])];
+        let cases = [
+            ([0.6, 0.4, 0.2], [0.56, 0.36, 0.16]),
+            ([0.5, 0.04, 0.3], [0.47, 0.01, 0.27]),
+            ([2.0, 1.0, 0.5], [0.96, 0.5341, 0.3211]),
+        ];
         for (radiance, expected) in cases {
             let glow = matte([0.0; 4]).with_factor(Factor::Emissive, &radiance.map(|value| value / 2.0));
-            assert_light(&draw(renderer, &swatch(|_| glow.with_factor(Factor::EmissiveStrength, &[2.0])), &view), MIDDLE, expected);
+            assert_light(
+                &draw(renderer, &swatch(|_| glow.with_factor(Factor::EmissiveStrength, &[2.0])), &view),
+                MIDDLE,
+                expected,
+            );
         }
     });
 }

@@ -27,7 +27,8 @@ fn attachment(device: &wgpu::Device, format: wgpu::TextureFormat, sample_count: 
         sample_count,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | if is_read { wgpu::TextureUsages::COPY_SRC } else { wgpu::TextureUsages::empty() },
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT
+            | if is_read { wgpu::TextureUsages::COPY_SRC } else { wgpu::TextureUsages::empty() },
         view_formats: &[],
     });
     texture.create_view(&Default::default())
@@ -36,17 +37,29 @@ fn attachment(device: &wgpu::Device, format: wgpu::TextureFormat, sample_count: 
 /// The bytes of the pixel in the middle.
 fn middle(device: &wgpu::Device, queue: &wgpu::Queue, view: &wgpu::TextureView) -> Vec<u8> {
     let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-    let buffer = device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 256, usage, mapped_at_creation: false });
+    let buffer =
+        device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 256, usage, mapped_at_creation: false });
     let mut encoder = device.create_command_encoder(&Default::default());
-    let from = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 32, y: 32, z: 0 }, ..view.texture().as_image_copy() };
-    encoder.copy_texture_to_buffer(from, wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: Default::default() }, Default::default());
+    let from =
+        wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 32, y: 32, z: 0 }, ..view.texture().as_image_copy() };
+    encoder.copy_texture_to_buffer(
+        from,
+        wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: Default::default() },
+        Default::default(),
+    );
     queue.submit([encoder.finish()]);
     buffer.map_async(wgpu::MapMode::Read, .., |mapped| mapped.unwrap());
     device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
     buffer.get_mapped_range(..8).unwrap().to_vec()
 }
 
-fn draw_into(renderer: &mut Renderer, (device, queue): (&wgpu::Device, &wgpu::Queue), target: &wgpu30::Target, scene: &Scene, view: &View) {
+fn draw_into(
+    renderer: &mut Renderer,
+    (device, queue): (&wgpu::Device, &wgpu::Queue),
+    target: &wgpu30::Target,
+    scene: &Scene,
+    view: &View,
+) {
     let mut encoder = device.create_command_encoder(&Default::default());
     wgpu30::draw(renderer, &mut encoder, target, &[Figure::new(&Pose::rest(scene))], view).unwrap();
     queue.submit([encoder.finish()]);
@@ -54,11 +67,16 @@ fn draw_into(renderer: &mut Renderer, (device, queue): (&wgpu::Device, &wgpu::Qu
 
 #[test]
 fn a_float_target_gets_radiance_and_a_plain_one_gets_srgb() {
-    let scene = swatch(|_| matte([0.0; 4]).with_factor(Factor::Emissive, &[1.0, 0.0625, 0.0]).with_factor(Factor::EmissiveStrength, &[8.0]));
+    let scene = swatch(|_| {
+        matte([0.0; 4]).with_factor(Factor::Emissive, &[1.0, 0.0625, 0.0]).with_factor(Factor::EmissiveStrength, &[8.0])
+    });
     on_each_device(wgpu::Limits::downlevel_webgl2_defaults(), |device, queue| {
         let mut renderer = wgpu30::renderer(device, queue);
         // 8 and 0.5 as half floats; then blue, green and red in sRGB.
-        for (format, expected) in [(wgpu::TextureFormat::Rgba16Float, [0, 0x48, 0, 0x38]), (wgpu::TextureFormat::Bgra8Unorm, [0, 188, 255, 255])] {
+        for (format, expected) in [
+            (wgpu::TextureFormat::Rgba16Float, [0, 0x48, 0, 0x38]),
+            (wgpu::TextureFormat::Bgra8Unorm, [0, 188, 255, 255]),
+        ] {
             let (color, resolve) = (attachment(device, format, 4), attachment(device, format, 1));
             let depth = attachment(device, wgpu::TextureFormat::Depth24Plus, 4);
             let mut target = wgpu30::Target::new(&color, &depth);
@@ -74,13 +92,23 @@ fn depth_is_shared_in_either_direction() {
     let at_depth = |z: f32, color| scene(|data| _ = put(data, square(), unlit(color), at([0.0, 0.0, z], 1.0)));
     on_each_device(wgpu::Limits::downlevel_webgl2_defaults(), |device, queue| {
         let mut renderer = wgpu30::renderer(device, queue);
-        let (color, depth) = (attachment(device, wgpu::TextureFormat::Rgba8UnormSrgb, 1), attachment(device, wgpu::TextureFormat::Depth32Float, 1));
-        for (reversed_depth, lens) in [(false, directx::perspective(1.0, 1.0, 0.1, 50.0)), (true, directx::perspective_infinite_reverse(1.0, 1.0, 0.1))] {
+        let (color, depth) = (
+            attachment(device, wgpu::TextureFormat::Rgba8UnormSrgb, 1),
+            attachment(device, wgpu::TextureFormat::Depth32Float, 1),
+        );
+        for (reversed_depth, lens) in [
+            (false, directx::perspective(1.0, 1.0, 0.1, 50.0)),
+            (true, directx::perspective_infinite_reverse(1.0, 1.0, 0.1)),
+        ] {
             let mut viewpoint = Viewpoint::look_at([0.0, 0.0, 5.0], [0.0; 3], 1.0);
             viewpoint.clip_from_camera = Some(lens.to_cols_array_2d());
             let mut target = wgpu30::Target::new(&color, &depth);
             (target.reversed_depth, target.clear) = (reversed_depth, true);
-            for (scene, expected) in [(at_depth(0.0, RED), [255, 0, 0]), (at_depth(-1.0, GREEN), [255, 0, 0]), (at_depth(1.0, BLUE), [0, 0, 255])] {
+            for (scene, expected) in [
+                (at_depth(0.0, RED), [255, 0, 0]),
+                (at_depth(-1.0, GREEN), [255, 0, 0]),
+                (at_depth(1.0, BLUE), [0, 0, 255]),
+            ] {
                 draw_into(&mut renderer, (device, queue), &target, &scene, &plain().seen_from(viewpoint));
                 assert_eq!(middle(device, queue, &color)[..3], expected);
                 target.clear = false;
@@ -98,17 +126,34 @@ fn what_is_too_large_for_the_adapter_is_scaled_down_or_split_with_a_warning() {
     };
     let positions: Vec<[f32; 3]> = (0..160_000).map(corner).collect();
     let uvs = Stream::from_floats(positions.iter().map(|&[x, ..]| [x / 2.0 + 0.5, 0.5]).collect());
-    let vertices = Vertices::new().with(Attribute::Position, Stream::from_floats(positions)).with(Attribute::TexCoord(0), uvs);
-    let indices = Stream::from_indices((0..40_000).flat_map(|cell| [0, 1, 2, 0, 2, 3].map(|corner| 4 * cell + corner)).collect());
+    let vertices =
+        Vertices::new().with(Attribute::Position, Stream::from_floats(positions)).with(Attribute::TexCoord(0), uvs);
+    let indices =
+        Stream::from_indices((0..40_000).flat_map(|cell| [0, 1, 2, 0, 2, 3].map(|corner| 4 * cell + corner)).collect());
     let scene = scene(|data| {
-        let wide = texture(data, 5000, &Vec::from_iter((0..5000).map(|x| if x < 2500 { [255, 0, 0, 255] } else { [0, 0, 255, 255] })));
-        put(data, Primitive::new(vertices, Some(indices)), unlit(WHITE).with_texture(Slot::BaseColor, wide), Transform::IDENTITY);
+        let wide = texture(
+            data,
+            5000,
+            &Vec::from_iter((0..5000).map(|x| if x < 2500 { [255, 0, 0, 255] } else { [0, 0, 255, 255] })),
+        );
+        put(
+            data,
+            Primitive::new(vertices, Some(indices)),
+            unlit(WHITE).with_texture(Slot::BaseColor, wide),
+            Transform::IDENTITY,
+        );
     });
-    on_each_device(wgpu::Limits { max_buffer_size: 1 << 20, ..wgpu::Limits::downlevel_webgl2_defaults() }, |device, queue| {
-        let mut renderer = wgpu30::renderer(device, queue);
-        let picture = draw(&mut renderer, &scene, &plain());
-        assert_eq!((count(&picture, |pixel| pixel != BLACK), renderer.stats().triangles), (32 * 32, 80_000));
-        assert_eq!((pixel(&picture, -0.5, 0.0), pixel(&picture, 0.5, 0.0)), ([255, 0, 0, 255], [0, 0, 255, 255]));
-        assert_eq!(Vec::from_iter(renderer.take_findings().into_iter().map(|finding| finding.code)), ["MESH_SPLIT", "IMAGE_SCALED_DOWN"]);
-    });
+    on_each_device(
+        wgpu::Limits { max_buffer_size: 1 << 20, ..wgpu::Limits::downlevel_webgl2_defaults() },
+        |device, queue| {
+            let mut renderer = wgpu30::renderer(device, queue);
+            let picture = draw(&mut renderer, &scene, &plain());
+            assert_eq!((count(&picture, |pixel| pixel != BLACK), renderer.stats().triangles), (32 * 32, 80_000));
+            assert_eq!((pixel(&picture, -0.5, 0.0), pixel(&picture, 0.5, 0.0)), ([255, 0, 0, 255], [0, 0, 255, 255]));
+            assert_eq!(
+                Vec::from_iter(renderer.take_findings().into_iter().map(|finding| finding.code)),
+                ["MESH_SPLIT", "IMAGE_SCALED_DOWN"]
+            );
+        },
+    );
 }

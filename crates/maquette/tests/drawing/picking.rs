@@ -15,10 +15,17 @@ fn assortment() -> Scene {
         data[copied].instances = Some(Box::new(instances));
 
         let (positions, normals, indices) = cube_data();
-        let woven: Vec<[f32; 3]> = positions.iter().zip(&normals).flat_map(|(&position, &normal)| [position, normal]).collect();
-        let layout = VertexLayout::default().with_buffer([(Attribute::Position, Format::float(3)), (Attribute::Normal, Format::float(3))]);
-        let interleaved = Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices));
-        let wide = with(square(), Attribute::Position, Stream::from_floats(vec![[-2.0, -2.0, 0.0], [2.0, -2.0, 0.0], [2.0, 2.0, 0.0], [-2.0, 2.0, 0.0]]));
+        let woven: Vec<[f32; 3]> =
+            positions.iter().zip(&normals).flat_map(|(&position, &normal)| [position, normal]).collect();
+        let layout = VertexLayout::default()
+            .with_buffer([(Attribute::Position, Format::float(3)), (Attribute::Normal, Format::float(3))]);
+        let interleaved =
+            Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices));
+        let wide = with(
+            square(),
+            Attribute::Position,
+            Stream::from_floats(vec![[-2.0, -2.0, 0.0], [2.0, -2.0, 0.0], [2.0, 2.0, 0.0], [-2.0, 2.0, 0.0]]),
+        );
         let both = data.add(Mesh::new([wide, interleaved]));
         data.add(Node::with_mesh(both, turned(at([0.8, 0.7, -0.5], 0.45), Vec3::Y, -25.0)));
     })
@@ -36,9 +43,13 @@ fn a_pixel_shows_what_a_ray_through_it_hits() {
             let objects: Vec<_> = all.objects().collect();
             for (x, y) in (3..90).step_by(8).flat_map(|x| (2..70).step_by(7).map(move |y| (x, y))) {
                 let (origin, direction) = viewpoint.ray(view.size, [x as f32 + 0.5, y as f32 + 0.5]);
-                let (by_ray, pick) = (pose.pick(origin, direction), renderer.pick(&figures, &view, [x, y]).unwrap().wait().unwrap());
+                let (by_ray, pick) =
+                    (pose.pick(origin, direction), renderer.pick(&figures, &view, [x, y]).unwrap().wait().unwrap());
                 let object = pick.map(|pick| pick.object);
-                assert_eq!(object.map(|o| (o.node, o.primitive, o.instance)), by_ray.map(|hit| (hit.node, hit.primitive, hit.instance)));
+                assert_eq!(
+                    object.map(|o| (o.node, o.primitive, o.instance)),
+                    by_ray.map(|hit| (hit.node, hit.primitive, hit.instance))
+                );
                 assert_eq!(object, objects[(y * 90 + x) as usize]);
                 if let Some((pick, hit)) = pick.zip(by_ray) {
                     assert_eq!(pick.hit(&figures).unwrap().triangle, hit.triangle);

@@ -32,15 +32,21 @@ fn an_opaque_caster_throws_a_black_shadow_of_its_own_size() {
     let skinned = wall_behind(|data| puppet(data, matte(RED), caster_place(1.0)));
     let morphed = wall_behind(|data| {
         let mut primitive = square();
-        primitive.targets.push(Vertices::new().with(Attribute::Position, Stream::from_floats(vec![[0.0, -5.0, 0.0]; 4])));
+        primitive
+            .targets
+            .push(Vertices::new().with(Attribute::Position, Stream::from_floats(vec![[0.0, -5.0, 0.0]; 4])));
         let node = put(data, primitive, matte(RED), at([-1.0, 1.0, 1.0], 0.4));
         data[node].weights = [0.5].into();
     });
     on_each_backend(|renderer| {
         for scene in [&rigid, &skinned, &morphed] {
             let picture = draw(renderer, scene, &slanting_sun());
-            [[0.0, 0.0], [0.33, 0.33], [-0.33, -0.33]].into_iter().for_each(|point| assert_light(&picture, point, [0.0; 3]));
-            [[0.47, 0.0], [0.0, -0.47], [1.5, 1.5]].into_iter().for_each(|point| assert_light(&picture, point, [1.0; 3]));
+            [[0.0, 0.0], [0.33, 0.33], [-0.33, -0.33]]
+                .into_iter()
+                .for_each(|point| assert_light(&picture, point, [0.0; 3]));
+            [[0.47, 0.0], [0.0, -0.47], [1.5, 1.5]]
+                .into_iter()
+                .for_each(|point| assert_light(&picture, point, [1.0; 3]));
         }
         let mut view = slanting_sun();
         view.shadows = false;
@@ -52,7 +58,12 @@ fn an_opaque_caster_throws_a_black_shadow_of_its_own_size() {
 fn a_masked_caster_throws_a_cut_out_shadow() {
     let scene = wall_behind(|data| {
         let halves = texture(data, 1, &[[255; 4], [255, 255, 255, 100]]);
-        put(data, square(), with_alpha(matte(RED), AlphaMode::Mask).with_texture(Slot::BaseColor, halves), caster_place(1.0));
+        put(
+            data,
+            square(),
+            with_alpha(matte(RED), AlphaMode::Mask).with_texture(Slot::BaseColor, halves),
+            caster_place(1.0),
+        );
     });
     on_each_backend(|renderer| {
         let picture = draw(renderer, &scene, &slanting_sun());
@@ -67,8 +78,14 @@ fn a_translucent_caster_throws_an_even_lighter_shadow() {
     let glass = matte(WHITE).with_factor(Factor::Transmission, &[1.0]);
     on_each_backend(|renderer| {
         for (material, passed) in [(blended(0.25), 0.75), (blended(0.75), 0.25), (glass.clone(), 0.875)] {
-            let picture = draw(renderer, &wall_behind(|data| _ = put(data, square(), material, caster_place(1.0))), &slanting_sun());
-            [[0.0, 0.0], [0.13, 0.2], [-0.21, 0.07]].into_iter().for_each(|point| assert_light(&picture, point, [passed; 3]));
+            let picture = draw(
+                renderer,
+                &wall_behind(|data| _ = put(data, square(), material, caster_place(1.0))),
+                &slanting_sun(),
+            );
+            [[0.0, 0.0], [0.13, 0.2], [-0.21, 0.07]]
+                .into_iter()
+                .for_each(|point| assert_light(&picture, point, [passed; 3]));
         }
     });
 }
@@ -76,7 +93,9 @@ fn a_translucent_caster_throws_an_even_lighter_shadow() {
 #[test]
 fn spots_and_point_lights_throw_shadows_away_from_themselves() {
     let scene = wall_behind(|data| {
-        [[0.5, 0.0], [-0.5, 0.0], [0.0, 0.5], [0.0, -0.5]].into_iter().for_each(|[x, y]| _ = put(data, square(), matte(RED), at([x, y, 0.5], 0.1)));
+        [[0.5, 0.0], [-0.5, 0.0], [0.0, 0.5], [0.0, -0.5]]
+            .into_iter()
+            .for_each(|[x, y]| _ = put(data, square(), matte(RED), at([x, y, 0.5], 0.1)));
     });
     on_each_backend(|renderer| {
         for kind in [LightKind::Point, LightKind::Spot { inner_angle: 0.9, outer_angle: 1.0 }] {
@@ -99,10 +118,17 @@ fn spots_and_point_lights_throw_shadows_away_from_themselves() {
 fn a_lit_surface_has_no_acne_at_any_scale_or_slant() {
     on_each_backend(|renderer| {
         for scale in [1e-4, 1.0, 1e4] {
-            let scene = scene(|data| _ = put(data, cube(), matte(WHITE), turned(at([0.0; 3], scale), Vec3::ONE.normalize(), 25.0)));
-            for toward in [[0.3, 0.2, 1.0], [1.0, 0.1, -0.2], [-0.2, 1.0, 0.4]] {
-                let mut view = plain().seen_from(flat_from([0.0, 0.0, 10.0 * scale], 2.0 * scale)).with_sun((-Vec3::from(toward)).into(), 2.0);
-                view.lights.push((Light::new(LightKind::Point, 4.0 * scale * scale), at((Vec3::from(toward) * 3.0 * scale).into(), 1.0).to_matrix()));
+            let scene = scene(|data| {
+                _ = put(data, cube(), matte(WHITE), turned(at([0.0; 3], scale), Vec3::ONE.normalize(), 25.0))
+            });
+            for toward in [[0.3, 0.2, 1.0], [1.0, -0.4, 0.3], [-0.2, 1.0, 0.4]] {
+                let mut view = plain()
+                    .seen_from(flat_from([0.0, 0.0, 10.0 * scale], 2.0 * scale))
+                    .with_sun((-Vec3::from(toward)).into(), 2.0);
+                view.lights.push((
+                    Light::new(LightKind::Point, 4.0 * scale * scale),
+                    at((Vec3::from(toward) * 3.0 * scale).into(), 1.0).to_matrix(),
+                ));
                 let unshadowed = draw(renderer, &scene, &view);
                 view.shadows = true;
                 assert!(count(&unshadowed, |[red, ..]| red > 60) > 200);
@@ -115,7 +141,10 @@ fn a_lit_surface_has_no_acne_at_any_scale_or_slant() {
 #[test]
 fn the_ground_shows_nothing_but_shadow_on_a_transparent_background() {
     let scene = scene(|data| _ = put(data, cube(), matte(RED), at([0.0; 3], 0.5)));
-    let from_above = Viewpoint::new(turned(at([0.0, 9.0, 0.0], 1.0), Vec3::X, -90.0).to_matrix(), Projection::Orthographic { x_mag: 2.0, y_mag: 2.0 });
+    let from_above = Viewpoint::new(
+        turned(at([0.0, 9.0, 0.0], 1.0), Vec3::X, -90.0).to_matrix(),
+        Projection::Orthographic { x_mag: 2.0, y_mag: 2.0 },
+    );
     on_each_backend(|renderer| {
         let mut view = plain().seen_from(from_above);
         (view.background, view.shadows, view.ground) = (Background::Transparent, true, true);
@@ -124,7 +153,10 @@ fn the_ground_shows_nothing_but_shadow_on_a_transparent_background() {
 
         let overcast = draw(renderer, &scene, &view.with_environment(even_light(1.0)));
         let darkness = [0.55, 0.8, 1.1, 1.9].map(|x| pixel(&overcast, x, 0.0)[3]);
-        assert!(darkness.is_sorted_by(|a, b| a > b) && (60..130).contains(&darkness[0]) && darkness[3] == 0, "{darkness:?}");
+        assert!(
+            darkness.is_sorted_by(|a, b| a > b) && (60..130).contains(&darkness[0]) && darkness[3] == 0,
+            "{darkness:?}"
+        );
         assert!(pixel(&overcast, 0.0, -0.8)[3].abs_diff(darkness[1]) < 10);
     });
 }

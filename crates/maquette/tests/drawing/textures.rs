@@ -11,7 +11,8 @@ fn colour_maps_are_upright_and_decoded_from_srgb() {
     on_each_backend(|renderer| {
         let lit = swatch(|data| matte(WHITE).with_texture(Slot::BaseColor, texture(data, 2, &QUARTERS)));
         let glowing = swatch(|data| {
-            let glow = matte([0.0; 4]).with_factor(Factor::Emissive, &[0.25; 3]).with_factor(Factor::EmissiveStrength, &[4.0]);
+            let glow =
+                matte([0.0; 4]).with_factor(Factor::Emissive, &[0.25; 3]).with_factor(Factor::EmissiveStrength, &[4.0]);
             glow.with_texture(Slot::Emissive, texture(data, 2, &QUARTERS))
         });
         for scene in [lit, glowing] {
@@ -27,7 +28,8 @@ fn colour_maps_are_upright_and_decoded_from_srgb() {
 fn metalness_roughness_and_occlusion_come_from_their_channels_as_plain_numbers() {
     let scene = swatch(|data| {
         let packed = texture(data, 1, &[[51, 102, 204, 255]]);
-        let material = matte(WHITE).with_factor(Factor::Metallic, &[0.5]).with_factor(Factor::OcclusionStrength, &[0.5]);
+        let material =
+            matte(WHITE).with_factor(Factor::Metallic, &[0.5]).with_factor(Factor::OcclusionStrength, &[0.5]);
         material.with_texture(Slot::MetallicRoughness, packed).with_texture(Slot::Occlusion, packed)
     });
     on_each_backend(|renderer| {
@@ -63,7 +65,12 @@ fn a_normal_map_leans_the_same_way_with_given_made_or_no_tangents() {
             for flip in [1.0, -1.0] {
                 let scene = scene(|data| {
                     let material = matte(WHITE).with_texture(Slot::Normal, texture(data, 1, &[[191, 159, 233, 255]]));
-                    put(data, primitive.clone(), material, Transform { scale: [flip, 1.0, 1.0], ..Transform::IDENTITY });
+                    put(
+                        data,
+                        primitive.clone(),
+                        material,
+                        Transform { scale: [flip, 1.0, 1.0], ..Transform::IDENTITY },
+                    );
                 });
                 let expected = Vec3::new(0.498 * along_u * flip, 0.247, 0.827);
                 assert_normal(&draw(renderer, &scene, &showing(Show::Normals)), [0.3, 0.1], expected);
@@ -76,7 +83,12 @@ fn a_normal_map_leans_the_same_way_with_given_made_or_no_tangents() {
 fn a_second_uv_set_a_transform_and_each_wrap_are_followed() {
     let doubled = Stream::from_floats(vec![[0.0, 0.25], [2.0, 0.25], [2.0, 0.25], [0.0, 0.25]]);
     on_each_backend(|renderer| {
-        for (wrap, offset, expected) in [(Wrap::Repeat, 0.0, "rgrg"), (Wrap::Mirror, 0.0, "rggr"), (Wrap::Clamp, 0.0, "rggg"), (Wrap::Repeat, 0.5, "grgr")] {
+        for (wrap, offset, expected) in [
+            (Wrap::Repeat, 0.0, "rgrg"),
+            (Wrap::Mirror, 0.0, "rggr"),
+            (Wrap::Clamp, 0.0, "rggg"),
+            (Wrap::Repeat, 0.5, "grgr"),
+        ] {
             let scene = scene(|data| {
                 let mut texture = texture(data, 2, &QUARTERS);
                 (texture.uv_set, texture.sampler.wrap[0], texture.transform.offset[0]) = (1, wrap, offset);
