@@ -235,6 +235,11 @@ impl Action {
         usable_weight(self.weight) * self.fade.mean_level
     }
 
+    /// Whether nothing shows through it in the cells that it animates.
+    pub(super) fn covers_all(&self) -> bool {
+        self.blend == Blend::Replace && self.mask.is_none() && self.current_weight() >= 1.0
+    }
+
     /// How much of it the mask lets reach `node`.
     #[inline]
     pub(super) fn reach(&self, node: Option<Id<Node>>) -> f32 {

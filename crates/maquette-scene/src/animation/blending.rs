@@ -102,7 +102,14 @@ impl Blender {
         let tracks = |action: &Action| scene.rig().tracks(scene, action.clip());
         let (replacing, adding) = layer.split_at(layer.partition_point(|&at| actions[at].blend == Blend::Replace));
 
-        if let [only] = *replacing {
+        if let [only] = *replacing
+            && actions[only].covers_all()
+            && actions[only].root_path.is_none()
+        {
+            let (tracks, action) = (tracks(&actions[only]), &mut actions[only]);
+            tracks.sample(action.time(), &mut action.cursor);
+            tracks.write(&action.cursor.values, cells);
+        } else if let [only] = *replacing {
             let tracks = tracks(&actions[only]);
             for_each_value(&mut actions[only], tracks, |cell, _, value, weight| {
                 cells[cell] = if weight >= 1.0 { value } else { kind(cell).mix(cells[cell], value, weight) };

@@ -113,7 +113,7 @@ impl Placer<'_> {
 fn turn_normal(matrix: &Mat4, normal: [f32; 3]) -> Vec3A {
     let linear = Mat3A::from_mat4(*matrix);
     let largest = linear.x_axis.abs().max(linear.y_axis.abs()).max(linear.z_axis.abs()).max_element();
-    let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(|axis| axis / largest);
+    let (x, y, z) = (linear.x_axis / largest, linear.y_axis / largest, linear.z_axis / largest);
     let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
     let side = if x.dot(cofactors.x_axis) < 0.0 { -1.0 } else { 1.0 };
     (cofactors * Vec3A::from(normal) * side).normalize_or(Vec3A::Y)
@@ -121,8 +121,7 @@ fn turn_normal(matrix: &Mat4, normal: [f32; 3]) -> Vec3A {
 
 /// Whether `matrix` mirrors. In double precision, since the determinant of a tiny scale underflows.
 pub(super) fn mirrors(matrix: &Mat4) -> bool {
-    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().as_dvec3());
-    x.dot(y.cross(z)) < 0.0
+    Mat3A::from_mat4(*matrix).as_dmat3().determinant() < 0.0
 }
 
 /// The first three numbers of `attribute` with the morph targets added, in the mesh's space.

@@ -176,7 +176,7 @@ impl Mixer {
             pose.release_clips();
             pose.applied.reserve(self.actions.len());
             pose.applied.extend(clips);
-        } else if !matches!(self.order[..], [only] if covers_all(&self.actions[only])) {
+        } else if !matches!(self.order[..], [only] if self.actions[only].covers_all()) {
             pose.reset_applied_cells();
         }
         let mut rest = self.order.as_slice();
@@ -238,11 +238,6 @@ impl Mixer {
 /// The order in which actions are laid over each other.
 fn rank(action: &Action) -> (u8, bool) {
     (action.layer, action.blend != Blend::Replace)
-}
-
-/// Whether nothing shows through it in the cells that it animates.
-fn covers_all(action: &Action) -> bool {
-    action.blend == Blend::Replace && action.mask.is_none() && action.current_weight() >= 1.0
 }
 
 fn keeps_step(action: &Action) -> bool {

@@ -57,8 +57,9 @@ impl Ray {
     /// Triangles that share an edge get the same volume for it with opposite signs, so no ray slips between them.
     #[inline]
     fn meets(&self, corners: [[f32; 3]; 3]) -> Option<(f64, DVec3, bool)> {
-        let [a, b, c] = corners.map(|corner| Vec3::from(corner).as_dvec3() - self.origin);
-        let volumes = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|edge| edge.dot(self.direction)));
+        let from_origin = |corner: usize| Vec3::from(corners[corner]).as_dvec3() - self.origin;
+        let (a, b, c, along) = (from_origin(0), from_origin(1), from_origin(2), self.direction);
+        let volumes = DVec3::new(b.cross(c).dot(along), c.cross(a).dot(along), a.cross(b).dot(along));
         let total = volumes.element_sum();
         if total == 0.0 || (volumes.min_element() < 0.0 && volumes.max_element() > 0.0) {
             return None;

@@ -107,9 +107,7 @@ impl Pose {
         }
         let tracks = self.scene.rig().tracks(&self.scene, clip);
         tracks.sample(seconds, &mut self.cursor);
-        for output in &tracks.outputs {
-            self.cells[output.cell as usize] = self.cursor.values[output.value as usize];
-        }
+        tracks.write(&self.cursor.values, &mut self.cells);
         self.finish_frame();
     }
 

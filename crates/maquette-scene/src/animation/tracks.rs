@@ -122,6 +122,11 @@ impl Tracks {
         Self { groups: groups.into_iter().map(|(group, _)| group).collect(), value_count, outputs, nodes, properties }
     }
 
+    /// Puts sampled values in the cells that they belong to.
+    pub fn write(&self, values: &[Vec4], cells: &mut [Vec4]) {
+        self.outputs.iter().for_each(|output| cells[output.cell as usize] = values[output.value as usize]);
+    }
+
     /// Fills `cursor.values` for the time `seconds`. Any cursor gives the same values; one that was last used
     /// just before or after that time gives them sooner.
     pub fn sample(&self, seconds: f32, cursor: &mut Cursor) {
@@ -245,20 +250,18 @@ impl Group {
     fn slerp(&self, key: usize, along: f32, values: &mut [Vec4]) {
         let entries = self.width.div_ceil(4);
         let arcs = &self.arcs[key * entries..][..entries];
-        let weights = |arcs: &Arcs| {
-            [1.0 - along, along].map(|part| sinc(arcs.angle_squared * (part * part)) * arcs.inverse_sinc * part)
-        };
+        let weight = |arcs: &Arcs, part: f32| sinc(arcs.angle_squared * (part * part)) * arcs.inverse_sinc * part;
         let (values, last_values) = values.as_chunks_mut::<4>();
         let ((from, last_from), (to, last_to)) = (self.row(key).as_chunks::<4>(), self.row(key + 1).as_chunks::<4>());
         for (((values, from), to), arcs) in values.iter_mut().zip(from).zip(to).zip(arcs) {
-            let [leaving, arriving] = weights(arcs);
+            let (leaving, arriving) = (weight(arcs, 1.0 - along), weight(arcs, along));
             values[0] = from[0] * leaving.xxxx() + to[0] * arriving.xxxx();
             values[1] = from[1] * leaving.yyyy() + to[1] * arriving.yyyy();
             values[2] = from[2] * leaving.zzzz() + to[2] * arriving.zzzz();
             values[3] = from[3] * leaving.wwww() + to[3] * arriving.wwww();
         }
         if !last_values.is_empty() {
-            let [leaving, arriving] = weights(&arcs[entries - 1]).map(|weights| weights.to_array());
+            let (leaving, arriving) = (weight(&arcs[entries - 1], 1.0 - along), weight(&arcs[entries - 1], along));
             for (lane, value) in last_values.iter_mut().enumerate() {
                 *value = last_from[lane] * leaving[lane] + last_to[lane] * arriving[lane];
             }

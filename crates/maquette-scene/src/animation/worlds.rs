@@ -51,16 +51,17 @@ fn update_run(parents: &[Option<Id<Node>>], locals: &[Local], worlds: &mut [Mat4
     macro_rules! place {
         ($parent:expr, $basis:expr, $local:expr, $lane:ident) => {{
             let parent = $parent.map_or(&Mat4::IDENTITY, |parent| &worlds[parent.index() - first]);
-            let turn = |x: Vec4, y: Vec4, z: Vec4| parent.x_axis * x + parent.y_axis * y + parent.z_axis * z;
-            let [x, y, z] = [0, 3, 6].map(|i| turn($basis[i].$lane(), $basis[i + 1].$lane(), $basis[i + 2].$lane()));
-            let w = turn($local[0].xxxx(), $local[0].yyyy(), $local[0].zzzz()) + parent.w_axis;
+            let x = turn(parent, $basis[0].$lane(), $basis[1].$lane(), $basis[2].$lane());
+            let y = turn(parent, $basis[3].$lane(), $basis[4].$lane(), $basis[5].$lane());
+            let z = turn(parent, $basis[6].$lane(), $basis[7].$lane(), $basis[8].$lane());
+            let w = turn(parent, $local[0].xxxx(), $local[0].yyyy(), $local[0].zzzz()) + parent.w_axis;
             sum += (x + y) + (z + w);
             worlds[at] = Mat4::from_cols(x, y, z, w);
             at += 1;
         }};
     }
     for (parents, locals) in parent_blocks.iter().zip(local_blocks) {
-        let basis = bases(locals.each_ref());
+        let basis = bases([&locals[0], &locals[1], &locals[2], &locals[3]]);
         place!(parents[0], basis, locals[0], xxxx);
         place!(parents[1], basis, locals[1], yyyy);
         place!(parents[2], basis, locals[2], zzzz);
@@ -71,6 +72,12 @@ fn update_run(parents: &[Option<Id<Node>>], locals: &[Local], worlds: &mut [Mat4
         place!(parent, basis, local, xxxx);
     }
     sum.is_finite()
+}
+
+/// Written out, as are the other loops of a frame: `array::map` is not inlined there, and took a third of the time.
+#[inline(always)]
+fn turn(parent: &Mat4, x: Vec4, y: Vec4, z: Vec4) -> Vec4 {
+    parent.x_axis * x + parent.y_axis * y + parent.z_axis * z
 }
 
 /// The nine numbers of rotation times scale, column by column, with one node in each lane.

@@ -107,7 +107,7 @@ fn survey(primitive: &Primitive, owns_vertices: bool, scene_triangles: usize) ->
     let Some(points) = points else { return survey };
     let base = read(points, triangles[0][0]);
     let add = |mut sums: Sums, triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|vertex| read(points, vertex));
+        let (a, b, c) = (read(points, triangle[0]), read(points, triangle[1]), read(points, triangle[2]));
         let across = (b - a).cross(c - a);
         let area = f64::from(across.length());
         sums.flat += usize::from(across == Vec3A::ZERO);

@@ -1,6 +1,6 @@
 //! Posed geometry in a form that no welding, reordering or renumbering changes.
 
-use maquette::{Id, Node, Pose, Topology};
+use maquette::{Attribute, Id, Mesh, Node, Pose, Primitive, Scene, Stream, Vertices};
 
 type Point = [f32; 3];
 
@@ -23,40 +23,72 @@ pub struct Surface {
     pub volume: f64,
 }
 
-/// What stays the same from pose to pose: for each primitive of each mesh, the vertices that it uses.
+/// Primitives of one mesh that share their vertices, and so are posed once.
+struct Piece {
+    /// With only the attributes that place a vertex.
+    primitive: Primitive,
+    used: Vec<u32>,
+    triangles: Vec<[u32; 3]>,
+}
+
+fn placing(vertices: &Vertices) -> impl Iterator<Item = (&Attribute, &Stream)> {
+    vertices
+        .iter()
+        .filter(|(name, _)| matches!(name, Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_)))
+}
+
+fn sets(primitive: &Primitive) -> impl Iterator<Item = &Vertices> {
+    std::iter::once(&primitive.vertices).chain(&primitive.targets)
+}
+
+fn pieces(mesh: &Mesh) -> Vec<Piece> {
+    let identity = |primitive: &Primitive| {
+        sets(primitive).flat_map(placing).map(|(_, stream)| stream.identity()).collect::<Vec<_>>()
+    };
+    let piece = |sharing: &[Primitive]| {
+        let mut stripped =
+            sets(&sharing[0]).map(|set| placing(set).map(|(name, stream)| (name.clone(), stream.clone())).collect());
+        let mut primitive = Primitive::new(stripped.next().unwrap_or_default(), None);
+        primitive.targets = stripped.collect();
+        let mut used: Vec<u32> = sharing.iter().flat_map(|part| part.elements().into_owned()).collect();
+        used.sort_unstable();
+        used.dedup();
+        Piece { primitive, used, triangles: sharing.iter().flat_map(|part| part.triangles().into_owned()).collect() }
+    };
+    mesh.primitives.chunk_by(|a, b| identity(a) == identity(b)).map(piece).collect()
+}
+
+/// What stays the same from pose to pose.
 pub struct Sampler {
-    used: Vec<Vec<Vec<u32>>>,
+    meshes: Vec<Vec<Piece>>,
     shift: [f64; 3],
 }
 
 impl Sampler {
     /// Points are measured from `centre`, in the file's own space.
-    pub fn new(scene: &maquette::Scene, centre: [f64; 3]) -> Self {
-        let used = |primitive: &maquette::Primitive| {
-            let mut used = primitive.elements().into_owned();
-            used.sort_unstable();
-            used.dedup();
-            used
-        };
-        let used = scene.meshes.iter().map(|mesh| mesh.primitives.iter().map(used).collect()).collect();
-        Self { used, shift: std::array::from_fn(|axis| scene.origin[axis] - centre[axis]) }
+    pub fn new(scene: &Scene, centre: [f64; 3]) -> Self {
+        Self {
+            meshes: scene.meshes.iter().map(pieces).collect(),
+            shift: std::array::from_fn(|axis| scene.origin[axis] - centre[axis]),
+        }
     }
 
     pub fn cloud(&self, pose: &Pose) -> Cloud {
-        let (scene, mut cloud) = (pose.scene(), Cloud::default());
-        for (id, mesh) in
-            scene.all::<Node>().filter(|&(id, _)| pose.is_shown(id)).filter_map(|(id, n)| Some((id, n.mesh?)))
-        {
-            for (primitive, used) in scene[mesh].primitives.iter().zip(&self.used[mesh.index()]) {
-                let triangles =
-                    if primitive.topology >= Topology::Triangles { primitive.triangles() } else { <_>::default() };
-                for copy in pose.posed_vertices(id, primitive) {
+        let mut cloud = Cloud::default();
+        let shown = pose.scene().all::<Node>().filter(|&(id, _)| pose.is_shown(id));
+        for (id, mesh) in shown.filter_map(|(id, node)| Some((id, node.mesh?))) {
+            for piece in &self.meshes[mesh.index()] {
+                for copy in pose.posed_vertices(id, &piece.primitive) {
                     let at = |vertex: u32| {
-                        [0, 1, 2].map(|axis| f64::from(copy.positions[vertex as usize][axis]) + self.shift[axis])
+                        let [x, y, z] = copy.positions[vertex as usize];
+                        [f64::from(x) + self.shift[0], f64::from(y) + self.shift[1], f64::from(z) + self.shift[2]]
                     };
-                    let points = used.iter().map(|&vertex| at(vertex).map(|number| number as f32));
+                    let points = piece.used.iter().map(|&vertex| at(vertex).map(|number| number as f32));
                     cloud.points.extend(points.filter(|point| point.iter().all(|number| number.is_finite())));
-                    triangles.iter().for_each(|triangle| cloud.surface.add(triangle.map(at), copy.mirrored));
+                    piece
+                        .triangles
+                        .iter()
+                        .for_each(|&[a, b, c]| cloud.surface.add([at(a), at(b), at(c)], copy.mirrored));
                 }
             }
             cloud.owners.push((cloud.points.len(), id));
