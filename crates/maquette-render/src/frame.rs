@@ -28,14 +28,17 @@ struct Light {
 }
 
 impl Renderer {
-    /// Brings models, batches and placements up to date. Gives each figure's model, and whether any placement changed.
-    fn follow(&mut self, figures: &[Figure]) -> Result<(Vec<usize>, bool), Error> {
+    /// Brings models, batches and placements up to date. Gives each figure's model.
+    pub(crate) fn follow(&mut self, figures: &[Figure]) -> Result<Vec<usize>, Error> {
         self.gpu.check()?;
         let model_of =
             figures.iter().map(|figure| self.model_of(figure.pose.scene())).collect::<Result<Vec<_>, _>>()?;
         let Self { gpu, layouts, pipelines, models, .. } = self;
         let is_new = self.batches.update(&mut Resources { gpu, layouts, pipelines, models }, figures, &model_of)?;
-        Ok((model_of, self.placements.update(&self.batches, is_new, &self.models, figures)))
+        if self.placements.update(&self.batches, is_new, &self.models, figures) {
+            self.data.forget_table();
+        }
+        Ok(model_of)
     }
 
     fn light(&mut self, view: &View, figures: &[Figure], model_of: &[usize]) -> Light {
@@ -91,7 +94,7 @@ impl Renderer {
         {
             return Err(Error::new(format!("{} cannot draw a wireframe", self.gpu.adapter)));
         }
-        let (model_of, has_moved) = self.follow(figures)?;
+        let model_of = self.follow(figures)?;
         let light = self.light(view, figures, &model_of);
         let attachments = canvas.attachments;
         let mut camera =
@@ -121,7 +124,7 @@ impl Renderer {
         pipelines.build(gpu, layouts);
 
         let many_lights = if light.kinds.many { bytemuck::cast_slice(&light.records) } else { &[][..] };
-        data.write_table(gpu, &placements.table, has_moved, many_lights)?;
+        data.write_table(gpu, &placements.table, many_lights)?;
         let tiles =
             light.shadows.tiles.iter().map(|tile| PassUniform { clip_from_world: tile.tile_from_world, ..camera });
         let passes: Vec<_> = [camera, PassUniform { exposure: Vec4::ONE, ..camera }].into_iter().chain(tiles).collect();
@@ -184,7 +187,7 @@ impl Renderer {
         figures: &[Figure],
         view: &View,
     ) -> Result<Viewpoint, Error> {
-        let (_, has_moved) = self.follow(figures)?;
+        self.follow(figures)?;
         let viewpoint = viewpoint(view, figures);
         let mut camera = camera(&viewpoint, view.aspect(), &self.placements, None, true);
         camera.clip_from_world = crop * camera.clip_from_world;
@@ -194,7 +197,7 @@ impl Renderer {
         let draws = lister.unordered(&Frustum::new(&camera.clip_from_world), false);
         let draws = Staged::new(&draws, Stage::Surface, batches, pipelines);
         pipelines.build(gpu, layouts);
-        data.write_table(gpu, &placements.table, has_moved, &[])?;
+        data.write_table(gpu, &placements.table, &[])?;
         let passes = data.write_passes(gpu, layouts, &[camera]);
         let instances = &data.write_instances(gpu, &lister.instances);
 

@@ -44,6 +44,7 @@ pub(crate) fn table_texture(gpu: &Gpu, what: &str, texels: u64) -> Result<wgpu::
 #[derive(Default)]
 pub(crate) struct FrameData {
     table: Option<wgpu::TextureView>,
+    is_table_current: bool,
     instances: Option<wgpu::Buffer>,
     passes: Option<wgpu::Buffer>,
     lighting: Option<wgpu::Buffer>,
@@ -66,18 +67,16 @@ impl FrameData {
         table.len().next_multiple_of(TABLE_WIDTH)
     }
 
-    /// Uploads the table if it `has_changed`, and then `tail`, from [`FrameData::first_texel_after`] on.
-    pub fn write_table(
-        &mut self,
-        gpu: &Gpu,
-        table: &[[u32; 4]],
-        has_changed: bool,
-        tail: &[[u32; 4]],
-    ) -> Result<(), Error> {
+    pub fn forget_table(&mut self) {
+        self.is_table_current = false;
+    }
+
+    /// Uploads the table if it was forgotten, and then `tail`, from [`FrameData::first_texel_after`] on.
+    pub fn write_table(&mut self, gpu: &Gpu, table: &[[u32; 4]], tail: &[[u32; 4]]) -> Result<(), Error> {
         let tail_start = Self::first_texel_after(table);
         let texels = tail_start + tail.len();
         let kept = self.table.take().filter(|view| view.texture().height() as usize * TABLE_WIDTH >= texels);
-        let is_stale = has_changed || kept.is_none();
+        let is_stale = !self.is_table_current || kept.is_none();
         let view = match kept {
             Some(view) => view,
             None => whole_view(&table_texture(gpu, "placements, joints and lights", texels as u64)?),
@@ -92,7 +91,7 @@ impl FrameData {
                 gpu.write_rows(view.texture(), [0, 0, (start / TABLE_WIDTH) as u32], bytemuck::cast_slice(texels));
             }
         }
-        self.table = Some(view);
+        (self.table, self.is_table_current) = (Some(view), true);
         Ok(())
     }
 

@@ -7,13 +7,11 @@ use maquette_scene::Error;
 use crate::encode::Canvas;
 use crate::gpu::{Gpu, whole_view};
 use crate::layouts::DEPTH_FORMAT;
+use crate::look::Solidity;
 use crate::pipelines::Attachments;
 use crate::readback::Spares;
 use crate::view::linear_from_srgb;
 use crate::{Background, Figure, Readback, Renderer, View};
-
-/// The format blends and resolves in linear light.
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
 /// Pixels in sRGB with straight alpha, top row first.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,7 +84,13 @@ fn check_size(gpu: &Gpu, [width, height]: [u32; 2], format: wgpu::TextureFormat)
 impl Renderer {
     /// Starts to draw `figures`, and returns without waiting for the picture.
     pub fn render(&mut self, figures: &[Figure], view: &View) -> Result<Readback<Picture>, Error> {
-        let (texture, canvas) = self.offscreen.canvas(&self.gpu, view.size, FORMAT, view.samples)?;
+        self.follow(figures)?;
+        // Only an sRGB target blends as light does. But Mesa's rounds colours a code off, so where nothing is seen
+        // through, the shader encodes them.
+        let is_translucent = self.batches.styles.iter().any(|style| style.solidity != Solidity::Everywhere);
+        let blends = is_translucent || view.ground || view.background == Background::Transparent;
+        let format = if blends { wgpu::TextureFormat::Rgba8UnormSrgb } else { wgpu::TextureFormat::Rgba8Unorm };
+        let (texture, canvas) = self.offscreen.canvas(&self.gpu, view.size, format, view.samples)?;
         let mut encoder = self.gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         self.encode_picture(&mut encoder, &canvas, true, figures, view)?;
         let ([width, height], is_transparent) = (view.size, view.background == Background::Transparent);

@@ -1,0 +1,113 @@
+#!/usr/bin/env python3
+"""Runs every benchmark beside its peers, and writes the results into docs/performance.md.
+
+    scripts/benchmark.py SHARED [--only WORD...] [--scale 0.1]
+
+SHARED holds `corpus/` and `tools/`. Peers are installed below target/peers, with pip, npm and micromamba.
+Each section of the page that was measured is replaced, and the others are left as they are.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = Path(os.environ.get("PEERS", ROOT / "target/peers"))
+BUILT = ROOT / "target/release"
+PAGE = ROOT / "docs/performance.md"
+PYTHON = PEERS / "python/bin/python"
+
+
+def run(*command: str | Path) -> str:
+    print("+", *command, file=sys.stderr)
+    environment = {**os.environ, "NODE_PATH": str(PEERS / "node_modules")}
+    return subprocess.run(command, cwd=ROOT, env=environment, check=True, text=True, stdout=subprocess.PIPE).stdout
+
+
+def install_peers() -> None:
+    if not PYTHON.exists():
+        run(sys.executable, "-m", "venv", PEERS / "python")
+        run(PYTHON, "-m", "pip", "install", "-q", "numpy", "pillow", "filly", "f3d", "pygfx", "gltflib", "imageio")
+    if not (PEERS / "node_modules/fbx2gltf").exists():
+        run("npm", "install", "--silent", "--prefix", PEERS, "three@0.188", "fbx2gltf", "gltf-validator@2.0.0-dev.3.10")
+    if not (PEERS / "assimp").exists():
+        run("micromamba", "create", "-q", "-y", "-p", PEERS / "assimp", "-c", "conda-forge", "assimp")
+
+
+def stress(shared: Path, scale: float) -> Path:
+    folder = PEERS / f"stress-{scale:g}"
+    if not folder.exists():
+        run(PYTHON, shared / "tools/make-stress-models", folder, "--scale", str(scale))
+    return folder
+
+
+def collection(shared: Path) -> Path:
+    """The corpus's GLB files that need no decoder, which some peers lack."""
+    folder = PEERS / "collection"
+    folder.mkdir(exist_ok=True)
+    for model in sorted((shared / "corpus/gltf").rglob("*.glb")):
+        if b"extensionsRequired" not in model.read_bytes():
+            shutil.copy(model, folder / f"{model.parent.name}-{model.name}")
+    return folder
+
+
+def rendering(shared: Path, scale: float) -> str:
+    models, large = shared / "corpus/gltf", stress(shared, scale)
+    jobs: list[list[str | Path]] = [
+        ["process", models / "DamagedHelmet/DamagedHelmet.glb"],
+        ["process", models / "Fox/Fox.glb"],
+        ["batch", collection(shared), "--runs", "1", "--peers", "filly"],
+        *(["frames", large / name, "--peers", "filly"] for name in ("many-nodes.glb", "many-meshes.gltf", "dense.glb")),
+        ["frames", large / "crowd.glb", "--clip", "0", "--peers", "filly"],
+    ]
+    timer = [PYTHON, shared / "tools/time-renderers"]
+    return "\n".join(f"{job[0]} {Path(job[1]).name}\n{run(*timer, *job, '--memory-gb', '16')}" for job in jobs)
+
+
+def fbx(shared: Path) -> str:
+    table = (shared / "corpus/fbx/SOURCES.md").read_text().split("## Larger files")[1].split("\n## ")[0]
+    largest = [shared / "corpus/fbx" / name for name in re.findall(r"`(\S+\.fbx)`", table)]
+    converter = PEERS / "node_modules/fbx2gltf/bin/Linux/FBX2glTF"
+    converter.chmod(0o755)
+    return run(BUILT / "fbx", BUILT / "maquette", PEERS / "assimp/lib/libassimp.so", converter, *largest)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("shared", type=lambda text: Path(text).resolve())
+    parser.add_argument("--only", nargs="+", metavar="SECTION", help="default: all of them")
+    parser.add_argument("--scale", type=float, default=0.1, help="of the models for frames; 1 suits a GPU")
+    args = parser.parse_args()
+    shared: Path = args.shared
+    helmet = shared / "corpus/gltf/DamagedHelmet/DamagedHelmet.glb"
+    robot = shared / "corpus/gltf/BrainStem/BrainStem.glb"
+    gunman = shared / "corpus/fbx/quaternius/Character_Gun.fbx"
+
+    def dense() -> Path:
+        return stress(shared, 1) / "dense.glb"
+
+    sections: dict[str, Callable[[], str]] = {
+        "rendering": lambda: rendering(shared, args.scale),
+        "load": lambda: run(BUILT / "load", stress(shared, 1)),
+        "animation": lambda: run(BUILT / "animation", stress(shared, 0.001) / "crowd.glb"),
+        "fbx": lambda: fbx(shared),
+        "cooked": lambda: run(BUILT / "cooked", helmet, stress(shared, 1) / "many-meshes.gltf", gunman),
+        "check": lambda: run(BUILT / "check", BUILT / "maquette", PEERS / "node_modules", helmet, robot, dense()),
+    }
+
+    install_peers()
+    run("cargo", "build", "--release", "--workspace", "--bins")
+    for name in args.only or sections:
+        results = f"<!-- {name} -->\n```text\n{sections[name]().rstrip()}\n```\n<!-- end -->"
+        print(results)
+        before, after = re.split(rf"<!-- {name} -->.*?<!-- end -->", PAGE.read_text(), flags=re.DOTALL)
+        PAGE.write_text(before + results + after)
+
+
+if __name__ == "__main__":
+    main()
