@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use maquette_scene::{Error, SceneData};
+use rustc_hash::FxHashSet;
 
 /// Bounds on what a file may make the loader do. A file past one is refused before the memory is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +15,7 @@ pub struct Limits {
     pub decoded_bytes: u64,
     /// The pixels of any one image. 2^29 by default, which is about 23,000 on a side.
     pub image_pixels: u64,
-    /// The length of any one list, such as the nodes or a clip's channels. 2^24 by default.
+    /// The length of any one list, such as the nodes, a clip's channels or an accessor with no data. 2^24 by default.
     pub items: usize,
     /// How deeply JSON may nest. 128 by default, and never more than 1,024.
     pub nesting: usize,
@@ -57,6 +58,14 @@ impl Limits {
         Ok(())
     }
 
+    /// Elements that no bytes back, as in an accessor with no view, count as a list.
+    pub(crate) fn allow_unbacked(&self, count: u32) -> Result<(), Error> {
+        if count as usize > self.items {
+            return Err(exceeded("elements with no data behind them", count.into(), "items", self.items as u64));
+        }
+        Ok(())
+    }
+
     /// Refuses a scene that multiplies a little data into endless work, by showing it over and over.
     pub(crate) fn allow_placements(&self, scene: &SceneData) -> Result<(), Error> {
         let elements_of: Vec<u64> = (scene.meshes.iter())
@@ -71,6 +80,16 @@ impl Limits {
             let deformers = scene[mesh].targets.len() + node.skin.map_or(0, |skin| scene[skin].joints.len());
             primitives = primitives.saturating_add(deformers as u64);
             elements = elements.saturating_add(copies.saturating_mul(elements_of[mesh.index()]));
+        }
+        // Playing a clip lays out each pair of times and values that it uses, however those overlap.
+        let mut key_bytes = 0u64;
+        for clip in &scene.clips {
+            let (mut seen, long) = (FxHashSet::default(), clip.curves.iter().filter(|curve| curve.values.len() > 64));
+            let distinct = long.filter(|curve| seen.insert((curve.times.identity(), curve.values.identity())));
+            key_bytes = distinct.map(|curve| curve.values.len() as u64 * 16).fold(key_bytes, u64::saturating_add);
+        }
+        if key_bytes > self.decoded_bytes {
+            return Err(exceeded("bytes of keys once decoded", key_bytes, "decoded_bytes", self.decoded_bytes));
         }
         if primitives > self.placed_primitives {
             return Err(exceeded("primitives shown", primitives, "placed_primitives", self.placed_primitives));
@@ -113,5 +132,25 @@ impl Budget {
 
 /// `len` zero bytes, or an error where `vec!` would abort. The system gives pages only as they are written.
 pub(crate) fn zeroed(len: usize) -> Result<Vec<u8>, Error> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| Error::new(format!("there is no memory for {len} bytes")))
+    let mut bytes =
+        bytemuck::try_zeroed_vec(len).map_err(|()| Error::new(format!("there is no memory for {len} bytes")))?;
+    prefer_huge_pages(&mut bytes);
+    Ok(bytes)
+}
+
+/// Touching fresh memory 4 KiB at a time costs more than reading a cached file into it.
+pub(crate) fn prefer_huge_pages<T>(memory: &mut [T]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skipped = start.align_offset(HUGE_PAGE);
+        let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if len > 0 {
+            // SAFETY: the range lies inside `memory`, and this advice changes nothing that it holds.
+            let _ = unsafe { rustix::mm::madvise(start.add(skipped).cast(), len, rustix::mm::Advice::LinuxHugepage) };
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = memory;
 }

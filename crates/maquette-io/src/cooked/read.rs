@@ -146,6 +146,9 @@ impl Tables<'_> {
             return Err(exceeded("items in a list", room as u64, "items", most as u64));
         }
         let mut items = Vec::with_capacity(room);
+        if room > 1024 {
+            crate::limits::prefer_huge_pages(items.spare_capacity_mut());
+        }
         for _ in 0..count {
             let record = self.next()?;
             items.push(make(self, record)?);
@@ -212,6 +215,9 @@ impl Tables<'_> {
         let offset = record.offset.try_into().unwrap_or(usize::MAX);
         let stream =
             Stream::new(&self.bulk, offset, record.stride as usize, record.count as usize, format).map_err(damaged)?;
+        if record.stride == 0 {
+            self.context.limits.allow_unbacked(record.count)?;
+        }
         // Streams that overlap, or repeat one element, would otherwise make endless work out of a small file.
         let size = u64::from(record.count) * format.size() as u64;
         if size > 4096 && self.charged.insert(stream.identity()) {

@@ -6,6 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::buffers::Views;
 use super::codes::{COMPONENTS, SHAPES, meaning};
 use super::common::{Notes, item, missing, not_in_list};
+use crate::Limits;
+use crate::context::Context;
 use crate::json::{Reader, Value};
 use crate::limits::{Budget, zeroed};
 
@@ -140,6 +142,7 @@ pub(super) struct Accessors<'a> {
     pub list: &'a [Accessor],
     pub views: &'a Views<'a>,
     pub budget: &'a Budget,
+    limits: &'a Limits,
     pub findings: Vec<Finding>,
     /// Those that are not plain views of a buffer.
     pub built: FxHashMap<u32, Stream>,
@@ -150,11 +153,12 @@ pub(super) struct Accessors<'a> {
 }
 
 impl<'a> Accessors<'a> {
-    pub fn new(list: &'a [Accessor], views: &'a Views<'a>, budget: &'a Budget) -> Self {
+    pub fn new(list: &'a [Accessor], views: &'a Views<'a>, context: &'a Context) -> Self {
         Self {
             list,
             views,
-            budget,
+            budget: context.budget,
+            limits: &context.limits,
             findings: Vec::new(),
             built: FxHashMap::default(),
             is_seen: vec![false; list.len()],
@@ -198,7 +202,10 @@ impl<'a> Accessors<'a> {
         let place = || format!("accessors[{index}]");
         let is_new = !std::mem::replace(&mut self.is_seen[index as usize], true);
         let mut stream = match accessor.view {
-            None => Stream::zeros(accessor.count, accessor.format),
+            None => {
+                self.limits.allow_unbacked(accessor.count).map_err(|error| error.at(place()))?;
+                Stream::zeros(accessor.count, accessor.format)
+            }
             Some(view) => {
                 let bytes = self.views.bytes(view as usize, place)?;
                 let stated = self.views.views[view as usize].stride;

@@ -18,6 +18,7 @@ use crate::{Codec, Limits};
 #[derive(Default)]
 pub(crate) struct Document {
     data: SceneData,
+    json: Blob,
     binary_chunk: Option<Blob>,
     buffers: Vec<Buffer>,
     views: Vec<View>,
@@ -32,7 +33,7 @@ pub(crate) struct Document {
 pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
     let (mut document, mut notes) = (Document::default(), Notes::default());
     let chunks = glb::split(file, &mut notes.findings)?;
-    document.binary_chunk = chunks.binary;
+    (document.json, document.binary_chunk) = (chunks.json.clone(), chunks.binary);
     document.data.asset.format = Some(if chunks.is_glb { "GLB" } else { "glTF" }.into());
 
     let mut small = Vec::new();
@@ -202,7 +203,7 @@ impl Document {
     ) -> Result<Scene, Error> {
         let mut data = self.data;
         let views = Views::fetch(&self.buffers, &self.views, self.binary_chunk.as_ref(), context, &mut data.findings)?;
-        let mut accessors = Accessors::new(&self.accessors, &views, context.budget);
+        let mut accessors = Accessors::new(&self.accessors, &views, context);
         meshes::finish(&mut data.meshes, &self.meshes, &mut accessors)?;
         nodes::finish_instances(&mut data.nodes, &self.nodes, &mut accessors)?;
         for (index, (skin, accessor)) in data.skins.iter_mut().zip(self.inverse_binds).enumerate() {
@@ -216,6 +217,6 @@ impl Document {
         for (index, (image, link)) in data.images.iter_mut().zip(&self.images).enumerate() {
             small_tables::fetch_image(image, index, link, &views, context, &mut data.findings);
         }
-        recentre::recentre(build(data)?, &self.nodes.far_translations)
+        recentre::recentre(build(data)?, &self.json, &context.limits)
     }
 }

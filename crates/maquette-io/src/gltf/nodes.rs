@@ -7,7 +7,6 @@ use super::accessors::Accessors;
 use super::codes::{INSTANCING, LIGHTS, VISIBILITY};
 use super::common::{self, Notes, unresolved};
 use super::meshes::parse_attributes;
-use super::recentre::FAR;
 use crate::json::Reader;
 
 /// What the file says of nodes that a [`Node`] cannot hold yet.
@@ -16,8 +15,6 @@ pub(super) struct Links {
     /// Each parent with one of its children.
     children: Vec<(u32, u32)>,
     instances: Vec<(usize, Vec<(Attribute, u32)>)>,
-    /// The translations that 32 bits would spoil, by node.
-    pub far_translations: Vec<(u32, DVec3)>,
 }
 
 #[inline]
@@ -64,9 +61,6 @@ pub(super) fn parse(json: &mut Reader, index: usize, links: &mut Links, notes: &
         set_matrix(&mut node, matrix);
     }
     node.transform.translation = translation.map(|number| number as f32);
-    if translation.iter().any(|number| number.abs() > FAR) {
-        links.far_translations.push((index as u32, translation.into()));
-    }
     Ok(node)
 }
 

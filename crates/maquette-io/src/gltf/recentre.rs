@@ -1,52 +1,81 @@
 //! Brings a model that lies far from the origin near to it, before 32-bit floats can shake it.
 
-use glam::{DAffine3, DVec3, Mat4};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Mat4};
 use maquette_scene::{Curve, Error, Finding, Id, Interpolation, Node, Scene, SceneData, Severity, Stream, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Limits;
+use crate::json::Reader;
+
 /// From here on, in metres, a 32-bit float steps by half a millimetre or more.
-pub(super) const FAR: f64 = 4096.0;
+const FAR: f64 = 4096.0;
 
 /// A model is moved only if it lies this many times its own size away.
 const SIZES_AWAY: f64 = 16.0;
 
-/// `far_translations` has the file's own numbers for large translations, in the order of the file's nodes.
-pub(super) fn recentre(scene: Scene, far_translations: &[(u32, DVec3)]) -> Result<Scene, Error> {
-    let local = |node: &Node| {
-        let matrix = node.matrix.as_deref().copied().unwrap_or_else(|| node.transform.to_matrix());
-        let mut local = DAffine3::from_mat4(Mat4::from_cols_array_2d(&matrix).as_dmat4());
-        if let Ok(at) = far_translations.binary_search_by_key(&node.file_index, |(index, _)| Some(*index)) {
-            local.translation = far_translations[at].1;
-        }
-        local
-    };
-    let Some(origin) = far_centre(&scene, local) else { return Ok(scene) };
+/// `json` is the file's text, which is read again for its doubles if the model is far away.
+pub(super) fn recentre(scene: Scene, json: &[u8], limits: &Limits) -> Result<Scene, Error> {
+    if !first_vertex(&scene).is_some_and(|vertex| vertex.length() >= FAR) {
+        return Ok(scene);
+    }
+    let exact = exact_transforms(json, limits)?;
+    let in_file = |node: &Node| exact.get(node.file_index? as usize).copied().filter(DAffine3::is_finite);
+    let locals: Vec<DAffine3> = scene.nodes.iter().map(|node| in_file(node).unwrap_or_else(|| rounded(node))).collect();
+    let Some(origin) = far_centre(&scene, &locals) else { return Ok(scene) };
     let mut data = scene.edit();
-    let locals: Vec<DAffine3> = data.nodes.iter().map(local).collect();
     move_origin(&mut data, &locals, origin);
     let message = format!("the model lies at {origin}, far from the origin; it is kept relative to that point");
     data.findings.push(Finding::new(Severity::Info, "RECENTRED", "", message));
     data.build()
 }
 
-/// The middle of what is shown, in whole metres, if that is far away.
-fn far_centre(scene: &Scene, local: impl Fn(&Node) -> DAffine3) -> Option<DVec3> {
-    // A skinned mesh is wherever its joints are.
-    let joint_of = |node: &Node| scene[node.skin?].joints.first().copied();
-    // One vertex is enough to tell that most models are near.
-    let first = scene.nodes.iter().find(|node| node.mesh.is_some())?;
-    let positions = scene[first.mesh?].primitives.first()?.positions().filter(|positions| !positions.is_empty())?;
-    let (start, vertex) = joint_of(first).map_or((first, positions.get(0)), |joint| (&scene[joint], [0.0; 3]));
-    let ancestors = std::iter::successors(Some(start), |node| node.parent.map(|parent| &scene[parent]));
-    if ancestors.fold(DVec3::from(vertex.map(f64::from)), |point, node| local(node).transform_point3(point)).length()
-        < FAR
-    {
-        return None;
-    }
+fn rounded(node: &Node) -> DAffine3 {
+    let matrix = node.matrix.as_deref().copied().unwrap_or_else(|| node.transform.to_matrix());
+    DAffine3::from_mat4(Mat4::from_cols_array_2d(&matrix).as_dmat4())
+}
 
+/// Each node's transform as the file has it. A rounded rotation above a place on the globe is off by decimetres.
+fn exact_transforms(json: &[u8], limits: &Limits) -> Result<Vec<DAffine3>, Error> {
+    let mut transforms = Vec::new();
+    let mut read_node = |json: &mut Reader, _| {
+        let (mut translation, mut rotation, mut scale, mut matrix) =
+            (DVec3::ZERO, DVec4::W, DVec3::ONE, DMat4::IDENTITY);
+        json.object(|json, key| match key {
+            b"translation" => json.numbers::<3>().map(|numbers| translation = numbers.into()),
+            b"rotation" => json.numbers::<4>().map(|numbers| rotation = numbers.into()),
+            b"scale" => json.numbers::<3>().map(|numbers| scale = numbers.into()),
+            b"matrix" => json.numbers().map(|numbers| matrix = DMat4::from_cols_array(&numbers)),
+            _ => json.skip(),
+        })?;
+        let rotation = DQuat::from_vec4(rotation.normalize_or(DVec4::W));
+        let composed = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
+        transforms.push(if matrix == DMat4::IDENTITY { composed } else { DAffine3::from_mat4(matrix) });
+        Ok(())
+    };
+    Reader::new(json, limits)
+        .object(|json, key| if key == b"nodes" { json.array(&mut read_node) } else { json.skip() })?;
+    Ok(transforms)
+}
+
+/// A skinned mesh is wherever its joints are.
+fn joint_of(scene: &Scene, node: &Node) -> Option<Id<Node>> {
+    scene[node.skin?].joints.first().copied()
+}
+
+/// One vertex is enough to tell that most models are near.
+fn first_vertex(scene: &Scene) -> Option<DVec3> {
+    let (first, positions) =
+        scene.nodes.iter().find_map(|node| Some((node, scene[node.mesh?].primitives.first()?.positions()?)))?;
+    let (start, vertex) = joint_of(scene, first).map_or((first, positions.get(0)), |joint| (&scene[joint], [0.0; 3]));
+    let ancestors = std::iter::successors(Some(start), |node| node.parent.map(|parent| &scene[parent]));
+    Some(ancestors.fold(vertex.map(f64::from).into(), |point, node| rounded(node).transform_point3(point)))
+}
+
+/// The middle of what is shown, in whole metres, if that is far away.
+fn far_centre(scene: &Scene, locals: &[DAffine3]) -> Option<DVec3> {
     let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(scene.nodes.len());
-    for node in &scene.nodes {
-        world_from_node.push(node.parent.map_or(local(node), |parent| world_from_node[parent.index()] * local(node)));
+    for (node, &local) in scene.nodes.iter().zip(locals) {
+        world_from_node.push(node.parent.map_or(local, |parent| world_from_node[parent.index()] * local));
     }
     let bounds_of: Vec<_> = (0..scene.meshes.len())
         .map(|mesh| scene.primitive_bounds(Id::new(mesh)).iter().copied().reduce(|all, part| all.union(part)))
@@ -58,7 +87,7 @@ fn far_centre(scene: &Scene, local: impl Fn(&Node) -> DAffine3) -> Option<DVec3>
         };
         for corner in [bounds.min, bounds.max] {
             let placed = || world.transform_point3(corner.map(f64::from).into());
-            let point = joint_of(node).map_or_else(placed, |joint| world_from_node[joint.index()].translation);
+            let point = joint_of(scene, node).map_or_else(placed, |joint| world_from_node[joint.index()].translation);
             (min, max) = (min.min(point), max.max(point));
         }
     }

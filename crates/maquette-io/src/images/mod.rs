@@ -1,15 +1,17 @@
 //! Decodes images, whatever their names and MIME types claim.
 
-#[cfg(feature = "basis")]
-mod basis;
 pub(crate) mod bc7;
 mod common;
 #[cfg(feature = "fbx")]
 mod dds;
 pub(crate) mod encode;
 mod header;
+#[cfg(feature = "basis")]
+mod ktx;
 #[cfg(feature = "fbx")]
 mod psd;
+#[cfg(test)]
+mod tests;
 
 use maquette_scene::{Error, Finding, Id, Image, PixelFormat, Pixels, SceneData, Severity};
 use rayon::prelude::*;
@@ -142,7 +144,7 @@ pub(crate) fn decode(
         Some(Kind::Png) => common::decode_png(bytes, allowance),
         Some(Kind::Jpeg) => common::decode_jpeg(bytes, allowance),
         #[cfg(feature = "basis")]
-        Some(Kind::Ktx2) => basis::decode(bytes, allowance, block_format),
+        Some(Kind::Ktx2) => ktx::decode(bytes, allowance, block_format),
         #[cfg(feature = "webp")]
         Some(Kind::Webp) => common::decode_as(image::ImageFormat::WebP, bytes, allowance),
         #[cfg(feature = "fbx")]

@@ -21,6 +21,20 @@ pub(crate) enum Access {
 /// Below this, mapping costs more than copying.
 const SMALLEST_MAPPED: u64 = 128 << 10;
 
+/// One core cannot copy as fast as memory can, so a large file is read in parts of this size on all of them.
+#[cfg(unix)]
+const PART: usize = 2 << 20;
+
+#[cfg(unix)]
+fn read_in_parts(file: &File, len: usize) -> io::Result<Blob> {
+    use rayon::prelude::*;
+    use std::os::unix::fs::FileExt;
+    let mut bytes = crate::limits::zeroed(len).map_err(io::Error::other)?;
+    let parts = bytes.par_chunks_mut(PART).enumerate();
+    parts.try_for_each(|(index, part)| file.read_exact_at(part, (index * PART) as u64))?;
+    Ok(bytes.into())
+}
+
 pub(crate) fn read_file(path: &Path, access: Access, max_bytes: u64) -> io::Result<Blob> {
     let too_large = |len| io::Error::other(exceeded("bytes in the file", len, "file_bytes", max_bytes));
     let file = File::open(path)?;
@@ -33,6 +47,10 @@ pub(crate) fn read_file(path: &Path, access: Access, max_bytes: u64) -> io::Resu
         if let Ok(map) = unsafe { memmap2::Mmap::map(&file) } {
             return Ok(Blob::new(map));
         }
+    }
+    #[cfg(unix)]
+    if metadata.is_file() && metadata.len() >= 4 * PART as u64 {
+        return read_in_parts(&file, usize::try_from(metadata.len()).map_err(io::Error::other)?);
     }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(usize::try_from(metadata.len()).map_err(io::Error::other)?)?;

@@ -117,9 +117,7 @@ pub(super) fn check(tables: &Tables, meshes: &[MeshFacts], accessors: &mut Acces
                 check_pointer(target, &place, out);
             }
             let (node, path) = (named(&facts, target.get("node")), target.get("path").str().unwrap_or(""));
-            let key = (node.map(|(node, _)| node), path, target.extension(POINTER).get("pointer").str());
-            let earlier =
-                if node.is_some() || key.2.is_some() { *targets.entry(key).or_insert(number) } else { number };
+            let earlier = node.map_or(number, |(node, _)| *targets.entry((node, path)).or_insert(number));
             if earlier != number {
                 out.error(
                     "ANIMATION_DUPLICATE_TARGETS",

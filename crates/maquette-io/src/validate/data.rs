@@ -170,8 +170,25 @@ fn check_bounds(json: &Value, values: &Values, ranges: &[[f64; 2]], place: &dyn 
     }
 }
 
+/// The length that stands for 1. Asked for 9 to 15 bits, gltfpack leaves the high bits of its shorts unused.
+fn unit_of(values: &Values, place: &dyn Display, out: &mut Findings) -> f32 {
+    let is_packed_short =
+        values.is_lossy && values.stream.format().component == Component::I16 && !values.stream.is_empty();
+    let unused_bits =
+        if is_packed_short { -Vec3::from_array(values.stream.get(0)).length().log2().round() } else { 0.0 };
+    if !(1.0..=7.0).contains(&unused_bits) {
+        return 1.0;
+    }
+    let unit = 0.5f32.powf(unused_bits);
+    let message =
+        format_args!("its vectors have length {unit}, which shaders make up for; converting it rescales them");
+    out.warning("VECTORS_EVENLY_SHORT", place, message);
+    unit
+}
+
 fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dyn Display, out: &mut Findings) {
     let (stream, demands) = (&values.stream, entry.demands);
+    let unit = if demands.unit_vectors { unit_of(values, place, out) } else { 1.0 };
     let margin = |exact: f32| if values.is_lossy { LOSSY_MARGIN } else { exact };
     let mut each = |code, what: &str, expected: &str, count: &dyn Fn(&mut Tally)| {
         let mut tally = Tally::default();
@@ -189,7 +206,7 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
     }
     let off_one = |length: f32, exact: f32| ((length - 1.0).abs() > margin(exact), length);
     if demands.unit_vectors {
-        let length = |_, vector| off_one(Vec3::from_array(vector).length(), VECTOR_MARGIN);
+        let length = |_, vector| off_one(Vec3::from_array(vector).length() / unit, VECTOR_MARGIN);
         each("ACCESSOR_VECTOR3_NON_UNIT", "has length", "1", &|tally| scan(stream, tally, length));
     }
     if demands.signs {
@@ -247,7 +264,8 @@ fn check_values(index: usize, entry: &Entry, values: &Values, tables: &Tables, o
     let (place, mut not_finite) = (format_args!("accessors[{index}]"), Tally::default());
     let ranges = ranges(&values.stream, &mut not_finite);
     not_finite.tell("ACCESSOR_INVALID_FLOAT", "holds", "a finite number", &place, out);
-    if not_finite.count == 0 {
+    // Draco renumbers vertices, so the bounds of its indices tell nothing.
+    if not_finite.count == 0 && !(values.is_lossy && entry.usage == Some(Usage::Indices)) {
         check_bounds(&tables.accessors[index], values, &ranges, &place, out);
     }
     check_demands(entry, values, &ranges, &place, out);

@@ -245,7 +245,8 @@ pub(super) fn images(
                 media_type.as_deref().filter(|media_type| media_type.starts_with("image/") || stated.is_none());
             check_image(&bytes, in_uri.or(stated), tables, &place, out)
         });
-        types.push(found.or(stated));
+        // The validator does not know KTX2 by its bytes, and files that use it as a plain source count on that.
+        types.push(found.filter(|found| *found != "image/ktx2").or(stated));
     }
     let sources =
         [(None, &["image/png", "image/jpeg"][..]), (Some(WEBP), &["image/webp"]), (Some(BASISU), &["image/ktx2"])];

@@ -1,9 +1,15 @@
-//! KTX2 textures in Basis Universal, ETC1S or UASTC.
+//! KTX2 textures: Basis Universal (ETC1S or UASTC), or plain bytes.
+
+use std::borrow::Cow;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use ktx2::{Format, SupercompressionScheme};
 use maquette_scene::{Blob, Error, PixelFormat, Pixels};
 
-use super::{Allowance, damaged, rgba};
+use ruzstd::io::Read;
+
+use super::{Allowance, bc7, damaged, rgba};
+use crate::limits::zeroed;
 use crate::loader::BlockFormat;
 
 pub(super) fn decode(bytes: &[u8], allowance: Allowance, block_format: Option<&BlockFormat>) -> Result<Pixels, Error> {
@@ -23,11 +29,52 @@ pub(super) fn decode(bytes: &[u8], allowance: Allowance, block_format: Option<&B
     if container.levels().any(|level| level.uncompressed_byte_length > largest) {
         return Err(damaged(format_args!("a level claims more bytes than {width} by {height} pixels take")));
     }
-    let is_rgba = matches!(header.format, Some(ktx2::Format::R8G8B8A8_SRGB | ktx2::Format::R8G8B8A8_UNORM));
-    if let Some(level) = container.levels().next().filter(|level| is_rgba && level.data.len() == len) {
-        return Ok(rgba(width, height, level.data.to_vec()));
+    match header.format.zip(container.levels().next()) {
+        Some((format, level)) => plain(format, header.supercompression_scheme, level.data, width, height),
+        None => basis(bytes, width, height, header.level_count.max(1), block_format),
     }
+}
 
+fn plain(
+    format: Format,
+    scheme: Option<SupercompressionScheme>,
+    stored: &[u8],
+    width: u32,
+    height: u32,
+) -> Result<Pixels, Error> {
+    let unpack = |len: usize| match scheme {
+        None => stored.get(..len).map(Cow::Borrowed).ok_or_else(|| damaged("it is cut short")),
+        Some(SupercompressionScheme::Zstandard) => {
+            let mut bytes = zeroed(len)?;
+            ruzstd::StreamingDecoder::new(stored).map_err(damaged)?.read_exact(&mut bytes).map_err(damaged)?;
+            Ok(Cow::Owned(bytes))
+        }
+        Some(other) => Err(damaged(format_args!("it is compressed with {other:?}, which is not read"))),
+    };
+    let (size, to_rgba): (usize, fn(&[u8]) -> [u8; 4]) = match format {
+        Format::R8_UNORM | Format::R8_SRGB => (1, |texel| [texel[0], texel[0], texel[0], 255]),
+        Format::R8G8_UNORM | Format::R8G8_SRGB => (2, |texel| [texel[0], texel[1], 0, 255]),
+        Format::R8G8B8_UNORM | Format::R8G8B8_SRGB => (3, |texel| [texel[0], texel[1], texel[2], 255]),
+        Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB => (4, |texel| [texel[0], texel[1], texel[2], texel[3]]),
+        Format::B8G8R8A8_UNORM | Format::B8G8R8A8_SRGB => (4, |texel| [texel[2], texel[1], texel[0], texel[3]]),
+        Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => {
+            let blocks = unpack(PixelFormat::Bc7.byte_len(width, height) as usize)?.into_owned();
+            return bc7::decompress(&Pixels::new(width, height, PixelFormat::Bc7, blocks));
+        }
+        _ => return Err(damaged(format_args!("it holds {format:?}, which is not read"))),
+    };
+    let texels: Vec<[u8; 4]> =
+        unpack(width as usize * height as usize * size)?.chunks_exact(size).map(to_rgba).collect();
+    Ok(rgba(width, height, texels.into_flattened()))
+}
+
+fn basis(
+    bytes: &[u8],
+    width: u32,
+    height: u32,
+    level_count: u32,
+    block_format: Option<&BlockFormat>,
+) -> Result<Pixels, Error> {
     let failed = |cause| damaged(format_args!("its Basis data is damaged or of another kind ({cause:?})"));
     let transcoder = Transcoder::new(bytes).map_err(failed)?;
     // GPUs take a compressed texture only in whole blocks.
@@ -39,7 +86,7 @@ pub(super) fn decode(bytes: &[u8], allowance: Allowance, block_format: Option<&B
         _ => (PixelFormat::Rgba8, TargetFormat::Rgba32),
     };
     let mut pixels = Pixels::new(width, height, format, Blob::default());
-    let count = if format == PixelFormat::Rgba8 { 1 } else { header.level_count.max(1) };
+    let count = if format == PixelFormat::Rgba8 { 1 } else { level_count };
     let levels = (0..count).map(|level| {
         let texels = transcoder.transcode(level, target, DecodeFlags::NONE).map_err(failed)?;
         let (width, height) = pixels.level_size(level as usize);

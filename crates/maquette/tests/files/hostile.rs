@@ -1,0 +1,181 @@
+//! Limits, and files that are damaged by machine.
+
+use maquette::{Id, Limits, Loader, MemorySource, Pose, Writer};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::fixture::*;
+use crate::{containers, cooked, rich};
+
+#[test]
+fn each_limit_refuses_and_names_its_option() {
+    type Lower = fn(&mut Limits);
+    let cases: [(Lower, &str); 7] = [
+        (|limits| limits.file_bytes = 100, "file-bytes"),
+        (|limits| limits.decoded_bytes = 63, "decoded-bytes"),
+        (|limits| limits.image_pixels = 15, "image-pixels"),
+        (|limits| limits.items = 5, "items"),
+        (|limits| limits.nesting = 1, "nesting"),
+        (|limits| limits.placed_primitives = 3, "placed-primitives"),
+        (|limits| limits.placed_elements = 11, "placed-elements"),
+    ];
+    for (lower, name) in cases {
+        let mut limits = Limits::default();
+        lower(&mut limits);
+        assert_says(
+            Loader::new().limits(limits).load_bytes(rich::model().glb()).unwrap_err(),
+            &[&format!("--limit {name}=")],
+        );
+    }
+    let mut limits = Limits::default();
+    limits.decoded_bytes = 100;
+    assert_says(
+        Loader::new().limits(limits).load_bytes(containers::zip(&[("a.glb", &Gltf::triangle().glb())])).unwrap_err(),
+        &["decoded-bytes"],
+    );
+}
+
+#[test]
+fn small_files_cannot_ask_for_much() {
+    let zeros = json!({ "componentType": FLOAT, "type": "VEC3", "count": u32::MAX });
+    assert_says(Gltf::triangle().with("/accessors/0", zeros).try_load().unwrap_err(), &["accessors[0]", "limit"]);
+
+    let no_indices = json!({ "componentType": UNSIGNED_SHORT, "type": "SCALAR", "count": u32::MAX });
+    let mut file = Gltf::triangle();
+    file.primitive()["indices"] = file.add("accessors", no_indices).into();
+    assert_says(file.try_load().unwrap_err(), &["accessors[1]", "limit"]);
+
+    let mut huge = swatch(0);
+    huge[16..24].copy_from_slice(&[60_000u32.to_be_bytes(); 2].concat());
+    let sum = crc32(&huge[12..29]).to_be_bytes();
+    huge[29..33].copy_from_slice(&sum);
+    assert_says(Gltf::with_image(&huge, "image/png").try_load().unwrap_err(), &["images[0]", "60000 by 60000"]);
+
+    let nested = format!(r#"{{"asset":{{"version":"2.0"}},"extras":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    assert_says(load(nested.clone().into_bytes()).unwrap_err(), &["nesting"]);
+    assert_eq!(errors(nested.into_bytes()), ["LIMIT_EXCEEDED"]);
+
+    let square = Gltf::triangle().with("/nodes", vec![json!({ "mesh": 0 }); 6000].into());
+    let square = square.with("/meshes/0/primitives", vec![json!({ "attributes": { "POSITION": 0 } }); 6000].into());
+    assert_says(square.try_load().unwrap_err(), &["36000000", "placed-primitives"]);
+}
+
+#[test]
+fn what_is_named_many_times_is_stored_and_written_once() {
+    let mut file = Gltf::empty();
+    let (positions, indices) =
+        (file.floats("VEC3", &[0.5; 9000]), file.accessor(&[1; 9000], UNSIGNED_BYTE, "SCALAR", 9000));
+    file.show(json!({}));
+    let file = file.with(
+        "/meshes/0/primitives",
+        vec![json!({ "attributes": { "POSITION": positions }, "indices": indices }); 2000].into(),
+    );
+    let mut limits = Limits::default();
+    limits.decoded_bytes = 50_000;
+    let scene = Loader::new().limits(limits).load_bytes(file.glb()).unwrap();
+    assert_eq!(json_of(&Writer::new().to_glb(&scene).unwrap().0)["accessors"].as_array().unwrap().len(), 2);
+    assert!(Writer::new().to_cooked(&scene).unwrap().0.len() < 300_000);
+}
+
+#[test]
+fn a_deep_chain_of_nodes_needs_no_deep_stack() {
+    let chain =
+        (0..50_000).map(|index| if index == 0 { json!({ "mesh": 0 }) } else { json!({ "children": [index - 1] }) });
+    let file = Gltf::triangle().with("/nodes", chain.collect()).with("/scenes/0/nodes", json!([49_999]));
+    let (written, _) = Writer::new().to_glb(&file.load()).unwrap();
+    assert_eq!((errors(written.clone()).len(), corners(&load(written).unwrap(), None).len()), (0, 3));
+}
+
+/// Whatever loads must pose, and must come out as a valid GLB and a cooked file that hold as much.
+fn exercise(bytes: Vec<u8>) {
+    let mut limits = Limits::default();
+    limits.decoded_bytes = 1 << 22;
+    let loader = Loader::new().limits(limits);
+    let findings = loader.check_from(bytes.clone(), &MemorySource::new());
+    let Ok(scene) = loader.load_bytes(bytes) else { return assert_ne!(findings, []) };
+    let mut pose = Pose::rest(&scene);
+    (0..scene.clips.len()).for_each(|clip| pose.sample(Id::new(clip), 0.9));
+    pose.bounds();
+    let (glb, cooked) = (Writer::new().to_glb(&scene).unwrap().0, Writer::new().to_cooked(&scene).unwrap().0);
+    assert_eq!(errors(glb.clone()), [""; 0]);
+    assert!(corners(&load(glb).unwrap(), None).len() >= corners(&scene, None).len());
+    assert_eq!(corners(&load(cooked).unwrap(), None).len(), corners(&scene, None).len());
+}
+
+fn samples() -> [Vec<u8>; 4] {
+    let (glb, scene) = (rich::model().glb(), rich::model().load());
+    let packed = Writer::new().quantize(true).meshopt(true).to_glb(&scene).unwrap().0;
+    [containers::zip(&[("a.glb", &glb)]), glb, packed, Writer::new().to_cooked(&scene).unwrap().0]
+}
+
+#[test]
+fn no_truncation_passes_unnoticed() {
+    for whole in samples() {
+        for end in 0..whole.len() {
+            assert!(
+                load(whole[..end].to_vec()).ok().is_none_or(|scene| scene.findings.len() > 1),
+                "{end} of {}",
+                whole.len()
+            );
+        }
+    }
+}
+
+/// The JSON pointer of every value below `value`.
+fn pointers(value: &Value, own: &str, all: &mut Vec<String>) {
+    let members = value.as_object().into_iter().flatten().map(|(key, member)| (key.clone(), member));
+    for (key, inner) in
+        members.chain(value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item)))
+    {
+        all.push(format!("{own}/{key}"));
+        pointers(inner, &format!("{own}/{key}"), all);
+    }
+}
+
+fn odd_value() -> impl Strategy<Value = Value> {
+    let odd = [
+        json!(null),
+        json!(-1),
+        json!(0.5),
+        json!(u32::MAX),
+        json!(1e39),
+        json!(""),
+        json!([]),
+        json!({}),
+        json!(5121),
+        json!("VEC4"),
+    ];
+    prop_oneof![(0..24).prop_map(Value::from), (0..4).prop_map(Value::from), proptest::sample::select(odd.to_vec())]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn changed_bytes_are_survived(changes in proptest::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
+        for (number, mut bytes) in samples().into_iter().enumerate() {
+            changes.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+            exercise(if number == 3 { cooked::with_checksum(bytes) } else { bytes });
+        }
+    }
+
+    #[test]
+    fn changed_values_are_survived(changes in proptest::collection::vec((any::<prop::sample::Index>(), odd_value()), 1..4)) {
+        let mut file = rich::model();
+        for (place, value) in changes {
+            let mut all = Vec::new();
+            pointers(&file.json, "", &mut all);
+            *file.json.pointer_mut(place.get(&all).as_str()).unwrap() = value;
+            exercise(file.glb());
+        }
+    }
+
+    #[test]
+    fn any_float_and_any_name_survive_a_round_trip(scale in any::<[f32; 3]>(), name in any::<String>()) {
+        let mut data = Gltf::triangle().load().edit();
+        (data.nodes[0].transform.scale, data.nodes[0].name) = (scale, Some(name.clone()));
+        let read = load(Writer::new().to_glb(&data.build().unwrap()).unwrap().0).unwrap();
+        prop_assert_eq!((read.nodes[0].transform.scale, read.nodes[0].name.clone()), (scale, Some(name)));
+    }
+}

@@ -1,0 +1,15 @@
+//! Reading, writing and checking files. Every file is built by the tests themselves.
+#![cfg(all(feature = "cli", feature = "all-formats"))]
+
+mod accessors;
+mod checking;
+mod commands;
+mod compression;
+mod containers;
+mod cooked;
+mod fixture;
+mod hostile;
+mod rich;
+mod scenes;
+mod textures;
+mod writing;
