@@ -14,6 +14,7 @@ mod images;
 mod json;
 mod limits;
 mod loader;
+mod memory;
 mod sniff;
 mod source;
 mod validate;

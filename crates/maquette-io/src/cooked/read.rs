@@ -147,7 +147,7 @@ impl Tables<'_> {
         }
         let mut items = Vec::with_capacity(room);
         if room > 1024 {
-            crate::limits::prefer_huge_pages(items.spare_capacity_mut());
+            crate::memory::prefer_huge_pages(items.spare_capacity_mut());
         }
         for _ in 0..count {
             let record = self.next()?;

@@ -9,7 +9,8 @@ use super::common::{Notes, item, missing, not_in_list};
 use crate::Limits;
 use crate::context::Context;
 use crate::json::{Reader, Value};
-use crate::limits::{Budget, zeroed};
+use crate::limits::Budget;
+use crate::memory::zeroed;
 
 pub(crate) struct Accessor {
     pub view: Option<u32>,

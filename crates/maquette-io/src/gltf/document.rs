@@ -12,7 +12,7 @@ use super::{clips, glb, materials, meshes, nodes, recentre};
 use crate::context::Context;
 use crate::json::{Reader, Value};
 use crate::source::{is_absolute, normalize};
-use crate::{Codec, Limits};
+use crate::{Codec, Limits, memory};
 
 /// A scene's tables without their bulk data, and where that is to be found.
 #[derive(Default)]
@@ -74,10 +74,11 @@ impl Document {
         // Each list is appended to, so that it stays in step with its links even if its key comes twice.
         json.object(|json, key| match key {
             b"nodes" => json.array(|json, _| {
-                nodes::parse(json, data.nodes.len(), &mut self.nodes, notes).map(|node| data.nodes.push(node))
+                nodes::parse(json, data.nodes.len(), &mut self.nodes, notes)
+                    .map(|node| memory::push(&mut data.nodes, node))
             }),
             b"meshes" => json.array(|json, _| {
-                meshes::parse(json, &mut self.meshes, limits, notes).map(|mesh| data.meshes.push(mesh))
+                meshes::parse(json, &mut self.meshes, limits, notes).map(|mesh| memory::push(&mut data.meshes, mesh))
             }),
             b"accessors" => json.list(|json| accessors::parse(json, notes)).map(|list| self.accessors = list),
             b"bufferViews" => json.list(|json| buffers::parse_view(json, notes)).map(|list| self.views = list),

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::accessors::Accessors;
 use super::meshes::{Links, Unpacked};
-use crate::limits::{Budget, zeroed};
+use crate::limits::Budget;
+use crate::memory::zeroed;
 
 /// An attribute, Draco's id for it, and the format that its accessor states.
 pub(crate) type Wanted = (Attribute, usize, Format);

@@ -5,7 +5,8 @@ use meshoptimizer_rs::codec::{self, Filter, Mode};
 use meshoptimizer_rs::{Limits, Workspace};
 
 use super::buffers::Compressed;
-use crate::limits::{Budget, zeroed};
+use crate::limits::Budget;
+use crate::memory::zeroed;
 
 /// The loader's own budget stands in for the codec's limits.
 pub(crate) fn workspace() -> Workspace {

@@ -7,7 +7,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
 use maquette_scene::{Blob, Error};
 use rayon::prelude::*;
 
-use crate::limits::zeroed;
+use crate::memory::zeroed;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Uri {

@@ -7,7 +7,7 @@ use maquette_scene::{Error, PixelFormat, Pixels};
 use rayon::prelude::*;
 
 use super::damaged;
-use crate::limits::zeroed;
+use crate::memory::zeroed;
 
 /// Where each index lies between the two ends, in 64ths.
 const STEPS: [f32; 16] = [0., 4., 9., 13., 17., 21., 26., 30., 34., 38., 43., 47., 51., 55., 60., 64.];

@@ -9,7 +9,8 @@ use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options:
 
 use super::{Allowance, damaged, rgba};
 use crate::Limits;
-use crate::limits::{Budget, zeroed};
+use crate::limits::Budget;
+use crate::memory::zeroed;
 
 /// Spreads pixels of `N` bytes, which fill the start of `texels`, over all of it as RGBA.
 fn widen<const N: usize>(texels: &mut [u8], to_rgba: impl Fn([u8; N]) -> [u8; 4]) {

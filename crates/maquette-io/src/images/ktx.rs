@@ -9,8 +9,8 @@ use maquette_scene::{Blob, Error, PixelFormat, Pixels};
 use ruzstd::io::Read;
 
 use super::{Allowance, bc7, damaged, rgba};
-use crate::limits::zeroed;
 use crate::loader::BlockFormat;
+use crate::memory::zeroed;
 
 pub(super) fn decode(bytes: &[u8], allowance: Allowance, block_format: Option<&BlockFormat>) -> Result<Pixels, Error> {
     // The transcoder allocates whatever the header claims, so the container is checked first.

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use maquette_scene::Error;
 
-use crate::Limits;
 use crate::limits::exceeded;
+use crate::{Limits, memory};
 
 pub(crate) struct Reader<'a> {
     text: &'a [u8],
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
-        self.array(|json, _| item(json).map(|item| items.push(item)))?;
+        self.array(|json, _| item(json).map(|item| memory::push(&mut items, item)))?;
         Ok(items)
     }
 

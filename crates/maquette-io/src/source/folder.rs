@@ -29,7 +29,7 @@ const PART: usize = 2 << 20;
 fn read_in_parts(file: &File, len: usize) -> io::Result<Blob> {
     use rayon::prelude::*;
     use std::os::unix::fs::FileExt;
-    let mut bytes = crate::limits::zeroed(len).map_err(io::Error::other)?;
+    let mut bytes = crate::memory::zeroed(len).map_err(io::Error::other)?;
     let parts = bytes.par_chunks_mut(PART).enumerate();
     parts.try_for_each(|(index, part)| file.read_exact_at(part, (index * PART) as u64))?;
     Ok(bytes.into())

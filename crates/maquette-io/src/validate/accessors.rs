@@ -80,7 +80,7 @@ fn check_view(index: usize, view: &Value, buffers: &[Value], out: &mut Findings)
     }
 }
 
-/// Whether `span` bytes of `holder`, an accessor or a part of a sparse one, lie in its view.
+/// Whether `span` bytes of `holder`, an accessor or a part of a sparse one, can be read from its view.
 fn fits(
     holder: &Value,
     views: &[Value],
@@ -106,7 +106,9 @@ fn fits(
     if end > len && len > 0 {
         out.error("ACCESSOR_TOO_LONG", place, format_args!("needs {end} bytes, but bufferViews[{index}] has {len}"));
     }
-    end <= len
+    // Values read from the wrong place would only bury the cause under its effects.
+    let has_offset = |json: &Value| !json.get("byteOffset").is_some() || json.get("byteOffset").index().is_some();
+    end <= len && start % component_size == 0 && has_offset(holder) && has_offset(view)
 }
 
 fn check_bounds(json: &Value, format: Format, place: &dyn Display, out: &mut Findings) {
@@ -279,6 +281,16 @@ impl<'a> Accessors<'a> {
         place: &dyn Display,
         out: &mut Findings,
     ) -> Option<&mut Entry> {
+        if let (index, None) = named(&self.entries, reference)? {
+            let code = match usage {
+                Usage::Vertices | Usage::Image => "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT",
+                Usage::Indices => "MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT",
+                Usage::InverseBinds => "SKIN_IBM_INVALID_FORMAT",
+                Usage::Times => "ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT",
+                Usage::Keys => "ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_FORMAT",
+            };
+            out.error(code, place, format_args!("accessors[{index}] is of no known type"));
+        }
         if let Some(view) = self.get(reference)?.accessor.view {
             self.use_view(view as usize, usage, place, out);
         }

@@ -299,7 +299,8 @@ impl Walker<'_> {
                 Value::Number(number) => self.in_range(*number, range, &Place::Index(place, index)),
                 _ => self.mismatch("ARRAY_TYPE_MISMATCH", item, "a number", &Place::Index(place, index)),
             }),
-            (Kind::Ref(table), _) => self.reference(value, table, place),
+            (Kind::Ref(table), Value::Number(number)) if number.fract() == 0.0 => self.reference(value, table, place),
+            (Kind::Ref(_), _) => self.mismatch("TYPE_MISMATCH", value, "an index", place),
             (Kind::Texts | Kind::Refs(_), _) => self.distinct(value, kind, place),
             (Kind::RefMap(_), Value::Object(members)) if members.is_empty() => {
                 self.out.error("EMPTY_ENTITY", place, "is an empty object")

@@ -8,6 +8,9 @@ use crate::{Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneDat
 /// More empty morph targets than this would be made up only for a hostile file.
 const MOST_PADDED_TARGETS: usize = 1 << 20;
 
+/// Laying out and comparing vertices costs more than in step with their attributes. GPUs fetch 16.
+const MOST_ATTRIBUTES: usize = 1024;
+
 struct Checker<'a> {
     report: &'a mut Report,
     largest_index: Memo<u32>,
@@ -108,7 +111,11 @@ impl Checker<'_> {
             let message = format!("POSITION is {}; expected three numbers", positions.format());
             return Err(Error::new(message).with_code("MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT"));
         }
-        let count = positions.len();
+        let (count, attributes) = (positions.len(), primitive.vertices.iter().len());
+        if attributes > MOST_ATTRIBUTES {
+            return Err(Error::new(format!("has {attributes} attributes; at most {MOST_ATTRIBUTES} are read"))
+                .with_code("LIMIT_EXCEEDED"));
+        }
         self.attributes(&mut primitive.vertices, None, count, place)?;
         for target in &mut primitive.targets {
             self.attributes(target, Some(&primitive.vertices), count, place)?;

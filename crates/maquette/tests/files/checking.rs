@@ -34,6 +34,8 @@ fn each_rule_about_the_json_is_held() {
         ("/nodes/0/extensions/KHR_materials_unlit", json!({}), "UNEXPECTED_EXTENSION_OBJECT"),
         ("/nodes/0/name", json!(3), "TYPE_MISMATCH"),
         ("/nodes/0/mesh", json!(-1), "INVALID_INDEX"),
+        ("/nodes/0/mesh", json!("0"), "TYPE_MISMATCH"),
+        ("/accessors/0/type", json!("VEC5"), "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT"),
         ("/nodes/0/scale", json!([1, 1]), "ARRAY_LENGTH_NOT_IN_LIST"),
         ("/nodes/0/weights", json!([1, 1]), "NODE_WEIGHTS_INVALID"),
         ("/nodes/0/children", json!([2]), "NODE_PARENT_OVERRIDE"),

@@ -46,6 +46,10 @@ fn small_files_cannot_ask_for_much() {
     file.primitive()["indices"] = file.add("accessors", no_indices).into();
     assert_says(file.try_load().unwrap_err(), &["accessors[1]", "limit"]);
 
+    let mut wide = Gltf::triangle();
+    (0..2000).for_each(|number| wide.primitive()["attributes"][format!("_{number}")] = 0.into());
+    assert_says(wide.try_load().unwrap_err(), &["2001 attributes"]);
+
     let mut huge = swatch(0);
     huge[16..24].copy_from_slice(&[60_000u32.to_be_bytes(); 2].concat());
     let sum = crc32(&huge[12..29]).to_be_bytes();
