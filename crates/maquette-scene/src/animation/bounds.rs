@@ -2,11 +2,11 @@
 
 use glam::{Mat4, Vec3, Vec3A};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pose;
 use super::deform::{Influences, morphed};
-use crate::{Attribute, Bounds, Id, Instances, Mesh, Node, Primitive, Scene, Vertices};
+use crate::{Attribute, Bounds, Id, Instances, Mesh, Node, Primitive, Scene, Stream, Vertices};
 
 /// glTF stores joints in at most 16 bits.
 const MOST_JOINTS: usize = 1 << 16;
@@ -40,9 +40,12 @@ impl MeshReach {
         let stored = scene.primitive_bounds(mesh).iter().copied().fold(Bounds::EMPTY, Bounds::union);
         let mut targets = vec![Bounds { min: [0.0; 3], max: [0.0; 3] }; scene[mesh].targets.len()];
         let (mut joints, mut unweighted) = (Vec::<(Bounds, f32)>::new(), Bounds::EMPTY);
+        let mut measured = FxHashMap::default();
+        let mut measure =
+            |deltas: &Stream| *measured.entry(deltas.identity()).or_insert_with(|| Bounds::of_stream(deltas));
         for primitive in distinct_primitives(&scene[mesh]) {
             for (reach, target) in targets.iter_mut().zip(&primitive.targets) {
-                *reach = reach.union(target.get(&Attribute::Position).map_or(Bounds::EMPTY, Bounds::of_stream));
+                *reach = reach.union(target.get(&Attribute::Position).map_or(Bounds::EMPTY, &mut measure));
             }
             let (Some(positions), influences) = (primitive.positions(), Influences::of(&primitive.vertices)) else {
                 continue;

@@ -19,7 +19,9 @@ impl Desk {
     }
 
     fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), bytes).unwrap();
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
 
     fn save(&self, name: &str, scene: &Scene) {
@@ -96,6 +98,25 @@ fn a_character_and_its_motions_become_one_glb() {
     assert_eq!(clips(), ["leap"]);
     assert!(desk.run("convert hero.glb other.glb --keep-clip hop", 1)[1].contains("the clips are 0 \"leap\""));
     assert!(desk.run("convert hero.fbx other.glb --animations hero.fbx", 1)[1].contains("hero.fbx: it has no clip"));
+}
+
+#[test]
+fn textures_of_an_asset_pack_are_found_beside_the_model_or_where_the_user_allows() {
+    let (desk, (mut fbx, material)) = (Desk::new(), painted(&[]));
+    fbx.texture(material, "DiffuseColor", "../Textures/wood.tga", &[]);
+    desk.put("pack/Models/crate.fbx", fbx.to_text());
+    desk.put("pack/Textures/wood.tga", tga(&[[1, 1, 1, 255]]));
+    let convert = |options: &str| {
+        let [_, warnings] = desk.run(&format!("convert pack/Models/crate.fbx crate.glb{options}"), 0);
+        (desk.load("crate.glb").images.iter().find_map(|image| Some(image.pixels.as_ref()?.levels[0][0])), warnings)
+    };
+    let (shade, warnings) = convert("");
+    assert!(shade.is_none() && warnings.contains("--root"), "{warnings}");
+    assert_eq!([convert(" --root pack").0, convert(" --textures pack/Textures").0], [Some(1); 2]);
+
+    desk.put("pack/Models/barrel.fbm/wood.tga", tga(&[[2, 2, 2, 255]]));
+    desk.put("pack/Models/crate.fbm/wood.tga", tga(&[[3, 3, 3, 255]]));
+    assert_eq!(convert("").0, Some(3));
 }
 
 #[test]

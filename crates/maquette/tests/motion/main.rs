@@ -8,6 +8,7 @@ mod fbx_animation;
 mod fbx_geometry;
 mod fbx_materials;
 mod fbx_text;
+mod fbx_versions;
 mod fixtures;
 mod graphics_apis;
 mod mixing;
