@@ -78,7 +78,8 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
             let message = format!("{file} needs over {limit} bytes; --limit decoded-bytes=N raises that limit");
             return Error::new(message).with_code(LIMIT_EXCEEDED);
         }
-        ErrorType::TruncatedFile => {
+        // From memory, all three mean that it wanted more bytes than there were.
+        ErrorType::TruncatedFile | ErrorType::EmptyFile | ErrorType::Io => {
             format!("{file} is cut short: it ends after {} bytes, inside a record", bytes.len())
         }
         ErrorType::UnsupportedVersion => {

@@ -47,6 +47,9 @@ pub fn layer(kind: &str, set: usize, mapping: &str, field: &str, values: &[f64],
     )
 }
 
+/// A node, its control points and their weights, and the translation from the mesh to it.
+pub type Bone<'a> = (u64, &'a [i32], &'a [f64], [f64; 3]);
+
 /// A file in metres with Y up at 24 frames a second, unless `settings` says otherwise.
 #[derive(Default)]
 pub struct Fbx {
@@ -125,8 +128,7 @@ impl Fbx {
         texture
     }
 
-    /// Each bone comes with its control points and their weights, and the translation from the mesh to it.
-    pub fn skin(&mut self, mesh: u64, bones: &[(u64, &[i32], &[f64], [f64; 3])]) {
+    pub fn skin(&mut self, mesh: u64, bones: &[Bone]) {
         let skin = self.object("Deformer", "skin", "Skin", &[], "");
         self.connect(skin, mesh);
         for &(bone, points, weights, [x, y, z]) in bones {
@@ -236,7 +238,7 @@ impl Fbx {
 
     pub fn load_with(&self, files: &[(&str, Vec<u8>)]) -> Scene {
         let mut source = MemorySource::new();
-        files.iter().for_each(|(path, bytes)| _ = source.insert(path, bytes.clone()));
+        files.iter().for_each(|(path, bytes)| source.insert(path, bytes.clone()));
         Loader::new().load_from(self.to_text().into_bytes(), &source).unwrap()
     }
 }
