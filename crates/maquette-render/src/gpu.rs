@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use maquette_scene::{Error, PixelFormat};
 
+use crate::layouts::Layout;
+
 /// A graphics API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -159,15 +161,39 @@ impl Gpu {
         })
     }
 
+    /// Builds `descriptor` with the layouts `groups`.
+    pub fn pipeline(
+        &self,
+        groups: &[Option<&Layout>],
+        descriptor: wgpu::RenderPipelineDescriptor,
+    ) -> wgpu::RenderPipeline {
+        let used = &groups[..groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1)];
+        let raw: Vec<_> = used.iter().map(|group| group.map(|layout| &layout.raw)).collect();
+        let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &raw, immediate_size: 0 };
+        let layout = self.device.create_pipeline_layout(&layout);
+        let descriptor = wgpu::RenderPipelineDescriptor { layout: Some(&layout), ..descriptor };
+        #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+        if self.adapter.backend == Backend::Gl {
+            return crate::gl_bindings::mended(&self.device, groups, || {
+                self.device.create_render_pipeline(&descriptor)
+            });
+        }
+        self.device.create_render_pipeline(&descriptor)
+    }
+
     /// Binds `resources` in their order, from binding 0.
     pub fn bind<'a>(
         &self,
-        layout: &wgpu::BindGroupLayout,
+        layout: &Layout,
         resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
     ) -> wgpu::BindGroup {
         let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
         let entries: Vec<_> = (0..).zip(resources).map(entry).collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &layout.raw,
+            entries: &entries,
+        })
     }
 
     /// Sends what was written, so that its staging memory is freed and a model's images are never all held twice.

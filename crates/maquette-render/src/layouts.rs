@@ -11,13 +11,20 @@ use crate::look::sampler_descriptor;
 
 pub(crate) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
+#[derive(Clone)]
+pub(crate) struct Layout {
+    pub raw: wgpu::BindGroupLayout,
+    /// Of each binding, from 0.
+    pub types: Vec<BindingType>,
+}
+
 pub(crate) struct Layouts {
-    pub pass: wgpu::BindGroupLayout,
-    pub lighting: wgpu::BindGroupLayout,
-    pub deltas: wgpu::BindGroupLayout,
+    pub pass: Layout,
+    pub lighting: Layout,
+    pub deltas: Layout,
     /// One texture with its sampler.
-    pub picture: wgpu::BindGroupLayout,
-    materials: FxHashMap<Vec<bool>, wgpu::BindGroupLayout>,
+    pub picture: Layout,
+    materials: FxHashMap<Vec<bool>, Layout>,
     samplers: FxHashMap<Sampler, wgpu::Sampler>,
     pub bilinear: wgpu::Sampler,
     pub trilinear: wgpu::Sampler,
@@ -71,7 +78,7 @@ impl Layouts {
     }
 
     /// `kinds` says for each texture whether it is an array.
-    pub fn material(&mut self, gpu: &Gpu, kinds: Vec<bool>) -> wgpu::BindGroupLayout {
+    pub fn material(&mut self, gpu: &Gpu, kinds: Vec<bool>) -> Layout {
         let make = |kinds: &Vec<bool>| {
             let textures = kinds.iter().flat_map(|&is_array| [texture(FILTERED, is_array), SAMPLER]);
             layout(gpu, ShaderStages::FRAGMENT, [uniform(false)].into_iter().chain(textures))
@@ -95,8 +102,12 @@ fn texture(sample_type: TextureSampleType, is_array: bool) -> BindingType {
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
-fn layout(gpu: &Gpu, visibility: ShaderStages, types: impl IntoIterator<Item = BindingType>) -> wgpu::BindGroupLayout {
+fn layout(gpu: &Gpu, visibility: ShaderStages, types: impl IntoIterator<Item = BindingType>) -> Layout {
     let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
-    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    let types: Vec<_> = types.into_iter().collect();
+    let entries: Vec<_> = (0..).zip(types.iter().copied()).map(entry).collect();
+    Layout {
+        raw: gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries }),
+        types,
+    }
 }

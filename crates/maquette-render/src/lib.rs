@@ -12,6 +12,8 @@ mod figure;
 mod frame;
 mod frame_data;
 mod framing;
+#[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+mod gl_bindings;
 mod gpu;
 mod ground;
 mod images;

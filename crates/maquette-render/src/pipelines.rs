@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::features::Features;
 use crate::gpu::Gpu;
-use crate::layouts::{DEPTH_FORMAT, Layouts};
+use crate::layouts::{DEPTH_FORMAT, Layout, Layouts};
 use crate::prepare::geometry::Shape;
 use crate::shader::{self, MeshShader};
 use crate::{Show, ToneMap};
@@ -160,7 +160,7 @@ impl Pipelines {
             let lighting = matches!(key.stage, Stage::Color { .. }).then_some(&layouts.lighting);
             let groups =
                 [Some(&layouts.pass), lighting, material.as_ref(), shader.has_deltas.then_some(&layouts.deltas)];
-            build(gpu, key, &program.shape, shader, &self.modules[&shader.text], &pipeline_layout(gpu, &groups))
+            build(gpu, key, &program.shape, shader, &self.modules[&shader.text], &groups)
         });
         self.built.extend(built);
     }
@@ -170,50 +170,47 @@ fn on_all_cores<T: Sync, U: Send>(jobs: &[T], work: impl Fn(&T) -> U + Sync + Se
     if jobs.len() > 1 { jobs.par_iter().with_max_len(1).map(work).collect() } else { jobs.iter().map(work).collect() }
 }
 
-pub(crate) fn pipeline_layout(gpu: &Gpu, groups: &[Option<&wgpu::BindGroupLayout>]) -> wgpu::PipelineLayout {
-    let bind_group_layouts = &groups[..groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1)];
-    gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        label: None,
-        bind_group_layouts,
-        immediate_size: 0,
-    })
-}
-
 /// A pipeline with no vertex buffers that draws a strip.
 pub(crate) fn plain_pipeline(
     gpu: &Gpu,
     text: &str,
-    groups: &[Option<&wgpu::BindGroupLayout>],
+    groups: &[Option<&Layout>],
     target: wgpu::ColorTargetState,
     attachments: Option<Attachments>,
 ) -> wgpu::RenderPipeline {
     let (module, compilation_options) = (&shader::module(gpu, text), wgpu::PipelineCompilationOptions::default());
-    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: Some(&pipeline_layout(gpu, groups)),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: compilation_options.clone(),
-            buffers: &[],
+    gpu.pipeline(
+        groups,
+        wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: compilation_options.clone(),
+                buffers: &[],
+            },
+            primitive: wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                // What has a depth is the ground, which is not seen from below.
+                cull_mode: attachments.map(|_| wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: attachments.map(|attachments| attachments.depth_state(false)),
+            multisample: wgpu::MultisampleState {
+                count: attachments.map_or(1, |held| held.samples),
+                ..Default::default()
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options,
+                targets: &[Some(target)],
+            }),
+            multiview_mask: None,
+            cache: None,
         },
-        primitive: wgpu::PrimitiveState {
-            topology: wgpu::PrimitiveTopology::TriangleStrip,
-            // What has a depth is the ground, which is not seen from below.
-            cull_mode: attachments.map(|_| wgpu::Face::Back),
-            ..Default::default()
-        },
-        depth_stencil: attachments.map(|attachments| attachments.depth_state(false)),
-        multisample: wgpu::MultisampleState { count: attachments.map_or(1, |held| held.samples), ..Default::default() },
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options,
-            targets: &[Some(target)],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
+    )
 }
 
 fn build(
@@ -222,7 +219,7 @@ fn build(
     shape: &Shape,
     shader: &MeshShader,
     module: &wgpu::ShaderModule,
-    layout: &wgpu::PipelineLayout,
+    groups: &[Option<&Layout>],
 ) -> Pipeline {
     let whole_number = |shader_location| {
         vec![wgpu::VertexAttribute { format: wgpu::VertexFormat::Uint32, offset: 0, shader_location }]
@@ -263,44 +260,47 @@ fn build(
     let targets = if key.stage == Stage::Shadow { &[][..] } else { &target };
     let as_lines = show == Some(Show::Wireframe) && shape.topology.has_triangles();
     let compilation_options = wgpu::PipelineCompilationOptions::default();
-    let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some("mesh"),
-        layout: Some(layout),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: compilation_options.clone(),
-            buffers: &slots,
-        },
-        primitive: wgpu::PrimitiveState {
-            topology: match shape.topology {
-                Topology::Points => wgpu::PrimitiveTopology::PointList,
-                Topology::Lines => wgpu::PrimitiveTopology::LineList,
-                Topology::LineStrip | Topology::LineLoop => wgpu::PrimitiveTopology::LineStrip,
-                Topology::Triangles | Topology::TriangleFan => wgpu::PrimitiveTopology::TriangleList,
-                Topology::TriangleStrip => wgpu::PrimitiveTopology::TriangleStrip,
+    let pipeline = gpu.pipeline(
+        groups,
+        wgpu::RenderPipelineDescriptor {
+            label: Some("mesh"),
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: compilation_options.clone(),
+                buffers: &slots,
             },
-            strip_index_format: shape.strip_indices,
-            front_face: if key.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-            cull_mode: match key.sides {
-                Sides::Front => Some(wgpu::Face::Back),
-                Sides::Back => Some(wgpu::Face::Front),
-                Sides::Both => None,
+            primitive: wgpu::PrimitiveState {
+                topology: match shape.topology {
+                    Topology::Points => wgpu::PrimitiveTopology::PointList,
+                    Topology::Lines => wgpu::PrimitiveTopology::LineList,
+                    Topology::LineStrip | Topology::LineLoop => wgpu::PrimitiveTopology::LineStrip,
+                    Topology::Triangles | Topology::TriangleFan => wgpu::PrimitiveTopology::TriangleList,
+                    Topology::TriangleStrip => wgpu::PrimitiveTopology::TriangleStrip,
+                },
+                strip_index_format: shape.strip_indices,
+                front_face: if key.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                cull_mode: match key.sides {
+                    Sides::Front => Some(wgpu::Face::Back),
+                    Sides::Back => Some(wgpu::Face::Front),
+                    Sides::Both => None,
+                },
+                polygon_mode: if as_lines { wgpu::PolygonMode::Line } else { wgpu::PolygonMode::Fill },
+                ..Default::default()
             },
-            polygon_mode: if as_lines { wgpu::PolygonMode::Line } else { wgpu::PolygonMode::Fill },
-            ..Default::default()
+            depth_stencil: Some(attachments.depth_state(!key.phase.blends())),
+            multisample: wgpu::MultisampleState { count: attachments.samples, ..Default::default() },
+            fragment: shader.has_fragment.then_some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options,
+                targets,
+            }),
+            multiview_mask: None,
+            cache: None,
         },
-        depth_stencil: Some(attachments.depth_state(!key.phase.blends())),
-        multisample: wgpu::MultisampleState { count: attachments.samples, ..Default::default() },
-        fragment: shader.has_fragment.then_some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options,
-            targets,
-        }),
-        multiview_mask: None,
-        cache: None,
-    });
+    );
     Pipeline {
         pipeline,
         buffers,

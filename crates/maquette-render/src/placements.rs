@@ -6,12 +6,15 @@
 
 use glam::{Mat4, Vec3A};
 use maquette_scene::{Bounds, Id, Matrix, Node, Pose};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::batches::Batches;
 use crate::model::Model;
 use crate::prepare::geometry::Part;
 use crate::{Figure, Object};
+
+const NODES_A_TASK: usize = 64;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Presence {
@@ -43,8 +46,11 @@ pub(crate) struct Placements {
     /// Around all that is shown.
     pub bounds: Option<Bounds>,
     followed: Vec<(u64, Matrix)>,
-    deformed: FxHashMap<(usize, Id<Node>), Deformed>,
-    joints: Vec<Matrix>,
+    deformed: Vec<Deformed>,
+    /// For each placement that is deformed, its index in `deformed`.
+    deformed_of: Vec<usize>,
+    /// Those of placements and joints. The deformers that follow them come and go with the morph weights.
+    fixed_texels: usize,
 }
 
 /// What the primitives of one skinned or morphed node share.
@@ -52,8 +58,10 @@ pub(crate) struct Placements {
 struct Deformed {
     extent: Extent,
     mirrored: bool,
-    /// The first joint matrix, and the number of joints.
-    palette: [u32; 2],
+    figure: usize,
+    node: Id<Node>,
+    first_texel: usize,
+    joints: usize,
 }
 
 impl Placements {
@@ -66,10 +74,13 @@ impl Placements {
         self.followed.clear();
         self.followed.extend(now);
         let count = batches.objects.len();
-        self.table.resize(4 * count, [0; 4]);
+        if is_new {
+            self.list_deformed(batches, models, figures);
+        }
+        self.table.resize(self.fixed_texels, [0; 4]);
         self.presences.resize(count, Presence::Hidden);
         self.extents.resize(count, Extent::default());
-        self.deformed.clear();
+        self.deform(figures);
 
         let (mut min, mut max) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         for batch in &batches.batches {
@@ -101,9 +112,9 @@ impl Placements {
         let (mut extent, mut mirrored) = (Extent::of(&part.bounds, &world_from_mesh), mirrors(&world_from_mesh));
         let mut deformation = [0; 4];
         if skinned || part.deltas.is_some() {
-            let deformed = self.deformed(object, pose, &world_from_scene);
+            let deformed = self.deformed[self.deformed_of[index]];
             (extent, mirrored) = (deformed.extent, if skinned { deformed.mirrored } else { mirrored });
-            deformation = [deformed.palette[0], deformed.palette[1], self.table.len() as u32, 0];
+            deformation = [deformed.first_texel as u32, deformed.joints as u32, self.table.len() as u32, 0];
         }
         if let Some(deltas) = &part.deltas {
             self.table.push([deltas.more_joints[0], deltas.more_joints[1], 0, 0]);
@@ -127,20 +138,74 @@ impl Placements {
         }
     }
 
-    fn deformed(&mut self, object: &Object, pose: &Pose, world_from_scene: &Mat4) -> Deformed {
-        *self.deformed.entry((object.figure, object.node)).or_insert_with(|| {
-            self.joints.clear();
-            pose.joint_matrices(object.node, &mut self.joints);
-            let palette = [self.table.len() as u32, self.joints.len().saturating_sub(1) as u32];
-            let joints = self.joints.iter().map(Mat4::from_cols_array_2d);
-            if *world_from_scene == Mat4::IDENTITY {
-                self.table.extend(joints.flat_map(|joint| rows(&joint)));
-            } else {
-                self.table.extend(joints.flat_map(|joint| rows(&(*world_from_scene * joint))));
+    /// Gives each skinned or morphed node its place in the table, after the placements.
+    fn list_deformed(&mut self, batches: &Batches, models: &[Model], figures: &[Figure]) {
+        let (mut known, mut next_texel) = (FxHashMap::default(), 4 * batches.objects.len());
+        self.deformed.clear();
+        self.deformed_of.clear();
+        self.deformed_of.resize(batches.objects.len(), 0);
+        for batch in &batches.batches {
+            let style = &batches.styles[batch.style as usize];
+            if !style.skinned && models[style.model].geometry.parts[batch.part as usize].deltas.is_none() {
+                continue;
             }
-            let extent = Extent::of(&pose.node_bounds(object.node), world_from_scene);
-            Deformed { extent, mirrored: pose.is_mirrored(object.node) != mirrors(world_from_scene), palette }
-        })
+            for index in batch.placements.clone().map(|index| index as usize) {
+                let Object { figure, node, .. } = batches.objects[index];
+                self.deformed_of[index] = *known.entry((figure, node)).or_insert_with(|| {
+                    let scene = figures[figure].pose.scene();
+                    let joints = scene[node].skin.map_or(0, |skin| scene[skin].joints.len());
+                    self.deformed.push(Deformed {
+                        figure,
+                        node,
+                        first_texel: next_texel,
+                        joints,
+                        extent: Extent::default(),
+                        mirrored: false,
+                    });
+                    next_texel += 3 * (joints + 1);
+                    self.deformed.len() - 1
+                });
+            }
+        }
+        self.fixed_texels = next_texel;
+    }
+
+    /// Writes the joint matrices, on all cores if there are many.
+    fn deform(&mut self, figures: &[Figure]) {
+        let mut rest = &mut self.table[4 * self.deformed_of.len()..];
+        let palettes = self
+            .deformed
+            .iter_mut()
+            .filter_map(|deformed| Some((rest.split_off_mut(..3 * (deformed.joints + 1))?, deformed)));
+        let mut palettes: Vec<_> = palettes.collect();
+        let write = |chunk: &mut [(&mut [[u32; 4]], &mut Deformed)]| {
+            let mut joints = Vec::new();
+            chunk
+                .iter_mut()
+                .for_each(|(texels, deformed)| deformed.follow(&figures[deformed.figure], texels, &mut joints));
+        };
+        if palettes.len() > NODES_A_TASK {
+            palettes.par_chunks_mut(NODES_A_TASK).for_each(write)
+        } else {
+            write(&mut palettes)
+        }
+    }
+}
+
+impl Deformed {
+    fn follow(&mut self, figure: &Figure, texels: &mut [[u32; 4]], joints: &mut Vec<Matrix>) {
+        let (pose, world_from_scene) = (figure.pose, Mat4::from_cols_array_2d(&figure.transform));
+        if !pose.is_shown(self.node) {
+            return;
+        }
+        joints.clear();
+        pose.joint_matrices(self.node, joints);
+        let is_moved = world_from_scene != Mat4::IDENTITY;
+        for (to, joint) in texels.as_chunks_mut().0.iter_mut().zip(joints.iter().map(Mat4::from_cols_array_2d)) {
+            *to = rows(&if is_moved { world_from_scene * joint } else { joint });
+        }
+        self.extent = Extent::of(&pose.node_bounds(self.node), &world_from_scene);
+        self.mirrored = pose.is_mirrored(self.node) != mirrors(&world_from_scene);
     }
 }
 
@@ -157,5 +222,5 @@ fn mirrors(matrix: &Mat4) -> bool {
 
 fn rows(matrix: &Mat4) -> [[u32; 4]; 3] {
     let rows = matrix.transpose();
-    [rows.x_axis, rows.y_axis, rows.z_axis].map(bytemuck::cast)
+    bytemuck::cast([rows.x_axis, rows.y_axis, rows.z_axis])
 }

@@ -36,14 +36,14 @@ fn smooth_step(from: f32, to: f32, at: f32) -> f32 {
 
 /// The radiance from each direction. The lights are placed for a camera in front (+Z) and to the right.
 pub(super) fn radiance() -> impl Fn(Vec3A) -> Vec3A + Sync {
-    let key = SoftBox::new([-0.35, 0.7, 0.75], [0.42, 0.32], 6.0);
-    let fill = SoftBox::new([1.0, 0.2, 0.25], [0.25, 0.45], 2.6);
-    let rim = SoftBox::new([-0.85, 0.3, -0.6], [0.16, 0.6], 6.0);
-    let top = SoftBox::new([0.25, 0.85, -0.5], [0.55, 0.22], 3.5);
+    let key = SoftBox::new([-0.35, 0.7, 0.75], [0.42, 0.32], 5.2);
+    let fill = SoftBox::new([1.0, 0.2, 0.25], [0.25, 0.45], 1.9);
+    let rim = SoftBox::new([-0.85, 0.3, -0.6], [0.16, 0.6], 5.0);
+    let top = SoftBox::new([0.25, 0.85, -0.5], [0.55, 0.22], 2.4);
     let lights = [key, fill, rim, top];
     move |direction| {
-        let walls = 0.3 + 0.2 * smooth_step(-0.1, 0.9, direction.y) + 0.1 * direction.z;
-        let floor = 0.2 + 0.2 * smooth_step(-0.2, -0.9, direction.y);
+        let walls = 0.26 + 0.1 * smooth_step(-0.1, 0.9, direction.y) + 0.06 * direction.z;
+        let floor = 0.16 + 0.14 * smooth_step(-0.2, -0.9, direction.y);
         let room = floor + (walls - floor) * smooth_step(-0.2, 0.02, direction.y);
         Vec3A::splat(room + lights.iter().map(|light| light.seen_along(direction)).sum::<f32>())
     }

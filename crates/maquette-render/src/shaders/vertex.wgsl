@@ -53,8 +53,12 @@ fn usable_weights(joints: vec4u, weights: vec4f, joint_count: u32) -> vec4f {
 
 fn weighted_joints(palette: u32, joint_count: u32, joints: vec4u, weights: vec4f) -> mat3x4f {
     let first = palette + 3u * min(joints, vec4u(joint_count));
-    return frame_matrix(first.x) * weights.x + frame_matrix(first.y) * weights.y
-        + frame_matrix(first.z) * weights.z + frame_matrix(first.w) * weights.w;
+    var sum = frame_matrix(first.x) * weights.x + frame_matrix(first.y) * weights.y;
+    // Most vertices have one or two joints, and the fetches are most of a vertex's time.
+    if weights.z + weights.w > 0.0 {
+        sum += frame_matrix(first.z) * weights.z + frame_matrix(first.w) * weights.w;
+    }
+    return sum;
 }
 #endif
 

@@ -165,6 +165,23 @@ fn with_no_adapter_it_says_what_to_install() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn opengl_3_3_with_compute_shaders_as_nvidia_gives_it_draws_the_same() {
+    let folder = folder_with(&scene(|data| {
+        let halves = texture(data, 2, &[[255, 0, 0, 255], [0, 255, 0, 255]]);
+        crate::deformation::puppet(data, matte(WHITE).with_texture(Slot::BaseColor, halves), Transform::IDENTITY);
+        put(data, cube(), matte(WHITE).with_factor(Factor::Transmission, &[0.5]), at([0.0, 0.0, 1.0], 0.4));
+    }));
+    let [newest, old] =
+        [&[][..], &[("MESA_GL_VERSION_OVERRIDE", "3.3"), ("MESA_GLSL_VERSION_OVERRIDE", "330")]].map(|settings| {
+            let line = "render cube.glb -o out.png --size 64x64 --backend gl --ground --sun=1,-1,-1";
+            assert!(command(folder.path(), line).envs(settings.iter().copied()).status().unwrap().success());
+            frames(&folder.path().join("out.png")).remove(0)
+        });
+    assert!(red_columns(&old).0 < 32 && newest.iter().zip(&old).all(|(a, b)| a[1].abs_diff(b[1]) <= 2));
+}
+
 #[test]
 fn a_clip_stays_in_view_as_numbered_pictures_an_apng_and_a_gif() {
     let folder = folder_with(&sliding_cube());
