@@ -70,7 +70,7 @@ impl Viewpoint {
         let [width, height] = match self.projection {
             Projection::Orthographic { x_mag, y_mag } => [x_mag.abs(), y_mag.abs()],
             Projection::Perspective { y_fov, aspect: own } => {
-                let height = (y_fov.clamp(1e-6, 3.14) / 2.0).tan();
+                let height = (y_fov.clamp(1e-6, 179.9f32.to_radians()) / 2.0).tan();
                 [height * own.unwrap_or(aspect), height]
             }
             _ => [1.0, 1.0],

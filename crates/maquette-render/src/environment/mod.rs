@@ -48,8 +48,10 @@ impl Environment {
         if radiance.is_empty() || width.checked_mul(height) != Some(radiance.len()) {
             return Err(Error::new(format!("a panorama of {width}x{height} was given {} texels", radiance.len())));
         }
-        // `max` also turns a NaN into zero.
-        let texel = |x: usize, y: usize| Vec3A::from(radiance[y * width + x % width].map(|v| v.max(0.0).min(1e9)));
+        // A NaN becomes zero.
+        let texel = |x: usize, y: usize| {
+            Vec3A::from(radiance[y * width + x % width].map(|v| if v > 0.0 { v.min(1e9) } else { 0.0 }))
+        };
         let seen_along = |direction: Vec3A| {
             let x = (1.5 + direction.z.atan2(direction.x) / TAU) * width as f32 - 0.5;
             let y = (direction.y.clamp(-1.0, 1.0).acos() / PI * height as f32 - 0.5).max(0.0);

@@ -12,8 +12,10 @@ use shapes::{arc, ball, disc, lathe, ring};
 
 const ORBIT_SECONDS: f32 = 12.0;
 
-/// A planet: its name, orbit, radius, colour, starting angle, and turns in the clip.
-const PLANETS: [(&str, f32, f32, [f32; 3], f32, u32); 4] = [
+/// A name, an orbit, a radius, a colour, a starting angle, and the turns in the clip.
+type Planet = (&'static str, f32, f32, [f32; 3], f32, u32);
+
+const PLANETS: [Planet; 4] = [
     ("ruby", 0.095, 0.014, [0.62, 0.03, 0.03], 3.3, 6),
     ("lapis", 0.145, 0.022, [0.02, 0.12, 0.55], 5.5, 3),
     ("jade", 0.2, 0.026, [0.02, 0.35, 0.2], 3.95, 2),
