@@ -76,7 +76,7 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
             b"samplers" => samplers = json.list(|json| parse_sampler(json, notes))?,
             b"channels" => json.array(|json, number| {
                 match parse_channel(json, notes)? {
-                    Ok(channel) => clip.channels.push(channel),
+                    Ok(channel) => crate::memory::push(&mut clip.channels, channel),
                     Err(why) => {
                         let place = format!("animations[{index}].channels[{number}]");
                         let message = format!("dropped the channel: {why}");

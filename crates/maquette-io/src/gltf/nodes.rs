@@ -1,6 +1,6 @@
 //! Nodes, skins and scenes.
 
-use glam::{DMat3, DMat4, DQuat, DVec3};
+use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
 use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform};
 
 use super::accessors::Accessors;
@@ -26,9 +26,9 @@ pub(super) fn parse(json: &mut Reader, index: usize, links: &mut Links, notes: &
             b"name" => node.name = common::name(json)?,
             b"mesh" => node.mesh = common::optional_id(json)?,
             b"translation" => translation = json.numbers()?,
-            b"rotation" => node.transform.rotation = json.numbers()?.map(|number| number as f32),
-            b"scale" => node.transform.scale = json.numbers()?.map(|number| number as f32),
-            b"matrix" => matrix = Some(DMat4::from_cols_array(&json.numbers()?)),
+            b"rotation" => node.transform.rotation = DVec4::from_array(json.numbers()?).as_vec4().into(),
+            b"scale" => node.transform.scale = DVec3::from_array(json.numbers()?).as_vec3().into(),
+            b"matrix" => matrix = Some(Box::new(DMat4::from_cols_array(&json.numbers()?))),
             b"children" => {
                 json.array(|json, _| json.unsigned().map(|child| links.children.push((index as u32, child))))?
             }
@@ -56,11 +56,11 @@ pub(super) fn parse(json: &mut Reader, index: usize, links: &mut Links, notes: &
         Ok(())
     })?;
     // Some exporters write an identity matrix beside the transform that they mean.
-    if let Some(matrix) = matrix.as_ref().filter(|matrix| **matrix != DMat4::IDENTITY) {
+    if let Some(matrix) = matrix.as_deref().filter(|matrix| **matrix != DMat4::IDENTITY) {
         translation = matrix.w_axis.truncate().into();
         set_matrix(&mut node, matrix);
     }
-    node.transform.translation = translation.map(|number| number as f32);
+    node.transform.translation = DVec3::from_array(translation).as_vec3().into();
     Ok(node)
 }
 

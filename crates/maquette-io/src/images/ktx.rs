@@ -12,6 +12,8 @@ use super::{Allowance, bc7, damaged, rgba};
 use crate::loader::BlockFormat;
 use crate::memory::zeroed;
 
+type ToRgba = fn(&[u8]) -> [u8; 4];
+
 pub(super) fn decode(bytes: &[u8], allowance: Allowance, block_format: Option<&BlockFormat>) -> Result<Pixels, Error> {
     // The transcoder allocates whatever the header claims, so the container is checked first.
     let container = ktx2::Reader::new(bytes).map_err(damaged)?;
@@ -51,7 +53,7 @@ fn plain(
         }
         Some(other) => Err(damaged(format_args!("it is compressed with {other:?}, which is not read"))),
     };
-    let (size, to_rgba): (usize, fn(&[u8]) -> [u8; 4]) = match format {
+    let (size, to_rgba): (usize, ToRgba) = match format {
         Format::R8_UNORM | Format::R8_SRGB => (1, |texel| [texel[0], texel[0], texel[0], 255]),
         Format::R8G8_UNORM | Format::R8G8_SRGB => (2, |texel| [texel[0], texel[1], 0, 255]),
         Format::R8G8B8_UNORM | Format::R8G8B8_SRGB => (3, |texel| [texel[0], texel[1], texel[2], 255]),
@@ -78,7 +80,7 @@ fn basis(
     let failed = |cause| damaged(format_args!("its Basis data is damaged or of another kind ({cause:?})"));
     let transcoder = Transcoder::new(bytes).map_err(failed)?;
     // GPUs take a compressed texture only in whole blocks.
-    let whole_blocks = width % 4 == 0 && height % 4 == 0;
+    let whole_blocks = width.is_multiple_of(4) && height.is_multiple_of(4);
     let (format, target) = match block_format.filter(|_| whole_blocks).and_then(|choose| choose()) {
         Some(PixelFormat::Bc7) => (PixelFormat::Bc7, TargetFormat::Bc7Rgba),
         Some(PixelFormat::Astc4x4) => (PixelFormat::Astc4x4, TargetFormat::Astc4x4Rgba),

@@ -31,7 +31,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next byte that is not white space, or zero at the end.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> u8 {
         loop {
             match self.text.get(self.at) {
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
         // Not `at += usize::from(found)`, which Rust 1.95 compiles wrongly when it optimises.
         if self.peek() != byte {
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key. It must read or skip the value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn members(
         &mut self,
         mut member: impl FnMut(&mut Self, &Cow<'a, [u8]>) -> Result<(), Error>,
@@ -106,13 +106,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key whose value is not `null`, which exporters write for "none".
-    #[inline]
+    #[inline(always)]
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
         self.members(|json, key| if json.peek() == b'n' && json.eat_word("null") { Ok(()) } else { member(json, key) })
     }
 
     /// Calls `item` with each index. It must read or skip the value.
-    #[inline]
+    #[inline(always)]
     pub fn array(&mut self, mut item: impl FnMut(&mut Self, usize) -> Result<(), Error>) -> Result<(), Error> {
         if !self.eat(b'[') {
             return Err(self.expected("an array"));
@@ -159,8 +159,25 @@ impl<'a> Reader<'a> {
     }
 
     /// A string's bytes, which need not be UTF-8.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
+        // Nearly every string is a key that ends within two words.
+        if let Some([b'"', window @ ..]) = self.text.get(self.at..).and_then(<[u8]>::first_chunk::<17>) {
+            let both = u128::from_le_bytes(*window);
+            let len = match quotes_and_backslashes(both as u64) {
+                0 => 8 + quotes_and_backslashes((both >> 64) as u64).trailing_zeros() as usize / 8,
+                hits => hits.trailing_zeros() as usize / 8,
+            };
+            if let Some(b'"') = window.get(len) {
+                self.at += len + 2;
+                return Ok(Cow::Borrowed(&window[..len]));
+            }
+        }
+        self.any_bytes()
+    }
+
+    #[inline(never)]
+    fn any_bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
         if !self.eat(b'"') {
             return Err(self.expected("a string"));
         }
@@ -215,7 +232,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Appends the digits at `at` to `mantissa`, and gives how many there were.
-    #[inline]
+    #[inline(always)]
     fn digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         let start = *at;
         while let Some(digit) = self.text.get(*at).map(|byte| byte.wrapping_sub(b'0')).filter(|digit| *digit < 10) {
@@ -225,7 +242,25 @@ impl<'a> Reader<'a> {
         *at - start
     }
 
-    #[inline]
+    /// As [`Reader::digits`], but the first eight with no branch on how many there are, which no CPU can foresee.
+    #[inline(always)]
+    fn many_digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
+        const ONES: u64 = u64::MAX / 255;
+        const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+        let Some(word) = self.text.get(*at..).and_then(<[u8]>::first_chunk) else { return self.digits(at, mantissa) };
+        let values = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'0'));
+        let count = ((values.wrapping_add(ONES * (128 - 10)) | values) & (ONES << 7)).trailing_zeros() / 8;
+        // Neighbours are joined into pairs, fours and then all eight.
+        let mut number = values.checked_shl(64 - 8 * count).unwrap_or(0);
+        number = (number * 10 + (number >> 8)) & 0x00FF_00FF_00FF_00FF;
+        number = (number * 100 + (number >> 16)) & 0x0000_FFFF_0000_FFFF;
+        number = (number.wrapping_mul(10_000) + (number >> 32)) & 0xFFFF_FFFF;
+        *mantissa = mantissa.wrapping_mul(POWERS[count as usize]).wrapping_add(number);
+        *at += count as usize;
+        if count < 8 { count as usize } else { 8 + self.digits(at, mantissa) }
+    }
+
+    #[inline(always)]
     pub fn number(&mut self) -> Result<f64, Error> {
         const POWERS: [f64; 16] =
             [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
@@ -234,7 +269,7 @@ impl<'a> Reader<'a> {
         let (whole, mut places) = (self.digits(&mut at, &mut mantissa), 0);
         if self.text.get(at) == Some(&b'.') {
             at += 1;
-            places = self.digits(&mut at, &mut mantissa);
+            places = self.many_digits(&mut at, &mut mantissa);
         }
         if whole == 0 || whole + places > 15 || matches!(self.text.get(at), Some(b'e' | b'E')) {
             return self.long_number();
@@ -245,6 +280,7 @@ impl<'a> Reader<'a> {
         Ok(if negative { -magnitude } else { magnitude })
     }
 
+    #[inline(never)]
     fn long_number(&mut self) -> Result<f64, Error> {
         let rest = &self.text[self.at..];
         let len = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E')).count();
@@ -253,7 +289,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A whole number from 0 up, which may be written as `1.0` or `1e3`.
-    #[inline]
+    #[inline(always)]
     pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T, Error> {
         self.peek();
         let (start, mut at, mut value) = (self.at, self.at, 0);
@@ -286,7 +322,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An array of exactly `N` numbers.
-    #[inline]
+    #[inline(always)]
     pub fn numbers<const N: usize>(&mut self) -> Result<[f64; N], Error> {
         let (mut numbers, mut len) = ([0.0; N], 0);
         self.array(|json, index| {
@@ -305,7 +341,7 @@ impl<'a> Reader<'a> {
         let (start, mut depth) = (self.at, 0usize);
         loop {
             match self.text.get(self.at) {
-                Some(b'"') => drop(self.bytes()?),
+                Some(b'"') => drop(self.any_bytes()?),
                 Some(b'[' | b'{') if depth >= self.most_nesting => return Err(self.too_deep()),
                 Some(b'[' | b'{') => (self.at, depth) = (self.at + 1, depth + 1),
                 Some(b']' | b'}') if depth > 0 => (self.at, depth) = (self.at + 1, depth - 1),

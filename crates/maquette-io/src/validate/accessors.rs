@@ -90,7 +90,7 @@ fn fits(
     out: &mut Findings,
 ) -> bool {
     let offset = size(holder, "byteOffset");
-    if offset % component_size != 0 {
+    if !offset.is_multiple_of(component_size) {
         let message = format_args!("is {offset}; expected a multiple of {component_size}");
         out.error("ACCESSOR_OFFSET_ALIGNMENT", format_args!("{place}.byteOffset"), message);
     }
@@ -165,7 +165,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
         sparse: parse_sparse(json.get("sparse")).ok().map(Box::new),
     };
     let (element, component_size) = (accessor.stored_size() as u64, component.size() as u64);
-    if columns > 1 && accessor.offset % 4 != 0 {
+    if columns > 1 && !accessor.offset.is_multiple_of(4) {
         out.error(
             "ACCESSOR_MATRIX_ALIGNMENT",
             format_args!("{place}.byteOffset"),

@@ -214,8 +214,9 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
         each("ACCESSOR_INVALID_SIGN", "has the sign", "1 or -1", &|tally| scan(stream, tally, sign));
     }
     if demands.rotations {
-        let length = |element, rotation| match off_one(Vec4::from_array(rotation).length(), ROTATION_MARGIN) {
-            (is_off, length) => (is_off && (!demands.cubic || element % 3 == 1), length),
+        let length = |element, rotation| {
+            let (is_off, length) = off_one(Vec4::from_array(rotation).length(), ROTATION_MARGIN);
+            (is_off && (!demands.cubic || element % 3 == 1), length)
         };
         each("ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION", "has length", "1", &|tally| {
             scan(stream, tally, length)

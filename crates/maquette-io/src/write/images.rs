@@ -143,7 +143,7 @@ pub(super) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         }
         let pixels = shrink(&rgba_of(image, writer, &budget)?, largest, srgb).with_mipmaps(srgb);
         // GPUs take a compressed texture only in whole blocks.
-        let compress = writer.compress_textures && pixels.width % 4 == 0 && pixels.height % 4 == 0;
+        let compress = writer.compress_textures && pixels.width.is_multiple_of(4) && pixels.height.is_multiple_of(4);
         // The source is kept so that converting back loses nothing. It is never touched otherwise.
         let source = usable_file(image, writer).filter(|file| file.kind.mime_type().is_some() && !compress);
         Ok(Some((if compress { bc7::compress(&pixels) } else { pixels }, source.map(|file| file.bytes))))

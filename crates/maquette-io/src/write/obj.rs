@@ -147,9 +147,9 @@ impl Lines<'_> {
         for &[a, b, c] in primitive.triangles().iter() {
             self.pending.push(b'f');
             for corner in if posed.mirrored { [a, c, b] } else { [a, b, c] } {
-                for field in 0..fields {
+                for (field, &len) in lens[..fields].iter().enumerate() {
                     self.pending.push(if field == 0 { b' ' } else { b'/' });
-                    if lens[field] > 0 {
+                    if len > 0 {
                         let number = self.counts[field] + u64::from(corner) + 1;
                         self.pending.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
                     }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nodes::place_of;
-use super::{MOST_OF_A_KIND, Memo, Report, is_finite};
+use super::{Identity, MOST_OF_A_KIND, Memo, Report, is_finite};
 use crate::{
     Blob, Channel, Curve, Finding, Format, Interpolation, LightProperty, SceneData, Severity, Stream, Target,
     UvProperty,
@@ -22,7 +22,7 @@ enum Times {
 struct Curves {
     times: Memo<Times>,
     finite: Memo<bool>,
-    sorted: FxHashMap<[(usize, usize, u32, u32, Format); 2], (Curve, Curve)>,
+    sorted: FxHashMap<[Identity; 2], (Curve, Curve)>,
 }
 
 pub(super) fn check(data: &mut SceneData, report: &mut Report) {

@@ -76,8 +76,10 @@ fn require<T>(id: Option<Id<T>>, table: &str, len: usize, place: impl FnOnce() -
     }
 }
 
+type Identity = (usize, usize, u32, u32, Format);
+
 /// Remembers what was worked out for long streams, which a file may name any number of times.
-struct Memo<T>(FxHashMap<(usize, usize, u32, u32, Format), (Stream, T)>);
+struct Memo<T>(FxHashMap<Identity, (Stream, T)>);
 
 impl<T: Clone> Memo<T> {
     fn new() -> Self {

@@ -58,14 +58,9 @@ impl LoadArgs {
         let loader = self.entry.iter().fold(loader, Loader::archive_entry);
         self.textures.iter().fold(loader, Loader::texture_folder)
     }
-
-    /// Loads with images decoded. The caller prints the findings.
-    pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
-        load_mapped(&self.loader(), path.as_ref())
-    }
 }
 
-/// Loads with a loader that the command has adjusted.
+/// The caller prints the findings.
 pub fn load_mapped(loader: &Loader, path: &Path) -> Result<Scene, Error> {
     // SAFETY: a command lives for moments, and replaces files by renaming, which leaves a mapping as it was.
     // As with any tool that maps its input, another program that cuts the file short meanwhile ends the process.

@@ -280,7 +280,7 @@ impl View {
     fn compress(&self) -> Result<Option<Blob>, Error> {
         use meshoptimizer_rs::codec::{self, IndexEncoding, VertexEncoding};
         let is_index = matches!(self.usage, Usage::Triangles | Usage::Indices);
-        if self.usage == Usage::Image || !is_index && self.stride % 4 != 0 {
+        if self.usage == Usage::Image || !is_index && !self.stride.is_multiple_of(4) {
             return Ok(None);
         }
         let (bytes, workspace) = (crate::write::concatenate(&self.parts), &mut crate::gltf::meshopt::workspace());

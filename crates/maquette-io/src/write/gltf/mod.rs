@@ -216,7 +216,8 @@ impl<'a> Document<'a> {
             }
         }
         let is_list = primitive.topology == Topology::Triangles;
-        let usage = if is_list && primitive.element_count() % 3 == 0 { Usage::Triangles } else { Usage::Indices };
+        let usage =
+            if is_list && primitive.element_count().is_multiple_of(3) { Usage::Triangles } else { Usage::Indices };
         let mut json = (self.object(None, &primitive.metadata))
             .with("attributes", self.buffer.attributes(&primitive.vertices, false))
             .with("indices", primitive.indices.as_ref().map(|indices| self.buffer.packed(indices, usage)))
