@@ -3,12 +3,12 @@
 use std::io;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use maquette_scene::{Blob, Error, Finding, Image, Pixels, Severity};
+use maquette_scene::{Blob, Error, Finding, Image, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::limits::Budget;
 use crate::source::{Access, Folder, Search, is_absolute, normalize};
-use crate::{Limits, Loader, Source, images};
+use crate::{Limits, Loader, Source};
 
 pub(crate) struct Context<'a> {
     pub loader: &'a Loader,
@@ -130,7 +130,8 @@ impl<'a> Context<'a> {
     }
 
     /// One level of RGBA8, for a reader that must combine images. The loader decodes all others afterwards.
-    pub fn decode_image(&self, encoded: &[u8]) -> Result<Pixels, Error> {
-        images::decode(encoded, &self.limits, self.budget, None)
+    #[cfg(feature = "fbx")]
+    pub fn decode_image(&self, encoded: &[u8]) -> Result<maquette_scene::Pixels, Error> {
+        crate::images::decode(encoded, &self.limits, self.budget, None)
     }
 }
