@@ -21,6 +21,19 @@ PEERS = Path(os.environ.get("PEERS", ROOT / "target/peers"))
 BUILT = ROOT / "target/release"
 PAGE = ROOT / "docs/performance.md"
 PYTHON = PEERS / "python/bin/python"
+DRAWN_BY_FILLY = """
+import contextlib, sys, filly
+renderer = filly.Renderer()
+scene, target = renderer.create_scene(), renderer.create_render_target(width=64, height=64)
+scene.add_directional_light(direction=(-1, -1, -2), intensity=100_000)
+for path in sys.argv[1:]:
+    with contextlib.suppress(filly.FillyError, ValueError), contextlib.closing(scene.load(path)) as model:
+        scene.camera = renderer.create_camera()
+        scene.camera.frame(model, aspect=1, fit="box")
+        renderer.render(scene, target)
+        if target.read()[..., :3].std() > 5:
+            print(path)
+"""
 
 
 def run(*command: str | Path) -> str:
@@ -47,12 +60,17 @@ def stress(shared: Path, scale: float) -> Path:
 
 
 def collection(shared: Path) -> Path:
-    """The corpus's GLB files that need no decoder, which some peers lack."""
-    folder = PEERS / "collection"
-    folder.mkdir(exist_ok=True)
-    for model in sorted((shared / "corpus/gltf").rglob("*.glb")):
-        if b"extensionsRequired" not in model.read_bytes():
-            shutil.copy(model, folder / f"{model.parent.name}-{model.name}")
+    """The corpus's GLB files, and its small glTF ones, that the fastest peer can draw."""
+    folder, corpus = PEERS / "collection", shared / "corpus/gltf"
+    if not folder.exists():
+        small = [model for model in corpus.glob("*/*.gltf") if len(list(model.parent.iterdir())) <= 3]
+        plain = [model for model in [*corpus.glob("*/*.glb"), *small] if b"extensionsRequired" not in model.read_bytes()]
+        drawn = run(PYTHON, "-c", DRAWN_BY_FILLY, *plain)
+        for model in (model for model in plain if str(model) in drawn):
+            own = [model, *(file for file in model.parent.iterdir() if file.suffix not in (".glb", ".gltf"))]
+            (folder / model.parent.name).mkdir(parents=True, exist_ok=True)
+            for file in filter(Path.is_file, own):
+                shutil.copy(file, folder / model.parent.name)
     return folder
 
 
