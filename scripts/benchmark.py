@@ -8,6 +8,7 @@ Each section of the page that was measured is replaced, and the others are left 
 """
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -64,13 +65,16 @@ def collection(shared: Path) -> Path:
     folder, corpus = PEERS / "collection", shared / "corpus/gltf"
     if not folder.exists():
         small = [model for model in corpus.glob("*/*.gltf") if len(list(model.parent.iterdir())) <= 3]
+        # filly draws the first scene, and maquette the default one.
+        small = [model for model in small if json.loads(model.read_bytes()).get("scene", 0) == 0]
         plain = [model for model in [*corpus.glob("*/*.glb"), *small] if b"extensionsRequired" not in model.read_bytes()]
         drawn = run(PYTHON, "-c", DRAWN_BY_FILLY, *plain)
         for model in (model for model in plain if str(model) in drawn):
             own = [model, *(file for file in model.parent.iterdir() if file.suffix not in (".glb", ".gltf"))]
             (folder / model.parent.name).mkdir(parents=True, exist_ok=True)
-            for file in filter(Path.is_file, own):
-                shutil.copy(file, folder / model.parent.name)
+            for file in own:
+                copy = folder / model.parent.name / file.name
+                shutil.copytree(file, copy, dirs_exist_ok=True) if file.is_dir() else shutil.copy(file, copy)
     return folder
 
 

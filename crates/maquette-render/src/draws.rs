@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{Mat4, Vec3A, Vec4};
+use glam::{Mat4, Vec4};
 use maquette_scene::Factor;
 
 use crate::batches::{Batch, Batches, Style};
@@ -33,6 +33,8 @@ pub(crate) struct Layers {
     pub opaque: Vec<Draw>,
     pub glass: Vec<Draw>,
     pub blended: Vec<Draw>,
+    /// If any glass is in view, the blended draws that are seen through it.
+    pub behind_glass: Option<Vec<Draw>>,
 }
 
 /// The four sides of a view, as planes whose coefficients lie side by side.
@@ -75,9 +77,16 @@ impl<'a> Lister<'a> {
     /// `depth_plane` gives a point's distance in front of the camera.
     pub fn layers(&mut self, frustum: &Frustum, depth_plane: Vec4) -> Layers {
         let (mut opaque, mut glass, mut blended) = (List::default(), List::default(), Vec::new());
+        let placements = self.placements;
+        let depth = |placement: u32| depth_plane.dot(placements.middles[placement as usize].extend(1.0));
+        let mut nearest_glass: Option<f32> = None;
         for batch in &self.batches.batches {
             let style = self.style(batch);
-            let is_glass = self.batches.looks[style.look].features.has(Factor::Transmission);
+            let is_glass = self.is_glass(batch);
+            if is_glass {
+                let in_view = batch.placements.clone().filter(|&placement| self.is_in_view(placement, frustum));
+                nearest_glass = in_view.map(depth).chain(nearest_glass).reduce(f32::min);
+            }
             let (list, sides) = (if is_glass { &mut glass } else { &mut opaque }, self.sides(batch));
             match style.solidity {
                 Solidity::Everywhere => self.add_batch(list, batch, frustum, Phase::Whole, sides),
@@ -89,16 +98,22 @@ impl<'a> Lister<'a> {
                 blended.extend(in_view.map(|placement| (batch, placement)));
             }
         }
-        Layers { opaque: opaque.draws, glass: glass.draws, blended: self.back_to_front(blended, depth_plane) }
+        let behind_glass = nearest_glass.map(|nearest| {
+            let behind =
+                blended.iter().filter(|&&(batch, placement)| !self.is_glass(batch) && depth(placement) >= nearest);
+            let behind = behind.copied().collect();
+            self.back_to_front(behind, depth)
+        });
+        Layers { opaque: opaque.draws, glass: glass.draws, blended: self.back_to_front(blended, depth), behind_glass }
     }
 
-    fn back_to_front(&mut self, mut blended: Vec<(&Batch, u32)>, depth_plane: Vec4) -> Vec<Draw> {
+    fn back_to_front(&mut self, mut blended: Vec<(&Batch, u32)>, depth: impl Fn(u32) -> f32) -> Vec<Draw> {
         // Of two around one middle, the inner comes first. After that, the file's order decides.
         blended.sort_by_cached_key(|&(_, placement)| {
-            let (Extent { center, reach }, object) =
+            let (Extent { reach, .. }, object) =
                 (self.placements.extents[placement as usize], self.batches.objects[placement as usize]);
-            let depth = Vec3A::from_vec4(depth_plane).dot(center) + depth_plane.w;
-            (std::cmp::Reverse(in_order(depth)), in_order(reach.element_sum()), object)
+
+            (std::cmp::Reverse(in_order(depth(placement))), in_order(reach.element_sum()), object)
         });
         let mut list = List::default();
         for (batch, placement) in blended {
@@ -123,6 +138,10 @@ impl<'a> Lister<'a> {
 
     fn style(&self, batch: &Batch) -> &'a Style {
         &self.batches.styles[batch.style as usize]
+    }
+
+    fn is_glass(&self, batch: &Batch) -> bool {
+        self.batches.looks[self.style(batch).look].features.has(Factor::Transmission)
     }
 
     fn part(&self, batch: &Batch) -> &'a Part {

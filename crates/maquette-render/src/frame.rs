@@ -2,11 +2,11 @@
 
 use bytemuck::Zeroable;
 use glam::{Mat4, Vec3A, Vec4};
-use maquette_scene::{Bounds, Error, Factor, Finding, Severity};
+use maquette_scene::{Bounds, Error, Finding, Severity};
 
 use crate::backdrop::Backdrop;
 use crate::batches::Resources;
-use crate::draws::{Draw, Frustum, Lister};
+use crate::draws::{Frustum, Lister};
 use crate::encode::{Canvas, Recorder, Staged, depth_pass};
 use crate::frame_data::{FrameData, PassUniform};
 use crate::framing::corners;
@@ -44,7 +44,7 @@ impl Renderer {
     fn light(&mut self, view: &View, figures: &[Figure], model_of: &[usize]) -> Light {
         let mut lights = lights::gather(view, figures, &self.models, model_of);
         let casting = self.placements.bounds.filter(|_| view.shadows && view.show.is_none());
-        let floor = casting.filter(|_| view.ground).map(Floor::under);
+        let floor = casting.filter(|_| view.ground).map(|bounds| Floor::under(bounds, view.ground_level));
         let largest_side = if self.gpu.adapter.is_software { 2048 } else { 4096 };
         let underside = floor.filter(|_| view.environment.is_some()).map(|floor| floor.underside_from_world());
         let plan = |bounds| {
@@ -112,14 +112,10 @@ impl Renderer {
         let stage = Stage::Color { attachments, lights: light.kinds, tone_map, show: view.show };
         let [opaque, glass, blended] =
             [&layers.opaque, &layers.glass, &layers.blended].map(|draws| Staged::new(draws, stage, batches, pipelines));
-        let is_glass =
-            |draw: &&Draw| batches.looks[batches.styles[draw.style as usize].look].features.has(Factor::Transmission);
-        let has_glass = view.show.is_none() && layers.glass.iter().chain(&layers.blended).any(|draw| is_glass(&draw));
         let behind = Backdrop::attachments(attachments);
-        let behind_glass = has_glass.then(|| {
+        let behind_glass = layers.behind_glass.as_ref().filter(|_| view.show.is_none()).map(|blended| {
             let stage = Stage::Color { attachments: behind, lights: light.kinds, tone_map: ToneMap::None, show: None };
-            [&layers.opaque, &layers.blended]
-                .map(|draws| Staged::new(draws.iter().filter(|draw| !is_glass(draw)), stage, batches, pipelines))
+            [&layers.opaque, blended].map(|draws| Staged::new(draws, stage, batches, pipelines))
         });
         pipelines.build(gpu, layouts);
 
@@ -174,7 +170,8 @@ impl Renderer {
         recorder.record(&mut pass, &glass);
         draw_ground(&mut pass, attachments);
         recorder.record(&mut pass, &blended);
-        self.last_frame = (recorder.draws, recorder.triangles);
+        let is_blank = layers.opaque.is_empty() && layers.glass.is_empty() && layers.blended.is_empty();
+        self.last_frame = (recorder.draws, recorder.triangles, is_blank);
         Ok(())
     }
 
@@ -205,7 +202,7 @@ impl Renderer {
         passes.set(&mut pass, 0);
         let mut recorder = Recorder { batches, models, pipelines, instances, draws: 0, triangles: 0 };
         recorder.record(&mut pass, &draws);
-        self.last_frame = (recorder.draws, recorder.triangles);
+        self.last_frame = (recorder.draws, recorder.triangles, recorder.draws == 0);
         Ok(viewpoint)
     }
 }
@@ -246,7 +243,10 @@ fn camera(
         let in_view = shown.map(|(extent, _)| extent).filter(|extent| frustum.touches(extent));
         let nearest =
             in_view.map(|extent| forward.dot(extent.center) + depth_plane.w - forward.abs().dot(extent.reach));
-        content.start = nearest.fold(content.end, f32::min);
+        // What surrounds the camera would bring the plane to nothing, and cost all precision. It stops at a share of
+        // the far one, unless that would cut something that lies wholly in front.
+        let surrounding = 2e-5 * content.end;
+        content.start = nearest.map(|depth| if depth > 0.0 { depth } else { surrounding }).fold(content.end, f32::min);
     }
     if let Some(floor) = floor {
         let ground = depths(floor.bounds());

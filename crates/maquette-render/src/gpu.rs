@@ -259,7 +259,9 @@ pub(crate) fn texture_format(format: PixelFormat, srgb: bool) -> wgpu::TextureFo
 }
 
 pub(crate) fn reads(device: &wgpu::Device, format: PixelFormat) -> bool {
-    device.features().contains(texture_format(format, false).required_features())
+    // Compressed textures come out black through wgpu's OpenGL back end on NVIDIA.
+    let is_gl = device.adapter_info().backend == wgpu::Backend::Gl;
+    !is_gl && device.features().contains(texture_format(format, false).required_features())
 }
 
 /// Starting an API takes up to a tenth of a second, so each is started only if those before it had no GPU.

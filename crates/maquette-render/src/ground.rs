@@ -28,7 +28,8 @@ pub(crate) struct Floor {
 
 impl Floor {
     /// A little below `bounds`, so that it does not flicker against a model's flat underside.
-    pub fn under(bounds: Bounds) -> Self {
+    pub fn under(mut bounds: Bounds, level: Option<f32>) -> Self {
+        bounds.min[1] = level.filter(|level| level.is_finite()).unwrap_or(bounds.min[1]);
         let size = Vec3::from(bounds.size());
         let footprint = size.x.hypot(size.z);
         let half_side = (0.95 * footprint + 0.15 * size.y).max(1e-12);

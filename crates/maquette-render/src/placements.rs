@@ -43,6 +43,8 @@ pub(crate) struct Placements {
     pub table: Vec<[u32; 4]>,
     pub presences: Vec<Presence>,
     pub extents: Vec<Extent>,
+    /// The middle of each, for sorting. The primitives of a deformed mesh share a box, but not this.
+    pub middles: Vec<Vec3A>,
     /// Around all that is shown.
     pub bounds: Option<Bounds>,
     followed: Vec<(u64, Matrix)>,
@@ -80,6 +82,7 @@ impl Placements {
         self.table.resize(self.fixed_texels, [0; 4]);
         self.presences.resize(count, Presence::Hidden);
         self.extents.resize(count, Extent::default());
+        self.middles.resize(count, Vec3A::ZERO);
         self.deform(figures);
 
         let (mut min, mut max) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
@@ -111,8 +114,15 @@ impl Placements {
         }
         let (mut extent, mut mirrored) = (Extent::of(&part.bounds, &world_from_mesh), mirrors(&world_from_mesh));
         let mut deformation = [0; 4];
+        self.middles[index] = extent.center;
         if skinned || part.deltas.is_some() {
             let deformed = self.deformed[self.deformed_of[index]];
+            if skinned {
+                let anchor = deformed.first_texel + 3 * (part.anchor_joint as usize).min(deformed.joints);
+                let middle = Vec3A::from(part.bounds.center()).extend(1.0);
+                self.middles[index] =
+                    Vec3A::from_array(std::array::from_fn(|row| middle.dot(bytemuck::cast(self.table[anchor + row]))));
+            }
             (extent, mirrored) = (deformed.extent, if skinned { deformed.mirrored } else { mirrored });
             deformation = [deformed.first_texel as u32, deformed.joints as u32, self.table.len() as u32, 0];
         }

@@ -26,8 +26,8 @@ pub struct Renderer {
     pub(crate) backdrop: Option<Backdrop>,
     pub(crate) ground: Option<Ground>,
     pub(crate) offscreen: Offscreen,
-    /// Draws and triangles.
-    pub(crate) last_frame: (usize, u64),
+    /// Draws, triangles, and whether nothing was in view.
+    pub(crate) last_frame: (usize, u64, bool),
     findings: Vec<Finding>,
 }
 
@@ -39,6 +39,8 @@ pub struct Stats {
     pub draws: usize,
     /// The triangles of those draws.
     pub triangles: u64,
+    /// Whether no mesh was in the camera's view.
+    pub is_blank: bool,
     /// The pipelines for meshes that have been built so far.
     pub pipelines: usize,
     /// The scenes that are held.
@@ -72,7 +74,7 @@ impl Renderer {
             backdrop: None,
             ground: None,
             offscreen,
-            last_frame: (0, 0),
+            last_frame: (0, 0, true),
             findings: Vec::new(),
         }
     }
@@ -120,6 +122,7 @@ impl Renderer {
         Stats {
             draws: self.last_frame.0,
             triangles: self.last_frame.1,
+            is_blank: self.last_frame.2,
             pipelines: self.pipelines.built.len(),
             models: self.models.len(),
             buffers: self.models.iter().map(|model| model.vertices.count() + model.indices.count()).sum(),

@@ -25,6 +25,8 @@ pub struct View {
     pub shadows: bool,
     /// Whether an unseen ground under the figures catches their shadow. It needs `shadows`.
     pub ground: bool,
+    /// The ground's height, or `None` for right under the figures. Set it to keep the ground still while they jump.
+    pub ground_level: Option<f32>,
     /// What is behind everything.
     pub background: Background,
     /// What radiance is multiplied by before it is tone-mapped.
@@ -36,7 +38,7 @@ pub struct View {
 }
 
 impl View {
-    /// An anti-aliased view of everything, in the built-in studio, on a light grey background.
+    /// An anti-aliased view of everything, in the built-in studio, on white.
     pub fn new(width: u32, height: u32) -> Self {
         Self::without_light(width, height).with_environment(Environment::studio())
     }
@@ -52,7 +54,8 @@ impl View {
             lights: Vec::new(),
             shadows: true,
             ground: false,
-            background: Background::Color([0xee; 3]),
+            ground_level: None,
+            background: Background::Color([u8::MAX; 3]),
             exposure: 1.0,
             tone_map: ToneMap::Neutral,
             show: None,

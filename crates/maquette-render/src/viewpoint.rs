@@ -117,7 +117,7 @@ impl Viewpoint {
         let far = (content.end + margin).min(self.far);
         let mut near = (content.start - margin.min(0.1 * content.start.abs())).max(self.near);
         if self.has_perspective() {
-            near = near.max(far * 2e-5);
+            near = near.max(far * 1e-8);
         }
         let sound = near < far && (far - near).is_normal() && (near > 0.0 || !self.has_perspective());
         // Nothing is in view, so any planes will do as long as they keep it so.

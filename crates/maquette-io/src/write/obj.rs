@@ -201,6 +201,13 @@ pub(super) fn write(
             } else if primitive.triangle_count() > 0 {
                 let material = primitive.material.map_or("default", |material| &library.names[material.index()]);
                 writeln!(lines.pending, "usemtl {material}")?;
+                if primitive.vertices.get(&Attribute::Color(0)).is_some() {
+                    report.warn(
+                        "VERTEX_COLORS_NOT_WRITTEN",
+                        format!("meshes[{}]", mesh.index()),
+                        "vertex colours are left out of an OBJ",
+                    );
+                }
                 let uvs = uvs_of(pose, primitive);
                 pose.posed_vertices(id, primitive)
                     .try_for_each(|posed| lines.primitive(primitive, &posed, &uvs, scene.origin))?;

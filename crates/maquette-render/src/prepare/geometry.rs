@@ -43,6 +43,8 @@ pub(crate) struct Part {
     /// Its number in its pool, if it is in one.
     pub member: Option<u32>,
     pub bounds: Bounds,
+    /// The joint that its middle vertex follows most, which places it among blended draws.
+    pub anchor_joint: u32,
     pub deltas: Option<Box<DeltaPlaces>>,
 }
 
@@ -146,6 +148,7 @@ impl Geometry {
             elements: 0..staged.element_count() as u32,
             member: None,
             bounds: scene.primitive_bounds(staged.mesh)[staged.index],
+            anchor_joint: anchor_joint(&staged.primitive).unwrap_or(0),
             deltas,
         }
     }
@@ -198,6 +201,15 @@ impl<'a> Staged<'a> {
             && self.primitive.vertices.get(&Attribute::Joints(1)).is_none()
             && self.buffers.len() < 7
     }
+}
+
+fn anchor_joint(primitive: &Primitive) -> Option<u32> {
+    let (joints, weights) =
+        (primitive.vertices.get(&Attribute::Joints(0))?, primitive.vertices.get(&Attribute::Weights(0))?);
+    let middle = primitive.element_count() / 2;
+    let vertex =
+        primitive.indices.as_ref().map_or(middle, |indices| indices.get::<1>(middle)[0] as usize).min(joints.len() - 1);
+    Some(joints.get::<4>(vertex)[glam::Vec4::from(weights.get::<4>(vertex)).max_position()] as u32)
 }
 
 fn fits(run: &Blob, largest_buffer: u64) -> bool {

@@ -33,7 +33,14 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let milliseconds = |since: Instant| since.elapsed().as_secs_f64() * 1e3;
     let started = Instant::now();
-    let mut ready = stage::start(&args.file, &args.stage, false, |stage| stage.viewpoint(&args.stage.view, []))?;
+    let mut ready = stage::start(&args.file, &args.stage, false, |stage| {
+        let (start, length) =
+            stage.clip.map_or((0.0, 0.0), |clip| (stage.scene()[clip].start, stage.scene()[clip].duration()));
+        stage.viewpoint(
+            &args.stage.view,
+            (0..=16).map(|step| start + length * step as f32 / 16.0).filter(|_| length > 0.0),
+        )
+    })?;
     let load_ms = milliseconds(started);
 
     let (start, end) =

@@ -54,7 +54,7 @@ fn check(loader: &Loader, path: &Path) -> Vec<Finding> {
 }
 
 /// Whether writing `output` would replace `input`, or a file that it names.
-fn would_touch(loader: &Loader, input: &Path, output: &Path) -> bool {
+pub fn would_touch(loader: &Loader, input: &Path, output: &Path) -> bool {
     let is_gltf = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"));
     let written = [Some(output.to_owned()), is_gltf.then(|| output.with_extension("bin"))];
     let written: Vec<PathBuf> = written.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();

@@ -125,6 +125,13 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     if args.input.is_dir() {
         return folder::run(args, format);
     }
+    let is_in_place =
+        args.output.canonicalize().is_ok_and(|output| args.input.canonicalize().is_ok_and(|input| input == output));
+    if !is_in_place && crate::check::would_touch(&args.load.loader(), &args.input, &args.output) {
+        return Ok(terminal::wrong_usage(
+            "that would write over a file that the model needs; give the output another name",
+        ));
+    }
     let converted = args.convert(&args.input, &args.output, format, &args.load)?;
     terminal::warn(args.input.display(), &converted.findings);
     if args.json {

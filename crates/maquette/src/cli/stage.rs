@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Mat4, Vec3};
 use maquette::{
-    Camera, Clip, Error, Figure, Framing, GpuOptions, Id, Loader, Node, PixelFormat, Pose, Prepared, Renderer, Scene,
-    Variant, View, Viewpoint,
+    Camera, Clip, Error, Factor, Figure, Framing, GpuOptions, Id, Loader, Material, Node, PixelFormat, Pose, Prepared,
+    Renderer, Scene, Variant, View, Viewpoint,
 };
 
 use crate::load_args::{LoadArgs, load_mapped};
@@ -64,6 +64,13 @@ impl Stage {
             world_from_scene *= Mat4::from_scale(Vec3::splat(scale.unwrap_or(1.0)))
                 * Mat4::from_translation(-Vec3::from(bounds.center()));
             origin = DVec3::ZERO;
+            // Glass is to absorb as much as it did at its own size.
+            for (id, material) in
+                scene.all::<Material>().filter(|(_, material)| material.scalar(Factor::Thickness) > 0.0)
+            {
+                let distance = material.scalar(Factor::AttenuationDistance) * scale.unwrap_or(1.0);
+                pose.material_mut(id).set_factor(Factor::AttenuationDistance, &[distance]);
+            }
         }
         Ok(Self {
             pose,

@@ -16,7 +16,7 @@ pub struct ViewArgs {
     #[arg(long, value_name = "1|4", default_value = "4", value_parser = samples, help_heading = "Picture")]
     samples: u32,
     /// An exact sRGB colour, or nothing
-    #[arg(long, value_name = "RRGGBB|transparent", default_value = "eeeeee", value_parser = background, help_heading = "Picture")]
+    #[arg(long, value_name = "RRGGBB|transparent", default_value = "ffffff", value_parser = background, help_heading = "Picture")]
     pub background: Background,
     /// How light is fitted to the display; neutral is Khronos PBR Neutral
     #[arg(long, value_name = "CURVE", default_value = "neutral", help_heading = "Picture")]

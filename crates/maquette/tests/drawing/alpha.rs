@@ -114,3 +114,35 @@ fn the_background_is_exact_whatever_is_drawn_on_it() {
         }
     });
 }
+
+#[test]
+fn the_primitives_of_a_deformed_mesh_are_sorted_too() {
+    let layers = |data: &mut SceneData| {
+        crate::deformation::puppet(data, half(RED), Transform::IDENTITY);
+        let behind = Stream::from_floats(
+            square().positions().unwrap().floats::<3>().iter().map(|&[x, y, _]| [x, y, -1.0]).collect(),
+        );
+        let mut far = with(data.meshes[0].primitives[0].clone(), Attribute::Position, behind);
+        far.material = Some(data.add(half(BLUE)));
+        data.meshes[0].primitives.push(far);
+    };
+    on_each_backend(|renderer| assert_light(&draw(renderer, &scene(layers), &plain()), [0.0; 2], [0.5, 0.0, 0.25]));
+}
+
+#[test]
+fn a_blended_layer_counts_once_on_either_side_of_glass() {
+    on_each_backend(|renderer| {
+        for z in [1.0, -1.0] {
+            let scene = scene(|data| {
+                put(
+                    data,
+                    square(),
+                    matte(WHITE).with_factor(Factor::Transmission, &[1.0]).with_factor(Factor::Roughness, &[0.0]),
+                    at([0.0; 3], 1.0),
+                );
+                put(data, square(), half(BLUE), at([0.0, 0.0, z], 1.0));
+            });
+            assert_light(&draw(renderer, &scene, &plain()), [0.0; 2], [0.0, 0.0, 0.5]);
+        }
+    });
+}

@@ -62,10 +62,22 @@ fn something_flat_is_seen_from_its_front() {
 fn an_empty_scene_is_its_background_and_a_wrong_view_an_error() {
     let empty = scene(|_| {});
     on_each_backend(|renderer| {
-        assert_eq!(count(&draw(renderer, &empty, &View::new(5, 3)), |pixel| pixel == [0xee, 0xee, 0xee, 255]), 15);
+        assert_eq!(count(&draw(renderer, &empty, &View::new(5, 3)), |pixel| pixel == [0xff, 0xff, 0xff, 255]), 15);
         for size in [[0, 4], [1 << 20, 4]] {
             let error = renderer.render(&[], &View::new(size[0], size[1])).err().unwrap();
             assert!(error.message().contains(&format!("{}x4", size[0])), "{error}");
         }
     });
+}
+
+#[test]
+fn something_close_shows_inside_a_vast_sky() {
+    let scene = scene(|data| {
+        let mut sky = unlit(BLUE);
+        sky.double_sided = true;
+        put(data, cube(), sky, at([0.0; 3], 1e5));
+        put(data, cube(), unlit(RED), at([0.0; 3], 0.05));
+    });
+    let view = plain().seen_from(Viewpoint::look_at([0.0, 0.0, 0.5], [0.0; 3], 0.6));
+    on_each_backend(|renderer| assert_light(&draw(renderer, &scene, &view), [0.0; 2], [1.0, 0.0, 0.0]));
 }

@@ -79,6 +79,10 @@ fn resuming_draws_only_what_a_kill_left_undone() {
         (all_good_and(&[]), b"kept".to_vec())
     );
     assert!(out.join("a/Box.gltf.png").exists());
+
+    run(folder.path(), &format!("{line} --adapter nonesuch"), 1);
+    assert_eq!(report(folder.path()).0, all_good_and(&[]));
+    assert_eq!(json(&run(folder.path(), &format!("{line} --resume --format jpg"), 0).stdout)["drawn"], 3);
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn with_no_options_the_picture_takes_the_models_name_and_nothing_is_said() {
     let output = run(folder.path(), "render cube.glb", 0);
     assert_eq!((said(&output).as_str(), names(folder.path())), ("", vec!["cube.glb".into(), "cube.glb.png".into()]));
     let picture = frames(&folder.path().join("cube.glb.png")).remove(0);
-    assert!(picture.len() == 720 * 720 && picture[0] == [0xee; 3] && picture[360 * 720 + 360][1] < 60);
+    assert!(picture.len() == 720 * 720 && picture[0] == [0xff; 3] && picture[360 * 720 + 360][1] < 60);
 }
 
 #[test]
@@ -142,6 +142,7 @@ fn a_failure_names_its_cause_and_leaves_the_old_picture() {
         ("cube.glb --sun=0,0,0", 2, "cannot be zero"),
         ("cube.glb --eye=nan,0,0", 2, "three numbers"),
         ("cube.glb --frames 3", 2, "--animate"),
+        ("cube.glb --format jpg", 2, "--format"),
     ] {
         let output = run(folder.path(), &format!("render {options} -o out.png --json"), code);
         assert!(said(&output).contains(expected), "{options}: {}", said(&output));
@@ -202,7 +203,7 @@ fn a_clip_stays_in_view_as_numbered_pictures_an_apng_and_a_gif() {
     let gif = Vec::from_iter(
         options.read_info(std::fs::File::open(folder.path().join("slide.gif")).unwrap()).unwrap().into_iter().flatten(),
     );
-    assert_eq!(Vec::from_iter(gif.iter().map(|frame| (frame.delay, frame.buffer[0]))), [(20, 0xee); 5]);
+    assert_eq!(Vec::from_iter(gif.iter().map(|frame| (frame.delay, frame.buffer[0]))), [(20, 0xff); 5]);
     let last = Vec::from_iter(gif[4].buffer.chunks(4).map(|pixel| [pixel[0], pixel[1], pixel[2]]));
     assert!(red_columns(&last).0.abs_diff(spans[4].0) <= 1);
 }
@@ -229,6 +230,7 @@ fn jpeg_and_webp_are_written_as_their_names_say() {
     }
     run(folder.path(), "render cube.glb -o out.jpg --background transparent", 2);
     run(folder.path(), "render cube.glb -o out.bmp", 2);
+    run(folder.path(), "render cube.glb --format png -o cube.glb", 2);
 }
 
 #[test]

@@ -148,3 +148,13 @@ fn the_neutral_curve_is_the_one_that_khronos_specifies() {
         }
     });
 }
+
+#[test]
+fn a_figure_is_lit_alike_by_its_own_lights_at_any_size() {
+    let pose = Pose::rest(&wall_with([(Light::new(LightKind::Point, 1.0), above_middle(1.0))]));
+    on_each_backend(|renderer| {
+        let shrunk = [Figure::new(&pose).at(at([0.0; 3], 0.1).to_matrix())];
+        let picture = draw_figures(renderer, &shrunk, &plain().seen_from(flat_from([0.0, 0.0, 1.0], 0.2)));
+        assert_light(&picture, MIDDLE, [1.0 / PI; 3]);
+    });
+}

@@ -151,6 +151,10 @@ fn the_ground_shows_nothing_but_shadow_on_a_transparent_background() {
         let sunny = draw(renderer, &scene, &view.clone().with_sun([1.0, -1.0, 0.0], PI));
         assert_eq!([1.0, 1.7, -1.0].map(|x| pixel(&sunny, x, 0.0)), [[0, 0, 0, 217], [0; 4], [0; 4]]);
 
+        let mut lowered = view.clone().with_sun([1.0, -1.0, 0.0], PI);
+        lowered.ground_level = Some(-1.0);
+        assert_eq!(pixel(&draw(renderer, &scene, &lowered), 1.7, 0.0), [0, 0, 0, 217]);
+
         let overcast = draw(renderer, &scene, &view.with_environment(even_light(1.0)));
         let darkness = [0.55, 0.8, 1.1, 1.9].map(|x| pixel(&overcast, x, 0.0)[3]);
         assert!(

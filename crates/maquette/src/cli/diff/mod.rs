@@ -59,7 +59,13 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
 
     let differences = structure::compare(&scenes);
     let (tolerance, verdicts) = poses::compare(&scenes, args.tolerance);
-    let pictures = args.pictures.then(|| pictures::compare(&scenes, &args.gpu.options(true))).transpose()?;
+    let pictures = match args.pictures.then(|| pictures::compare(&scenes, &args.gpu.options(true))).transpose() {
+        Ok(pictures) => pictures,
+        Err(error) => {
+            terminal::report_error(&error, args.json);
+            return Ok(UNREADABLE.into());
+        }
+    };
     let alike = verdicts.iter().all(|verdict| verdict.alike) && pictures.is_none_or(pictures::Verdict::is_alike);
     if args.json {
         let poses: Vec<_> = verdicts.iter().map(|verdict| verdict_json(&scenes, verdict)).collect();

@@ -93,21 +93,30 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     }
 
     let mut report = Report::open(folder)?;
-    let ours: HashSet<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
     let is_there = |output: &Value| output.as_str().is_some_and(|output| folder.join(output).is_file());
-    let kept = report.retain(|line| match line["file"].as_str().is_some_and(|file| ours.contains(file)) {
-        true => {
-            options.resume
-                && line["ok"] == true
-                && line["outputs"].as_array().is_some_and(|all| all.iter().all(is_there))
-        }
-        false => options.resume || options.shard.is_some(),
-    })?;
+    let picture_options = picture_options(args);
+    let is_done = |line: &&Value| {
+        line["ok"] == true
+            && line["options"] == picture_options
+            && line["outputs"].as_array().is_some_and(|all| all.iter().all(is_there))
+    };
+    let earlier = if options.resume { report.lines()? } else { Vec::new() };
+    let done: HashSet<&str> = earlier.iter().filter(is_done).filter_map(|line| line["file"].as_str()).collect();
     let total = entries.len();
-    entries.retain(|entry| !kept.contains(&entry.name));
+    entries.retain(|entry| !done.contains(entry.name.as_str()));
 
     let bar = terminal::progress_bar(entries.len(), "models");
-    let mut run = Run { args, folder, entries: &entries, report, bar, failed: 0, warned: 0 };
+    let mut run = Run {
+        args,
+        folder,
+        entries: &entries,
+        report,
+        bar,
+        picture_options,
+        is_report_cleared: false,
+        failed: 0,
+        warned: 0,
+    };
     let finished = run.draw_all();
     run.bar.finish_and_clear();
     finished?;
@@ -128,12 +137,34 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+/// The arguments that could change a picture, so that `--resume` does not take other pictures for these.
+fn picture_options(args: &Args) -> String {
+    const WITH_VALUE: [&str; 8] =
+        ["-o", "--output", "--list", "--shard", "--time-limit", "--jobs", "--adapter", "--backend"];
+    let (mut given, mut kept) = (std::env::args_os().skip(2), Vec::new());
+    while let Some(argument) = given.next() {
+        let text = argument.to_string_lossy();
+        let name = text.split('=').next().unwrap_or_default();
+        if WITH_VALUE.contains(&&*text) {
+            given.next();
+        } else if !WITH_VALUE.contains(&name)
+            && !["--resume", "--page", "--json"].contains(&name)
+            && args.input.as_ref().is_none_or(|input| *input.as_os_str() != argument)
+        {
+            kept.push(text.into_owned());
+        }
+    }
+    kept.join(" ")
+}
+
 struct Run<'a> {
     args: &'a Args,
     folder: &'a Path,
     entries: &'a [Entry],
     report: Report,
     bar: indicatif::ProgressBar,
+    picture_options: String,
+    is_report_cleared: bool,
     failed: usize,
     warned: usize,
 }
@@ -182,6 +213,14 @@ impl Run<'_> {
 
     fn record(&mut self, number: usize, mut line: Value) -> Result<(), Error> {
         (line["version"], line["file"]) = (JSON_VERSION.into(), self.entries[number].name.as_str().into());
+        line["options"] = self.picture_options.as_str().into();
+        // Not before there is a result, so that a run which cannot start leaves the last one's report.
+        if !std::mem::replace(&mut self.is_report_cleared, true) {
+            let redone: HashSet<&str> = self.entries.iter().map(|entry| entry.name.as_str()).collect();
+            let keeps_others = self.args.collection.resume || self.args.collection.shard.is_some();
+            self.report
+                .retain(|line| keeps_others && line["file"].as_str().is_some_and(|file| !redone.contains(file)))?;
+        }
         self.report.append(&line)?;
         self.warned += usize::from(line["warnings"].as_array().is_some_and(|warnings| !warnings.is_empty()));
         if line["ok"] != true {

@@ -89,6 +89,14 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
             output.display()
         )));
     };
+    let is_input =
+        |path: &Path| path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
+    if is_input(&output) || is_input(&output.with_extension("json")) {
+        return Ok(terminal::wrong_usage("that would write over the model; give the output another name"));
+    }
+    if args.format.is_some_and(|asked| asked != format) {
+        return Ok(terminal::wrong_usage(format_args!("--format is not what {} ends in", output.display())));
+    }
     if let Some(misuse) = args.misuse(format) {
         return Ok(terminal::wrong_usage(misuse));
     }
@@ -104,7 +112,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let written = ready.plan.take(&mut ready.stage, &ready.view, &output, &bar, &mut |draw| draw(renderer));
     bar.finish_and_clear();
     let (written, adapter) = (written.map_err(|error| error.in_file(input.display()))?, renderer.adapter().to_string());
-    if ready.renderer.stats().draws == 0 {
+    if ready.renderer.stats().is_blank {
         terminal::note(format_args!("warning: {}: {}", input.display(), shoot::NOTHING_IN_VIEW));
     }
     ready.finish(input);

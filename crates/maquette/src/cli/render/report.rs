@@ -1,6 +1,5 @@
 //! `report.jsonl`: a line for each model, appended as it ends. Shards may share one, so each change locks it.
 
-use std::collections::HashSet;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -37,8 +36,8 @@ impl Report {
         self.locked(read).map(|(lines, _)| lines)
     }
 
-    /// Drops the lines that `keep` refuses and any that a kill left unfinished, and gives the files of the rest.
-    pub fn retain(&mut self, keep: impl Fn(&Value) -> bool) -> Result<HashSet<String>, Error> {
+    /// Drops the lines that `keep` refuses and any that a kill left unfinished.
+    pub fn retain(&mut self, keep: impl Fn(&Value) -> bool) -> Result<(), Error> {
         self.locked(|file| {
             let (mut lines, length) = read(file)?;
             lines.retain(keep);
@@ -48,7 +47,7 @@ impl Report {
                 file.rewind()?;
                 file.write_all(text.as_bytes())?;
             }
-            Ok(lines.iter().filter_map(|line| line["file"].as_str()).map(str::to_owned).collect())
+            Ok(())
         })
     }
 }

@@ -115,6 +115,8 @@ pub struct Shoot {
     is_numbered: bool,
     layers: Vec<Layer>,
     is_dataset: bool,
+    /// The lowest that the model gets in its clip.
+    ground_level: Option<f32>,
 }
 
 /// Lends the renderer for one piece of drawing, so that others may use it in between.
@@ -158,6 +160,7 @@ impl Shoot {
             .into_iter()
             .enumerate()
             .map(|(frame, viewpoint)| Shot { viewpoint, time: times.get(frame).copied() });
+        let ground_level = (plays && options.view.ground).then(|| stage.framing(times.clone()).bounds().min[1]);
         let is_dataset = args.views.is_some() || !args.layers.is_empty();
         let layers = if args.layers.is_empty() { vec![Layer::Color] } else { args.layers.clone() };
         Ok(Self {
@@ -167,6 +170,7 @@ impl Shoot {
             is_numbered: !args.is_one_picture(format),
             layers,
             is_dataset,
+            ground_level,
         })
     }
 
@@ -184,6 +188,7 @@ impl Shoot {
         lend: Lend,
     ) -> Result<Vec<PathBuf>, Error> {
         let mut camera = Camera { stage, view: view.clone(), lend };
+        camera.view.ground_level = self.ground_level;
         if self.format.is_movie() {
             return self.film(&mut camera, output, bar).map(|()| vec![output.to_owned()]);
         }

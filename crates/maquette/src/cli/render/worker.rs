@@ -24,11 +24,7 @@ type Shared = OnceLock<Result<(Mutex<Renderer>, View), Error>>;
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let (block_format, shared) = (BlockFormat::default(), Shared::new());
-    let mut loader = block_format.loader(args.stage.load.loader());
-    if let Some(folder) = args.input.as_ref().filter(|_| args.stage.load.root.is_none() && !args.collection.has_list())
-    {
-        loader = loader.root(folder);
-    }
+    let loader = block_format.loader(args.stage.load.loader());
     std::thread::scope(|scope| {
         for _ in 0..args.collection.jobs() {
             scope.spawn(|| {
@@ -104,7 +100,7 @@ fn draw(args: &Args, loader: &Loader, shared: &Shared, model: &Path, picture: &P
     let mut warnings: Vec<_> =
         findings.iter().filter(|found| found.severity > Severity::Info).map(ToString::to_string).collect();
     let stats = stats.unwrap_or_default();
-    warnings.extend((stats.draws == 0).then(|| NOTHING_IN_VIEW.to_owned()));
+    warnings.extend(stats.is_blank.then(|| NOTHING_IN_VIEW.to_owned()));
     let outputs: Vec<_> = written.iter().map(below_output).collect();
     Ok(json!({ "ok": true, "outputs": outputs, "warnings": warnings, "triangles": stats.triangles }))
 }
