@@ -84,7 +84,9 @@ def rendering(shared: Path, scale: float) -> str:
         ["process", models / "DamagedHelmet/DamagedHelmet.glb"],
         ["process", models / "Fox/Fox.glb"],
         ["batch", collection(shared), "--runs", "1", "--peers", "filly"],
-        *(["frames", large / name, "--peers", "filly"] for name in ("many-nodes.glb", "many-meshes.gltf", "dense.glb")),
+        ["frames", large / "many-nodes.glb", "--peers", "filly"],
+        ["frames", large / "many-meshes.gltf", "--peers", "filly"],
+        ["frames", large / "dense.glb", "--peers", "filly"],
         ["frames", large / "crowd.glb", "--clip", "0", "--peers", "filly"],
     ]
     timer = [PYTHON, shared / "tools/time-renderers"]
