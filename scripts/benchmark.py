@@ -90,7 +90,7 @@ def rendering(shared: Path, scale: float) -> str:
         ["frames", large / "crowd.glb", "--clip", "0", "--peers", "filly"],
     ]
     timer = [PYTHON, shared / "tools/time-renderers"]
-    return "\n".join(f"{job[0]} {Path(job[1]).name}\n{run(*timer, *job, '--memory-gb', '16')}" for job in jobs)
+    return "\n".join(run(*timer, *job, "--memory-gb", "16") for job in jobs)
 
 
 def fbx(shared: Path) -> str:
@@ -99,6 +99,12 @@ def fbx(shared: Path) -> str:
     converter = PEERS / "node_modules/fbx2gltf/bin/Linux/FBX2glTF"
     converter.chmod(0o755)
     return run(BUILT / "fbx", BUILT / "maquette", PEERS / "assimp/lib/libassimp.so", converter, *largest)
+
+
+def for_page(output: str) -> str:
+    """Without this machine's folders, and fenced unless it is a table already."""
+    text = re.sub(r"(?<![\w)])/\S+/", "", output).strip()
+    return text if text.startswith("|") else f"```text\n{text}\n```"
 
 
 def main() -> None:
@@ -127,7 +133,7 @@ def main() -> None:
     install_peers()
     run("cargo", "build", "--release", "--workspace", "--bins")
     for name in args.only or sections:
-        results = f"<!-- {name} -->\n```text\n{sections[name]().rstrip()}\n```\n<!-- end -->"
+        results = f"<!-- {name} -->\n{for_page(sections[name]())}\n<!-- end -->"
         print(results)
         before, after = re.split(rf"<!-- {name} -->.*?<!-- end -->", PAGE.read_text(), flags=re.DOTALL)
         PAGE.write_text(before + results + after)
