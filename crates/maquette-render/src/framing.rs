@@ -104,7 +104,10 @@ impl Framing {
         let size = Vec3::from(self.bounds().size());
         let thinnest = size.min_position();
         if size[thinnest] > 0.02 * size.max_element() || size == Vec3::ZERO {
-            return [0.5, 0.3, 0.85];
+            // An open surface that mostly faces away would be culled. A closed one faces no way at all.
+            let side = Vec3::new(0.5, 0.3, 0.85);
+            let faces_away = self.facing.dot(side) < -0.1 * size.max_element().powi(2);
+            return (if faces_away { self.facing.normalize_or(-side) } else { side }).into();
         }
         let toward = if thinnest == 1 { Vec3::new(0.3, 1.0, 0.6) } else { Vec3::AXES[thinnest] };
         let is_reversed = self.facing[thinnest] < -0.1 * size.max_element() * (size.element_sum() - size.max_element());

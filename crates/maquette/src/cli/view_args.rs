@@ -10,7 +10,7 @@ use maquette::{Backend, Background, Environment, Error, GpuOptions, Show, ToneMa
 #[group(skip)]
 pub struct ViewArgs {
     /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", default_value = "720x720", value_parser = size, help_heading = "Picture")]
+    #[arg(long, value_name = "WxH", default_value = "640x640", value_parser = size, help_heading = "Picture")]
     pub size: [u32; 2],
     /// Anti-aliasing samples a pixel
     #[arg(long, value_name = "1|4", default_value = "4", value_parser = samples, help_heading = "Picture")]

@@ -81,3 +81,11 @@ fn something_close_shows_inside_a_vast_sky() {
     let view = plain().seen_from(Viewpoint::look_at([0.0, 0.0, 0.5], [0.0; 3], 0.6));
     on_each_backend(|renderer| assert_light(&draw(renderer, &scene, &view), [0.0; 2], [1.0, 0.0, 0.0]));
 }
+
+#[test]
+fn an_open_surface_that_faces_away_is_seen_from_its_front() {
+    let scene = scene(|data| _ = put(data, square(), unlit(RED), turned(Transform::IDENTITY, glam::Vec3::Y, 220.0)));
+    on_each_backend(|renderer| {
+        assert!(count(&draw(renderer, &scene, &View::new(SIDE, SIDE)), |[_, green, ..]| green < 99) > 3000)
+    });
+}

@@ -91,7 +91,7 @@ fn with_no_options_the_picture_takes_the_models_name_and_nothing_is_said() {
     let output = run(folder.path(), "render cube.glb", 0);
     assert_eq!((said(&output).as_str(), names(folder.path())), ("", vec!["cube.glb".into(), "cube.glb.png".into()]));
     let picture = frames(&folder.path().join("cube.glb.png")).remove(0);
-    assert!(picture.len() == 720 * 720 && picture[0] == [0xff; 3] && picture[360 * 720 + 360][1] < 60);
+    assert!(picture.len() == 640 * 640 && picture[0] == [0xff; 3] && picture[320 * 640 + 320][1] < 60);
 }
 
 #[test]
