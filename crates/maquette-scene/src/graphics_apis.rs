@@ -164,7 +164,10 @@ fn dxgi_format(format: Format) -> u32 {
         _ => [61, 49, 0, 28],
     };
     let signed = matches!(format.component, Component::I8 | Component::I16);
-    first[usize::from(format.width) - 1] + 2 * u32::from(signed) + u32::from(is_integer(format))
+    let place = 2 * u32::from(signed) + u32::from(is_integer(format));
+    // Four bytes have UNORM_SRGB after UNORM.
+    let past_srgb = place > 0 && (format.component.size(), format.width) == (1, 4);
+    first[usize::from(format.width) - 1] + place + u32::from(past_srgb)
 }
 
 fn semantic(attribute: &Attribute) -> (&str, u32) {

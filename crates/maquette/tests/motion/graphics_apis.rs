@@ -70,3 +70,27 @@ fn three_small_numbers_are_widened_for_all_but_opengl() {
         assert_eq!(buffers[0].allocation_id(), vertices.layout_and_buffers().1[0].allocation_id());
     }
 }
+
+#[test]
+fn every_dxgi_format_has_the_number_that_windows_gives_it() {
+    // From `Win32::Graphics::Dxgi::Common` of the `windows` crate 0.62, for one to four numbers. Zero is none.
+    for (component, normalized, expected) in [
+        (Component::F32, false, [41, 16, 6, 2]),
+        (Component::U32, false, [42, 17, 7, 3]),
+        (Component::U16, true, [56, 35, 0, 11]),
+        (Component::U16, false, [57, 36, 0, 12]),
+        (Component::I16, true, [58, 37, 0, 13]),
+        (Component::I16, false, [59, 38, 0, 14]),
+        (Component::U8, true, [61, 49, 0, 28]),
+        (Component::U8, false, [62, 50, 0, 30]),
+        (Component::I8, true, [63, 51, 0, 31]),
+        (Component::I8, false, [64, 52, 0, 32]),
+    ] {
+        let found = [1, 2, 3, 4].map(|width| {
+            let format = if normalized { Format::normalized(component, width) } else { Format::new(component, width) };
+            let layout = VertexLayout::default().with_buffer([(Attribute::Color(0), format)]);
+            layout.to_direct3d().map_or(0, |elements| elements[0].format)
+        });
+        assert_eq!(found, expected, "{component:?}, normalized: {normalized}");
+    }
+}
