@@ -311,7 +311,7 @@ fn build(
 }
 
 /// Three 8- or 16-bit numbers are fetched as four.
-fn vertex_format(format: Format) -> wgpu::VertexFormat {
+pub(crate) fn vertex_format(format: Format) -> wgpu::VertexFormat {
     use wgpu::VertexFormat::*;
     let by_width = match (format.component, format.normalized) {
         (Component::I8, false) => [Sint8, Sint8x2, Sint8x4, Sint8x4],

@@ -2,12 +2,12 @@
 //!
 //! This is the only place where wgpu's types appear, so that another module can serve a later version beside it.
 
-use maquette_scene::Error;
+use maquette_scene::{Attribute, Error, VertexLayout};
 pub use wgpu;
 
 use crate::encode::Canvas;
 use crate::gpu::{Gpu, WANTED_FEATURES};
-use crate::pipelines::Attachments;
+use crate::pipelines::{Attachments, vertex_format};
 use crate::{Figure, Renderer, View};
 
 /// The features that the renderer uses where a device has them. It needs none.
@@ -79,4 +79,31 @@ pub fn draw(
         attachments,
     };
     renderer.encode_picture(encoder, &canvas, target.clear, figures, view)
+}
+
+/// A [`VertexLayout`] for a pipeline of the caller's own. It holds the attributes that wgpu's layouts borrow.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct VertexBuffers(Vec<(u64, Vec<wgpu::VertexAttribute>)>);
+
+impl VertexBuffers {
+    /// As [`VertexLayout::to_webgpu`], whose `location` and error these are.
+    pub fn new(layout: &VertexLayout, location: impl Fn(&Attribute) -> Option<u32>) -> Result<Self, Error> {
+        let buffers = layout.to_webgpu(location)?.into_iter().map(|buffer| {
+            let attributes = buffer.attributes.iter().filter_map(|read| {
+                let format = vertex_format(layout.get(&read.attribute)?.format);
+                Some(wgpu::VertexAttribute { format, offset: read.offset, shader_location: read.shader_location })
+            });
+            (buffer.array_stride, attributes.collect())
+        });
+        Ok(Self(buffers.collect()))
+    }
+
+    /// For [`wgpu::VertexState::buffers`]: a slot for each buffer of the layout, empty if nothing in it is read.
+    pub fn layouts(&self) -> Vec<Option<wgpu::VertexBufferLayout<'_>>> {
+        let step_mode = wgpu::VertexStepMode::Vertex;
+        let each = self.0.iter().map(|&(array_stride, ref attributes)| {
+            (!attributes.is_empty()).then_some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+        });
+        each.collect()
+    }
 }

@@ -157,3 +157,21 @@ fn what_is_too_large_for_the_adapter_is_scaled_down_or_split_with_a_warning() {
         },
     );
 }
+
+#[test]
+fn a_vertex_layout_becomes_wgpus_own() {
+    let layout = VertexLayout::default()
+        .with_buffer([(Attribute::Joints(0), Format::new(Component::U8, 4)), (Attribute::Position, Format::float(3))])
+        .with_buffer([(Attribute::Color(0), Format::normalized(Component::U8, 3))])
+        .with_buffer([(Attribute::TexCoord(0), Format::normalized(Component::I16, 2))]);
+    assert_eq!(wgpu30::VertexBuffers::new(&layout, Attribute::usual_location).unwrap_err().place(), Some("COLOR_0"));
+
+    let but_color = |attribute: &Attribute| attribute.usual_location().filter(|_| *attribute != Attribute::Color(0));
+    let buffer = |array_stride, attributes| {
+        Some(wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Vertex, attributes })
+    };
+    let (first, last) =
+        (wgpu::vertex_attr_array![5 => Uint8x4, 0 => Float32x3], wgpu::vertex_attr_array![3 => Snorm16x2]);
+    let found = wgpu30::VertexBuffers::new(&layout, but_color).unwrap();
+    assert_eq!(found.layouts(), [buffer(16, &first[..]), None, buffer(4, &last[..])]);
+}
