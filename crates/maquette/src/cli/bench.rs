@@ -54,7 +54,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
             .stage
             .seek(start + if frame > 0 && end > start { played % f64::from(end - start) } else { first.into() } as f32);
         ready.view.viewpoint = ready.stage.own_viewpoint().or(Some(ready.plan));
-        let drawing = ready.renderer.render(&[ready.stage.figure()], &ready.view);
+        let drawing = ready.renderer.render(&ready.stage.figures(), &ready.view);
         last = Some(drawing.and_then(|drawing| drawing.wait()).map_err(|error| error.in_file(args.file.display()))?);
         times.push(milliseconds(started));
     }

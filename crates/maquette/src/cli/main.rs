@@ -10,9 +10,12 @@ mod pick;
 mod pose_args;
 mod process_args;
 mod render;
+mod skeleton;
 mod stage;
 mod terminal;
 mod tuning;
+#[cfg(feature = "view")]
+mod view;
 mod view_args;
 
 use std::process::ExitCode;
@@ -30,6 +33,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Render(Box<render::Args>),
+    #[cfg(feature = "view")]
+    View(Box<view::Args>),
     Info(info::Args),
     Convert(convert::Args),
     Check(check::Args),
@@ -40,11 +45,13 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
-    if matches!(command, Command::Render(_) | Command::Pick(_) | Command::Bench(_)) {
+    if !matches!(command, Command::Info(_) | Command::Convert(_) | Command::Check(_) | Command::Diff(_)) {
         tuning::restart_tuned();
     }
     let (json, outcome) = match command {
         Command::Render(args) => (args.json, render::run(&args)),
+        #[cfg(feature = "view")]
+        Command::View(args) => (false, view::run(&args)),
         Command::Pick(args) => (args.json, pick::run(&args)),
         Command::Bench(args) => (args.json, bench::run(&args)),
         Command::Info(args) => (args.json, info::run(&args)),

@@ -12,8 +12,9 @@ use maquette::{
 
 use crate::load_args::{LoadArgs, load_mapped};
 use crate::pose_args::PoseArgs;
+use crate::skeleton::Skeleton;
 use crate::terminal;
-use crate::view_args::{Axis, ViewArgs};
+use crate::view_args::{Axis, Property, ViewArgs};
 
 /// The options that say what is drawn and how.
 #[derive(clap::Args, Clone)]
@@ -36,6 +37,7 @@ pub struct Stage {
     /// Where the world's (0, 0, 0) lies in the space that the user's coordinates are in.
     pub origin: DVec3,
     pub camera: Option<Id<Node>>,
+    pub skeleton: Option<Skeleton>,
     has_ground: bool,
 }
 
@@ -73,6 +75,7 @@ impl Stage {
             }
         }
         Ok(Self {
+            skeleton: (view.show == Some(Property::Skeleton)).then(|| Skeleton::new(&pose)).transpose()?,
             pose,
             clip: args.pose.clip(scene)?,
             variant,
@@ -91,12 +94,17 @@ impl Stage {
         Figure::new(&self.pose).at(self.world_from_scene.to_cols_array_2d()).with_variant(self.variant)
     }
 
+    /// All that a picture shows: the model, and its skeleton if that was asked for.
+    pub fn figures(&self) -> Vec<Figure<'_>> {
+        self.skeleton.as_ref().map_or_else(|| vec![self.figure()], |skeleton| skeleton.figures(self.figure()).into())
+    }
+
     /// The outline of the model at each of `times` of its clip, or as it stands if there are none.
     pub fn framing(&mut self, times: impl IntoIterator<Item = f32>) -> Framing {
-        let mut framing = Framing::of(&[self.figure()]);
+        let mut framing = Framing::of(&self.figures());
         for time in times {
             self.seek(time);
-            framing.include(&self.figure());
+            self.figures().iter().for_each(|figure| framing.include(figure));
         }
         if self.has_ground {
             framing.include_ground();
@@ -106,6 +114,7 @@ impl Stage {
 
     pub fn seek(&mut self, time: f32) {
         self.clip.into_iter().for_each(|clip| self.pose.sample(clip, time));
+        self.skeleton.iter_mut().for_each(|skeleton| skeleton.follow(&self.pose));
     }
 
     /// The file's camera as it is posed now, if one was chosen.

@@ -123,9 +123,10 @@ pub enum Axis {
     MinusZ,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Property {
     Wireframe,
+    Skeleton,
     Normals,
     Uvs,
     Weights,
@@ -138,8 +139,10 @@ pub enum Property {
 }
 
 impl Property {
-    pub fn show(self) -> Show {
-        match self {
+    /// `None` for the skeleton, which is a figure of its own and not a way to shade.
+    pub fn show(self) -> Option<Show> {
+        Some(match self {
+            Self::Skeleton => return None,
             Self::Wireframe => Show::Wireframe,
             Self::Normals => Show::Normals,
             Self::Uvs => Show::Uvs,
@@ -150,7 +153,7 @@ impl Property {
             Self::Roughness => Show::Roughness,
             Self::Occlusion => Show::Occlusion,
             Self::Emissive => Show::Emissive,
-        }
+        })
     }
 }
 
@@ -179,7 +182,7 @@ impl ViewArgs {
         view.environment = self.environment()?;
         (view.samples, view.background, view.exposure) = (self.samples, self.background, self.exposure);
         (view.shadows, view.ground, view.show) =
-            (self.shadows == Switch::On, self.ground, self.show.map(Property::show));
+            (self.shadows == Switch::On, self.ground, self.show.and_then(Property::show));
         view.tone_map = match self.tonemap {
             Curve::Neutral => ToneMap::Neutral,
             Curve::Aces => ToneMap::Aces,

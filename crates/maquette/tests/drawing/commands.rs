@@ -312,3 +312,25 @@ fn pick_names_what_a_pixel_shows() {
     assert_eq!(pick("20 32 --clip 0 --time 0.25", 0), b"nothing\n");
     pick("64 0", 2);
 }
+
+#[test]
+fn the_skeleton_shows_through_the_model_and_follows_the_clip() {
+    let mut data = sliding_cube().edit();
+    let (mut elbow, mut skin) = (Node::default(), Skin::default());
+    (elbow.parent, elbow.transform) = (Some(Id::new(0)), at([0.0, 1.5, 0.0], 1.0));
+    skin.joints = vec![Id::new(0), data.add(elbow)];
+    data.add(skin);
+    let folder = folder_with(&data.build().unwrap());
+    let options = "--size 400x400 --samples 1 --camera 0 --show skeleton --clip Slide --frames 4";
+    run(folder.path(), &format!("render cube.glb -o out.apng {options}"), 0);
+    for (frame, column) in frames(&folder.path().join("out.apng")).iter().zip([200, 300]) {
+        let ([root, tip], bone) = ([200, 49].map(|row| frame[row * 400 + column]), frame[150 * 400 + column]);
+        assert!(
+            [root, tip].iter().all(|&[red, _, blue]| red.saturating_sub(blue) > 50)
+                && bone[2].saturating_sub(bone[0]) > 50,
+            "{root:?} {tip:?} {bone:?}"
+        );
+        let ghost = frame[250 * 400 + column];
+        assert!(ghost.iter().all(|channel| (200..250).contains(channel)), "{ghost:?}");
+    }
+}

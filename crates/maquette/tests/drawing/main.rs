@@ -15,3 +15,5 @@ mod own_device;
 mod picking;
 mod shadows;
 mod textures;
+#[cfg(all(target_os = "linux", feature = "view"))]
+mod window;

@@ -245,7 +245,7 @@ struct Camera<'a, 'b> {
 
 impl Camera<'_, '_> {
     fn picture(&mut self, shot: &Shot) -> Result<Picture, Error> {
-        self.draw(shot, |renderer, stage, view| renderer.render(&[stage.figure()], view)?.wait())
+        self.draw(shot, |renderer, stage, view| renderer.render(&stage.figures(), view)?.wait())
     }
 
     fn surfaces(&mut self, shot: &Shot) -> Result<Surfaces, Error> {

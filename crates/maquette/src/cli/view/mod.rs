@@ -1,0 +1,70 @@
+//! `maquette view`.
+
+mod app;
+mod canvas;
+mod device;
+mod model;
+mod orbit;
+mod panels;
+mod player;
+mod reader;
+mod screen;
+mod selection;
+mod tree;
+mod viewer;
+mod viewport;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use maquette::Error;
+use winit::event_loop::EventLoop;
+
+use crate::stage::StageArgs;
+
+/// Show a model in a window, and follow its file as it changes
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  maquette view robot.glb --clip Wave")]
+#[command(mut_arg("size", |size| size.default_value("1280x800").help("The window's size")))]
+#[command(mut_arg("background", |background| background.default_value("e8eaed")))]
+pub struct Args {
+    /// The model [default: wait for one to be dropped on the window]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    stage: StageArgs,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Error> {
+    // A damaged file may yet be mended while the window is open. A wrong name will not be.
+    if let Some(file) = &args.file {
+        let why = match file.metadata() {
+            Ok(found) => (!found.is_file()).then(|| "is not a file".to_owned()),
+            Err(error) => Some(format!("cannot be read: {error}")),
+        };
+        why.map_or(Ok(()), |why| Err(Error::new(why).in_file(file.display())))?;
+    }
+    let event_loop = connect()?;
+    let mut app = app::App::new(args, event_loop.create_proxy())?;
+    event_loop.run_app(&mut app).map_err(|error| Error::new(format!("the display failed: {error}")))?;
+    app.finish()
+}
+
+fn connect() -> Result<EventLoop<reader::Report>, Error> {
+    // winit panics where it lacks one of X11's libraries.
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| ()));
+    let connected = std::panic::catch_unwind(|| EventLoop::with_user_event().build());
+    std::panic::set_hook(hook);
+    let why = match (connected, std::env::var("DISPLAY").unwrap_or_default()) {
+        (Ok(Ok(event_loop)), _) => return Ok(event_loop),
+        (Ok(Err(error)), _) if cfg!(any(windows, target_vendor = "apple")) => error.to_string(),
+        (_, display) if display.is_empty() => "DISPLAY is not set".to_owned(),
+        (_, display) => format!(
+            "DISPLAY is {display}, which does not answer, or a library is missing (on Debian and Ubuntu: \
+             apt-get install libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0)"
+        ),
+    };
+    Err(Error::new(format!(
+        "there is no display to open a window on: {why}. `maquette render FILE` draws a picture without one"
+    )))
+}

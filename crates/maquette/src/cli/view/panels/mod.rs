@@ -1,0 +1,118 @@
+//! The panels around the picture.
+
+mod clips;
+mod findings;
+mod inspector;
+mod morphs;
+mod nodes;
+mod notices;
+mod statistics;
+mod toolbar;
+
+use egui::{CollapsingHeader, Color32, Frame, Margin, Panel, RichText, ScrollArea, TextWrapMode, Ui};
+use maquette::{Error, Id, Node, Scene};
+pub use notices::show as notices;
+
+use super::canvas::Canvas;
+use super::viewer::Viewer;
+use crate::terminal::printable;
+
+const ROW_HEIGHT: f32 = 20.0;
+/// How much of a table's width its first column takes.
+const KEY_SHARE: f32 = 0.34;
+/// A name from a file may be of any length, and laying text out takes time.
+const LONGEST_NAME: usize = 120;
+
+pub fn set_style(context: &egui::Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.global_style_mut(|style| {
+        style.spacing.interact_size.y = ROW_HEIGHT;
+        style.spacing.button_padding.x = 8.0;
+        style.interaction.selectable_labels = false;
+        let visuals = &mut style.visuals;
+        visuals.panel_fill = Color32::from_rgb(35, 38, 43);
+        visuals.window_fill = visuals.panel_fill;
+        visuals.selection.bg_fill = Color32::from_rgb(44, 94, 160);
+        visuals.selection.stroke.color = Color32::WHITE;
+        visuals.slider_trailing_fill = true;
+        visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(215);
+        visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(215);
+        visuals.widgets.inactive.bg_fill = Color32::from_rgb(60, 65, 73);
+        visuals.widgets.inactive.weak_bg_fill = visuals.widgets.inactive.bg_fill;
+    });
+}
+
+pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Error> {
+    let frame = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 7));
+    let widest = 0.35 * ui.available_width();
+    let side = |panel: Panel, width: f32| panel.frame(frame).default_size(width).size_range(widest.min(140.0)..=widest);
+    let mut outcome = Panel::top("toolbar").frame(frame).show(ui, |ui| toolbar::show(ui, viewer, canvas)).inner;
+    let Some(model) = &mut viewer.model else { return outcome };
+
+    let has_clips = !model.scene().clips.is_empty();
+    if has_clips {
+        Panel::bottom("timeline").frame(frame).show(ui, |ui| clips::timeline(ui, model));
+    }
+    let left = side(Panel::left("left"), 230.0).show(ui, |ui| {
+        ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);
+        ui.spacing_mut().item_spacing.y = 1.0;
+        if has_clips {
+            clips::list(ui, model, 0.4 * ui.available_height());
+            ui.add_space(10.0);
+        }
+        nodes::show(ui, model)
+    });
+    outcome = outcome.and(left.inner);
+    side(Panel::right("right"), 310.0).show(ui, |ui| {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            section(ui, "Selection", "", |ui| inspector::show(ui, model));
+            if model.scene().meshes.iter().any(|mesh| !mesh.targets.is_empty()) {
+                section(ui, "Morph targets", "", |ui| morphs::show(ui, model));
+            }
+            section(ui, "Statistics", "", |ui| statistics::show(ui, model, canvas, viewer.frame_time));
+            let found = model.findings.as_deref();
+            section(ui, "Findings", &findings::summary(found), |ui| findings::show(ui, found));
+        });
+    });
+    outcome
+}
+
+fn section(ui: &mut Ui, title: &str, suffix: &str, body: impl FnOnce(&mut Ui)) {
+    let header = CollapsingHeader::new(RichText::new(format!("{title}{suffix}")).strong()).id_salt(title);
+    header.default_open(true).show_unindented(ui, body);
+    ui.separator();
+}
+
+/// A line of a table. A value that does not fit is cut short, and shown whole on hovering.
+fn fact(ui: &mut Ui, key: &str, value: impl Into<String>) {
+    ui.scope(|ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.horizontal(|ui| {
+            ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);
+            ui.scope(|ui| {
+                ui.set_width(KEY_SHARE * ui.available_width());
+                ui.weak(key);
+            });
+            ui.label(value.into());
+        });
+    });
+}
+
+/// `name`, or failing that the kind and the index.
+fn label(kind: &str, index: usize, name: Option<&str>) -> String {
+    match name.filter(|name| !name.is_empty()) {
+        Some(name) => printable(name.chars().take(LONGEST_NAME).collect::<String>()),
+        None => format!("{kind} {index}"),
+    }
+}
+
+fn node_label(scene: &Scene, id: Id<Node>) -> String {
+    label("node", scene[id].file_index.map_or(id.index(), |index| index as usize), scene[id].name.as_deref())
+}
+
+/// `12345` as `12,345`.
+fn grouped(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}

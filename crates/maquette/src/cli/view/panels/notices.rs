@@ -1,0 +1,45 @@
+//! What is said over the picture: that a file is wanted, is being loaded, or could not be.
+
+use egui::{Align2, Area, Color32, Frame, Ui, vec2};
+
+use crate::terminal::printable;
+use crate::view::viewer::Viewer;
+
+const ERROR_FILL: Color32 = Color32::from_rgb(150, 35, 35);
+
+pub fn show(ui: &Ui, viewer: &mut Viewer) {
+    let is_hovered = ui.input(|input| !input.raw.hovered_files.is_empty());
+    let (text, fill) = match &viewer.error {
+        _ if is_hovered => ("Drop it to open it.".to_owned(), ui.visuals().selection.bg_fill),
+        _ if viewer.is_loading => {
+            (format!("Loading {}…", viewer.file_name().unwrap_or_default()), ui.visuals().panel_fill)
+        }
+        Some(error) => (printable(error.to_string().chars().take(1000).collect::<String>()), ERROR_FILL),
+        None if viewer.model.is_none() => {
+            ("Drop a model here: .glb, .gltf, .fbx, .maq or .zip".to_owned(), ui.visuals().panel_fill)
+        }
+        None if viewer
+            .model
+            .as_ref()
+            .is_some_and(|model| model.bounds.is_empty() && model.stage.skeleton.is_none()) =>
+        {
+            ("There is no mesh to show. Under Show, Skeleton marks the nodes.".to_owned(), ui.visuals().panel_fill)
+        }
+        None => return,
+    };
+    let picture = ui.max_rect();
+    let (pivot, place) = match viewer.model {
+        Some(_) => (Align2::CENTER_TOP, picture.center_top() + vec2(0.0, 12.0)),
+        None => (Align2::CENTER_CENTER, picture.center()),
+    };
+    // An area keeps the size that it had, so each text gets its own.
+    Area::new(ui.scope_id().with(&text)).pivot(pivot).fixed_pos(place).fade_in(false).show(ui.ctx(), |ui| {
+        Frame::new().fill(fill).corner_radius(6).inner_margin(12).show(ui, |ui| {
+            ui.set_max_width((0.8 * picture.width()).min(560.0));
+            ui.colored_label(Color32::WHITE, text);
+            if fill == ERROR_FILL && viewer.model.is_some() && ui.button("Dismiss").clicked() {
+                viewer.error = None;
+            }
+        });
+    });
+}

@@ -1,0 +1,136 @@
+//! The window's surface, and all else that goes with its device. The viewer outlives it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use maquette::wgpu30::wgpu;
+use maquette::{Error, GpuOptions};
+use winit::event::WindowEvent;
+use winit::event_loop::ActiveEventLoop;
+use winit::window::Window;
+
+use super::canvas::Canvas;
+use super::device::Device;
+use super::panels;
+
+/// How soon a surface that gave no texture is asked again.
+const RETRY: Duration = Duration::from_millis(100);
+
+pub struct Screen {
+    surface: Option<wgpu::Surface<'static>>,
+    configuration: wgpu::SurfaceConfiguration,
+    is_configured: bool,
+    pub canvas: Canvas,
+    painter: egui_wgpu::Renderer,
+    input: egui_winit::State,
+    pub device: Device,
+    pub window: Arc<Window>,
+}
+
+impl Screen {
+    pub fn open(event_loop: &ActiveEventLoop, window: Arc<Window>, options: &GpuOptions) -> Result<Self, Error> {
+        let (device, surface) = Device::open(event_loop, &window, options)?;
+        let unfit = || Error::new(format!("{} cannot draw in this window", device.adapter.get_info().name));
+        let mut configuration = surface.get_default_config(&device.adapter, 1, 1).ok_or_else(unfit)?;
+        // egui blends its text in sRGB codes.
+        let is_plain = |format: &_| matches!(format, wgpu::TextureFormat::Bgra8Unorm | wgpu::TextureFormat::Rgba8Unorm);
+        let plain = surface.get_capabilities(&device.adapter).formats.into_iter().find(is_plain);
+        configuration.format = plain.unwrap_or(configuration.format);
+        configuration.present_mode = wgpu::PresentMode::AutoVsync;
+
+        let context = egui::Context::default();
+        panels::set_style(&context);
+        let (scale, side) = (window.scale_factor() as f32, device.raw.limits().max_texture_dimension_2d as usize);
+        Ok(Self {
+            surface: Some(surface),
+            is_configured: false,
+            canvas: Canvas::new(&device.raw, &device.queue, configuration.format),
+            painter: egui_wgpu::Renderer::new(&device.raw, configuration.format, Default::default()),
+            input: egui_winit::State::new(context, egui::ViewportId::ROOT, &window, Some(scale), None, Some(side)),
+            configuration,
+            device,
+            window,
+        })
+    }
+
+    pub fn take_input(&mut self, event: &WindowEvent) {
+        if self.input.on_window_event(&self.window, event).repaint {
+            self.window.request_redraw();
+        }
+    }
+
+    /// Draws what `show` lays out, and says how soon the next frame is due.
+    pub fn draw(&mut self, mut show: impl FnMut(&mut egui::Ui, &mut Canvas)) -> Result<Duration, Error> {
+        let (size, side) = (self.window.inner_size(), self.device.raw.limits().max_texture_dimension_2d);
+        let size = [size.width.min(side), size.height.min(side)];
+        if size.contains(&0) {
+            // It is minimised. Its next size will wake it.
+            return Ok(Duration::MAX);
+        }
+        let Some(frame) = self.acquire(size)? else { return Ok(RETRY) };
+
+        let context = self.input.egui_ctx().clone();
+        let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| show(ui, &mut self.canvas));
+        self.input.handle_platform_output(&self.window, output.platform_output);
+        let Device { raw: device, queue, .. } = &self.device;
+        for (id, deltas) in output.textures_delta.set.drain() {
+            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+        }
+        let shapes = context.tessellate(output.shapes, output.pixels_per_point);
+        let extent = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: output.pixels_per_point };
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let uploads = self.painter.update_buffers(device, queue, &mut encoder, &shapes, &extent);
+
+        let target = wgpu::RenderPassColorAttachment {
+            view: &frame.texture.create_view(&Default::default()),
+            depth_slice: None,
+            resolve_target: None,
+            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store },
+        };
+        let descriptor = wgpu::RenderPassDescriptor { color_attachments: &[Some(target)], ..Default::default() };
+        let mut pass = encoder.begin_render_pass(&descriptor).forget_lifetime();
+        self.canvas.paint(&mut pass, size);
+        self.painter.render(&mut pass, &shapes, &extent);
+        drop(pass);
+        queue.submit(uploads.into_iter().chain([encoder.finish()]));
+        self.window.pre_present_notify();
+        queue.present(frame);
+        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
+        Ok(output.viewport_output.get(&egui::ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay))
+    }
+
+    /// The texture to draw in, or `None` if there is none just now. A surface that is lost is made anew.
+    fn acquire(&mut self, size: [u32; 2]) -> Result<Option<wgpu::SurfaceTexture>, Error> {
+        let surface = match &mut self.surface {
+            Some(surface) => surface,
+            lost => lost.insert(
+                (self.device.instance.create_surface(self.window.clone()))
+                    .map_err(|error| Error::new(format!("the window's surface was lost for good: {error}")))?,
+            ),
+        };
+        if !self.is_configured || size != [self.configuration.width, self.configuration.height] {
+            [self.configuration.width, self.configuration.height] = size;
+            // It fails if the window has changed again meanwhile, which is no more than a reason to try again.
+            let scope = self.device.raw.push_error_scope(wgpu::ErrorFilter::Validation);
+            surface.configure(&self.device.raw, &self.configuration);
+            self.is_configured = pollster::block_on(scope.pop()).is_none();
+            if !self.is_configured {
+                self.surface = None;
+                return Ok(None);
+            }
+        }
+        match surface.get_current_texture() {
+            wgpu::CurrentSurfaceTexture::Success(frame) => return Ok(Some(frame)),
+            wgpu::CurrentSurfaceTexture::Suboptimal(frame) => {
+                self.is_configured = false;
+                return Ok(Some(frame));
+            }
+            wgpu::CurrentSurfaceTexture::Timeout | wgpu::CurrentSurfaceTexture::Occluded => {}
+            wgpu::CurrentSurfaceTexture::Outdated => self.is_configured = false,
+            wgpu::CurrentSurfaceTexture::Lost | wgpu::CurrentSurfaceTexture::Validation => {
+                (self.surface, self.is_configured) = (None, false);
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,128 @@
+//! What the pointer does over the picture.
+
+use egui::{Event, PointerButton, Pos2, Rect, Sense};
+use glam::Vec2;
+use maquette::{Error, Pick, Renderer, View};
+
+use super::model::Model;
+use super::selection::Part;
+
+/// Scrolling this many points magnifies by e.
+const SCROLL_POINTS: f32 = 250.0;
+/// A press that moves no further than this is a click.
+const CLICK_POINTS: f32 = 3.0;
+
+/// Where the picture lies in the window.
+pub struct Area {
+    /// In egui's points.
+    rect: Rect,
+    /// In pixels.
+    pub corner: [u32; 2],
+    pub size: [u32; 2],
+}
+
+impl Area {
+    /// An offset in points, as the camera takes it.
+    fn measure(&self, offset: egui::Vec2) -> Vec2 {
+        Vec2::new(offset.x, -offset.y) / (self.rect.height() / 2.0)
+    }
+
+    fn pixel(&self, point: Pos2) -> [u32; 2] {
+        let share = (point - self.rect.min) / self.rect.size();
+        [0, 1].map(|axis| ((share[axis] * self.size[axis] as f32) as u32).min(self.size[axis] - 1))
+    }
+}
+
+/// A button that went down over the picture, and is still held.
+struct Press {
+    at: Pos2,
+    pans: bool,
+    is_drag: bool,
+}
+
+#[derive(Default)]
+pub struct Viewport {
+    press: Option<Press>,
+    /// Where the pointer was when the camera last took its depth from what lies under it.
+    focused_at: Option<Pos2>,
+}
+
+impl Viewport {
+    /// All that the panels have left, unless that is nothing.
+    pub fn area(ui: &egui::Ui, largest_side: u32) -> Option<Area> {
+        let rect = ui.max_rect().intersect(ui.ctx().content_rect());
+        let pixels =
+            |point: Pos2| [point.x, point.y].map(|n| ((n * ui.pixels_per_point()).round() as u32).min(largest_side));
+        let (corner, end) = (pixels(rect.min), pixels(rect.max));
+        let size = [0, 1].map(|axis| end[axis].saturating_sub(corner[axis]));
+        (!size.contains(&0)).then_some(Area { rect, corner, size })
+    }
+
+    /// It follows the events one by one. Frames may be slow, and egui overlooks a drag that lies within one.
+    pub fn take_pointer(
+        &mut self,
+        ui: &egui::Ui,
+        area: &Area,
+        model: &mut Model,
+        renderer: &mut Renderer,
+        view: &View,
+    ) -> Result<(), Error> {
+        let mut pick = |model: &Model, point: Pos2| -> Result<Option<Pick>, Error> {
+            let view = view.clone().seen_from(model.viewpoint());
+            renderer.pick(&[model.stage.figure()], &view, area.pixel(point))?.wait()
+        };
+        // The panels' edges can be grabbed from a little way off.
+        let is_ours =
+            |point| area.rect.shrink(4.0).contains(point) && ui.ctx().layer_id_at(point) == Some(ui.layer_id());
+        let aspect = view.aspect();
+        for event in ui.input(|input| input.events.clone()) {
+            match (event, &mut self.press) {
+                (Event::PointerButton { pos, button, pressed: true, modifiers }, _) => {
+                    let pans = button != PointerButton::Primary || modifiers.shift;
+                    self.press = is_ours(pos).then_some(Press { at: pos, pans, is_drag: false });
+                }
+                (Event::PointerMoved(to), Some(press)) if press.is_drag || press.at.distance(to) > CLICK_POINTS => {
+                    // Panning then carries what was grabbed with the pointer.
+                    if !press.is_drag
+                        && press.pans
+                        && let Some(grabbed) = pick(model, press.at)?
+                    {
+                        model.free_camera(aspect).focus(grabbed.position.into());
+                    }
+                    let (camera, drag) = (model.free_camera(aspect), area.measure(to - press.at));
+                    if press.pans {
+                        camera.pan(drag)
+                    } else {
+                        camera.turn(drag)
+                    }
+                    (press.at, press.is_drag, self.focused_at) = (to, true, None);
+                }
+                (Event::PointerButton { pressed: false, .. }, press) => {
+                    let Some(click) = press.take().filter(|press| !press.is_drag && !press.pans) else { continue };
+                    let part =
+                        pick(model, click.at)?.map(|hit| Part { object: hit.object, position: hit.position.into() });
+                    part.iter().for_each(|part| model.tree.reveal(model.stage.scene(), part.object.node));
+                    model.select(part.map(|part| part.object.node), part)?;
+                    ui.ctx().request_repaint();
+                }
+                _ => {}
+            }
+        }
+
+        let response = ui.interact(area.rect, ui.scope_id().with("picture"), Sense::CLICK);
+        if response.double_clicked() {
+            model.frame_selection();
+        }
+        let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_POINTS).exp());
+        if let Some(pointer) = response.hover_pos().filter(|_| factor != 1.0) {
+            // Zooming then closes in on a surface, and never passes it.
+            if self.focused_at.replace(pointer) != Some(pointer)
+                && let Some(under) = pick(model, pointer)?
+            {
+                model.free_camera(aspect).focus(under.position.into());
+            }
+            model.free_camera(aspect).zoom(factor, area.measure(pointer - area.rect.center()));
+        }
+        Ok(())
+    }
+}
