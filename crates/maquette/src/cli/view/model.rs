@@ -17,6 +17,8 @@ const MOST_FOLLOWED_VERTICES: usize = 1_000_000;
 pub struct Model {
     pub stage: Stage,
     pub player: Player,
+    /// Whether the list of clips is yet to scroll to the one that plays.
+    pub is_clip_unseen: bool,
     pub tree: Tree,
     pub selection: Option<Selection>,
     /// Is looked through unless one of the file's cameras is.
@@ -55,6 +57,7 @@ impl Model {
         Ok(Self {
             stage,
             player,
+            is_clip_unseen: true,
             tree: Tree::new(scene),
             selection: None,
             orbit: Orbit::of(&viewpoint, view.aspect(), bounds),

@@ -10,7 +10,12 @@ pub fn list(ui: &mut Ui, model: &mut Model, height: f32) {
     let (scene, player) = (model.stage.scene(), &mut model.player);
     ui.strong("Clips");
     ui.add_space(4.0);
-    let area = ScrollArea::vertical().id_salt("clips").max_height(height).auto_shrink([false, true]);
+    let mut area = ScrollArea::vertical().id_salt("clips").max_height(height).auto_shrink([false, true]);
+    if std::mem::take(&mut model.is_clip_unseen) {
+        let bottom =
+            player.clip().map_or(0, |clip| clip.index() + 3) as f32 * (ROW_HEIGHT + ui.spacing().item_spacing.y);
+        area = area.vertical_scroll_offset((bottom - height).max(0.0));
+    }
     area.show_rows(ui, ROW_HEIGHT, 1 + scene.clips.len(), |ui, rows| {
         for clip in rows.map(|row| row.checked_sub(1).map(Id::<Clip>::new)) {
             let (name, length) = clip.map_or(("Rest pose".to_owned(), String::new()), |id| {

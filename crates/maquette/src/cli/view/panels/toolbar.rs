@@ -1,7 +1,7 @@
 //! The bar at the top: what is shown, and through which camera.
 
 use clap::ValueEnum;
-use egui::{Align, ComboBox, DragValue, Layout, Ui};
+use egui::{Align, Checkbox, ComboBox, DragValue, Layout, Ui};
 use maquette::{Error, Node, RootSet, Variant};
 
 use super::{label, node_label};
@@ -30,8 +30,9 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
         choose(ui, "Show", &mut viewer.shown_property, [None].into_iter().chain(properties), property_name);
         let outcome = viewer.model.as_mut().map_or(Ok(()), |model| choices(ui, model));
         ui.checkbox(&mut viewer.view.ground, "Ground");
-        ui.checkbox(&mut viewer.view.shadows, "Shadows");
+        // The ground is nothing but a shadow.
         viewer.view.shadows |= viewer.view.ground;
+        ui.add_enabled(!viewer.view.ground, Checkbox::new(&mut viewer.view.shadows, "Shadows"));
         ui.add_space(8.0);
         ui.weak("Exposure");
         ui.add(
