@@ -25,6 +25,17 @@ static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
     SrgbTables { linear: std::array::from_fn(|value| decode(value as f32).round() as u16), code }
 });
 
+/// The light, from 0 to 1, that an sRGB code stands for.
+#[inline]
+pub(crate) fn light_of_code(code: u8) -> f32 {
+    f32::from(SRGB.linear[usize::from(code)]) / LINEAR_ONE as f32
+}
+
+#[inline]
+pub(crate) fn code_of_light(light: f32) -> u8 {
+    SRGB.code[((light * LINEAR_ONE as f32 + 0.5) as usize).min(LINEAR_ONE)]
+}
+
 impl Pixels {
     /// These texels with every mipmap down to 1x1. `srgb` says whether red, green and blue are sRGB colours.
     ///

@@ -38,8 +38,8 @@ struct Survey {
     is_closed_and_inverted: bool,
     /// How many vertices welding leaves, where that is far fewer.
     welded: Option<usize>,
-    /// An attribute, how many of its values are wild, and the wildest.
-    wild: Option<(Attribute, usize, f32)>,
+    /// Each attribute that has wild values, how many it has, and the wildest.
+    wild: Vec<(Attribute, usize, f32)>,
 }
 
 /// Whether every edge is matched by one that runs the other way, going by positions, so that seams do not count.
@@ -83,10 +83,9 @@ fn survey(primitive: &Primitive, owns_vertices: bool, scene_triangles: usize) ->
     let (vertices, mut survey) = (&primitive.vertices, Survey::default());
     let Some(positions) = primitive.positions().filter(|_| primitive.triangle_count() > 0) else { return survey };
     if owns_vertices {
-        let wild = |attribute: Attribute| {
-            wild_values(vertices.get(&attribute)?).map(|(count, value)| (attribute, count, value))
-        };
-        survey.wild = [Attribute::Position, Attribute::TexCoord(0)].into_iter().find_map(wild);
+        let placing = vertices.iter().filter(|(name, _)| matches!(name, Attribute::Position | Attribute::TexCoord(_)));
+        let wild = |(name, stream): (&Attribute, _)| wild_values(stream).map(|(count, far)| (name.clone(), count, far));
+        survey.wild = placing.filter_map(wild).collect();
         // A welded mesh has about half as many vertices as triangles.
         if vertices.len() >= 100 && vertices.len() > scene_triangles * 3 / 2 {
             survey.welded = Some(weld(primitive).vertices.len()).filter(|&left| left * 2 <= vertices.len());
@@ -199,7 +198,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
             )
         });
     }
-    if let Some((attribute, wild, wildest)) = &survey.wild {
+    for (attribute, wild, wildest) in &survey.wild {
         report.warn("WILD_VALUES", |scene| {
             say(
                 scene,

@@ -2,6 +2,7 @@
 
 mod batch;
 mod gather;
+mod glossiness;
 mod join_clips;
 mod layout;
 mod normals;

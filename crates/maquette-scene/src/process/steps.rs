@@ -1,7 +1,7 @@
 //! The steps that can be taken on a whole scene, and their order.
 
 use super::batch::{self, Batch};
-use super::{Arrangement, generate_normals, generate_tangents, prune, share, weights};
+use super::{Arrangement, generate_normals, generate_tangents, glossiness, prune, share, weights};
 use crate::{Attribute, Error, Finding, Scene, SceneData, Severity, Slot};
 
 /// What [`Scene::process`] does. The steps run in the order of the fields, and by default none does.
@@ -10,6 +10,9 @@ use crate::{Attribute, Error, Finding, Scene, SceneData, Severity, Slot};
 pub struct Processing {
     /// Drops meshes, materials, images, skins, cameras, lights and curves that nothing uses.
     pub prune: bool,
+    /// Turns specular-glossiness materials into metallic-roughness ones, with new images where they need them. It
+    /// needs their images decoded to RGBA.
+    pub metallic_roughness: bool,
     /// Keeps at most this many of each vertex's joints, the weightiest, and renormalises them.
     pub most_weights: Option<usize>,
     /// Makes normals anew, smooth where faces meet at no more than this many radians. Old tangents are dropped.
@@ -49,6 +52,9 @@ impl Scene {
         let mut data = self.edit();
         if processing.prune {
             prune::prune(&mut data);
+        }
+        if processing.metallic_roughness {
+            glossiness::to_metallic_roughness(&mut data);
         }
         let cuts = batch::for_each(&mut data, |scene, batch| process_batch(scene, batch, processing))?;
         if let (Some(most), Some(cut)) = (processing.most_weights, cuts.into_iter().flatten().reduce(weights::Cut::and))

@@ -103,8 +103,12 @@ impl Args {
             Writer::new().quantize(self.quantize).meshopt(self.meshopt).compress_textures(self.compress_textures);
         let writer = self.max_texture_size.into_iter().fold(writer.limits(load.limits()), Writer::max_texture_size);
         let convert = || {
-            // The writer decodes only the images that it must.
-            let scene = load_mapped(&load.loader().decode_images(false), input)?;
+            // The writer decodes only the images that it must. Converting materials takes them all as RGBA.
+            let loader = match self.process.metallic_roughness {
+                true => load.loader().block_format(|| None),
+                false => load.loader().decode_images(false),
+            };
+            let scene = load_mapped(&loader, input)?;
             let (scene, comparison) = self.process.apply_and_compare(scene, load)?;
             let written = match format {
                 FileFormat::Obj => writer.save_obj(&self.pose.pose(&scene)?, output)?,

@@ -33,6 +33,9 @@ pub struct ProcessArgs {
     /// Add MikkTSpace tangents where a normal map lacks them
     #[arg(long)]
     tangents: bool,
+    /// Turn specular-glossiness materials into metallic-roughness ones
+    #[arg(long)]
+    pub metallic_roughness: bool,
     /// Keep only this many joints a vertex, the weightiest
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     max_weights: Option<u8>,
@@ -149,7 +152,9 @@ impl ProcessArgs {
 
     /// [`ProcessArgs::apply`], and what it did to the geometry if any option touches that.
     pub fn apply_and_compare(&self, scene: Scene, load: &LoadArgs) -> Result<(Scene, Option<Comparison>), Error> {
-        let before = (self.processing() != Processing::default()).then(|| Statistics::of(&scene));
+        let mut of_geometry = self.processing();
+        of_geometry.metallic_roughness = false;
+        let before = (of_geometry != Processing::default()).then(|| Statistics::of(&scene));
         let scene = self.apply(scene, load)?;
         let comparison = before.map(|before| Comparison([before, Statistics::of(&scene)]));
         Ok((scene, comparison))
@@ -160,6 +165,7 @@ impl ProcessArgs {
         processing.weld |= self.weld;
         (processing.normals, processing.tangents) = (self.normals, self.tangents);
         (processing.strips, processing.arrangement) = (self.strips, self.layout.clone());
+        processing.metallic_roughness = self.metallic_roughness;
         processing.most_weights = self.max_weights.map(usize::from);
         processing
     }

@@ -334,3 +334,15 @@ fn the_skeleton_shows_through_the_model_and_follows_the_clip() {
         assert!(ghost.iter().all(|channel| (200..250).contains(channel)), "{ghost:?}");
     }
 }
+
+#[test]
+fn several_roots_keep_their_places_in_a_unit_box() {
+    let folder = folder_with(&scene(|data| {
+        put(data, square(), unlit(RED), at([100.0, 0.0, 0.0], 10.0));
+        put(data, square(), unlit(BLUE), at([160.0, 0.0, 0.0], 10.0));
+    }));
+    let camera = "--eye=0,0,0.5 --target=0,0,0 --fov 90";
+    run(folder.path(), &format!("render cube.glb -o out.png --size 64x64 --tonemap none --unit-box {camera}"), 0);
+    let row = &frames(&folder.path().join("out.png"))[0][32 * 64..][..64];
+    assert_eq!(row, [&[[255, 0, 0]; 16][..], &[[255; 3]; 32], &[[0, 0, 255]; 16]].concat());
+}

@@ -10,6 +10,7 @@ mod deformation;
 mod extensions;
 mod fixtures;
 mod geometry;
+mod glossiness;
 mod lights;
 mod own_device;
 mod picking;

@@ -131,3 +131,27 @@ fn fix_writes_a_valid_file_and_lists_its_changes() {
     assert_eq!(errors(folder.read("b.glb")), [""; 0]);
     assert_eq!(folder.run("check a.gltf --fix data.gltf").code, Some(2));
 }
+
+#[test]
+fn convert_never_writes_over_a_file_that_its_input_needs() {
+    let (folder, file) = (Folder::new(), Gltf::triangle());
+    folder.put("a.gltf", file.text(Some("data.bin")));
+    folder.put("data.bin", &file.binary);
+    for command in ["convert a.gltf data.gltf --quantize", "check a.gltf --fix data.gltf"] {
+        let refused = folder.run(command);
+        assert_eq!((refused.code, folder.names("")), (Some(2), vec!["a.gltf".into(), "data.bin".into()]));
+        assert_says(refused.err, &["another name"]);
+    }
+    assert_eq!((folder.run("convert a.gltf data.glb").code, folder.read("data.bin")), (Some(0), file.binary));
+}
+
+#[test]
+fn an_obj_warns_of_vertex_colours_only_where_there_are_some() {
+    let (folder, mut file) = (Folder::new(), Gltf::triangle());
+    folder.put("plain.glb", file.glb());
+    file.primitive()["attributes"]["COLOR_0"] = file.floats("VEC3", &TRIANGLE).into();
+    folder.put("painted.glb", file.glb());
+    let [plain, painted] = ["plain", "painted"].map(|name| folder.run(&format!("convert {name}.glb {name}.obj")));
+    assert_eq!((plain.code, plain.err.as_str(), painted.code), (Some(0), "", Some(0)));
+    assert_says(painted.err, &["warning", "meshes[0]", "vertex colours"]);
+}

@@ -165,3 +165,15 @@ fn ktx2_may_hold_plain_bytes() {
     assert_eq!(first_texel(&scene), Some([1, 2, 3, 255]));
     assert_eq!(json_of(&Writer::new().to_glb(&scene).unwrap().0)["images"][0]["mimeType"], "image/png");
 }
+
+#[test]
+fn a_wild_uv_does_not_ruin_the_others() {
+    for (last, is_quantised) in [(1.0, true), (1e9, false)] {
+        let (mut file, uvs) = (Gltf::triangle(), [0.123, 0.456, 0.789, 0.0, 0.5, last]);
+        file.primitive()["attributes"]["TEXCOORD_0"] = file.floats("VEC2", &uvs).into();
+        let scene = load(Writer::new().quantize(true).to_glb(&file.load()).unwrap().0).unwrap();
+        let found = scene.meshes[0].primitives[0].vertices.get(&maquette::Attribute::TexCoord(0)).unwrap();
+        assert_eq!(found.format().normalized, is_quantised);
+        assert!(found.flat_floats().iter().zip(uvs).all(|(found, given)| (found - given).abs() < 1e-5));
+    }
+}

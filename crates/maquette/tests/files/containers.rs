@@ -166,6 +166,33 @@ fn references_resolve_inside_an_archive() {
 }
 
 #[test]
+fn an_fbx_in_an_archive_finds_its_texture_there() {
+    let mut fbx = crate::fbx_text::Fbx::default();
+    let node = fbx.node("crate", crate::fbx_text::ROOT, &[]);
+    fbx.square(node, &[]);
+    let material = fbx.material(node, "wood", &[]);
+    fbx.texture(material, "DiffuseColor", r"C:\Users\artist\wood.tga", &[]);
+    let archive = zip(&[("crate/source/Crate.FBX", fbx.to_text().as_bytes()), ("crate/textures/wood.png", &swatch(9))]);
+    let scene = load(archive).unwrap();
+    assert_eq!((first_texel(&scene), corners(&scene, None).len()), (Some([9, 20, 30, 255]), 6));
+    assert_eq!(scene.images[0].path.as_deref(), Some("../textures/wood.png"));
+}
+
+#[test]
+fn a_binary_file_that_was_handled_as_text_says_so() {
+    let (cooked, _) = maquette::Writer::new().to_cooked(&Gltf::triangle().load()).unwrap();
+    let fbx = b"Kaydara FBX Binary  \0\x1A\0\xE8\x1C\0\0";
+    let damaged = [
+        [&b"\xEF\xBB\xBF"[..], &Gltf::triangle().glb()].concat(),
+        String::from_utf8_lossy(&cooked).into_owned().into_bytes(),
+        fbx.map(|byte| if byte == 0 { b' ' } else { byte }).to_vec(),
+    ];
+    for (bytes, kind) in damaged.into_iter().zip(["GLB", "cooked file", "binary FBX"]) {
+        assert_says(load(bytes).unwrap_err(), &[kind, "as text"]);
+    }
+}
+
+#[test]
 fn several_models_in_an_archive_are_listed() {
     let named = |name: &str| Gltf::triangle().with("/nodes/0/name", name.into()).glb();
     let archive = zip(&[("a/one.glb", &named("one")), ("two.glb", &named("two"))]);

@@ -7,6 +7,9 @@ mod commands;
 mod compression;
 mod containers;
 mod cooked;
+#[allow(dead_code, reason = "the tests of motion use the rest")]
+#[path = "../motion/fbx_text.rs"]
+mod fbx_text;
 mod fixture;
 mod hostile;
 mod rich;

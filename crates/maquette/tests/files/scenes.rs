@@ -184,3 +184,16 @@ fn building_refuses_what_later_stages_could_not_trust() {
     data.nodes[0].transform.scale[1] = f32::NAN;
     assert_eq!(data.build().unwrap().nodes[0].transform, Transform::IDENTITY);
 }
+
+#[test]
+fn of_nodes_with_one_name_or_none_the_right_one_moves() {
+    let nodes = json!([{ "mesh": 0, "name": "twin" }, { "mesh": 0, "name": "twin" }, { "mesh": 0 }]);
+    let mut file = Gltf::triangle().with("/nodes", nodes).with("/scenes/0/nodes", json!([0, 1, 2]));
+    file.animate(json!({ "node": 1, "path": "translation" }), &[0.0, 1.0], "VEC3", &[0.0, 0.0, 0.0, 5.0, 0.0, 0.0]);
+    for scene in [file.load(), load(maquette::Writer::new().to_glb(&file.load()).unwrap().0).unwrap()] {
+        let mut pose = maquette::Pose::rest(&scene);
+        pose.sample(maquette::Id::new(0), 1.0);
+        let found = scene.nodes.iter().zip(pose.worlds()).map(|(node, world)| (node.name.as_deref(), world[3][0]));
+        assert_eq!(Vec::from_iter(found), [(Some("twin"), 0.0), (Some("twin"), 5.0), (None, 0.0)]);
+    }
+}

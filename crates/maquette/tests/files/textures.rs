@@ -100,3 +100,29 @@ fn the_first_bytes_decide_an_images_format() {
     let undecoded = Loader::new().decode_images(false).load_bytes(Gltf::with_image(&swatch(7), "").glb()).unwrap();
     assert_eq!((red(&undecoded), undecoded.images[0].encoded.as_deref()), (None, Some(&swatch(7)[..])));
 }
+
+fn encoded(format: image::ImageFormat, red: u8) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    image::RgbaImage::from_pixel(2, 2, [red, 20, 30, 255].into()).write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+#[test]
+fn a_format_that_gltf_lacks_is_written_as_png() {
+    for format in [image::ImageFormat::Tga, image::ImageFormat::Bmp, image::ImageFormat::Tiff] {
+        let (written, _) = Writer::new().to_glb(&Gltf::with_image(&encoded(format, 7), "image/png").load()).unwrap();
+        assert_eq!(
+            (errors(written.clone()).len(), &json_of(&written)["images"][0]["mimeType"]),
+            (0, &json!("image/png"))
+        );
+        assert_eq!(red(&load(written).unwrap()), Some(7), "{format:?}");
+    }
+}
+
+#[test]
+fn webp_needs_no_fallback() {
+    let file = Gltf::with_image(&encoded(image::ImageFormat::WebP, 7), "image/webp").requiring("EXT_texture_webp");
+    let scene = file.with("/textures/0", json!({ "extensions": { "EXT_texture_webp": { "source": 0 } } })).load();
+    assert_eq!((red(&scene), scene.findings.len()), (Some(7), 0));
+    assert_eq!(red(&load(Writer::new().to_glb(&scene).unwrap().0).unwrap()), Some(7));
+}

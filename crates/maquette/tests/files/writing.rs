@@ -175,3 +175,23 @@ fn a_failed_write_leaves_everything_as_it_was() {
     assert!(Writer::new().save(&rich::model().load(), folder.path("out/a.gltf")).is_err());
     assert_eq!(folder.names("out"), ["a.gltf"]);
 }
+
+#[test]
+fn written_uris_are_escaped() {
+    let (folder, scene) = (Folder::new(), Gltf::triangle().load());
+    Writer::new().save(&scene, folder.path("dé 100%.gltf")).unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&folder.read("dé 100%.gltf")).unwrap();
+    assert_eq!(json["buffers"][0]["uri"], "d%C3%A9%20100%25.bin");
+    assert_eq!(corners(&maquette::load(folder.path("dé 100%.gltf")).unwrap(), None), corners(&scene, None));
+}
+
+#[test]
+fn three_hundred_morph_targets_keep_their_names() {
+    let (mut file, names) = (Gltf::triangle(), Vec::from_iter((0..300).map(|index| format!("shape {index}"))));
+    file.primitive()["targets"] = vec![json!({ "POSITION": 0 }); 300].into();
+    let scene = file.with("/meshes/0/extras", json!({ "targetNames": names })).load();
+    for (bytes, _) in [Writer::new().to_glb(&scene).unwrap(), Writer::new().to_cooked(&scene).unwrap()] {
+        let scene = load(bytes).unwrap();
+        assert_eq!(Vec::from_iter(scene.meshes[0].targets.iter().flat_map(|target| target.name.clone())), names);
+    }
+}

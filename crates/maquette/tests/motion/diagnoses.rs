@@ -205,11 +205,20 @@ fn degenerate_unwelded_and_wild_geometry() {
     assert_diagnosed("VERTICES_UNWELDED", "600 vertices where 121", |leg, faulty| {
         add_mesh_node(&mut leg.data, if faulty { unwelded(&grid(10)) } else { grid(10) });
     });
-    assert_diagnosed("WILD_VALUES", "1 TEXCOORD_0", |leg, faulty| {
+    for set in [0, 1] {
+        assert_diagnosed("WILD_VALUES", &format!("1 TEXCOORD_{set}"), |leg, faulty| {
+            let mut square = grid(10);
+            let mut uvs = square.vertices.get(&Attribute::TexCoord(0)).unwrap().floats::<2>().into_owned();
+            uvs[17][0] = if faulty { 1e9 } else { 30.0 };
+            square.vertices.insert(Attribute::TexCoord(set), Stream::from_floats(uvs));
+            add_mesh_node(&mut leg.data, square);
+        });
+    }
+    assert_diagnosed("WILD_VALUES", "1 POSITION", |leg, faulty| {
         let mut square = grid(10);
-        let mut uvs = square.vertices.get(&Attribute::TexCoord(0)).unwrap().floats::<2>().into_owned();
-        uvs[17][0] = if faulty { 1e9 } else { 30.0 };
-        square.vertices.insert(Attribute::TexCoord(0), Stream::from_floats(uvs));
+        let mut points = square.positions().unwrap().floats::<3>().into_owned();
+        points[17][2] = if faulty { 1e4 } else { 2.0 };
+        square.vertices.insert(Attribute::Position, Stream::from_floats(points));
         add_mesh_node(&mut leg.data, square);
     });
 }

@@ -205,3 +205,24 @@ fn a_physical_materials_maps_are_packed_as_gltf_wants() {
     let scene = fbx.load_with(&files(grey(&[128])));
     assert_eq!((scene.materials[0].texture(Slot::Normal), codes(&scene.findings)), (None, vec!["FBX_MAP_NOT_CARRIED"]));
 }
+
+#[test]
+fn a_stingray_material_keeps_its_values() {
+    let values = [
+        vector("Maya|base_color", [0.5, 0.25, 0.0]),
+        number("Maya|metallic", 0.75),
+        number("Maya|roughness", 0.25),
+        vector("Maya|emissive", [0.0, 1.0, 0.0]),
+        number("Maya|emissive_intensity", 0.5),
+    ];
+    let (mut fbx, material) = painted(&values);
+    let shader = fbx.object("Implementation", "stingray", "", &[text("RenderAPI", "SFX_PBS_SHADER")], "");
+    fbx.connect(material, shader);
+    let entry = |name| format!("Entry: \"Maya|{name}\", \"FbxPropertyEntry\", \"{name}\", \"FbxSemanticEntry\"\n");
+    let entries = ["base_color", "metallic", "roughness", "emissive", "emissive_intensity"].map(entry).concat();
+    let table = fbx.object("BindingTable", "root", "", &[], &entries);
+    fbx.connect(table, shader);
+    let (scene, factors) = (fbx.load(), [Factor::BaseColor, Factor::Metallic, Factor::Roughness, Factor::Emissive]);
+    let found = factors.map(|factor| scene.materials[0].factor(factor)).concat();
+    assert_near(found, [0.5, 0.25, 0.0, 1.0, 0.75, 0.25, 0.0, 0.5, 0.0], 1e-6);
+}
