@@ -1,7 +1,10 @@
 //! Integrates the albedo table at build time, so that it costs nothing at start-up.
 //!
 //! A row is a roughness, and a column the square root of the cosine between normal and view, both from 0 to 1. A texel
-//! is four floats: GGX's albedo as a scale of F0 and a scale of F90 (Karis 2013), then the albedo of sheen, then 0.
+//! is GGX's albedo as a scale of F0 and a scale of F90 (Karis 2013), then the albedo of sheen.
+//!
+//! The file holds one of those after another. Each number is the top 19 bits of a float, which is all that a 16-bit
+//! float keeps, stored as an `i16` step from the last. That suits the gzip of a download.
 
 use std::f64::consts::{PI, TAU};
 use std::path::PathBuf;
@@ -9,18 +12,22 @@ use std::path::PathBuf;
 const SIDE: usize = 33;
 
 fn main() -> std::io::Result<()> {
-    let mut bytes = Vec::new();
-    for row in 0..SIDE {
-        for column in 0..SIDE {
-            let roughness = row as f64 / (SIDE - 1) as f64;
-            let n_dot_v = (column as f64 / (SIDE - 1) as f64).powi(2).max(1e-3);
-            let [of_f0, of_f90] = ggx_albedo(n_dot_v, roughness * roughness);
-            let sheen = sheen_albedo(n_dot_v, roughness.max(0.07).powi(2));
-            bytes.extend([of_f0, of_f90, sheen, 0.0].into_iter().flat_map(|value| (value as f32).to_le_bytes()));
-        }
+    let texel = |at: usize| {
+        let roughness = (at / SIDE) as f64 / (SIDE - 1) as f64;
+        let n_dot_v = ((at % SIDE) as f64 / (SIDE - 1) as f64).powi(2).max(1e-3);
+        let [of_f0, of_f90] = ggx_albedo(n_dot_v, roughness * roughness);
+        [of_f0, of_f90, sheen_albedo(n_dot_v, roughness.max(0.07).powi(2))]
+    };
+    let texels: Vec<[f64; 3]> = (0..SIDE * SIDE).map(texel).collect();
+    let (mut bytes, mut last) = (Vec::new(), 1f32.to_bits() as i32 >> 13);
+    for value in (0..3).flat_map(|channel| texels.iter().map(move |texel| texel[channel])) {
+        // Anything smaller is zero as a 16-bit float.
+        let top_bits = ((value.max(1e-8) as f32).to_bits() as i32 + (1 << 12)) >> 13;
+        bytes.extend(i16::try_from(top_bits - last).map_err(std::io::Error::other)?.to_le_bytes());
+        last = top_bits;
     }
     println!("cargo::rerun-if-changed=build.rs");
-    std::fs::write(PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default()).join("albedo.f32"), bytes)
+    std::fs::write(PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default()).join("albedo.steps"), bytes)
 }
 
 /// Samples visible normals from a spherical cap (Dupuy and Benyoub 2023), which leaves G2 / G1 as the weight.

@@ -39,7 +39,7 @@ impl<'a> Context<'a> {
 
     /// Source 0 is the model's own, and the texture folders follow.
     fn source(&self, number: usize) -> &dyn Source {
-        if number == 0 { self.source } else { &self.texture_folders[number - 1] }
+        if cfg!(maquette_web) || number == 0 { self.source } else { &self.texture_folders[number - 1] }
     }
 
     fn search(&self) -> &Search {
@@ -82,11 +82,14 @@ impl<'a> Context<'a> {
     }
 
     /// A file that the model cannot do without. `paths` are readings of one name, the likeliest first.
+    #[cfg_attr(maquette_web, allow(unused_variables))]
     pub fn fetch_file(&self, paths: &[&str], place: &str, findings: &mut Vec<Finding>) -> Result<Blob, Error> {
         let failure = match self.read_exactly(paths) {
             Ok((_, bytes)) => return Ok(bytes),
             Err(failure) => failure,
         };
+        // In the browser viewer, the page has searched already.
+        #[cfg(not(maquette_web))]
         for stated in paths.iter().filter(|path| !is_absolute(path)) {
             if let Some(path) = self.search().ignoring_case(&normalize(stated))
                 && let Ok(bytes) = self.read(0, path)

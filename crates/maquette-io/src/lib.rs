@@ -18,6 +18,8 @@ mod memory;
 mod sniff;
 mod source;
 mod validate;
+#[cfg(maquette_web)]
+pub mod web;
 mod whole_file;
 mod write;
 

@@ -189,14 +189,14 @@ impl Codec {
             Self::Draco => cfg!(feature = "draco"),
             Self::Fbx => cfg!(feature = "fbx"),
             Self::Meshopt => cfg!(feature = "meshopt"),
-            Self::Webp => cfg!(feature = "webp"),
+            Self::Webp => cfg!(any(feature = "webp", maquette_web)),
             Self::Zip => cfg!(feature = "zip"),
         }
     }
 
     /// The error for a file that needs it, in a build that lacks it.
     pub(crate) fn missing(self) -> Error {
-        let feature = format!("{self:?}").to_lowercase();
+        let feature = format!("{self:?}").to_ascii_lowercase();
         Error::new(format!("this needs maquette to be built with its `{feature}` feature"))
             .with_code("UNSUPPORTED_EXTENSION")
     }
@@ -204,10 +204,10 @@ impl Codec {
 
 /// A model whose own file has been read, but none of those that it names.
 pub struct Parsed {
-    loader: Loader,
+    pub(crate) loader: Loader,
     bytes: Blob,
     container: Container,
-    document: Option<Box<gltf::Document>>,
+    pub(crate) document: Option<Box<gltf::Document>>,
 }
 
 impl fmt::Debug for Parsed {

@@ -166,7 +166,12 @@ impl Deref for Scene {
 impl Scene {
     /// Its tables, to change and build again. Bulk data is never copied, nor are tables that are not shared.
     pub fn edit(self) -> SceneData {
-        Arc::try_unwrap(self.0).map_or_else(|shared| shared.data.clone(), |checked| checked.data)
+        Arc::try_unwrap(self.0).map_or_else(Self::copy_tables, |checked| checked.data)
+    }
+
+    #[cfg_attr(maquette_web, inline(never))]
+    fn copy_tables(shared: impl Deref<Target = Checked>) -> SceneData {
+        shared.data.clone()
     }
 
     #[inline]

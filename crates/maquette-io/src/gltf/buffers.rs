@@ -155,13 +155,18 @@ impl<'a> Views<'a> {
     #[cfg(feature = "meshopt")]
     fn decompress(&self, context: &Context) -> Result<Vec<Option<Blob>>, Error> {
         use rayon::prelude::*;
+
+        #[cfg(not(maquette_web))]
+        use super::meshopt::decode as decode_view;
+        #[cfg(maquette_web)]
+        use crate::web::ask_meshopt as decode_view;
         if self.views.iter().all(|view| view.meshopt.is_none()) {
             return Ok(Vec::new());
         }
         let decode = |(index, view): (usize, &View)| {
             let Some(compressed) = &view.meshopt else { return Ok(None) };
             let source = self.part_of_buffer(compressed.buffer, compressed.offset, compressed.len);
-            let bytes = source.and_then(|source| super::meshopt::decode(compressed, &source, context.budget));
+            let bytes = source.and_then(|source| decode_view(compressed, &source, context.budget));
             bytes.map(Some).map_err(|error| error.at(format!("bufferViews[{index}]")))
         };
         // Collected first, so that the error is the first view's and not the quickest thread's.

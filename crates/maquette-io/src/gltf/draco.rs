@@ -33,6 +33,8 @@ pub(super) fn decode_all(links: &Links, accessors: &Accessors) -> Vec<Result<Unp
         return Vec::new();
     }
     let (views, budget) = (accessors.views, accessors.budget);
+    #[cfg(maquette_web)]
+    use crate::web::ask_draco as decode;
     let run =
         |(view, wanted): &(usize, Vec<Wanted>)| decode(&views.bytes(*view, || "bufferView".into())?, wanted, budget);
     let done: Vec<_> = jobs.par_iter().map(run).collect();

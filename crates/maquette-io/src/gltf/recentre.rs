@@ -15,10 +15,13 @@ const SIZES_AWAY: f64 = 16.0;
 
 /// `json` is the file's text, which is read again for its doubles if the model is far away.
 pub(super) fn recentre(scene: Scene, json: &[u8], limits: &Limits) -> Result<Scene, Error> {
-    if !first_vertex(&scene).is_some_and(|vertex| vertex.length() >= FAR) {
-        return Ok(scene);
-    }
-    let exact = exact_transforms(json, limits)?;
+    let is_far = first_vertex(&scene).is_some_and(|vertex| vertex.length() >= FAR);
+    if is_far { bring_near(scene, || exact_transforms(json, limits)) } else { Ok(scene) }
+}
+
+#[cfg_attr(maquette_web, inline(never))]
+fn bring_near(scene: Scene, read_exactly: impl FnOnce() -> Result<Vec<DAffine3>, Error>) -> Result<Scene, Error> {
+    let exact = read_exactly()?;
     let in_file = |node: &Node| exact.get(node.file_index? as usize).copied().filter(DAffine3::is_finite);
     let locals: Vec<DAffine3> = scene.nodes.iter().map(|node| in_file(node).unwrap_or_else(|| rounded(node))).collect();
     let Some(origin) = far_centre(&scene, &locals) else { return Ok(scene) };

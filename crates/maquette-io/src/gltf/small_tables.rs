@@ -19,7 +19,7 @@ pub(super) fn require_version(asset: &Value) -> Result<(), Error> {
             format!("this is glTF {version}; expected 2.0. Export it again, or upgrade it with `gltf-pipeline`")
         }
         (Some((version, major)), _) if major != Some("2") => format!("this is glTF {version}; expected 2.0"),
-        (_, Some(least)) if least.parse().is_ok_and(|least: f64| least > 2.0) => {
+        (_, Some(least)) if crate::json::parse_number(least).is_some_and(|least| least > 2.0) => {
             format!("this needs a reader of glTF {least}; maquette reads 2.0")
         }
         _ => return Ok(()),
@@ -106,7 +106,11 @@ pub(super) fn fetch_image(
         (Some(view), _) => views.bytes(view as usize, || "bufferView".into()),
         (_, Some(Uri::Data(data))) => uri::decode_data(data),
         (_, Some(Uri::File(literal))) => {
-            return context.fetch_image(image, &[&file_path(literal, &place, findings), literal], &place, findings);
+            let path = file_path(literal, &place, findings);
+            #[cfg(maquette_web)]
+            return crate::web::fetch_image(context, image, path, place, findings);
+            #[cfg(not(maquette_web))]
+            return context.fetch_image(image, &[&path, literal], &place, findings);
         }
         (None, None) => Err(missing("uri")),
     };

@@ -52,7 +52,9 @@ pub(crate) fn escape(name: &str) -> String {
 }
 
 /// The bytes of a [`Uri::Data`].
-pub(crate) fn decode_data(data: &[u8]) -> Result<Blob, Error> {
+#[cfg_attr(maquette_web, inline(never))]
+pub(crate) fn decode_data(data: impl AsRef<[u8]>) -> Result<Blob, Error> {
+    let data = data.as_ref();
     let invalid = |message: String| Error::new(message).at("uri").with_code("INVALID_URI");
     let comma = memchr::memchr(b',', data).ok_or_else(|| invalid("the data URI has no comma".into()))?;
     let (header, payload) = (&data[..comma], &data[comma + 1..]);

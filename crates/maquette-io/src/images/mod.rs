@@ -138,12 +138,12 @@ pub(crate) fn decode(
     block_format: Option<&BlockFormat>,
 ) -> Result<Pixels, Error> {
     let allowance = Allowance { limits, budget };
-    #[cfg(not(feature = "basis"))]
+    #[cfg(any(not(feature = "basis"), maquette_web))]
     let _ = block_format;
     match Kind::of(bytes) {
         Some(Kind::Png) => common::decode_png(bytes, allowance),
         Some(Kind::Jpeg) => common::decode_jpeg(bytes, allowance),
-        #[cfg(feature = "basis")]
+        #[cfg(all(feature = "basis", not(maquette_web)))]
         Some(Kind::Ktx2) => ktx::decode(bytes, allowance, block_format),
         #[cfg(feature = "webp")]
         Some(Kind::Webp) => common::decode_as(image::ImageFormat::WebP, bytes, allowance),
@@ -163,6 +163,12 @@ pub(crate) fn decode(
             Err(Error::new(format!("it starts with \"{start}\", which is no known image format")))
         }
     }
+}
+
+/// The browser viewer keeps this apart from [`decode`], in a module of its own.
+#[cfg(maquette_web)]
+pub(crate) fn decode_ktx2(bytes: &[u8], limits: &Limits, block_format: &BlockFormat) -> Result<Pixels, Error> {
+    ktx::decode(bytes, Allowance { limits, budget: &Budget::new(limits) }, Some(block_format))
 }
 
 /// Whether the image is in a compressed format that its file says it cannot be shown without.

@@ -6,5 +6,5 @@
 mod reader;
 mod value;
 
-pub(crate) use reader::Reader;
+pub(crate) use reader::{Reader, parse_number};
 pub(crate) use value::Value;

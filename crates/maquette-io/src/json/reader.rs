@@ -1,4 +1,4 @@
-//! A cursor over JSON text, which the caller steers.
+//! A cursor over JSON text, which the caller steers. The browser viewer is smaller without the inlining hints.
 
 use std::borrow::Cow;
 
@@ -31,7 +31,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next byte that is not white space, or zero at the end.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn peek(&mut self) -> u8 {
         loop {
             match self.text.get(self.at) {
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     fn eat(&mut self, byte: u8) -> bool {
         // Not `at += usize::from(found)`, which Rust 1.95 compiles wrongly when it optimises.
         if self.peek() != byte {
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key. It must read or skip the value.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub(super) fn members(
         &mut self,
         mut member: impl FnMut(&mut Self, &Cow<'a, [u8]>) -> Result<(), Error>,
@@ -106,13 +106,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key whose value is not `null`, which exporters write for "none".
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
         self.members(|json, key| if json.peek() == b'n' && json.eat_word("null") { Ok(()) } else { member(json, key) })
     }
 
     /// Calls `item` with each index. It must read or skip the value.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn array(&mut self, mut item: impl FnMut(&mut Self, usize) -> Result<(), Error>) -> Result<(), Error> {
         if !self.eat(b'[') {
             return Err(self.expected("an array"));
@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A string's bytes, which need not be UTF-8.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
         // Nearly every string is a key that ends within two words.
         if let Some([b'"', window @ ..]) = self.text.get(self.at..).and_then(<[u8]>::first_chunk::<17>) {
@@ -176,7 +176,7 @@ impl<'a> Reader<'a> {
         self.any_bytes()
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(maquette_web), inline(never))]
     fn any_bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
         if !self.eat(b'"') {
             return Err(self.expected("a string"));
@@ -232,7 +232,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Appends the digits at `at` to `mantissa`, and gives how many there were.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     fn digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         let start = *at;
         while let Some(digit) = self.text.get(*at).map(|byte| byte.wrapping_sub(b'0')).filter(|digit| *digit < 10) {
@@ -243,7 +243,7 @@ impl<'a> Reader<'a> {
     }
 
     /// As [`Reader::digits`], but the first eight with no branch on how many there are, which no CPU can foresee.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     fn many_digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         const ONES: u64 = u64::MAX / 255;
         const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
         if count < 8 { count as usize } else { 8 + self.digits(at, mantissa) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn number(&mut self) -> Result<f64, Error> {
         const POWERS: [f64; 16] =
             [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
@@ -280,16 +280,16 @@ impl<'a> Reader<'a> {
         Ok(if negative { -magnitude } else { magnitude })
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(maquette_web), inline(never))]
     fn long_number(&mut self) -> Result<f64, Error> {
         let rest = &self.text[self.at..];
         let len = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E')).count();
-        let number = str::from_utf8(&rest[..len]).ok().and_then(|text| text.parse().ok());
+        let number = str::from_utf8(&rest[..len]).ok().and_then(parse_number);
         number.ok_or_else(|| self.expected("a number")).inspect(|_| self.at += len)
     }
 
     /// A whole number from 0 up, which may be written as `1.0` or `1e3`.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T, Error> {
         self.peek();
         let (start, mut at, mut value) = (self.at, self.at, 0);
@@ -322,7 +322,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An array of exactly `N` numbers.
-    #[inline(always)]
+    #[cfg_attr(not(maquette_web), inline(always))]
     pub fn numbers<const N: usize>(&mut self) -> Result<[f64; N], Error> {
         let (mut numbers, mut len) = ([0.0; N], 0);
         self.array(|json, index| {
@@ -365,6 +365,13 @@ impl<'a> Reader<'a> {
     pub(super) fn too_deep(&self) -> Error {
         exceeded("levels of nesting, at least", self.most_nesting as u64 + 1, "nesting", self.most_nesting as u64)
     }
+}
+
+pub(crate) fn parse_number(text: &str) -> Option<f64> {
+    #[cfg(maquette_web)]
+    return crate::web::parse_number(text);
+    #[cfg(not(maquette_web))]
+    text.parse().ok()
 }
 
 #[inline]

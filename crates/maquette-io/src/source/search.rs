@@ -54,6 +54,7 @@ impl Search {
     }
 
     /// The first source's file whose path differs from `wanted` only in letter case.
+    #[cfg(not(maquette_web))]
     pub fn ignoring_case(&self, wanted: &str) -> Option<&str> {
         let lower = wanted.to_lowercase();
         self.with_stem_of(wanted).find(|(source, path)| *source == 0 && path.to_lowercase() == lower).map(|hit| hit.1)

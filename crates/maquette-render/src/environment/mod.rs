@@ -77,10 +77,7 @@ impl Environment {
     }
 
     fn pack(mut maps: Vec<Map>) -> Self {
-        let table: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/albedo.f32"));
-        let texel = |bytes: &[u8; 16]| Vec3A::from_vec4(bytemuck::pod_read_unaligned(bytes));
-        let texels: Vec<Vec3A> = table.as_chunks().0.iter().map(texel).collect();
-        maps.insert(0, Map { side: texels.len().isqrt(), texels });
+        maps.insert(0, albedo_table());
 
         // Columns as tall as the largest tile, filled with the largest first.
         let mut order: Vec<usize> = (0..maps.len()).collect();
@@ -109,6 +106,18 @@ impl Environment {
         }
         Self(Arc::new(atlas))
     }
+}
+
+/// Unpacks what `build.rs` wrote.
+fn albedo_table() -> Map {
+    let steps = include_bytes!(concat!(env!("OUT_DIR"), "/albedo.steps")).as_chunks().0;
+    let (count, mut bits) = (steps.len() / 3, 1f32.to_bits());
+    let mut texels = vec![Vec3A::ZERO; count];
+    for (at, &step) in steps.iter().enumerate() {
+        bits = bits.wrapping_add_signed(i32::from(i16::from_le_bytes(step)) << 13);
+        texels[at % count][at / count] = f32::from_bits(bits);
+    }
+    Map { side: count.isqrt(), texels }
 }
 
 impl fmt::Debug for Environment {

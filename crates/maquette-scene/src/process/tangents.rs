@@ -68,14 +68,22 @@ pub fn generate_tangents(primitive: &Primitive, uv_set: u8) -> Option<Primitive>
     if (0..vertices.len()).all(|vertex| kept(vertex).is_some()) {
         return None;
     }
+    make_tangents(primitive, &normals, uvs, kept)
+}
 
+#[cfg_attr(maquette_web, inline(never))]
+fn make_tangents(
+    primitive: &Primitive,
+    normals: &[[f32; 3]],
+    uvs: &Stream,
+    kept: impl Fn(usize) -> Option<[f32; 4]>,
+) -> Option<Primitive> {
     let (triangles, positions) = (primitive.triangles(), primitive.positions()?.floats());
     let tangents = vec![[0.0; 4]; triangles.len() * 3];
-    let mut corners =
-        Corners { triangles: &triangles, positions: &positions, normals: &normals, uvs: &uvs.floats(), tangents };
+    let mut corners = Corners { triangles: &triangles, positions: &positions, normals, uvs: &uvs.floats(), tangents };
     bevy_mikktspace::generate_tangents(&mut corners).ok()?;
 
-    let mut splitter = Splitter::new(vertices.len());
+    let mut splitter = Splitter::new(normals.len());
     let assign = |(&vertex, &made): (&u32, &[f32; 4])| {
         let tangent = kept(vertex as usize).or(Some(made).filter(|&made| is_usable(made, normals[vertex as usize])));
         // A triangle with no area in the texture takes whatever its neighbours give the vertex.
