@@ -1,0 +1,74 @@
+// What is inside the element: the canvas, the notice over it, and the bar of clips.
+
+import css from "./face.css";
+import type { Clip, Progress } from "./types.js";
+
+function make<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: object = {}, ...children: Node[]) {
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
+  element.append(...children);
+  return element;
+}
+
+export class Face {
+  readonly canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "3D model" });
+  readonly button = make("button");
+  readonly clips = make("select", { ariaLabel: "Clip" });
+  readonly timeline = make("input", { type: "range", step: "any", ariaLabel: "Time" });
+  readonly #clock = make("span");
+  readonly #bar = make("div", { className: "bar", hidden: true }, this.button, this.clips, this.timeline, this.#clock);
+  readonly #message = make("p");
+  readonly #progress = make("progress");
+  readonly #notice = make("div", { className: "notice", hidden: true }, this.#message, this.#progress);
+
+  constructor(host: HTMLElement) {
+    const [root, sheet] = [host.attachShadow({ mode: "open" }), new CSSStyleSheet()];
+    sheet.replaceSync(css);
+    root.adoptedStyleSheets = [sheet];
+    this.#bar.part.add("controls");
+    this.#notice.part.add("notice");
+    root.append(this.canvas, this.#notice, this.#bar);
+  }
+
+  /** The pixels at the bottom that the bar covers. */
+  get barHeight(): number {
+    return this.#bar.offsetHeight && this.canvas.clientHeight - this.#bar.offsetTop;
+  }
+
+  showProgress({ step, done, total }: Progress): void {
+    const size = done ? ` ${(done / 1e6).toFixed(1)} MB` : "";
+    this.#show("status", { download: `Loading…${size}`, read: "Reading…", images: "Decoding images…" }[step]);
+    if (total && done <= total) this.#progress.value = done / total;
+    else this.#progress.removeAttribute("value");
+  }
+
+  showError(message: string): void {
+    this.#show("alert", message);
+  }
+
+  #show(role: "status" | "alert", message: string): void {
+    this.#notice.role = role;
+    this.#notice.hidden = false;
+    this.#message.textContent = message;
+    this.#progress.hidden = role === "alert";
+  }
+
+  hideNotice(): void {
+    this.#notice.hidden = true;
+  }
+
+  listClips(clips: readonly Clip[]): void {
+    this.#bar.hidden = clips.length === 0;
+    this.clips.replaceChildren(new Option("Rest pose"));
+    clips.forEach(({ name }, index) => this.clips.add(new Option(name || `Clip ${index}`)));
+  }
+
+  /** A `clip` of -1 is the rest pose. */
+  showPlayback(clip: number, isPaused: boolean, time: number, duration: number): void {
+    // Setting it again would upset a list that is open.
+    if (this.clips.selectedIndex !== clip + 1) this.clips.selectedIndex = clip + 1;
+    this.button.ariaLabel = isPaused ? "Play" : "Pause";
+    Object.assign(this.timeline, { max: duration, value: time, disabled: clip < 0 });
+    this.#clock.textContent = `${time.toFixed(1)} / ${duration.toFixed(1)} s`;
+  }
+}

@@ -1,0 +1,60 @@
+// Chooses the model among several files, and finds its other files there.
+
+import { type Folder, type Located, allow, fileName } from "./files.js";
+import type { ModelSource } from "./types.js";
+import type { Bytes } from "./wasm.js";
+import { unzip } from "./zip.js";
+
+/** The likeliest first. */
+const MODEL_EXTENSIONS = ["glb", "gltf", "fbx", "maq", "zip"];
+
+const rank = (path: string) => MODEL_EXTENSIONS.indexOf(path.slice(path.lastIndexOf(".") + 1).toLowerCase());
+/** macOS adds a resource fork of the same name for each file. */
+const isResourceFork = (path: string) => fileName(path).startsWith("._");
+
+export function amongFiles(source: Exclude<ModelSource, string | URL>, entry?: string): Promise<Located> {
+  const files: Iterable<Blob> = source instanceof Blob ? [source] : (source as Iterable<File>);
+  const named = (file: Partial<File>) => [file.webkitRelativePath || file.name || "the model", file as Blob] as const;
+  const folder: Folder = new Map();
+  for (const [path, file] of source instanceof Map ? source : [...files].map(named)) {
+    folder.set(path, async () => {
+      allow(file.size);
+      return new Uint8Array(await file.arrayBuffer());
+    });
+  }
+  return inFolder(folder, entry);
+}
+
+export function inArchive(bytes: Bytes, entry?: string): Promise<Located> {
+  return inFolder(unzip(bytes), entry);
+}
+
+async function inFolder(folder: Folder, entry?: string): Promise<Located> {
+  const paths = [...folder.keys()].filter((path) => !isResourceFork(path));
+  const models = paths.filter((path) => rank(path) >= 0).sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+  // A lone file is judged by its first bytes, whatever its name. An entry that is not here may be in an archive.
+  const likeliest = paths.length === 1 ? paths[0] : models[0];
+  const name = entry === undefined || paths.length === 1 || (!folder.has(entry) && /\.zip$/i.test(likeliest)) ? likeliest : entry;
+  if (name === undefined) throw new Error(`none of these ${paths.length} files is a .glb, .gltf, .fbx or .zip`);
+  const open = folder.get(name);
+  if (!open) throw new Error(`there is no ${name} among these files`);
+
+  const home = name.split("/").slice(0, -1);
+  const beside = new Map(paths.map((path) => [relative(home, path.split("/")), folder.get(path)]));
+  const listing = [...beside.keys()];
+  const read = async (wanted: string) => {
+    const lower = wanted.toLowerCase();
+    // Files that are dropped one by one have lost their folders.
+    const standIn = () =>
+      listing.find((path) => path.toLowerCase() === lower) ??
+      listing.find((path) => fileName(path).toLowerCase() === fileName(lower));
+    return (beside.get(wanted) ?? beside.get(standIn() ?? wanted))?.();
+  };
+  return { name, bytes: await open(), entries: models.length ? models : [name], listing, read };
+}
+
+function relative(home: string[], path: string[]): string {
+  let shared = 0;
+  while (shared < home.length && home[shared] === path[shared]) shared++;
+  return "../".repeat(home.length - shared) + path.slice(shared).join("/");
+}

@@ -1,0 +1,132 @@
+// From a source to a stage. `viewer/src/loading.rs` is the other side.
+
+import { type Gpu, NoWebGpu, openGpu } from "./device.js";
+import { type Located, locate, nameOf, unpack } from "./files.js";
+import { GpuObjects } from "./gpu.js";
+import { decodeImage } from "./images.js";
+import { Stage } from "./stage.js";
+import type { LoadOptions, ModelSource, Progress } from "./types.js";
+import { type Bytes, Instance, type ModuleName, NeedsExtras, compile } from "./wasm.js";
+
+const AT_ONCE = 6;
+const KTX_MAGIC = 0xab;
+
+interface Outline {
+  files: string[];
+  isForeign: boolean;
+  modules: ModuleName[];
+}
+
+interface EncodedImage {
+  index: number;
+  name: string | null;
+  at: number;
+  size: number;
+}
+
+export interface Watcher {
+  signal: AbortSignal;
+  tell(progress: Progress): void;
+}
+
+/** Its errors have messages that are fit to show. */
+export async function load(source: ModelSource, options: LoadOptions, canvas: HTMLCanvasElement, watcher: Watcher) {
+  let name = nameOf(source);
+  const download: Progress = { step: "download", done: 0, total: 0 };
+  const count = (done: number, total: number) =>
+    watcher.tell({ ...download, done: (download.done += done), total: (download.total += total) });
+  try {
+    const gpu = await openGpu();
+    const [file] = await Promise.all([locate(source, options.entry, { ...watcher, count }), compile("viewer")]);
+    name = file.name;
+    const located = await unpack(file, options.entry);
+    name = located.name;
+    return await readWithEnough(located, gpu, canvas.getContext("webgpu")!, watcher);
+  } catch (error) {
+    watcher.signal.throwIfAborted();
+    if (error instanceof NoWebGpu) throw error;
+    throw new Error(`Cannot show ${name}: ${withoutFlags((error as Error).message)}.`, { cause: error });
+  }
+}
+
+/** Few models need the extras, so the first try is without them. */
+async function readWithEnough(located: Located, gpu: Gpu, context: GPUCanvasContext, watcher: Watcher): Promise<Stage> {
+  const files = new Map<string, Promise<Bytes | undefined>>();
+  const readOnce = (path: string) => files.get(path) ?? files.set(path, located.read(path)).get(path)!;
+  const model = { ...located, read: readOnce, warnings: [] };
+  for (let withExtras = false; ; withExtras = true) {
+    const objects = new GpuObjects(gpu.device, context);
+    try {
+      return await read(model, withExtras, gpu, objects, watcher);
+    } catch (error) {
+      objects.destroy();
+      if (withExtras || !(error instanceof NeedsExtras)) throw error;
+    }
+  }
+}
+
+/** A `model` that is not glTF is left converted, so that it is converted only once. */
+async function read(model: Located & { warnings: string[] }, withExtras: boolean, gpu: Gpu, objects: GpuObjects, watcher: Watcher) {
+  const viewer = await Instance.of("viewer", objects.imports);
+  if (withExtras) await viewer.addExtras();
+  let opened = viewer.call("open", viewer.give(model.bytes));
+  if (viewer.json<Outline>().isForeign) {
+    watcher.tell({ step: "read", done: 0, total: 0 });
+    const { glb, warnings } = await (await import("./convert.js")).toGlb(model);
+    Object.assign(model, { bytes: glb, warnings: warnings.map(withoutFlags) });
+    opened = viewer.call("open", viewer.give(glb));
+  }
+  const { files, modules } = viewer.json<Outline>();
+  const helpWith = async (name: ModuleName) => viewer.helpers.set(name, await Instance.of(name));
+  const addFile = async (path: string, index: number) => {
+    const bytes = await model.read(path);
+    if (bytes) viewer.call("add_file", opened, index, viewer.give(bytes));
+  };
+  await Promise.all([inTurns(files, watcher, addFile), ...modules.map(helpWith)]);
+
+  watcher.tell({ step: "read", done: 0, total: 0 });
+  watcher.signal.throwIfAborted();
+  const data = viewer.call("read", opened);
+  const { images, lacksTangents } = viewer.json<{ images: EncodedImage[]; lacksTangents: boolean }>();
+  const warnings = [...model.warnings];
+  let done = 0;
+  const addImage = async ({ index, name, at, size }: EncodedImage) => {
+    const encoded = viewer.bytes(at, size).slice();
+    const decoding = encoded[0] === KTX_MAGIC ? transcode(gpu, encoded, viewer) : decodeImage(gpu.device, encoded, viewer);
+    const pixels = await decoding;
+    if (pixels) viewer.call("set_image", data, index, pixels);
+    else warnings.push(`images[${index}]: cannot decode ${name ?? "the image"}; materials keep their plain colour`);
+    watcher.tell({ step: "images", done: ++done, total: images.length });
+  };
+  await Promise.all([inTurns(images, watcher, addImage), lacksTangents && viewer.addExtras()]);
+  watcher.signal.throwIfAborted();
+  return new Stage(viewer, data, gpu, objects, { name: model.name, entries: model.entries, warnings });
+}
+
+/** As {@link decodeImage}, for KTX2. */
+async function transcode(gpu: Gpu, encoded: Bytes, viewer: Instance): Promise<number | undefined> {
+  const basis = await Instance.of("basis");
+  try {
+    basis.call("transcode", basis.give(encoded), gpu.blockFormat);
+  } catch {
+    return;
+  }
+  return viewer.give(basis.answer);
+}
+
+/** Does `work` on a few items at a time, which bounds the requests and the memory in use. */
+function inTurns<T>(items: T[], { signal }: Watcher, work: (item: T, index: number) => Promise<void>) {
+  const waiting = items.entries();
+  const take = async () => {
+    for (const [index, item] of waiting) {
+      signal.throwIfAborted();
+      await work(item, index);
+    }
+  };
+  return Promise.all(Array.from({ length: AT_ONCE }, take));
+}
+
+/** Some of the library's messages end in advice for the command line. */
+function withoutFlags(message: string): string {
+  return message.replace(/; --limit .*|\. Also searched .*\)/, "");
+}

@@ -1,0 +1,57 @@
+// A camera that turns about a point, with +Y up.
+
+import type { Camera, Vector } from "./types.js";
+
+/** The height that is seen at a distance of one, through the viewer's lens of 30 degrees. */
+const HEIGHT_SEEN = 2 * Math.tan(Math.PI / 12);
+/** Straight above, there would be no telling which way is up. */
+const STEEPEST = Math.PI / 2 - 0.001;
+
+export const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
+const along = (from: Vector, direction: Vector, distance: number) => from.map((at, axis) => at + direction[axis] * distance) as Vector;
+
+/** Lengths on the screen are in heights of the picture, rightward and downward. */
+export class Orbit {
+  #target: Vector = [0, 0, 0];
+  #yaw = 0;
+  #pitch = 0;
+  #distance = 1;
+  /** The distance that was last set, which zooming keeps within reach of. */
+  #home = 1;
+
+  get camera(): Camera {
+    const flat = Math.cos(this.#pitch);
+    const back: Vector = [flat * Math.sin(this.#yaw), Math.sin(this.#pitch), flat * Math.cos(this.#yaw)];
+    return { eye: along(this.#target, back, this.#distance), target: [...this.#target] };
+  }
+
+  set camera({ eye, target }: Camera) {
+    const [x, y, z] = along(eye, target, -1);
+    const distance = Math.hypot(x, y, z);
+    if (!(distance > 0 && distance < Infinity)) throw new RangeError("a camera's eye and target must be two finite points");
+    this.#target = [...target];
+    this.#yaw = Math.atan2(x, z);
+    this.#pitch = clamp(Math.asin(y / distance), -STEEPEST, STEEPEST);
+    this.#distance = this.#home = distance;
+  }
+
+  turn(right: number, down: number): void {
+    this.#yaw -= right * Math.PI;
+    this.#pitch = clamp(this.#pitch + down * Math.PI, -STEEPEST, STEEPEST);
+  }
+
+  /** Drags what lies at the target. */
+  pan(right: number, down: number): void {
+    const [sin, cos, rise] = [Math.sin(this.#yaw), Math.cos(this.#yaw), Math.sin(this.#pitch)];
+    const seen = HEIGHT_SEEN * this.#distance;
+    this.#target = along(this.#target, [cos, 0, -sin], -right * seen);
+    this.#target = along(this.#target, [-rise * sin, Math.cos(this.#pitch), -rise * cos], down * seen);
+  }
+
+  /** Multiplies the distance, and keeps in place what is seen this far from the middle. */
+  zoom(factor: number, right: number, down: number): void {
+    this.pan(-right, -down);
+    this.#distance = clamp(this.#distance * factor, this.#home / 1000, this.#home * 50);
+    this.pan(right, down);
+  }
+}

@@ -1,0 +1,91 @@
+// A model that has been loaded. `viewer/src/stage.rs` is the other side.
+
+import { type Gpu, errorIn } from "./device.js";
+import type { GpuObjects } from "./gpu.js";
+import type { Camera, Hit, Model } from "./types.js";
+import type { Instance } from "./wasm.js";
+
+export interface Look {
+  exposure: number;
+  ground: boolean;
+  /** An index, or -1 for the file's own materials. */
+  variant: number;
+}
+
+export class Stage {
+  readonly model: Model;
+  readonly defaultClip: number;
+  readonly device: GPUDevice;
+  readonly #viewer: Instance;
+  readonly #stage: number;
+  readonly #objects: GpuObjects;
+  readonly #warnings: string[];
+
+  constructor(
+    viewer: Instance,
+    data: number,
+    { device, isSoftware, blockFormat }: Gpu,
+    objects: GpuObjects,
+    known: Pick<Model, "name" | "entries" | "warnings">,
+  ) {
+    const format = navigator.gpu.getPreferredCanvasFormat();
+    const { maxTextureDimension2D, maxBufferSize } = device.limits;
+    const isBgra = format === "bgra8unorm";
+    this.#stage = viewer.call("stage", data, isBgra, isSoftware, blockFormat, maxTextureDimension2D, maxBufferSize);
+    const { clips, defaultClip, variants, warnings } = viewer.json<Model & { defaultClip: number | null }>();
+    objects.canvas.configure({ device, format, alphaMode: "premultiplied" });
+    this.#viewer = viewer;
+    this.#objects = objects;
+    this.#warnings = [...known.warnings, ...warnings];
+    this.device = device;
+    this.defaultClip = defaultClip ?? -1;
+    this.model = { ...known, clips, variants, warnings: this.#warnings };
+  }
+
+  #call(name: string, ...values: (number | boolean)[]): number {
+    return this.#viewer.call(name, this.#stage, ...values);
+  }
+
+  /** A `clip` of -1 is the rest pose. */
+  play(clip: number, fade: number, loop: boolean): void {
+    this.#call("play", clip, fade, loop);
+  }
+
+  seek(seconds: number): void {
+    this.#call("seek", seconds);
+  }
+
+  /** Gives the time in the clip. */
+  advance(seconds: number): number {
+    return this.#call("advance", seconds);
+  }
+
+  get hasEnded(): boolean {
+    return this.#call("has_ended") !== 0;
+  }
+
+  frame(aspect: number, ground: boolean): Camera {
+    this.#call("frame", aspect, ground);
+    return this.#viewer.json();
+  }
+
+  /** The work is done at once. The promise tells whether the GPU found fault with it. */
+  async draw({ eye, target }: Camera, width: number, height: number, { exposure, ground, variant }: Look): Promise<void> {
+    const error = await errorIn(this.device, () => {
+      this.#call("look", ...eye, ...target);
+      this.#call("draw", width, height, exposure, ground, variant);
+      this.#warnings.push(...this.#viewer.json<string[]>());
+    });
+    if (error) throw new Error(`the GPU failed: ${error.message.split("\n")[0]}`, { cause: error });
+  }
+
+  pick({ eye, target }: Camera, x: number, y: number, width: number, height: number): Hit | null {
+    this.#call("look", ...eye, ...target);
+    this.#call("pick", x, y, width, height);
+    return this.#viewer.json();
+  }
+
+  destroy(): void {
+    this.#objects.destroy();
+  }
+}

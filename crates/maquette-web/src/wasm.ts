@@ -1,0 +1,117 @@
+// Fetches and runs the WebAssembly modules. The crate `host` is the other side.
+
+// Spelled out one by one, so that bundlers find them.
+const ADDRESSES = {
+  viewer: new URL("./viewer.wasm", import.meta.url),
+  basis: new URL("./basis.wasm", import.meta.url),
+  draco: new URL("./draco.wasm", import.meta.url),
+  extras: new URL("./extras.wasm", import.meta.url),
+  fbx: new URL("./fbx.wasm", import.meta.url),
+  meshopt: new URL("./meshopt.wasm", import.meta.url),
+};
+
+export type ModuleName = keyof typeof ADDRESSES;
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+const compiled: Partial<Record<ModuleName, Promise<WebAssembly.Module>>> = {};
+const decoder = new TextDecoder();
+const MATHS = Object.fromEntries(Object.getOwnPropertyNames(Math).map((name) => [`js_${name}`, Math[name as "sin"]]));
+
+export function compile(name: ModuleName): Promise<WebAssembly.Module> {
+  const download = async () => {
+    const response = await fetch(ADDRESSES[name]);
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const isLabelled = response.headers.get("content-type") === "application/wasm";
+    return isLabelled ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+  };
+  return (compiled[name] ??= download().catch((error: Error) => {
+    delete compiled[name];
+    throw new Error(`the viewer's own ${name}.wasm cannot be loaded: ${error.message}`);
+  }));
+}
+
+/** The viewer's module called one of the functions that the build has moved to `extras.wasm`. */
+export class NeedsExtras extends Error {}
+
+const placeholders = new Proxy({}, {
+  get: () => () => {
+    throw new NeedsExtras();
+  },
+});
+
+/** A module with memory of its own. One that has thrown must not be called again. */
+export class Instance {
+  /** The decoders that it may ask. */
+  readonly helpers = new Map<string, Instance>();
+  /** What the last call answered. */
+  answer: Bytes = new Uint8Array();
+  #exports!: WebAssembly.Exports;
+
+  static async of(name: ModuleName, gpu?: (instance: Instance) => WebAssembly.ModuleImports): Promise<Instance> {
+    const instance = new Instance();
+    const known: WebAssembly.Imports = { host: instance.#imports(), maths: MATHS, gpu: gpu?.(instance) ?? {} };
+    // What Binaryen calls the placeholders' module depends on its version.
+    const imports = new Proxy(known, { get: (_, module: string) => known[module] ?? placeholders });
+    instance.#exports = (await WebAssembly.instantiate(await compile(name), imports)).exports;
+    return instance;
+  }
+
+  /** Puts the functions of `extras.wasm` in the places that the viewer's module has for them. */
+  async addExtras(): Promise<void> {
+    await WebAssembly.instantiate(await compile("extras"), { viewer: this.#exports });
+  }
+
+  #imports() {
+    return {
+      answer: (at: number, size: number) => void (this.answer = this.bytes(at, size).slice()),
+      throw: (at: number, size: number) => {
+        throw new Error(this.text(at, size));
+      },
+      number: (at: number, size: number) => Number(this.text(at, size)),
+      ask: (nameAt: number, nameSize: number, at: number, size: number) => {
+        const name = this.text(nameAt, nameSize);
+        const helper = this.helpers.get(name);
+        if (!helper) throw new Error(`the ${name} module was not loaded`);
+        helper.call("serve", helper.give(this.bytes(at, size)));
+        return (this.answer = helper.answer).length;
+      },
+      take_answer: (at: number) => this.bytes(at, this.answer.length).set(this.answer),
+    };
+  }
+
+  /** A view of its memory, which lasts only until the next call. */
+  bytes(at: number, size: number): Bytes {
+    return new Uint8Array((this.#exports.memory as WebAssembly.Memory).buffer, at >>> 0, size >>> 0);
+  }
+
+  text(at: number, size: number): string {
+    return decoder.decode(this.bytes(at, size));
+  }
+
+  /** Copies `content` in, and gives what a function takes in its place. */
+  give(content: Bytes | string): number {
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    return this.fill(bytes.length, (room) => room.set(bytes));
+  }
+
+  /** As {@link give}, for bytes that `write` makes in place. */
+  fill(size: number, write: (room: Bytes) => void): number {
+    const given = this.call("allocate", size);
+    write(this.bytes(this.call("address", given), size));
+    return given;
+  }
+
+  call(name: string, ...values: (number | boolean)[]): number {
+    try {
+      return (this.#exports[name] as (...values: unknown[]) => number)(...values);
+    } catch (error) {
+      const isTrap = error instanceof WebAssembly.RuntimeError;
+      throw isTrap ? new Error("it needs more memory than a page has, or is damaged", { cause: error }) : error;
+    }
+  }
+
+  /** The last answer, read as JSON. */
+  json<T>(): T {
+    return JSON.parse(decoder.decode(this.answer));
+  }
+}

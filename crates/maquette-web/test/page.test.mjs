@@ -1,0 +1,339 @@
+// Uses the built page as a visitor would. MAQUETTE names the native program.
+
+/* global document, window, GPU, GPUAdapter, Navigator */
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { after, before, test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { PNG } from "pngjs";
+import { serve, site } from "../scripts/serve.mjs";
+import { colourAt, difference, launch, outcomeOf, overWhite, picture, shown, withViewer } from "./browser.mjs";
+import * as fixtures from "./fixtures.mjs";
+
+/** What three.js needs to do the same on WebGPU. */
+const MOST_GZIPPED_BYTES = 263_000;
+const [WIDTH, HEIGHT] = [640, 480];
+const FLAG = ["red", "green", "blue", "yellow"];
+const NOTHING = ["none", "none", "none", "none"];
+
+const models = mkdtempSync(join(tmpdir(), "maquette-web-"));
+const native = (...values) => execFileSync(process.env.MAQUETTE ?? "maquette", values, { cwd: models, stdio: "pipe" });
+let browser, server;
+
+before(async () => {
+  [browser, server] = await Promise.all([launch(), serve([site, models])]);
+  save("flag.glb", fixtures.flag().glb());
+});
+
+after(async () => {
+  await browser?.close();
+  server?.close();
+  rmSync(models, { recursive: true });
+});
+
+function save(path, bytes) {
+  mkdirSync(dirname(join(models, path)), { recursive: true });
+  writeFileSync(join(models, path), bytes);
+  return join(models, path);
+}
+
+/** Each test has a page of its own, and fails on any error that the page does not handle. */
+function visit(name, run, { query = "", prepare, ...options } = {}) {
+  test(name, { timeout: 180_000 }, async () => {
+    const page = await browser.newPage({ viewport: { width: WIDTH, height: HEIGHT + 53 }, ...options });
+    const [fetched, errors] = [[], []];
+    try {
+      page.on("request", (request) => fetched.push(new URL(request.url()).pathname.slice(1) || "index.html"));
+      page.on("pageerror", (error) => errors.push(error.message));
+      if (prepare) await page.addInitScript(prepare);
+      await page.goto(server.address + query);
+      await page.addStyleTag({ content: `maquette-viewer { width: ${WIDTH}px; height: ${HEIGHT}px; background: white }` });
+      await run(page, fetched);
+      assert.deepEqual(errors, []);
+    } finally {
+      await page.close();
+    }
+  });
+}
+
+/** A drop as the system makes it, of files or folders. */
+const drop = (page, ...files) => outcomeOf(page, async () => {
+  const session = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await session.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data: { items: [], files, dragOperationsMask: 1 } });
+  }
+});
+
+const setSource = (page, src) => outcomeOf(page, () => withViewer(page, (viewer, src) => {
+  document.getElementById("welcome").hidden = true;
+  viewer.src = src;
+}, src));
+
+/** Pauses at `time`, and looks along -Z from where a metre is 60 pixels. */
+const lookFromFront = (page, time = 0) => withViewer(page, (viewer, [time, distance]) => {
+  viewer.pause();
+  viewer.currentTime = time;
+  viewer.camera = { eye: [0, 0, distance], target: [0, 0, 0] };
+}, [time, HEIGHT / 60 / 2 / Math.tan(Math.PI / 12)]);
+
+const pixelOf = (x, y) => [WIDTH / 2 + 60 * x, HEIGHT / 2 - 60 * y];
+
+async function onPage(page, x, y) {
+  const [box, [right, down]] = [await page.locator("maquette-viewer").boundingBox(), pixelOf(x, y)];
+  return [box.x + right, box.y + down];
+}
+
+/** The colours of the four quarters of a square whose middle is at (x, y). */
+async function quartersAt(page, x = 0, y = 0, scale = 1) {
+  const seen = await picture(page);
+  return [[-1, 1], [1, 1], [-1, -1], [1, -1]].map(([right, up]) => colourAt(seen, pixelOf(x + (right * scale) / 2, y + (up * scale) / 2)));
+}
+
+async function assertShows(page, outcome, colours) {
+  assert.deepEqual([outcome.error, outcome.warnings], [undefined, []]);
+  await lookFromFront(page);
+  assert.deepEqual(await quartersAt(page), colours);
+}
+
+async function drag(page, [x, y], [right, down], button = "left") {
+  await page.mouse.move(x, y);
+  await page.mouse.down({ button });
+  await page.mouse.move(x + right, y + down, { steps: 2 });
+  await page.mouse.up({ button });
+}
+
+const modulesIn = (fetched) => fetched.filter((path) => path.endsWith(".wasm")).map((path) => basename(path, ".wasm")).sort();
+
+visit("a plain animated GLB takes one module, and less than three.js does", async (page, fetched) => {
+  await shown(page);
+  await lookFromFront(page);
+  assert.deepEqual(await quartersAt(page), FLAG);
+  assert.deepEqual(modulesIn(fetched), ["viewer"]);
+  const own = fetched.filter((path) => path !== "flag.glb");
+  const bytes = own.reduce((sum, path) => sum + gzipSync(readFileSync(join(site, path)), { level: 9 }).length, 0);
+  console.log(`The page fetched ${bytes} bytes gzipped: ${own.join(", ")}`);
+  assert(bytes < MOST_GZIPPED_BYTES, `${bytes} bytes`);
+}, { query: "?src=flag.glb" });
+
+visit("the mouse orbits, pans, zooms and picks", async (page) => {
+  await assertShows(page, await drop(page, join(models, "flag.glb")), FLAG);
+  await page.mouse.click(...(await onPage(page, 0.5, -0.5)));
+  assert.deepEqual((await page.locator("#picked dd").allTextContents()).slice(0, 3), ["Flag", "Flag", "Flag"]);
+  const hit = await withViewer(page, (viewer, [x, y]) => viewer.pick(x, y), pixelOf(0.5, -0.25));
+  assert(Math.hypot(hit.position[0] - 0.5, hit.position[1] + 0.25, hit.position[2]) < 1e-3, `${hit.position}`);
+  await page.mouse.click(...(await onPage(page, 3, 0)));
+  assert(await page.locator("#picked").isHidden());
+
+  await drag(page, await onPage(page, -4, 0), [HEIGHT, 0]);
+  assert.deepEqual(await quartersAt(page), ["green", "red", "yellow", "blue"], "half a turn shows the back");
+  await lookFromFront(page);
+  await drag(page, await onPage(page, 0, 0), [180, -60], "right");
+  assert.deepEqual([await quartersAt(page), await quartersAt(page, 3, 1)], [NOTHING, FLAG]);
+  assert(await page.locator("#picked").isHidden(), "a drag is not a click");
+
+  assert.deepEqual(await quartersAt(page, 3, 1, 2.6), NOTHING);
+  await page.mouse.move(...(await onPage(page, 3, 1)));
+  await page.mouse.wheel(0, -300);
+  assert.deepEqual(await quartersAt(page, 3, 1, 2.6), FLAG, "it grows about the cursor");
+});
+
+visit("one finger orbits, and two pinch", async (page) => {
+  await assertShows(page, await setSource(page, "flag.glb"), FLAG);
+  const session = await page.context().newCDPSession(page);
+  const swipe = async (from, to) => {
+    for (const [type, places] of [["touchStart", from], ["touchMove", to], ["touchEnd", []]]) {
+      const points = await Promise.all(places.map((x) => onPage(page, x, 0)));
+      await session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+    }
+  };
+  await swipe([-1, 1], [-2, 2]);
+  assert.deepEqual(await quartersAt(page, 0, 0, 3.4), FLAG);
+  await swipe([-4], [4]);
+  assert.deepEqual(await quartersAt(page), ["green", "red", "yellow", "blue"]);
+}, { hasTouch: true });
+
+visit("clips play, and are chosen from the list", async (page) => {
+  const { clips } = await setSource(page, "flag.glb");
+  assert.deepEqual(clips, [{ name: "Slide", duration: 2 }, { name: "Rise", duration: 2 }]);
+  await lookFromFront(page, 1.9);
+  assert.deepEqual([await quartersAt(page), await quartersAt(page, 1.9, 0)], [NOTHING, FLAG]);
+
+  await page.getByLabel("Clip").selectOption("Rise");
+  await page.waitForFunction(() => document.querySelector("maquette-viewer").currentTime > 0.8);
+  await page.getByLabel("Pause").click();
+  const time = await withViewer(page, (viewer) => viewer.currentTime);
+  assert.deepEqual(await quartersAt(page, 0, time), FLAG);
+  assert.equal(await withViewer(page, (viewer) => viewer.currentTime), time);
+
+  const ended = await withViewer(page, (viewer) => new Promise((resolve) => {
+    viewer.addEventListener("ended", ({ detail }) => resolve([detail.name, viewer.currentTime, viewer.paused]));
+    viewer.speed = 4;
+    viewer.play("Slide", { loop: false });
+  }));
+  assert.deepEqual([ended, await quartersAt(page, 2, 0)], [["Slide", 2, true], FLAG]);
+  await page.getByLabel("Clip").selectOption("Rest pose");
+  assert.deepEqual(await quartersAt(page), FLAG);
+  await assert.rejects(withViewer(page, (viewer) => viewer.play("Dance")), /no clip "Dance"/);
+  await withViewer(page, (viewer) => viewer.setAttribute("variant", "Blue Flag"));
+  assert.deepEqual(await quartersAt(page), ["blue", "blue", "blue", "blue"]);
+});
+
+visit("its picture is the native one", async (page, fetched) => {
+  save("still.glb", fixtures.stillLife().glb());
+  const nativePicture = (...options) => {
+    native("render", "still.glb", "-o", "still.png", "--size", `${WIDTH}x${HEIGHT}`, "--background", "transparent", ...options);
+    return overWhite(PNG.sync.read(readFileSync(join(models, "still.png"))));
+  };
+  const assertClose = async (expected) => {
+    const { mean, far } = difference(await picture(page), expected);
+    console.log(`Beside the native picture, a channel differs by ${mean.toFixed(2)}, and ${(100 * far).toFixed(2)}% of pixels by over 24`);
+    assert(mean < 1 && far < 0.005);
+  };
+  await withViewer(page, (viewer) => ["autoplay", "controls"].forEach((name) => viewer.removeAttribute(name)));
+  assert.deepEqual((await setSource(page, "still.glb")).warnings, []);
+  const atRest = nativePicture();
+  await assertClose(atRest);
+  assert.deepEqual(modulesIn(fetched), ["extras", "viewer"]);
+
+  await withViewer(page, (viewer) => {
+    viewer.setAttribute("clip", "Sway");
+    viewer.toggleAttribute("ground");
+    viewer.currentTime = 1.5;
+    viewer.camera = { eye: [-3, 4, 9], target: [0.5, 0, 0] };
+  });
+  const moved = nativePicture("--clip", "Sway", "--time", "1.5", "--ground", "--eye=-3,4,9", "--target=0.5,0,0");
+  await assertClose(moved);
+  assert(difference(atRest, moved).far > 0.1, "the comparison tells two pictures apart");
+});
+
+for (const [module, make, colours] of [
+  ["draco", () => save("draco.glb", fixtures.draco().glb()), ["green", "green", "green", "green"]],
+  ["basis", () => save("basis.glb", fixtures.basis().glb()), ["yellow", "yellow", "yellow", "yellow"]],
+  ["meshopt", () => (native("convert", "flag.glb", "meshopt.glb", "--meshopt"), join(models, "meshopt.glb")), FLAG],
+]) {
+  visit(`${module} is fetched for a file that needs it`, async (page, fetched) => {
+    await assertShows(page, await drop(page, make()), colours);
+    assert.deepEqual(modulesIn(fetched), [module, "viewer"]);
+  });
+}
+
+visit("an FBX finds its texture, and moves", async (page, fetched) => {
+  const [model, image] = [save("fbx/banner.fbx", fixtures.fbx("maps\\cloth.png")), save("fbx/cloth.png", fixtures.quarters())];
+  await assertShows(page, await setSource(page, "fbx/banner.fbx"), FLAG);
+  await lookFromFront(page, 1.9);
+  assert.deepEqual([await quartersAt(page), await quartersAt(page, 1.9, 0)], [NOTHING, FLAG]);
+  assert.deepEqual(modulesIn(fetched), ["fbx", "viewer"]);
+
+  assert.match((await drop(page, model)).warnings.join(), /cloth\.png/);
+  await drop(page, model, image);
+  await lookFromFront(page);
+  assert.deepEqual(await quartersAt(page), FLAG);
+  native("convert", "flag.glb", "flag.maq");
+  await assertShows(page, await drop(page, join(models, "flag.maq")), FLAG);
+});
+
+visit("a glTF finds its files on a server, in a folder, in a drop and in a zip", async (page) => {
+  const flag = fixtures.flag({ image: "maps/my%20flag.png" });
+  // The material is opaque, so the colours must outlast an alpha of zero.
+  const files = { "kit/flag.gltf": flag.text("flag.bin"), "kit/flag.bin": flag.binary, "kit/maps/my flag.png": fixtures.quarters(0) };
+  const paths = Object.entries(files).map(([path, bytes]) => save(path, bytes));
+  await assertShows(page, await setSource(page, "kit/flag.gltf"), FLAG);
+  await assertShows(page, await drop(page, join(models, "kit")), FLAG);
+  await assertShows(page, await outcomeOf(page, () => page.locator("#files").setInputFiles(paths)), FLAG);
+  assert.match((await drop(page, paths[0])).error, /flag\.gltf.*"flag\.bin"/);
+  assert.match((await drop(page, paths[0], paths[1])).warnings.join(), /my flag\.png" was not found/);
+
+  const archive = save("kit.zip", fixtures.zip({ ...files, "draco.glb": fixtures.draco().glb() }));
+  await assertShows(page, await drop(page, archive), ["green", "green", "green", "green"]);
+  await assertShows(page, await outcomeOf(page, () => page.getByLabel("Model", { exact: true }).selectOption("kit/flag.gltf")), FLAG);
+});
+
+visit("a bad file gets a plain message, and the next is shown", async (page) => {
+  const glb = fixtures.flag().glb();
+  for (const [name, bytes, says] of [
+    ["cut.glb", glb.subarray(0, glb.length - 300), /cut short/],
+    ["empty.glb", "", /is empty/],
+    ["page.glb", "<!doctype html><html>", /web page/],
+    ["cut-draco.glb", fixtures.draco(20).glb(), /Draco data cannot be decoded/],
+    ["cut.fbx", fixtures.fbx("a.png").subarray(0, 300), /FBX file/],
+    ["cut.zip", fixtures.zip({ "a.glb": glb }).subarray(0, 200), /zip archive is damaged/],
+  ]) {
+    const { error } = await drop(page, save(name, bytes));
+    assert.match(error, says);
+    assert(error.startsWith(`Cannot show ${name}: `), error);
+    assert.equal(await page.getByRole("alert").textContent(), error);
+  }
+  assert.match((await setSource(page, "absent.glb")).error, /absent\.glb.*404/);
+  const broken = await drop(page, save("image.glb", fixtures.flag({ image: fixtures.quarters().subarray(0, 20) }).glb()));
+  assert.match(broken.warnings.join(), /images\[0\]: cannot decode/);
+  await assertShows(page, await drop(page, join(models, "flag.glb")), FLAG);
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+visit("names are shown as text", async (page) => {
+  const { MARKUP } = fixtures;
+  await assertShows(page, await drop(page, save(`${MARKUP}.glb`, fixtures.flag({ name: MARKUP, clip: MARKUP }).glb())), FLAG);
+  await page.mouse.click(...(await onPage(page, 0.5, -0.5)));
+  assert.equal(await page.locator("#picked dd").first().textContent(), MARKUP);
+  assert.equal(await page.locator("#name").textContent(), `${MARKUP}.glb`);
+  assert.deepEqual(await page.getByLabel("Clip").locator("option").allTextContents(), ["Rest pose", MARKUP, "Rise"]);
+  assert.equal(await page.locator("#variants option").last().textContent(), `Blue ${MARKUP}`);
+  await drop(page, save("warns.glb", fixtures.flag({ image: MARKUP }).glb()));
+  assert((await page.locator("#warnings li").textContent()).includes(MARKUP));
+  await drop(page, save("fails.gltf", fixtures.flag().text(MARKUP)));
+  assert((await page.getByRole("alert").textContent()).includes(MARKUP));
+  assert.deepEqual([await page.locator("img").count(), await page.evaluate(() => window.injected)], [0, undefined]);
+});
+
+visit("a load tells its progress, gives way to a later one, and comes back with its element", async (page) => {
+  const { outcomes, steps } = await withViewer(page, async (viewer) => {
+    document.getElementById("welcome").hidden = true;
+    const steps = [];
+    viewer.addEventListener("progress", ({ detail }) => steps.push(detail));
+    const [first, second] = await Promise.allSettled([viewer.load("absent.glb"), viewer.load("flag.glb")]);
+    return { outcomes: [first.reason.name, second.value.name], steps };
+  });
+  const size = fixtures.flag().glb().length;
+  assert.deepEqual(outcomes, ["AbortError", "flag.glb"]);
+  assert.deepEqual(steps.findLast(({ step }) => step === "download"), { step: "download", done: size, total: size });
+  assert.deepEqual(steps.at(-1), { step: "images", done: 1, total: 1 });
+
+  const again = await outcomeOf(page, async () => {
+    const whileAway = await withViewer(page, async (viewer) => {
+      viewer.remove();
+      await new Promise((resolve) => setTimeout(resolve));
+      const { model } = viewer;
+      document.querySelector("main").prepend(viewer);
+      return model;
+    });
+    assert.equal(whileAway, null);
+  });
+  await assertShows(page, again, FLAG);
+});
+
+visit("a lost device is told, and the next load opens another", async (page) => {
+  await setSource(page, "flag.glb");
+  assert.match((await outcomeOf(page, () => page.evaluate(() => window.device.destroy()))).error, /GPU was lost/);
+  await assertShows(page, await setSource(page, "flag.glb"), FLAG);
+}, {
+  prepare: () => {
+    const { requestDevice } = GPUAdapter.prototype;
+    GPUAdapter.prototype.requestDevice = async function (options) {
+      return (window.device = await requestDevice.call(this, options));
+    };
+  },
+});
+
+for (const [lack, prepare] of [
+  ["WebGPU", () => delete Navigator.prototype.gpu],
+  ["adapter", () => (GPU.prototype.requestAdapter = async () => null)],
+]) {
+  visit(`a browser with no ${lack} says so, and downloads no module`, async (page, fetched) => {
+    assert.match(await page.getByRole("alert").textContent(), /needs WebGPU, which this browser lacks/);
+    assert.deepEqual(modulesIn(fetched), []);
+  }, { query: "?src=flag.glb", prepare });
+}
