@@ -10,6 +10,8 @@ use crate::{Figure, Viewpoint};
 const MOST_VERTICES: usize = 200_000;
 /// How much wider than its subject a picture is.
 const MARGIN: f32 = 1.1;
+/// Three-quarters from the front.
+const USUAL_SIDE: Vec3 = Vec3::new(0.5, 0.3, 0.85);
 
 /// The outline of everything that a picture must hold: one pose, or all the poses of a motion.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +19,9 @@ pub struct Framing {
     points: Vec<Vec3>,
     /// The sum of the triangles' normals by area, which tells the front of something flat.
     facing: Vec3,
+    /// The area that the triangles cover from the usual side: those that are drawn, and those that are culled.
+    drawn: f32,
+    culled: f32,
 }
 
 impl Framing {
@@ -49,13 +54,22 @@ impl Framing {
             }
             for primitive in &mesh.primitives {
                 let (elements, triangles) = (primitive.elements(), primitive.triangles());
+                let is_two_sided = primitive.material.is_some_and(|material| pose.scene()[material].double_sided);
+                let usual_side = world_from_scene.transpose().transform_vector3(USUAL_SIDE);
                 for posed in pose.posed_vertices(node, primitive) {
                     let at = |vertex: u32| Vec3::from(posed.positions[vertex as usize]);
                     let mut unseen = vec![true; posed.positions.len()];
                     let used = elements.iter().filter(|&&vertex| std::mem::take(&mut unseen[vertex as usize]));
                     self.points.extend(used.map(|&vertex| at(vertex)));
-                    let area: Vec3 = triangles.iter().map(|&[a, b, c]| (at(b) - at(a)).cross(at(c) - at(a))).sum();
-                    self.facing += world_from_scene.transform_vector3(if posed.mirrored { -area } else { area });
+                    let (winding, mut sum) = (if posed.mirrored { -1.0 } else { 1.0 }, Vec3::ZERO);
+                    for &[a, b, c] in triangles.iter() {
+                        let area = (at(b) - at(a)).cross(at(c) - at(a)) * winding;
+                        let covered = area.dot(usual_side);
+                        *if covered > 0.0 || is_two_sided { &mut self.drawn } else { &mut self.culled } +=
+                            covered.abs();
+                        sum += area;
+                    }
+                    self.facing += world_from_scene.transform_vector3(sum);
                 }
             }
         }
@@ -104,10 +118,9 @@ impl Framing {
         let size = Vec3::from(self.bounds().size());
         let thinnest = size.min_position();
         if size[thinnest] > 0.02 * size.max_element() || size == Vec3::ZERO {
-            // An open surface that mostly faces away would be culled. A closed one faces no way at all.
-            let side = Vec3::new(0.5, 0.3, 0.85);
-            let faces_away = self.facing.dot(side) < -0.1 * size.max_element().powi(2);
-            return (if faces_away { self.facing.normalize_or(-side) } else { side }).into();
+            // Of a closed surface, as much is drawn as is culled, and an opening changes that only a little.
+            let is_mostly_culled = self.drawn < 0.2 * self.culled;
+            return (if is_mostly_culled { self.facing.normalize_or(-USUAL_SIDE) } else { USUAL_SIDE }).into();
         }
         let toward = if thinnest == 1 { Vec3::new(0.3, 1.0, 0.6) } else { Vec3::AXES[thinnest] };
         let is_reversed = self.facing[thinnest] < -0.1 * size.max_element() * (size.element_sum() - size.max_element());

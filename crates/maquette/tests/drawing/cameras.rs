@@ -89,3 +89,14 @@ fn an_open_surface_that_faces_away_is_seen_from_its_front() {
         assert!(count(&draw(renderer, &scene, &View::new(SIDE, SIDE)), |[_, green, ..]| green < 99) > 3000)
     });
 }
+
+#[test]
+fn a_shape_that_is_open_at_the_front_is_still_seen_from_the_front() {
+    let mut open = cube();
+    let kept =
+        open.elements().chunks(6).enumerate().filter(|(face, _)| *face != 4).flat_map(|face| face.1.to_vec()).collect();
+    open.indices = Some(Stream::from_indices(kept));
+    let pose = Pose::rest(&scene(|data| _ = put(data, open, unlit(RED), Transform::IDENTITY)));
+    let [x, _, z] = Framing::of(&[Figure::new(&pose)]).best_side();
+    assert!(x > 0.0 && z > x, "{x}, {z}");
+}
