@@ -23,7 +23,7 @@ pub mod web;
 mod whole_file;
 mod write;
 
-pub use images::{ImageHeader, decode_hdr, image_header};
+pub use images::{ImageHeader, UndecodedImages, decode_hdr, image_header};
 pub use limits::Limits;
 pub use loader::{Codec, Loader, Parsed, load};
 pub use source::{MemorySource, Source};

@@ -113,7 +113,7 @@ impl Loader {
 
     /// Loads the model at `path`. Each file is read once, and vertices stay in that buffer.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
-        self.load_file(path.as_ref(), Access::Read)
+        self.load_file(path.as_ref(), Access::Read, &Budget::new(&self.limits))
     }
 
     /// As [`Loader::load`], but maps files into memory, so that nothing is copied or read until it is used.
@@ -121,7 +121,7 @@ impl Loader {
     /// # Safety
     /// The model and the files it names must not be changed or cut short while any of the scene's data lives.
     pub unsafe fn load_mapped(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
-        self.load_file(path.as_ref(), Access::Map)
+        self.load_file(path.as_ref(), Access::Map, &Budget::new(&self.limits))
     }
 
     /// Loads a model that needs no other file, such as most GLBs.
@@ -154,11 +154,11 @@ impl Loader {
         })
     }
 
-    fn load_file(&self, path: &Path, access: Access) -> Result<Scene, Error> {
+    pub(crate) fn load_file(&self, path: &Path, access: Access, budget: &Budget) -> Result<Scene, Error> {
         let folder = Folder::around(path, self.root.as_deref(), access);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let parsed = self.read(path, access).and_then(|bytes| self.parse(bytes));
-        let scene = parsed.and_then(|parsed| parsed.finish_named(&folder, &name, &Budget::new(&self.limits)));
+        let scene = parsed.and_then(|parsed| parsed.finish_named(&folder, &name, budget));
         scene.map_err(|error| error.in_file(path.display()))
     }
 }

@@ -79,6 +79,9 @@ pub(crate) fn depth_pass<'a>(encoder: &'a mut wgpu::CommandEncoder, view: &wgpu:
 /// Draws, each with the index of its pipeline for one stage.
 pub(crate) struct Staged(Vec<(Draw, usize)>);
 
+/// Fewer elements than this are not worth a submission of their own.
+const LEAST_SHARE: u64 = 30_000;
+
 impl Staged {
     pub fn new<'a>(
         draws: impl IntoIterator<Item = &'a Draw>,
@@ -96,6 +99,22 @@ impl Staged {
             last.filter(|&(known, _)| known == key).unwrap_or_else(|| *last.insert((key, pipelines.request(key)))).1
         };
         Self(draws.into_iter().map(|draw| (draw.clone(), pipeline(draw))).collect())
+    }
+
+    /// Takes about `parts - 1` even shares of the work off its front, and keeps the last.
+    pub fn take_shares(&mut self, parts: u64) -> Vec<Self> {
+        let work = |(draw, _): &(Draw, usize)| draw.elements.len() as u64 * draw.instances.len() as u64;
+        let share = (self.0.iter().map(work).sum::<u64>() / parts).max(LEAST_SHARE);
+        let (mut shares, mut taken) = (Vec::new(), 0);
+        for draw in std::mem::take(&mut self.0) {
+            if taken >= share {
+                shares.push(Self(std::mem::take(&mut self.0)));
+                taken = 0;
+            }
+            taken += work(&draw);
+            self.0.push(draw);
+        }
+        shares
     }
 }
 

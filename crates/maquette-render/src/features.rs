@@ -1,21 +1,20 @@
 //! What of a material a shader must be built for. Everything else about it is data.
 
+use std::sync::LazyLock;
+
 use maquette_scene::{AlphaMode, Factor, Material, Shading, Slot, TextureRef};
 
 /// OpenGL and WebGPU bind 16 textures, and a pass takes five for itself.
-const MOST_BINDINGS: usize = 11;
+pub(crate) const MOST_BINDINGS: usize = 11;
 
-/// A part of the shading that is left out unless a material uses it: the shader's flag, and the factor that asks for it.
-pub(crate) const LOBES: [(&str, Factor); 8] = [
-    ("CLEARCOAT", Factor::Clearcoat),
-    ("SHEEN", Factor::SheenColor),
-    ("TRANSMISSION", Factor::Transmission),
-    ("DIFFUSE_TRANSMISSION", Factor::DiffuseTransmission),
-    ("VOLUME", Factor::Thickness),
-    ("DISPERSION", Factor::Dispersion),
-    ("IRIDESCENCE", Factor::Iridescence),
-    ("ANISOTROPY", Factor::Anisotropy),
-];
+/// The parts of the shading that are left out unless a material uses them: the shader's flag for each, and the factor
+/// that asks for it. An extension is one if its first factor is zero by default, and `KHR_materials_sheen` is `SHEEN`.
+pub(crate) static LOBES: LazyLock<Vec<(String, Factor)>> = LazyLock::new(|| {
+    let extensions = Factor::ALL.chunk_by(|a, b| a.info().extension == b.info().extension);
+    let switches = extensions.map(|factors| factors[0]).filter(|first| first.info().default[0] == 0.0);
+    let flag = |factor: Factor| Some(factor.info().extension?.splitn(3, '_').last()?.to_ascii_uppercase());
+    switches.filter_map(|factor| Some((flag(factor)?, factor))).collect()
+});
 
 /// Where the shader finds one slot's texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +33,7 @@ pub(crate) struct Features {
     pub shading: Shading,
     pub alpha_mode: AlphaMode,
     pub double_sided: bool,
-    lobes: u8,
+    lobes: u32,
     pub maps: Vec<Map>,
 }
 
@@ -43,13 +42,14 @@ impl Features {
     pub fn of(material: &Material, mut can_draw: impl FnMut(&TextureRef) -> bool) -> Self {
         let (shading, alpha_mode, double_sided) = (material.shading, material.alpha_mode, material.double_sided);
         let mut features = Self { shading, alpha_mode, double_sided, lobes: 0, maps: Vec::new() };
+        let is_on = |factor| material.factor(factor).iter().any(|&value| value > 0.0);
         for (bit, &(_, factor)) in LOBES.iter().enumerate() {
             let matters = match factor {
-                Factor::Thickness => features.has(Factor::Transmission) || features.has(Factor::DiffuseTransmission),
-                Factor::Dispersion => features.has(Factor::Transmission) && features.has(Factor::Thickness),
-                _ => shading == Shading::MetallicRoughness,
+                Factor::Thickness => is_on(Factor::Transmission) || is_on(Factor::DiffuseTransmission),
+                Factor::Dispersion => is_on(Factor::Transmission) && is_on(Factor::Thickness),
+                _ => true,
             };
-            features.lobes |= u8::from(matters && material.factor(factor).iter().any(|&value| value > 0.0)) << bit;
+            features.lobes |= u32::from(shading == Shading::MetallicRoughness && matters && is_on(factor)) << bit;
         }
         let drawn = material.textures().filter(|&(slot, texture)| features.reads(slot) && can_draw(texture));
         let drawn: Vec<_> = drawn.collect();

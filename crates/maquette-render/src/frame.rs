@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::{Mat4, Vec3A, Vec4};
-use maquette_scene::{Bounds, Error, Finding, Severity};
+use maquette_scene::{Bounds, Error, Finding, LightKind, Severity};
 
 use crate::backdrop::Backdrop;
 use crate::batches::Resources;
@@ -16,6 +16,16 @@ use crate::pipelines::{LightKinds, Stage};
 use crate::placements::{Placements, Presence};
 use crate::shadows::{self, ShadowPlan};
 use crate::{Environment, Figure, Framing, Renderer, Show, ToneMap, View, Viewpoint};
+
+/// Whose the encoder and the canvas are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Owner {
+    /// The canvas is cleared, and the start of the frame may be submitted before its end is recorded.
+    Renderer,
+    Caller {
+        clear: bool,
+    },
+}
 
 /// A frame's light, as the shaders take it.
 struct Light {
@@ -75,27 +85,28 @@ impl Renderer {
         let kinds = LightKinds {
             environment: view.environment.is_some(),
             punctual: !records.is_empty(),
+            single: records.len() == 1,
+            only_suns: lights.iter().all(|light| light.kind == LightKind::Directional),
             many: records.len() > UNIFORM_LIGHTS,
             shadows: !records.is_empty() && !shadows.tiles.is_empty(),
         };
         Light { uniform, records, environment, kinds, shadows, floor }
     }
 
-    /// Records a picture. With `clear`, the canvas is first filled with the background.
+    /// Records a picture of the figures that were last followed, whose models are `model_of`.
     pub(crate) fn encode_picture(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         canvas: &Canvas,
-        clear: bool,
-        figures: &[Figure],
+        owner: Owner,
+        (figures, model_of): (&[Figure], &[usize]),
         view: &View,
     ) -> Result<(), Error> {
         if view.show == Some(Show::Wireframe) && !self.gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE)
         {
             return Err(Error::new(format!("{} cannot draw a wireframe", self.gpu.adapter)));
         }
-        let model_of = self.follow(figures)?;
-        let light = self.light(view, figures, &model_of);
+        let light = self.light(view, figures, model_of);
         let attachments = canvas.attachments;
         let mut camera =
             camera(&viewpoint(view, figures), view.aspect(), &self.placements, light.floor, attachments.reversed_depth);
@@ -110,7 +121,7 @@ impl Renderer {
 
         let tone_map = if view.show.is_some() { ToneMap::None } else { view.tone_map };
         let stage = Stage::Color { attachments, lights: light.kinds, tone_map, show: view.show };
-        let [opaque, glass, blended] =
+        let [mut opaque, glass, blended] =
             [&layers.opaque, &layers.glass, &layers.blended].map(|draws| Staged::new(draws, stage, batches, pipelines));
         let behind = Backdrop::attachments(attachments);
         let behind_glass = layers.behind_glass.as_ref().filter(|_| view.show.is_none()).map(|blended| {
@@ -164,7 +175,21 @@ impl Renderer {
             lit = lighting(&backdrop.whole);
         }
 
-        let mut pass = canvas.begin(encoder, clear.then(|| view.background.clear_color(!attachments.needs_encoding())));
+        let background = view.background.clear_color(!attachments.needs_encoding());
+        let mut clear = (owner != Owner::Caller { clear: false }).then_some(background);
+        // Mesa transforms all of a submission's vertices on one thread before its other threads fill any triangle.
+        if owner == Owner::Renderer && gpu.adapter.is_software {
+            for share in opaque.take_shares(8) {
+                let mut pass = Canvas { resolve: None, ..canvas.clone() }.begin(encoder, clear.take());
+                bind(&mut pass, 0, &lit);
+                recorder.record(&mut pass, &share);
+                drop(pass);
+                gpu.queue.submit([
+                    std::mem::replace(encoder, gpu.device.create_command_encoder(&Default::default())).finish()
+                ]);
+            }
+        }
+        let mut pass = canvas.begin(encoder, clear);
         bind(&mut pass, 0, &lit);
         recorder.record(&mut pass, &opaque);
         recorder.record(&mut pass, &glass);

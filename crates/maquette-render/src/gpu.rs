@@ -3,9 +3,11 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use maquette_scene::{Error, PixelFormat};
+use maquette_scene::{Blob, Error, PixelFormat};
 
 use crate::layouts::Layout;
+
+const LARGE_IMAGE_BYTES: usize = 4 << 20;
 
 /// A graphics API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,15 +198,27 @@ impl Gpu {
         })
     }
 
-    /// Sends what was written, so that its staging memory is freed and a model's images are never all held twice.
-    pub fn flush_uploads(&self) {
-        self.queue.submit([]);
-        // A software rasteriser has nothing to overlap the copy with.
-        let _ = self.device.poll(if self.adapter.is_software {
-            wgpu::PollType::wait_indefinitely()
-        } else {
-            wgpu::PollType::Poll
-        });
+    /// A texture of one layer that holds `levels`.
+    pub fn filled_texture(&self, descriptor: &wgpu::TextureDescriptor, levels: &[Blob]) -> wgpu::Texture {
+        #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+        if let Some(texture) = crate::gl_upload::filled_texture(&self.device, descriptor, levels) {
+            return texture;
+        }
+        let texture = self.device.create_texture(descriptor);
+        self.write_levels(&texture, 0, levels);
+        texture
+    }
+
+    pub fn write_levels(&self, texture: &wgpu::Texture, layer: u32, levels: &[Blob]) {
+        (0..).zip(levels).for_each(|(level, texels)| self.write_rows(texture, [level, layer, 0], texels));
+        if levels[0].len() >= LARGE_IMAGE_BYTES {
+            // Sent now, so that its staging memory is freed and a model's images are never all held twice.
+            self.queue.submit([]);
+            // A software rasteriser has nothing to overlap the copy with.
+            let until =
+                if self.adapter.is_software { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
+            let _ = self.device.poll(until);
+        }
     }
 
     /// Writes whole rows of `bytes` into one level and layer, from `first_row` on.
@@ -270,7 +284,10 @@ fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error> {
         Some(backend) => vec![backend],
         None if cfg!(target_vendor = "apple") => vec![Backend::Metal],
         None if cfg!(windows) => vec![Backend::Dx12, Backend::Vulkan, Backend::Gl],
-        None if options.quick_start && options.adapter.is_none() => vec![Backend::Gl, Backend::Vulkan],
+        // Mesa's software Vulkan starts a new pass over the picture for every material, which doubles time and memory.
+        None if (options.quick_start || !may_have_gpu()) && options.adapter.is_none() => {
+            vec![Backend::Gl, Backend::Vulkan]
+        }
         None => vec![Backend::Vulkan, Backend::Gl],
     };
     let (mut software, mut names) = (None, Vec::new());
@@ -287,7 +304,7 @@ fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error> {
             if adapter.get_info().device_type != wgpu::DeviceType::Cpu || options.adapter.is_some() || !may_have_gpu() {
                 return Ok(adapter.clone());
             }
-            software.get_or_insert(adapter.clone());
+            software = software.filter(|_| backend != Backend::Gl).or(Some(adapter.clone()));
         }
         names.extend(adapters.iter().map(|adapter| format!("{} ({backend})", adapter.get_info().name)));
     }

@@ -1,40 +1,56 @@
 //! A model's images on the GPU, each uploaded when a material first asks for it.
 
-use maquette_scene::{Finding, Id, Image, PixelFormat, Pixels, Scene, Severity};
+use maquette_scene::{Blob, Finding, Id, Image, PixelFormat, Pixels, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::gpu::{self, Gpu};
+use crate::prepare::images::{PreparedImage, is_opaque};
 
 /// An image, and whether it is read as sRGB.
 pub(crate) type ImageUse = (Id<Image>, bool);
 
 const USAGE: wgpu::TextureUsages = wgpu::TextureUsages::TEXTURE_BINDING.union(wgpu::TextureUsages::COPY_DST);
 const LARGEST_LAYER: u32 = 2048;
-const LARGE_IMAGE_BYTES: usize = 4 << 20;
 
+#[derive(Default)]
 pub(crate) struct Images {
-    scene: Scene,
-    /// Those that the caller added. Their ids follow the scene's.
-    pub added: Vec<Pixels>,
+    /// The texels that further textures can be made from.
+    pixels: FxHashMap<Id<Image>, Pixels>,
     mipmapped: FxHashMap<ImageUse, Pixels>,
     views: FxHashMap<ImageUse, wgpu::TextureView>,
     arrays: FxHashMap<Vec<ImageUse>, wgpu::TextureView>,
     opaque: FxHashMap<Id<Image>, bool>,
+    /// How many the caller added. Their ids follow the scene's.
+    pub added: usize,
     pub bytes: u64,
     pub findings: Vec<Finding>,
 }
 
 impl Images {
-    pub fn new(scene: &Scene, mipmapped: FxHashMap<ImageUse, Pixels>) -> Self {
-        let (views, arrays, opaque) = Default::default();
-        Self { scene: scene.clone(), added: vec![], mipmapped, views, arrays, opaque, bytes: 0, findings: vec![] }
+    pub fn keep(&mut self, image: Id<Image>, pixels: Pixels) {
+        self.pixels.insert(image, pixels);
     }
 
-    fn pixels(&self, image: Id<Image>) -> Option<&Pixels> {
-        match image.index().checked_sub(self.scene.images.len()) {
-            Some(added) => self.added.get(added),
-            None => self.scene[image].pixels.as_ref(),
-        }
+    pub fn hold(&mut self, PreparedImage { id, mipmapped, is_opaque, kept }: PreparedImage) {
+        self.mipmapped.extend(mipmapped.into_iter().map(|(srgb, pixels)| ((id, srgb), pixels)));
+        self.opaque.extend(is_opaque.map(|is_opaque| (id, is_opaque)));
+        self.pixels.extend(kept.map(|pixels| (id, pixels)));
+    }
+
+    pub fn upload(&mut self, gpu: &Gpu, image: PreparedImage) {
+        let usable = image.mipmapped.iter().filter(|(_, pixels)| self.is_usable(gpu, image.id, pixels));
+        let uses: Vec<_> = usable.map(|&(srgb, _)| (image.id, srgb)).collect();
+        self.hold(image);
+        uses.into_iter().for_each(|key| _ = self.view(gpu, key));
+    }
+
+    /// Takes the images that `other` has uploaded.
+    pub fn merge(&mut self, other: Self) {
+        self.pixels.extend(other.pixels);
+        self.views.extend(other.views);
+        self.opaque.extend(other.opaque);
+        self.bytes += other.bytes;
+        self.findings.extend(other.findings);
     }
 
     fn warn(&mut self, image: Id<Image>, code: &'static str, message: String) {
@@ -46,7 +62,11 @@ impl Images {
 
     /// An image that is missing was reported when it was loaded, so only the adapter's limits are reported here.
     pub fn can_draw(&mut self, gpu: &Gpu, image: Id<Image>) -> bool {
-        let Some(pixels) = self.pixels(image) else { return false };
+        [false, true].into_iter().any(|srgb| self.views.contains_key(&(image, srgb)))
+            || self.pixels.get(&image).cloned().is_some_and(|pixels| self.is_usable(gpu, image, &pixels))
+    }
+
+    fn is_usable(&mut self, gpu: &Gpu, image: Id<Image>, pixels: &Pixels) -> bool {
         if pixels.format == PixelFormat::Rgba8 {
             return true;
         }
@@ -61,17 +81,11 @@ impl Images {
 
     /// Whether every texel is known to have an alpha of one.
     pub fn is_opaque(&mut self, image: Id<Image>) -> bool {
-        if let Some(&known) = self.opaque.get(&image) {
-            return known;
-        }
-        let plain = self.pixels(image).filter(|pixels| pixels.format == PixelFormat::Rgba8);
-        let all_solid = |run: &[[u8; 4]]| run.iter().fold(u8::MAX, |all, texel| all & texel[3]) == u8::MAX;
-        let opaque = plain.is_some_and(|pixels| pixels.levels[0].as_chunks().0.chunks(4096).all(all_solid));
-        *self.opaque.entry(image).or_insert(opaque)
+        *self.opaque.entry(image).or_insert_with(|| self.pixels.get(&image).is_some_and(is_opaque))
     }
 
     fn take_mipmapped(&mut self, (image, srgb): ImageUse) -> Option<Pixels> {
-        self.mipmapped.remove(&(image, srgb)).or_else(|| Some(self.pixels(image)?.with_mipmaps(srgb)))
+        self.mipmapped.remove(&(image, srgb)).or_else(|| Some(self.pixels.get(&image)?.with_mipmaps(srgb)))
     }
 
     pub fn view(&mut self, gpu: &Gpu, key: ImageUse) -> Option<wgpu::TextureView> {
@@ -86,11 +100,13 @@ impl Images {
             let message = format!("{size} is more than the adapter holds; it is drawn at {width}x{height}");
             self.warn(key.0, "IMAGE_SCALED_DOWN", message);
         }
-        let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            mip_level_count: (pixels.levels.len() - first) as u32,
+        let levels = &pixels.levels[first..];
+        let descriptor = wgpu::TextureDescriptor {
+            mip_level_count: levels.len() as u32,
             ..gpu::texture_descriptor("image", [width, height], gpu::texture_format(pixels.format, key.1), USAGE)
-        });
-        self.write(gpu, &texture, 0, &pixels.levels[first..]);
+        };
+        let texture = gpu.filled_texture(&descriptor, levels);
+        self.bytes += byte_count(levels);
         Some(self.views.entry(key).or_insert(gpu::whole_view(&texture)).clone())
     }
 
@@ -116,22 +132,18 @@ impl Images {
                 self.warn(layers[layer].0, "IMAGE_NOT_PACKED", message.into());
                 Pixels::new(1, 1, PixelFormat::Rgba8, vec![u8::MAX; 4])
             });
-            self.write(gpu, &texture, layer as u32, &stretched(&plain, size).with_mipmaps(srgb).levels);
+            let levels = stretched(&plain, size).with_mipmaps(srgb).levels;
+            gpu.write_levels(&texture, layer as u32, &levels);
+            self.bytes += byte_count(&levels);
         }
         let dimension = Some(wgpu::TextureViewDimension::D2Array);
         let view = texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
         self.arrays.entry(layers).or_insert(view).clone()
     }
+}
 
-    fn write(&mut self, gpu: &Gpu, texture: &wgpu::Texture, layer: u32, levels: &[maquette_scene::Blob]) {
-        for (level, texels) in (0..).zip(levels) {
-            gpu.write_rows(texture, [level, layer, 0], texels);
-            self.bytes += texels.len() as u64;
-        }
-        if levels[0].len() >= LARGE_IMAGE_BYTES {
-            gpu.flush_uploads();
-        }
-    }
+fn byte_count(levels: &[Blob]) -> u64 {
+    levels.iter().map(|texels| texels.len() as u64).sum()
 }
 
 /// The largest level that the adapter holds. A compressed one must also be whole blocks.

@@ -14,6 +14,8 @@ mod frame_data;
 mod framing;
 #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
 mod gl_bindings;
+#[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+mod gl_upload;
 mod gpu;
 mod ground;
 mod images;
@@ -39,7 +41,8 @@ pub use figure::{Change, Figure};
 pub use framing::Framing;
 pub use gpu::{Adapter, Backend, GpuOptions};
 pub use offscreen::Picture;
-pub use prepare::Prepared;
+pub use prepare::images::{ImageUses, PreparedImage};
+pub use prepare::{Prepared, UploadedImages};
 pub use readback::Readback;
 pub use renderer::{Renderer, Stats};
 pub use surfaces::{Object, Pick, Surfaces};

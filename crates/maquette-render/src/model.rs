@@ -65,7 +65,7 @@ impl Buffers {
 
 impl Model {
     pub fn upload(gpu: &Gpu, layouts: &Layouts, prepared: Prepared) -> Result<Self, Error> {
-        let Prepared { scene, mut geometry, mipmapped } = prepared;
+        let Prepared { scene, mut geometry, images } = prepared;
         if !geometry.fits(gpu.limits.max_buffer_size) {
             geometry = Geometry::new(&scene, gpu.limits.max_buffer_size);
         }
@@ -83,7 +83,7 @@ impl Model {
             delta_bytes = size_of_val(&texels[..]) as u64;
         }
         let light_nodes = scene.all::<Node>().filter(|(_, node)| node.light.is_some()).map(|(id, _)| id).collect();
-        let (images, looks) = (Images::new(&scene, mipmapped), FxHashMap::default());
+        let looks = FxHashMap::default();
         Ok(Self { scene, geometry, vertices, indices, deltas, delta_bytes, images, looks, light_nodes })
     }
 

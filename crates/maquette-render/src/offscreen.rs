@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use maquette_scene::Error;
 
 use crate::encode::Canvas;
+use crate::frame::Owner;
 use crate::gpu::{Gpu, whole_view};
 use crate::layouts::DEPTH_FORMAT;
 use crate::look::Solidity;
@@ -84,7 +85,7 @@ fn check_size(gpu: &Gpu, [width, height]: [u32; 2], format: wgpu::TextureFormat)
 impl Renderer {
     /// Starts to draw `figures`, and returns without waiting for the picture.
     pub fn render(&mut self, figures: &[Figure], view: &View) -> Result<Readback<Picture>, Error> {
-        self.follow(figures)?;
+        let model_of = self.follow(figures)?;
         // Only an sRGB target blends as light does. But Mesa's rounds colours a code off, so where nothing is seen
         // through, the shader encodes them.
         let is_translucent = self.batches.styles.iter().any(|style| style.solidity != Solidity::Everywhere);
@@ -92,7 +93,7 @@ impl Renderer {
         let format = if blends { wgpu::TextureFormat::Rgba8UnormSrgb } else { wgpu::TextureFormat::Rgba8Unorm };
         let (texture, canvas) = self.offscreen.canvas(&self.gpu, view.size, format, view.samples)?;
         let mut encoder = self.gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-        self.encode_picture(&mut encoder, &canvas, true, figures, view)?;
+        self.encode_picture(&mut encoder, &canvas, Owner::Renderer, (figures, &model_of), view)?;
         let ([width, height], is_transparent) = (view.size, view.background == Background::Transparent);
         Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, move |mut rgba| {
             if is_transparent {

@@ -1,5 +1,8 @@
 //! Pipelines, built on first use and shared by everything that differs only in data.
 
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
 use maquette_scene::{Component, Format, Topology};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -9,7 +12,7 @@ use crate::gpu::Gpu;
 use crate::layouts::{DEPTH_FORMAT, Layout, Layouts};
 use crate::prepare::geometry::Shape;
 use crate::shader::{self, MeshShader};
-use crate::{Show, ToneMap};
+use crate::{Backend, Show, ToneMap};
 
 pub(crate) const SURFACE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 
@@ -84,6 +87,9 @@ impl Attachments {
 pub(crate) struct LightKinds {
     pub environment: bool,
     pub punctual: bool,
+    /// One light needs no loop, whose every read a software rasteriser would gather lane by lane.
+    pub single: bool,
+    pub only_suns: bool,
     pub many: bool,
     pub shadows: bool,
 }
@@ -104,6 +110,7 @@ pub(crate) struct PipelineKey {
     pub mirrored: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Pipeline {
     pub pipeline: wgpu::RenderPipeline,
     /// Which of a binding's vertex buffers it reads, for slot 1 and up. Slot 0 is the list of placements.
@@ -120,10 +127,29 @@ pub(crate) struct Pipelines {
     indices: FxHashMap<PipelineKey, usize>,
     wanted: Vec<PipelineKey>,
     pub built: Vec<Pipeline>,
-    modules: FxHashMap<String, wgpu::ShaderModule>,
+    shared: Arc<Shared>,
+}
+
+/// What the renderers of one device build only once between them.
+#[derive(Default)]
+struct Shared {
+    modules: MadeOnce<String, wgpu::ShaderModule>,
+    pipelines: MadeOnce<(Program, Stage, Phase, Sides, bool), Pipeline>,
+}
+
+type MadeOnce<K, V> = Mutex<FxHashMap<K, Arc<OnceLock<V>>>>;
+
+/// Only threads that want the same thing wait for each other.
+fn made_once<K: Eq + Hash, V: Clone>(made: &MadeOnce<K, V>, key: K, make: impl FnOnce() -> V) -> V {
+    let slot = made.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+    slot.get_or_init(make).clone()
 }
 
 impl Pipelines {
+    pub fn sibling(&self) -> Self {
+        Self { shared: self.shared.clone(), ..Self::default() }
+    }
+
     pub fn program(&mut self, program: Program) -> ProgramId {
         *self.program_ids.entry(program).or_insert_with_key(|program| {
             self.programs.push(program.clone());
@@ -141,33 +167,29 @@ impl Pipelines {
 
     /// Builds what was requested, on all cores.
     pub fn build(&mut self, gpu: &Gpu, layouts: &mut Layouts) {
-        let mut jobs = Vec::new();
-        for key in std::mem::take(&mut self.wanted) {
+        let with_layout = |key: PipelineKey| {
             let program = &self.programs[key.program.0 as usize];
-            let shader = shader::mesh_shader(program, key.stage, key.phase);
-            let material = shader.has_fragment.then(|| layouts.material(gpu, program.features.binding_kinds()));
-            jobs.push((key, program, shader, material));
+            (key, program, layouts.material(gpu, program.features.binding_kinds()))
+        };
+        let jobs: Vec<_> = std::mem::take(&mut self.wanted).into_iter().map(with_layout).collect();
+        let (layouts, Shared { modules, pipelines }) = (&*layouts, &*self.shared);
+        let work = |(key, program, material): &(PipelineKey, &Program, Layout)| {
+            made_once(pipelines, ((*program).clone(), key.stage, key.phase, key.sides, key.mirrored), || {
+                let shader = shader::mesh_shader(program, key.stage, key.phase);
+                let module = made_once(modules, shader.text.clone(), || shader::module(gpu, &shader.text));
+                let lighting = matches!(key.stage, Stage::Color { .. }).then_some(&layouts.lighting);
+                let (material, deltas) =
+                    (shader.has_fragment.then_some(material), shader.has_deltas.then_some(&layouts.deltas));
+                build(gpu, key, &program.shape, &shader, &module, &[Some(&layouts.pass), lighting, material, deltas])
+            })
+        };
+        // OpenGL builds one at a time anyway, and is slow to move from thread to thread.
+        if jobs.len() > 1 && gpu.adapter.backend != Backend::Gl {
+            self.built.par_extend(jobs.par_iter().with_max_len(1).map(work));
+        } else {
+            self.built.extend(jobs.iter().map(work));
         }
-        let mut texts: Vec<&String> =
-            jobs.iter().map(|job| &job.2.text).filter(|text| !self.modules.contains_key(*text)).collect();
-        texts.sort_unstable();
-        texts.dedup();
-        let modules = on_all_cores(&texts, |text| ((*text).clone(), shader::module(gpu, text)));
-        self.modules.extend(modules);
-
-        let layouts = &*layouts;
-        let built = on_all_cores(&jobs, |(key, program, shader, material)| {
-            let lighting = matches!(key.stage, Stage::Color { .. }).then_some(&layouts.lighting);
-            let groups =
-                [Some(&layouts.pass), lighting, material.as_ref(), shader.has_deltas.then_some(&layouts.deltas)];
-            build(gpu, key, &program.shape, shader, &self.modules[&shader.text], &groups)
-        });
-        self.built.extend(built);
     }
-}
-
-fn on_all_cores<T: Sync, U: Send>(jobs: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
-    if jobs.len() > 1 { jobs.par_iter().with_max_len(1).map(work).collect() } else { jobs.iter().map(work).collect() }
 }
 
 /// A pipeline with no vertex buffers that draws a strip.

@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::offscreen::Offscreen;
 use crate::pipelines::Pipelines;
 use crate::placements::Placements;
-use crate::{Adapter, GpuOptions, Prepared};
+use crate::{Adapter, Backend, GpuOptions, Prepared};
 
 /// Draws figures. It uploads a scene when it first meets it, and holds it until [`Renderer::remove`].
 pub struct Renderer {
@@ -79,6 +79,15 @@ impl Renderer {
         }
     }
 
+    /// Another renderer on the same device, for another thread, which shares this one's pipelines.
+    ///
+    /// There is none where threads would only wait for each other: on OpenGL, and on a software rasteriser.
+    #[doc(hidden)]
+    pub fn sibling(&self) -> Option<Self> {
+        let helps = self.gpu.adapter.backend != Backend::Gl && !self.gpu.adapter.is_software;
+        helps.then(|| Self { pipelines: self.pipelines.sibling(), ..Self::on(self.gpu.clone()) })
+    }
+
     /// What it draws with.
     pub fn adapter(&self) -> &Adapter {
         &self.gpu.adapter
@@ -111,9 +120,11 @@ impl Renderer {
             || Error::new(checked.findings.first().map_or("the image has no texels", |finding| &finding.message));
         let pixels = checked.images[0].pixels.clone().ok_or_else(unusable)?;
         let model = self.model_of(scene)?;
-        let added = &mut self.models[model].images.added;
-        added.push(pixels);
-        Ok(Id::new(scene.images.len() + added.len() - 1))
+        let images = &mut self.models[model].images;
+        let id = Id::new(scene.images.len() + images.added);
+        images.added += 1;
+        images.keep(id, pixels);
+        Ok(id)
     }
 
     /// The counts of the last frame, and the sizes of what is held.

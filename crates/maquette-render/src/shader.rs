@@ -46,6 +46,8 @@ impl Writer {
     fn set_lights(&mut self, lights: LightKinds) {
         self.set("ENVIRONMENT", lights.environment);
         self.set("LIGHTS", lights.punctual);
+        self.set("ONE_LIGHT", lights.single);
+        self.set("ONLY_SUNS", lights.only_suns);
         self.set("MANY_LIGHTS", lights.many);
         self.set("SHADOWS", lights.shadows);
     }
@@ -96,7 +98,7 @@ pub(crate) fn mesh_shader(Program { shape, features, skinned }: &Program, stage:
     w.set("PLACEMENT_ID", has_fragment && !matches!(stage, Stage::Color { .. }));
     w.set("POOLED", shape.pooled);
     w.set("SPECULAR_GLOSSINESS", features.shading == Shading::SpecularGlossiness);
-    for (flag, factor) in LOBES {
+    for &(ref flag, factor) in LOBES.iter() {
         w.set(flag, features.has(factor) && (shades || (stage == Stage::Shadow && factor == Factor::Transmission)));
     }
     let mapped = [

@@ -6,6 +6,7 @@ use maquette_scene::{Attribute, Error, VertexLayout};
 pub use wgpu;
 
 use crate::encode::Canvas;
+use crate::frame::Owner;
 use crate::gpu::{Gpu, WANTED_FEATURES};
 use crate::pipelines::{Attachments, vertex_format};
 use crate::{Figure, Renderer, View};
@@ -78,7 +79,8 @@ pub fn draw(
         depth: target.depth.clone(),
         attachments,
     };
-    renderer.encode_picture(encoder, &canvas, target.clear, figures, view)
+    let model_of = renderer.follow(figures)?;
+    renderer.encode_picture(encoder, &canvas, Owner::Caller { clear: target.clear }, (figures, &model_of), view)
 }
 
 /// A [`VertexLayout`] for a pipeline of the caller's own. It holds the attributes that wgpu's layouts borrow.

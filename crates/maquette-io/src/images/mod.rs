@@ -12,17 +12,17 @@ mod ktx;
 mod psd;
 #[cfg(test)]
 mod tests;
+mod used;
 
-use maquette_scene::{Error, Finding, Id, Image, PixelFormat, Pixels, SceneData, Severity};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use maquette_scene::{Error, PixelFormat, Pixels};
 
 pub use common::decode_hdr;
 pub use header::{ImageHeader, image_header};
+pub use used::UndecodedImages;
+pub(crate) use used::{decode_used, decode_wanted};
 
 use crate::Limits;
-use crate::context::Context;
-use crate::limits::{Budget, LIMIT_EXCEEDED, exceeded};
+use crate::limits::{Budget, exceeded};
 use crate::loader::BlockFormat;
 
 /// An image file's format.
@@ -169,68 +169,4 @@ pub(crate) fn decode(
 #[cfg(maquette_web)]
 pub(crate) fn decode_ktx2(bytes: &[u8], limits: &Limits, block_format: &BlockFormat) -> Result<Pixels, Error> {
     ktx::decode(bytes, Allowance { limits, budget: &Budget::new(limits) }, Some(block_format))
-}
-
-/// Whether the image is in a compressed format that its file says it cannot be shown without.
-fn is_required(scene: &SceneData, image: Id<Image>) -> bool {
-    let extension = scene[image].encoded.as_deref().and_then(Kind::of).and_then(Kind::extension);
-    scene.asset.extensions_required.iter().any(|required| Some(required.as_str()) == extension)
-}
-
-/// Decodes, on all cores, each image that a material uses and that has no pixels yet.
-pub(crate) fn decode_used(scene: &mut SceneData, context: &Context) -> Result<(), Error> {
-    decode_wanted(scene, context, |_| true)
-}
-
-/// As [`decode_used`], for only some of them.
-pub(crate) fn decode_wanted(
-    scene: &mut SceneData,
-    context: &Context,
-    is_wanted: impl Fn(Id<Image>) -> bool,
-) -> Result<(), Error> {
-    let mut used: Vec<Id<Image>> =
-        scene.materials.iter().flat_map(|material| material.textures().map(|(_, texture)| texture.image)).collect();
-    used.sort_unstable();
-    used.dedup();
-
-    let mut users_of = FxHashMap::<_, Vec<_>>::default();
-    for id in used.into_iter().filter(|id| is_wanted(*id)) {
-        if let Some(Image { encoded: Some(bytes), pixels: None, .. }) = scene.get(id) {
-            users_of.entry((bytes.allocation_id(), bytes.range_in_whole())).or_default().push(id);
-        }
-    }
-    let mut jobs: Vec<_> = users_of.into_iter().map(|((_, range), users)| (range.len(), users)).collect();
-    // Threads take the largest first, so that none is left alone with a big one at the end.
-    jobs.sort_unstable_by(|a, b| b.cmp(a));
-    let run = |(_, users): (usize, Vec<Id<Image>>)| {
-        let bytes = scene[users[0]].encoded.as_deref().unwrap_or_default();
-        (decode(bytes, &context.limits, context.budget, context.loader.block_format.as_deref()), users)
-    };
-    let mut decoded: Vec<_> = if jobs.len() > 1 {
-        jobs.into_iter().par_bridge().map(run).collect()
-    } else {
-        jobs.into_iter().map(run).collect()
-    };
-    decoded.sort_unstable_by_key(|(_, users)| users[0]);
-
-    for (outcome, users) in decoded {
-        let place = format!("images[{}]", users[0].index());
-        match outcome {
-            Ok(pixels) => users.into_iter().for_each(|id| scene[id].pixels = Some(pixels.clone())),
-            Err(error) if error.code() == Some(LIMIT_EXCEEDED) => return Err(error.at(place)),
-            Err(error) if is_required(scene, users[0]) => {
-                return Err(Error::new(format!("cannot be decoded: {error}"))
-                    .at(place)
-                    .with_code("IMAGE_DATA_INVALID"));
-            }
-            Err(error) => {
-                let image = &scene[users[0]];
-                let name =
-                    image.path.as_ref().or(image.name.as_ref()).map_or(String::new(), |name| format!(" \"{name}\""));
-                let message = format!("cannot decode the image{name}: {error}; materials keep their plain colour");
-                scene.findings.push(Finding::new(Severity::Warning, "IMAGE_UNDECODABLE", place, message));
-            }
-        }
-    }
-    Ok(())
 }

@@ -2,15 +2,18 @@
 
 pub(crate) mod deltas;
 pub(crate) mod geometry;
+pub(crate) mod images;
 pub(crate) mod packing;
 mod pooling;
 mod splitting;
 
-use maquette_scene::{Id, Image, Pixels, Scene};
+use maquette_scene::{Image, Scene};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Renderer;
+use crate::images::Images;
 use geometry::Geometry;
+use images::{ImageUses, PreparedImage};
 
 /// A scene with its mipmaps and tangents made, and its buffers laid out: all that is left is to upload it.
 ///
@@ -19,25 +22,44 @@ use geometry::Geometry;
 pub struct Prepared {
     pub(crate) scene: Scene,
     pub(crate) geometry: Geometry,
-    /// By image, and whether it is read as sRGB.
-    pub(crate) mipmapped: FxHashMap<(Id<Image>, bool), Pixels>,
+    pub(crate) images: Images,
 }
 
 impl Prepared {
     /// Prepares `scene`, on all cores.
     pub fn new(scene: &Scene) -> Self {
-        let (geometry, mipmapped) = rayon::join(|| Geometry::new(scene, u64::MAX), || mipmapped(scene));
-        Self { scene: scene.clone(), geometry, mipmapped }
+        let (geometry, images) = rayon::join(|| Geometry::new(scene, u64::MAX), || mipmapped(scene));
+        Self { scene: scene.clone(), geometry, images }
+    }
+
+    /// Takes the images that were decoded after the scene was loaded, and uploaded for the renderer that this goes to.
+    #[doc(hidden)]
+    pub fn add_images(&mut self, uploaded: UploadedImages) {
+        self.images.merge(uploaded.0);
     }
 }
 
-fn mipmapped(scene: &Scene) -> FxHashMap<(Id<Image>, bool), Pixels> {
-    let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    let materials: FxHashSet<_> = primitives.filter_map(|primitive| primitive.material).collect();
-    let textures = materials.into_iter().flat_map(|material| scene[material].textures());
-    let uses: FxHashSet<_> = textures.map(|(slot, texture)| (texture.image, slot.info().srgb)).collect();
-    let uses: Vec<_> = uses.into_iter().collect();
-    let make =
-        |(image, srgb): (Id<Image>, bool)| Some(((image, srgb), scene[image].pixels.as_ref()?.with_mipmaps(srgb)));
-    uses.into_par_iter().with_max_len(1).filter_map(make).collect()
+/// What a renderer has made of a scene's [`PreparedImage`]s.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct UploadedImages(Images);
+
+impl UploadedImages {
+    /// Uploads `image` now, so that its memory is free for the next.
+    pub fn add(&mut self, renderer: &Renderer, image: PreparedImage) {
+        self.0.upload(&renderer.gpu, image);
+    }
+}
+
+fn mipmapped(scene: &Scene) -> Images {
+    let decoded: Vec<_> = scene.all::<Image>().filter_map(|(id, image)| Some((id, image.pixels.as_ref()?))).collect();
+    let mut images = Images::default();
+    if !decoded.is_empty() {
+        let uses = ImageUses::of(scene);
+        let prepared: Vec<_> =
+            decoded.par_iter().with_max_len(1).map(|&(id, pixels)| uses.prepare(id, pixels)).collect();
+        prepared.into_iter().for_each(|image| images.hold(image));
+        decoded.into_iter().for_each(|(id, pixels)| images.keep(id, pixels.clone()));
+    }
+    images
 }

@@ -123,16 +123,26 @@ fn arrival(index: u32, position: vec3f, face_normal: vec3f) -> Arrival {
     let first = lighting.first_light_texel + 4u * index;
     let light = Light(frame_floats(first), frame_floats(first + 1u), frame_floats(first + 2u), frame_floats(first + 3u));
 #else
+#if ONE_LIGHT
+    let light = lighting.lights[0];
+#else
     let light = lighting.lights[index];
 #endif
+#endif
+    var out: Arrival;
+#if ONLY_SUNS
+    let distance2 = 1.0;
+    out.toward = light.place.xyz;
+    out.irradiance = light.power.rgb;
+#else
     let offset = light.place.xyz - position * light.place.w;
     let distance2 = max(dot(offset, offset), 1e-20);
-    var out: Arrival;
     out.toward = offset * inverseSqrt(distance2);
     // KHR_lights_punctual: the window that ends the range, and the fade between a spot's two angles.
     let reach2 = distance2 * light.power.w * light.power.w;
     let cone = saturate(light.cone.w - dot(light.cone.xyz, out.toward));
     out.irradiance = light.power.rgb * (saturate(1.0 - reach2 * reach2) * cone * cone / distance2);
+#endif
     out.unshadowed = 1.0;
 #if SHADOWS
     if light.shadow.y > 0.0 {

@@ -25,8 +25,11 @@ fn tone_map(radiance: vec3f) -> vec3f {
 }
 #endif
 
+// A fit in the fourth root, within 0.03 of a code. Three `pow`s take a tenth of a software rasteriser's frame.
 fn srgb_from_linear(color: vec3f) -> vec3f {
-    return select(1.055 * pow(color, vec3f(1.0 / 2.4)) - 0.055, color * 12.92, color <= vec3f(0.0031308));
+    let root = sqrt(sqrt(saturate(color)));
+    let curve = (((0.0775569 * root - 0.3248279) * root + 1.1120477) * root + 0.2005067) * root - 0.0652287;
+    return select(curve, color * 12.92, color <= vec3f(0.0031308));
 }
 
 // Takes display light that is not yet multiplied by `alpha`.

@@ -155,7 +155,12 @@ fn shade(s: Surface) -> vec4f {
     coverage -= (1.0 - behind.a) * dot(passed, vec3f(1.0 / 3.0));
 #endif
 #if LIGHTS
+#if ONE_LIGHT
+    {
+        const index = 0u;
+#else
     for (var index = 0u; index < lighting.light_count; index++) {
+#endif
         let light = arrival(index, s.position, s.face_normal);
         color += light.irradiance * light.unshadowed * from_direction(s, r, light.toward);
     }

@@ -75,8 +75,9 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
     var s: Surface;
     s.position = in.position;
     s.to_eye = unit(this_pass.eye.xyz - in.position * this_pass.eye.w);
-    let across = cross(unit(dpdx(in.position)), unit(dpdy(in.position)));
-    s.face_normal = renormalize(select(across, -across, dot(across, s.to_eye) < 0.0) + s.to_eye * 1e-6);
+    // Where the triangle has no area, as for a line, it faces the eye.
+    let across = cross(dpdx(in.position), dpdy(in.position)) + s.to_eye * 1e-29;
+    s.face_normal = unit(select(across, -across, dot(across, s.to_eye) < 0.0));
     let side = select(-1.0, 1.0, front);
 #if NORMAL
     // A vertex normal of no length gives way to the face's.

@@ -8,8 +8,8 @@ use maquette::Error;
 use serde_json::json;
 
 use crate::render::files;
-use crate::stage::{self, StageArgs};
-use crate::terminal;
+use crate::stage::StageArgs;
+use crate::{startup, terminal};
 
 /// Time the loading of a model, and each frame of it with its read-back
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let milliseconds = |since: Instant| since.elapsed().as_secs_f64() * 1e3;
     let started = Instant::now();
-    let mut ready = stage::start(&args.file, &args.stage, false, |stage| {
+    let mut ready = startup::start(&args.file, &args.stage, false, |stage| {
         let (start, length) =
             stage.clip.map_or((0.0, 0.0), |clip| (stage.scene()[clip].start, stage.scene()[clip].duration()));
         stage.viewpoint(

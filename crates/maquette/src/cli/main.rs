@@ -12,6 +12,7 @@ mod process_args;
 mod render;
 mod skeleton;
 mod stage;
+mod startup;
 mod terminal;
 mod tuning;
 #[cfg(feature = "view")]

@@ -7,8 +7,8 @@ use glam::{Mat3, Vec3};
 use maquette::{Error, Pick};
 use serde_json::{Value, json};
 
-use crate::stage::{self, Stage, StageArgs};
-use crate::terminal;
+use crate::stage::{Stage, StageArgs};
+use crate::{startup, terminal};
 
 /// Say what a pixel of the picture shows
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
             args.x, args.y
         )));
     }
-    let mut ready = stage::start(&args.file, &args.stage, true, |stage| stage.viewpoint(&args.stage.view, []))?;
+    let mut ready = startup::start(&args.file, &args.stage, true, |stage| stage.viewpoint(&args.stage.view, []))?;
     ready.view.viewpoint = Some(ready.plan);
     let picking = ready.renderer.pick(&[ready.stage.figure()], &ready.view, [args.x, args.y]);
     let pick = picking.and_then(|picking| picking.wait()).map_err(|error| error.in_file(args.file.display()))?;

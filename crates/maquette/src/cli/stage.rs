@@ -1,19 +1,13 @@
-//! Sets a model up as the options ask, while the device starts.
+//! Poses and places a model as the options ask.
 
 use std::f32::consts::{FRAC_PI_2, PI};
-use std::path::Path;
-use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Mat4, Vec3};
-use maquette::{
-    Camera, Clip, Error, Factor, Figure, Framing, GpuOptions, Id, Loader, Material, Node, PixelFormat, Pose, Prepared,
-    Renderer, Scene, Variant, View, Viewpoint,
-};
+use maquette::{Camera, Clip, Error, Factor, Figure, Framing, Id, Material, Node, Pose, Scene, Variant, Viewpoint};
 
-use crate::load_args::{LoadArgs, load_mapped};
+use crate::load_args::LoadArgs;
 use crate::pose_args::PoseArgs;
 use crate::skeleton::Skeleton;
-use crate::terminal;
 use crate::view_args::{Axis, Property, ViewArgs};
 
 /// The options that say what is drawn and how.
@@ -183,76 +177,4 @@ fn find_camera(pose: &Pose, choice: &str) -> Result<Id<Node>, Error> {
     let unplaced =
         || Error::new("no node holds this camera, so it has no place").at(format!("cameras[{}]", camera.index()));
     holders.min_by_key(|&node| !pose.is_in_root_set(node)).ok_or_else(unplaced)
-}
-
-/// Tells loaders which compressed format the adapter reads. Only one that meets a Basis image waits for it.
-#[derive(Clone, Default)]
-pub struct BlockFormat(Arc<OnceLock<Option<PixelFormat>>>);
-
-impl BlockFormat {
-    pub fn loader(&self, loader: Loader) -> Loader {
-        let format = self.0.clone();
-        loader.block_format(move || *format.wait())
-    }
-
-    pub fn open_renderer(&self, options: &GpuOptions) -> Result<Renderer, Error> {
-        let renderer = std::panic::catch_unwind(|| Renderer::new(options));
-        let renderer = renderer.unwrap_or_else(|_| Err(Error::new("the graphics driver failed as it started")));
-        let _ = self.0.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
-        renderer
-    }
-}
-
-/// Loads and prepares a model, and lets `plan` work on it meanwhile.
-pub fn load<T: Send>(
-    loader: &Loader,
-    path: &Path,
-    args: &StageArgs,
-    plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
-) -> Result<(Stage, T, Prepared), Error> {
-    let scene = load_mapped(loader, path)?;
-    let set_up = || {
-        let mut stage = Stage::new(&scene, args)?;
-        plan(&mut stage).map(|planned| (stage, planned))
-    };
-    let (prepared, staged) = rayon::join(|| Prepared::new(&scene), set_up);
-    let (stage, planned) = staged.map_err(|error: Error| error.in_file(path.display()))?;
-    Ok((stage, planned, prepared))
-}
-
-/// All that a command needs to draw one model.
-pub struct Ready<T> {
-    pub renderer: Renderer,
-    pub view: View,
-    pub stage: Stage,
-    pub plan: T,
-}
-
-/// Starts the device, loads the model and makes the environment, all at once. It prints the model's warnings.
-pub fn start<T: Send>(
-    path: &Path,
-    args: &StageArgs,
-    quick_start: bool,
-    plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
-) -> Result<Ready<T>, Error> {
-    let block_format = BlockFormat::default();
-    let loader = block_format.loader(args.load.loader());
-    let (renderer, (loaded, view)) = std::thread::scope(|scope| {
-        let loading = scope.spawn(|| rayon::join(|| load(&loader, path, args, plan), || args.view.view()));
-        let renderer = block_format.open_renderer(&args.view.gpu.options(quick_start));
-        (renderer, loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
-    let (stage, plan, prepared) = loaded?;
-    terminal::warn(path.display(), &stage.scene().findings);
-    let (view, mut renderer) = (view?, renderer?);
-    renderer.add(prepared).map_err(|error| error.in_file(path.display()))?;
-    Ok(Ready { renderer, view, stage, plan })
-}
-
-impl<T> Ready<T> {
-    /// Prints the renderer's warnings. The system takes memory back faster than dropping it would, so it is left to it.
-    pub fn finish(mut self, path: &Path) {
-        terminal::warn(path.display(), &self.renderer.take_findings());
-        std::mem::forget(self);
-    }
 }

@@ -8,11 +8,12 @@ const MARK: &str = "MAQUETTE_TUNED";
 fn tune(command: &mut Command) -> &mut Command {
     let is_unset = |name| std::env::var_os(name).is_none();
     // Decoding and uploading textures touches hundreds of megabytes once. With small pages, the faults take a
-    // third of a picture's time. Huge pages avoid them, and the thresholds let freed buffers be used again.
+    // third of a picture's time, and huge pages avoid them. The thresholds let a frame's buffers be used again, while
+    // those of textures go back to the system: each thread would otherwise keep its own.
     if is_unset("GLIBC_TUNABLES") {
         command.env(
             "GLIBC_TUNABLES",
-            "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864",
+            "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=16777216",
         );
     }
     // Mesa's layer that sorts adapters by the display prints an error where there is none.

@@ -25,6 +25,9 @@ const WORKER_VARIABLE: &str = "MAQUETTE_RENDER_WORKER";
 /// A device that takes longer than this to start never will.
 const LONGEST_START: Duration = Duration::from_secs(120);
 
+/// Among this many models, the largest are begun first.
+const SORTED_TOGETHER: usize = 256;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Collections")]
 #[group(skip)]
@@ -41,7 +44,7 @@ pub struct CollectionArgs {
     /// Give up on a model after this long [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = crate::view_args::positive)]
     time_limit: Option<f32>,
-    /// How many models are worked on at once [default: one for each core, from 2 to 8]
+    /// How many models are worked on at once [default: one for each core, from 2 to 16]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
     /// Also write index.html, to look through the results
@@ -65,7 +68,7 @@ impl CollectionArgs {
     }
 
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 8), usize::from)
+        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 16), usize::from)
     }
 }
 
@@ -104,6 +107,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let done: HashSet<&str> = earlier.iter().filter(is_done).filter_map(|line| line["file"].as_str()).collect();
     let total = entries.len();
     entries.retain(|entry| !done.contains(entry.name.as_str()));
+
+    // They are then decoded while the device starts, and the run does not end with one core still busy.
+    let size = |entry: &Entry| std::cmp::Reverse(entry.path.metadata().map_or(0, |file| file.len()));
+    entries.chunks_mut(SORTED_TOGETHER).for_each(|together| together.sort_by_cached_key(size));
 
     let bar = terminal::progress_bar(entries.len(), "models");
     let mut run = Run {

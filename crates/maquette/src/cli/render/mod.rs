@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use maquette::{Background, Error};
 use serde_json::json;
 
-use crate::stage::{self, StageArgs};
-use crate::terminal;
+use crate::stage::{Stage, StageArgs};
+use crate::{startup, terminal};
 use files::Format;
 use shoot::{Shoot, ShootArgs};
 
@@ -101,8 +101,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         return Ok(terminal::wrong_usage(misuse));
     }
 
-    let plan = |stage: &mut stage::Stage| Shoot::plan(stage, &args.shoot, &args.stage, format);
-    let mut ready = stage::start(input, &args.stage, args.shoot.is_one_picture(format), plan)?;
+    let plan = |stage: &mut Stage| Shoot::plan(stage, &args.shoot, &args.stage, format);
+    let mut ready = startup::start(input, &args.stage, args.shoot.is_one_picture(format), plan)?;
     let bar = if ready.plan.len() > 1 {
         terminal::progress_bar(ready.plan.len(), "pictures")
     } else {

@@ -5,31 +5,35 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::mpsc::Receiver;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use maquette::{Error, Loader, Renderer, Severity, View};
+use maquette_render::{PreparedImage, UploadedImages};
 use serde_json::{Value, json};
 
 use super::Args;
 use super::files::Format;
 use super::shoot::{NOTHING_IN_VIEW, Shoot};
-use crate::stage::{self, BlockFormat, Stage};
+use crate::stage::Stage;
+use crate::startup::{self, BlockFormat, Loaded};
 use crate::terminal::{self, error_json};
 
 /// The number of the entry, its model, and its picture. Paths travel whole, even those that are not Unicode.
 pub type Job = (usize, OsString, OsString);
 
-/// What all models share. They are loaded while it is still being made.
-type Shared = OnceLock<Result<(Mutex<Renderer>, View), Error>>;
+/// A renderer for each job, or one that they take turns at, and the view. Models are loaded while it is being made.
+type Shared = OnceLock<(Vec<Mutex<Renderer>>, View)>;
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let (block_format, shared) = (BlockFormat::default(), Shared::new());
     let loader = block_format.loader(args.stage.load.loader());
     std::thread::scope(|scope| {
-        for _ in 0..args.collection.jobs() {
-            scope.spawn(|| {
+        for seat in 0..args.collection.jobs() {
+            let (loader, shared) = (&loader, &shared);
+            scope.spawn(move || {
                 while let Some((number, model, picture)) = next_job() {
-                    let work = || draw(args, &loader, &shared, model.as_ref(), picture.as_ref());
+                    let work = || draw(args, loader, shared, seat, model.as_ref(), picture.as_ref());
                     let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
                     answer(
                         number,
@@ -41,10 +45,12 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         let view = scope.spawn(|| args.stage.view.view());
         let renderer = block_format.open_renderer(&args.stage.view.gpu.options(false));
         let view = view.join().unwrap_or_else(|_| Err(Error::new("the environment could not be made")));
-        if let Err(error) = shared.get_or_init(|| Ok((Mutex::new(renderer?), view?))) {
+        let (first, view) = renderer.and_then(|renderer| Ok((renderer, view?))).unwrap_or_else(|error| {
             let _ = terminal::print(&format!("{}\n", json!({ "fatal": error.to_string() })));
-            std::process::exit(1);
-        }
+            std::process::exit(1)
+        });
+        let siblings: Vec<_> = (1..args.collection.jobs()).map_while(|_| first.sibling()).collect();
+        let _ = shared.set((siblings.into_iter().chain([first]).map(Mutex::new).collect(), view));
         let _ = terminal::print("{\"ready\":true}\n");
     });
     std::mem::forget(shared);
@@ -65,22 +71,33 @@ fn answer(number: usize, done: Result<Value, Error>) {
     let _ = terminal::print(&format!("{line}\n"));
 }
 
-fn draw(args: &Args, loader: &Loader, shared: &Shared, model: &Path, picture: &Path) -> Result<Value, Error> {
+fn draw(
+    args: &Args,
+    loader: &Loader,
+    shared: &Shared,
+    seat: usize,
+    model: &Path,
+    picture: &Path,
+) -> Result<Value, Error> {
     let plan = |stage: &mut Stage| Shoot::plan(stage, &args.shoot, &args.stage, args.format.unwrap_or(Format::Png));
-    let (mut stage, shoot, prepared) = stage::load(loader, model, &args.stage, plan)?;
+    let lock = || {
+        let (renderers, _) = shared.wait();
+        renderers[seat % renderers.len()].lock().unwrap_or_else(PoisonError::into_inner)
+    };
+    let upload = |images: Receiver<PreparedImage>| {
+        let mut uploaded = UploadedImages::default();
+        images.into_iter().for_each(|image| {
+            uploaded.add(&lock(), image);
+        });
+        uploaded
+    };
+    let Loaded { mut stage, plan: shoot, prepared, mut findings } =
+        startup::load(loader, model, &args.stage, plan, upload)?;
     if let Some(folder) = picture.parent() {
         std::fs::create_dir_all(folder)
             .map_err(|error| Error::new(format!("cannot be made: {error}")).in_file(folder.display()))?;
     }
-    let Ok((renderer, view)) = shared.wait() else {
-        // The thread that failed to start is ending the process.
-        loop {
-            std::thread::park();
-        }
-    };
-    let lock = || renderer.lock().unwrap_or_else(PoisonError::into_inner);
-    let (scene, mut prepared, mut stats) = (stage.scene().clone(), Some(prepared), None);
-    let mut findings = scene.findings.clone();
+    let (scene, view, mut prepared, mut stats) = (stage.scene().clone(), &shared.wait().1, Some(prepared), None);
     let written = shoot.take(&mut stage, view, picture, &indicatif::ProgressBar::hidden(), &mut |draw| {
         let mut renderer = lock();
         prepared.take().map_or(Ok(()), |prepared| renderer.add(prepared))?;

@@ -1,0 +1,120 @@
+//! Decodes the images that a scene's materials use, on all cores.
+
+use std::path::Path;
+
+use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severity};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Kind, decode};
+use crate::Loader;
+use crate::context::Context;
+use crate::limits::{Budget, LIMIT_EXCEEDED};
+use crate::source::Access;
+
+/// Decodes each image that a material uses and that has no pixels yet.
+pub(crate) fn decode_used(scene: &mut SceneData, context: &Context) -> Result<(), Error> {
+    decode_wanted(scene, context, |_| true)
+}
+
+/// As [`decode_used`], for only some of them.
+pub(crate) fn decode_wanted(
+    scene: &mut SceneData,
+    context: &Context,
+    is_wanted: impl Fn(Id<Image>) -> bool,
+) -> Result<(), Error> {
+    for (users, outcome) in decode_each(scene, context.loader, context.budget, is_wanted, |_, pixels| pixels) {
+        match outcome {
+            Ok(pixels) => users.into_iter().for_each(|id| scene[id].pixels = Some(pixels.clone())),
+            Err(error) => {
+                let warning = as_warning(scene, users[0], error)?;
+                scene.findings.push(warning);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The rest of a load, for a caller that uses each image as soon as it is there.
+#[doc(hidden)]
+pub struct UndecodedImages {
+    scene: Scene,
+    loader: Loader,
+    budget: Budget,
+}
+
+impl Loader {
+    /// As [`Loader::load_mapped`], with the decoding of images left for later.
+    ///
+    /// # Safety
+    /// As for that.
+    #[doc(hidden)]
+    pub unsafe fn load_mapped_in_steps(&self, path: &Path) -> Result<(Scene, UndecodedImages), Error> {
+        let (loader, budget) = (self.clone().decode_images(false), Budget::new(&self.limits));
+        let scene = loader.load_file(path, Access::Map, &budget)?;
+        Ok((scene.clone(), UndecodedImages { scene, loader, budget }))
+    }
+}
+
+impl UndecodedImages {
+    /// Hands each image to `take` on the thread that decoded it, and gives the warnings.
+    pub fn decode(self, take: impl Fn(Id<Image>, &Pixels) + Sync) -> Result<Vec<Finding>, Error> {
+        let hand_over = |users: &[Id<Image>], pixels| users.iter().for_each(|&id| take(id, &pixels));
+        let outcomes = decode_each(&self.scene, &self.loader, &self.budget, |_| true, hand_over).into_iter();
+        outcomes.filter_map(|(users, outcome)| Some(as_warning(&self.scene, users[0], outcome.err()?))).collect()
+    }
+}
+
+/// The images that are one run of bytes, and what came of decoding it.
+type Decoded<T> = (Vec<Id<Image>>, Result<T, Error>);
+
+fn decode_each<T: Send>(
+    scene: &SceneData,
+    loader: &Loader,
+    budget: &Budget,
+    is_wanted: impl Fn(Id<Image>) -> bool,
+    take: impl Fn(&[Id<Image>], Pixels) -> T + Sync,
+) -> Vec<Decoded<T>> {
+    let mut used: Vec<Id<Image>> =
+        scene.materials.iter().flat_map(|material| material.textures().map(|(_, texture)| texture.image)).collect();
+    used.sort_unstable();
+    used.dedup();
+
+    let mut users_of = FxHashMap::<_, Vec<_>>::default();
+    for id in used.into_iter().filter(|id| is_wanted(*id)) {
+        if let Some(Image { encoded: Some(bytes), pixels: None, .. }) = scene.get(id) {
+            users_of.entry((bytes.allocation_id(), bytes.range_in_whole())).or_default().push(id);
+        }
+    }
+    let mut jobs: Vec<_> = users_of.into_iter().map(|((_, range), users)| (range.len(), users)).collect();
+    // Threads take the largest first, so that none is left alone with a big one at the end.
+    jobs.sort_unstable_by(|a, b| b.cmp(a));
+    let run = |(_, users): (usize, Vec<Id<Image>>)| {
+        let bytes = scene[users[0]].encoded.as_deref().unwrap_or_default();
+        let taken =
+            decode(bytes, &loader.limits, budget, loader.block_format.as_deref()).map(|pixels| take(&users, pixels));
+        (users, taken)
+    };
+    let mut decoded: Vec<_> = if jobs.len() > 1 {
+        jobs.into_iter().par_bridge().map(run).collect()
+    } else {
+        jobs.into_iter().map(run).collect()
+    };
+    decoded.sort_unstable_by_key(|(users, _)| users[0]);
+    decoded
+}
+
+/// An image that cannot be decoded is left out, unless it breaks a limit or its file cannot be shown without it.
+fn as_warning(scene: &SceneData, id: Id<Image>, error: Error) -> Result<Finding, Error> {
+    let (image, place) = (&scene[id], format!("images[{}]", id.index()));
+    let extension = image.encoded.as_deref().and_then(Kind::of).and_then(Kind::extension);
+    if error.code() == Some(LIMIT_EXCEEDED) {
+        return Err(error.at(place));
+    }
+    if scene.asset.extensions_required.iter().any(|required| Some(required.as_str()) == extension) {
+        return Err(Error::new(format!("cannot be decoded: {error}")).at(place).with_code("IMAGE_DATA_INVALID"));
+    }
+    let name = image.path.as_ref().or(image.name.as_ref()).map_or(String::new(), |name| format!(" \"{name}\""));
+    let message = format!("cannot decode the image{name}: {error}; materials keep their plain colour");
+    Ok(Finding::new(Severity::Warning, "IMAGE_UNDECODABLE", place, message))
+}
