@@ -12,6 +12,16 @@ pub struct Blob {
     len: usize,
 }
 
+/// A number, or an array of them. `maquette` does not export it, which keeps `bytemuck` out of the API.
+pub trait Numbers: bytemuck::Pod + Send + Sync {}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(impl Numbers for $number {})*};
+}
+
+numbers!(u8, i8, u16, i16, u32, i32, f32);
+impl<T: Numbers, const N: usize> Numbers for [T; N] where [T; N]: bytemuck::Pod {}
+
 struct PodVec<T>(Vec<T>);
 
 impl<T: bytemuck::NoUninit> AsRef<[u8]> for PodVec<T> {
@@ -28,7 +38,7 @@ impl Blob {
     }
 
     /// Takes ownership of numbers, or arrays of them, without copying.
-    pub fn from_values<T: bytemuck::NoUninit + Send + Sync>(values: Vec<T>) -> Self {
+    pub fn from_values<T: Numbers>(values: Vec<T>) -> Self {
         Self::new(PodVec(values))
     }
 

@@ -120,6 +120,7 @@ impl Finding {
     }
 
     /// Adds this to `findings`, or only counts it if one there has the same code and severity.
+    #[doc(hidden)]
     pub fn fold_into(self, findings: &mut Vec<Self>) {
         match findings.iter_mut().find(|known| known.code == self.code && known.severity == self.severity) {
             Some(known) => known.count += self.count,

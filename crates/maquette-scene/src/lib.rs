@@ -26,7 +26,7 @@ mod upload_plan;
 mod vertices;
 
 pub use animation::{Action, Blend, Event, Hit, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep};
-pub use blob::Blob;
+pub use blob::{Blob, Numbers};
 pub use camera::{Camera, Projection};
 pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
 pub use diagnose::{diagnose, diagnose_with_image_sizes};

@@ -1,6 +1,43 @@
 //! Loads, animates, draws and converts glTF and FBX models, with no engine in between.
+//!
+//! ```text
+//! bytes ──load──▶ Scene ──animate──▶ Pose ──render──▶ Picture
+//!                   └──save──▶ GLB, glTF, .maq
+//! ```
+//!
+//! | to | start at |
+//! |---|---|
+//! | read a model | [`load`], or a [`Loader`] for options, bytes and archives |
+//! | get its vertices | [`Primitive`], [`Stream`], [`VertexLayout`] |
+//! | build or edit one | [`SceneData`], [`Processing`] |
+//! | animate it | [`Pose`], [`Mixer`] |
+//! | draw it, with the feature `render` | `Renderer`, `View`, and `wgpu30` for a device of your own |
+//! | learn what is wrong with it | [`Loader::check`], [`diagnose`] |
+//! | write it | [`Writer`] |
+//!
+//! Space is metres, right-handed, with +Y up. Vectors are plain arrays, and a [`Matrix`] is four columns.
 
-pub use maquette_io::*;
 #[cfg(feature = "render")]
-pub use maquette_render::*;
-pub use maquette_scene::*;
+mod pictures;
+
+// Everything is named here, so that what the three parts share among themselves does not become API.
+pub use maquette_io::{Codec, FileFormat, Limits, Loader, MemorySource, Parsed, Source, Writer, advice, load};
+#[cfg(feature = "render")]
+pub use maquette_render::{
+    Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, Object, Pick, Picture, Prepared,
+    Readback, Renderer, Show, Stats, Surfaces, ToneMap, View, Viewpoint, wgpu30,
+};
+pub use maquette_scene::{
+    Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,
+    Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter, Finding, Format,
+    GraphicsApi, Hit, Id, Image, Instances, Interpolation, Light, LightKind, LightProperty, Mask, Material, Matrix,
+    Mesh, Metadata, Mixer, MorphTarget, Node, OpenGlAttribute, PixelFormat, Pixels, Pose, PosedVertices, Primitive,
+    Processing, Projection, Repack, Repeat, RootMotion, RootSet, RootStep, Sampler, Scene, SceneData, Severity,
+    Shading, Skin, Slot, SlotInfo, Statistics, Stream, Target, TextureRef, Topology, Transform, Unfetchable,
+    UploadPlan, UvProperty, UvTransform, Variant, VertexLayout, Vertices, WebGpuAttribute, WebGpuBuffer, Wrap,
+    diagnose, generate_morph_normals, generate_normals, generate_tangents, upload_plan, weld,
+};
+#[cfg(feature = "optimize")]
+pub use maquette_scene::{StripJoin, triangle_strips};
+#[cfg(feature = "render")]
+pub use pictures::{load_environment, save_png};

@@ -95,7 +95,7 @@ fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize) -> Vertices {
     if let Some(tangents) = mesh.uv_sets.get(tangent_set).and_then(|set| tangents(set, &normals)) {
         corners.insert(Attribute::Tangent, Stream::from_floats(tangents));
     }
-    corners.insert(Attribute::Normal, Stream::packed(Blob::from_values(normals), Format::float(3)));
+    corners.insert(Attribute::Normal, Stream::from_floats::<3>(bytemuck::cast_vec(normals)));
     for (number, set) in (0..=u8::MAX).zip(&mesh.uv_sets) {
         let mut uvs =
             at_corners(&set.vertex_uv.values, &set.vertex_uv.indices, |uv| [finite(uv.x), finite(1.0 - uv.y)]);

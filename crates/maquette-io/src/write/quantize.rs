@@ -23,7 +23,7 @@ struct Cube {
 }
 
 /// `stream` with each element, padded to four numbers, turned into `T`s.
-fn convert<T: bytemuck::Pod + Send + Sync, const N: usize>(
+fn convert<T: maquette_scene::Numbers, const N: usize>(
     stream: &Stream,
     component: Component,
     convert: impl Fn([f32; 4]) -> [T; N],
@@ -38,7 +38,7 @@ where
         _ => stream.for_each(|element| values.push(convert(element))),
     }
     let format = Format::normalized(component, stream.format().width);
-    Stream::new(&Blob::from_values(values), 0, size_of::<[T; N]>(), stream.len(), format)
+    Stream::new(&Blob::from_values(values.into_flattened()), 0, size_of::<[T; N]>(), stream.len(), format)
         .unwrap_or_else(|_| stream.clone())
 }
 

@@ -11,6 +11,7 @@ const OVERDRAW_THRESHOLD: f32 = 1.05;
 
 /// What stands between two strips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum StripJoin {
     /// The index `u32::MAX`, for an engine that turns primitive restart on. glTF and a [`Scene`](crate::Scene)
     /// forbid it. Cut to 16 bits, it is still the restart value.

@@ -1,7 +1,6 @@
 //! `maquette check`.
 
 use std::fmt::Write;
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,10 +8,12 @@ use maquette::{Error, FileFormat, Finding, Loader, Severity, Writer, advice};
 use serde_json::{Value, json};
 
 use crate::load_args::{LoadArgs, load_mapped};
+use crate::paths;
 use crate::terminal::{self, printable};
 
 /// Say what is wrong with a model, by glTF's rules and in an artist's words, and mend what can be
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  maquette check hero.glb\n  maquette check hero.glb --fix mended.glb")]
 pub struct Args {
     /// A .glb, .gltf, .fbx, .maq or .zip
     file: PathBuf,
@@ -53,18 +54,6 @@ fn check(loader: &Loader, path: &Path) -> Vec<Finding> {
     unsafe { loader.check_mapped(path) }
 }
 
-/// Whether writing `output` would replace `input`, or a file that it names.
-pub fn would_touch(loader: &Loader, input: &Path, output: &Path) -> bool {
-    let is_gltf = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"));
-    let written = [Some(output.to_owned()), is_gltf.then(|| output.with_extension("bin"))];
-    let written: Vec<PathBuf> = written.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();
-    let named = || {
-        std::fs::read(input).ok().and_then(|bytes| loader.parse(bytes).ok()).map_or(Vec::new(), |parsed| parsed.files())
-    };
-    let is_written = |path: &Path| path.canonicalize().is_ok_and(|path| written.contains(&path));
-    !written.is_empty() && (is_written(input) || named().iter().any(|name| is_written(&input.with_file_name(name))))
-}
-
 /// Writes the mended copy. Gives what was changed, and what is wrong with the copy.
 fn fix(args: &Args, loader: &Loader, output: &Path, before: &[Finding]) -> Result<(Vec<Finding>, Vec<Finding>), Error> {
     let scene = load_mapped(&loader.clone().decode_images(false), &args.file)?;
@@ -90,14 +79,8 @@ struct Page {
 impl Page {
     /// Writing to a `String` cannot fail, so errors are not passed on.
     fn finding(&mut self, label: &str, file: &Path, finding: &Finding, advice: Option<&str>) {
-        let colour = match label {
-            "error" => "1;31",
-            "warning" => "1;33",
-            "fixed" => "1;32",
-            _ => "1;36",
-        };
         let heading = format!("{label}[{}]", printable(&finding.code));
-        let heading = if self.has_colour { format!("\x1b[{colour}m{heading}\x1b[0m") } else { heading };
+        let heading = if self.has_colour { terminal::coloured(label, &heading) } else { heading };
         let name = finding.name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
         let place = if finding.place.is_empty() { String::new() } else { format!(": {}{name}", finding.pointer()) };
         let _ = writeln!(self.text, "{heading}: {}", printable(&finding.message));
@@ -129,7 +112,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         if !matches!(format, Some(FileFormat::Glb | FileFormat::Gltf)) {
             return Ok(terminal::wrong_usage("--fix writes a .glb or a .gltf"));
         }
-        if would_touch(&loader, &args.file, output) {
+        if paths::would_touch(&loader, &args.file, output) {
             return Ok(terminal::wrong_usage("--fix never touches its input; give the output another name"));
         }
     }
@@ -153,8 +136,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         }
         terminal::print_json(report)?;
     } else {
-        let has_colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        let mut page = Page { text: String::new(), has_colour };
+        let mut page = Page { text: String::new(), has_colour: terminal::has_colour(&std::io::stdout()) };
         changes.iter().flatten().for_each(|change| page.finding("fixed", &args.file, change, None));
         for (index, finding) in findings.iter().enumerate() {
             let label = if finding.severity == Severity::Info { "note" } else { severity_name(finding.severity) };

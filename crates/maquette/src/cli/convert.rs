@@ -12,10 +12,15 @@ use crate::check::finding_json;
 use crate::load_args::{LoadArgs, load_mapped};
 use crate::pose_args::PoseArgs;
 use crate::process_args::{Comparison, ProcessArgs};
-use crate::terminal;
+use crate::{paths, terminal};
 
 /// Write a model, or every model below a folder, as GLB, glTF, a cooked .maq or OBJ
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  maquette convert hero.fbx hero.glb --animations walk.fbx run.fbx
+  maquette convert scan.glb web.glb --optimize --quantize --meshopt --max-texture-size 2048
+  maquette convert hero.glb frame.obj --clip Walk --time 0.5
+  maquette convert pack cooked --to maq")]
 pub struct Args {
     /// A .glb, .gltf, .fbx, .maq or .zip, or a folder of them
     input: PathBuf,
@@ -129,9 +134,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     if args.input.is_dir() {
         return folder::run(args, format);
     }
-    let is_in_place =
-        args.output.canonicalize().is_ok_and(|output| args.input.canonicalize().is_ok_and(|input| input == output));
-    if !is_in_place && crate::check::would_touch(&args.load.loader(), &args.input, &args.output) {
+    let is_in_place = paths::is_same(&args.input, &args.output);
+    if !is_in_place && paths::would_touch(&args.load.loader(), &args.input, &args.output) {
         return Ok(terminal::wrong_usage(
             "that would write over a file that the model needs; give the output another name",
         ));
@@ -143,7 +147,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     } else {
         let table = converted.comparison.as_ref().map_or(String::new(), Comparison::text);
         let (name, [before, after]) = (terminal::printable(args.output.display()), converted.bytes);
-        terminal::print(&format!("{table}wrote {name}: {after} bytes, from {before}\n"))?;
+        terminal::summary(&format!("{table}wrote {name}: {after} bytes, from {before}\n"))?;
     }
     Ok(ExitCode::SUCCESS)
 }

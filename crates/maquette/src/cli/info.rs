@@ -16,6 +16,7 @@ const SHORT_LIST: usize = 24;
 
 /// Show what a model holds: nodes, meshes and their layouts, materials, textures, skins and clips
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  maquette info fox.glb --channels\n  maquette info hero.fbx --json")]
 pub struct Args {
     /// A .glb, .gltf, .fbx, .maq or .zip
     file: PathBuf,

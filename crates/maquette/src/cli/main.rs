@@ -6,10 +6,12 @@ mod convert;
 mod diff;
 mod info;
 mod load_args;
+mod paths;
 mod pick;
 mod pose_args;
 mod process_args;
 mod render;
+mod shell;
 mod skeleton;
 mod stage;
 mod startup;
@@ -21,14 +23,23 @@ mod view_args;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "Examples:
+  maquette render chair.glb             draws chair.glb.png
+  maquette convert hero.fbx hero.glb
+  maquette check hero.glb               says why it does not move
+
+Every command reads .glb, .gltf, .fbx, .maq and .zip. `maquette COMMAND --help` lists its options.";
 
 /// Loads, animates, draws, checks and converts glTF and FBX models.
 #[derive(Parser)]
-#[command(name = "maquette", version)]
+#[command(name = "maquette", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    volume: terminal::Volume,
 }
 
 #[derive(Subcommand)]
@@ -42,10 +53,13 @@ enum Command {
     Diff(diff::Args),
     Pick(Box<pick::Args>),
     Bench(Box<bench::Args>),
+    Completions(shell::CompletionsArgs),
+    Man(shell::ManArgs),
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let Cli { command, volume } = Cli::parse();
+    volume.set();
     if !matches!(command, Command::Info(_) | Command::Convert(_) | Command::Check(_) | Command::Diff(_)) {
         tuning::restart_tuned();
     }
@@ -59,6 +73,8 @@ fn main() -> ExitCode {
         Command::Convert(args) => (args.json, convert::run(&args)),
         Command::Check(args) => (args.json, check::run(&args)),
         Command::Diff(args) => (args.json, diff::run(&args)),
+        Command::Completions(args) => (false, shell::completions(&args, Cli::command())),
+        Command::Man(args) => (false, shell::man(&args, Cli::command())),
     };
     outcome.unwrap_or_else(|error| {
         terminal::report_error(&error, json);

@@ -94,9 +94,7 @@ pub fn start<T: Send>(
         let mut uploaded = UploadedImages::default();
         renderer = block_format.open_renderer(&args.view.gpu.options(quick_start));
         if let Ok(renderer) = &renderer {
-            images.into_iter().for_each(|image| {
-                uploaded.add(renderer, image);
-            });
+            images.into_iter().for_each(|image| uploaded.add(renderer, image));
         }
         uploaded
     };
@@ -107,6 +105,7 @@ pub fn start<T: Send>(
     let Loaded { stage, plan, prepared, findings } = loaded?;
     terminal::warn(path.display(), &findings);
     let (view, mut renderer) = (view?, renderer?);
+    terminal::detail(format_args!("drawing with {}", renderer.adapter()));
     renderer.add(prepared).map_err(|error| error.in_file(path.display()))?;
     Ok(Ready { renderer, view, stage, plan })
 }

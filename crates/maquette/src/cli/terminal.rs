@@ -1,13 +1,38 @@
 //! What every command prints, and where.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use maquette::{Error, Finding, Severity};
 use serde_json::{Value, json};
 
 /// The `version` of every JSON object that is printed, and of every line of a report.
 pub const JSON_VERSION: u32 = 1;
+
+static VOLUME: OnceLock<Volume> = OnceLock::new();
+
+/// How much is said beside results and errors.
+#[derive(clap::Args, Clone, Copy, Default)]
+#[command(next_help_heading = "Messages")]
+pub struct Volume {
+    /// Print no warnings, progress or summary: only results and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    quiet: bool,
+    /// Also print notes on the model, the adapter, and times
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+impl Volume {
+    pub fn set(self) {
+        let _ = VOLUME.set(self);
+    }
+
+    fn get() -> Self {
+        VOLUME.get().copied().unwrap_or_default()
+    }
+}
 
 /// `text` with control characters escaped, so that a name from a file cannot steer the terminal.
 pub fn printable(text: impl Display) -> String {
@@ -34,15 +59,55 @@ pub fn print_json(mut object: Value) -> Result<(), Error> {
     print(&format!("{object:#}\n"))
 }
 
+/// Tells on standard output what was written.
+pub fn summary(text: &str) -> Result<(), Error> {
+    if Volume::get().quiet { Ok(()) } else { print(text) }
+}
+
+/// As no-color.org has it, an empty `NO_COLOR` is not set.
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// `text` in the colour that goes with `label`.
+pub fn coloured(label: &str, text: &str) -> String {
+    let colour = match label {
+        "error" => 31,
+        "fixed" => 32,
+        "warning" => 33,
+        _ => 36,
+    };
+    format!("\x1b[1;{colour}m{text}\x1b[0m")
+}
+
 /// Writes a line to standard error. There is nowhere to report that this failed.
-pub fn note(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", printable(line));
+fn tell(label: &str, line: impl Display) {
+    let label = if has_colour(&io::stderr()) { &coloured(label, label) } else { label };
+    let _ = writeln!(io::stderr(), "{label}: {}", printable(line));
+}
+
+pub fn error(line: impl Display) {
+    tell("error", line);
+}
+
+pub fn warning(line: impl Display) {
+    if !Volume::get().quiet {
+        tell("warning", line);
+    }
+}
+
+/// Said only with `--verbose`.
+pub fn detail(line: impl Display) {
+    if Volume::get().verbose {
+        tell("note", line);
+    }
 }
 
 /// Tells of the flaws in `file` that did not stop the work.
 pub fn warn(file: impl Display, findings: &[Finding]) {
-    for finding in findings.iter().filter(|finding| finding.severity > Severity::Info) {
-        note(format_args!("warning: {file}: {finding}"));
+    for finding in findings {
+        let line = format_args!("{file}: {finding}");
+        if finding.severity > Severity::Info { warning(line) } else { detail(line) }
     }
 }
 
@@ -53,7 +118,7 @@ pub fn error_json(error: &Error) -> Value {
 
 /// Tells why a command failed.
 pub fn report_error(error: &Error, as_json: bool) {
-    note(format_args!("error: {error}"));
+    self::error(error);
     if as_json {
         let _ = print_json(json!({ "ok": false, "error": error_json(error) }));
     }
@@ -61,12 +126,15 @@ pub fn report_error(error: &Error, as_json: bool) {
 
 /// Tells what is wrong with a command line that parses, and gives the exit code for that.
 pub fn wrong_usage(why: impl Display) -> std::process::ExitCode {
-    note(format_args!("error: {why}"));
+    error(why);
     2.into()
 }
 
 /// A bar on standard error, which is drawn only if that is a terminal.
 pub fn progress_bar(steps: usize, unit: &str) -> indicatif::ProgressBar {
+    if Volume::get().quiet {
+        return indicatif::ProgressBar::hidden();
+    }
     let style = indicatif::ProgressStyle::with_template(&format!("{{bar:40}} {{pos}}/{{len}} {unit}, {{eta}} left"));
     indicatif::ProgressBar::new(steps as u64)
         .with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()))

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use maquette::{Backend, Background, Environment, Error, GpuOptions, Show, ToneMap, View, decode_hdr};
+use maquette::{Backend, Background, Environment, Error, GpuOptions, Show, ToneMap, View, load_environment};
 
 #[derive(clap::Args, Clone)]
 #[group(skip)]
@@ -192,16 +192,10 @@ impl ViewArgs {
     }
 
     fn environment(&self) -> Result<Option<Environment>, Error> {
-        let read = || {
-            let bytes =
-                std::fs::read(&self.environment).map_err(|error| Error::new(format!("cannot be read: {error}")))?;
-            let (width, height, radiance) = decode_hdr(&bytes)?;
-            Environment::from_panorama(width, height, &radiance)
-        };
         match self.environment.to_str() {
             Some("none") => Ok(None),
             Some("studio") => Ok(Some(Environment::studio())),
-            _ => read().map(Some).map_err(|error| error.in_file(self.environment.display())),
+            _ => load_environment(&self.environment).map(Some),
         }
     }
 }

@@ -69,16 +69,18 @@ fn resuming_draws_only_what_a_kill_left_undone() {
     run(folder.path(), line, 0);
     let text = std::fs::read(out.join("report.jsonl")).unwrap();
     std::fs::write(out.join("report.jsonl"), &text[..text.len() - 9]).unwrap();
-    std::fs::remove_file(out.join("a/Box.gltf.png")).unwrap();
-    std::fs::write(out.join("a/Box.glb.png"), "kept").unwrap();
+    let picture_of = |line: &[u8]| out.join(json(line)["outputs"][0].as_str().unwrap());
+    let pictures: Vec<_> = text.split(|&byte| byte == b'\n').take(2).map(picture_of).collect();
+    std::fs::write(&pictures[0], "kept").unwrap();
+    std::fs::remove_file(&pictures[1]).unwrap();
 
     let output = run(folder.path(), &format!("{line} --resume"), 0);
     assert_eq!(["drawn", "skipped"].map(|key| json(&output.stdout)[key].as_u64()), [Some(2), Some(1)]);
     assert_eq!(
-        (report(folder.path()).0, std::fs::read(out.join("a/Box.glb.png")).unwrap()),
+        (report(folder.path()).0, std::fs::read(&pictures[0]).unwrap()),
         (all_good_and(&[]), b"kept".to_vec())
     );
-    assert!(out.join("a/Box.gltf.png").exists());
+    assert!(pictures[1].exists());
 
     run(folder.path(), &format!("{line} --adapter nonesuch"), 1);
     assert_eq!(report(folder.path()).0, all_good_and(&[]));
@@ -141,13 +143,16 @@ fn a_model_that_takes_too_long_is_given_up_on() {
 fn a_crash_is_blamed_on_the_model_that_was_being_drawn() {
     let folder = collection();
     add_slow_model(folder.path());
+    // The largest are drawn first, so once this one is reported, the slow one is being drawn.
+    let mut padded = std::fs::OpenOptions::new().append(true).open(folder.path().join("in/a/Box.gltf")).unwrap();
+    padded.write_all(&vec![b' '; 4 << 20]).unwrap();
     let mut parent =
         command(folder.path(), "render in -o out --size 128x128 --shadows off --jobs 1 --adapter llvmpipe")
             .spawn()
             .unwrap();
     let lines =
         || std::fs::read_to_string(folder.path().join("out/report.jsonl")).map_or(0, |text| text.lines().count());
-    while lines() < 2 && parent.try_wait().unwrap().is_none() {
+    while lines() < 1 && parent.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(50));
     }
     assert!(

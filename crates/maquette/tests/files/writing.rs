@@ -2,7 +2,8 @@
 
 use std::io;
 
-use maquette::{Attribute, Loader, Pose, Writer, write_whole};
+use maquette::{Attribute, Loader, Pose, Writer};
+use maquette_io::write_whole;
 use serde_json::json;
 
 use crate::fixture::*;

@@ -1,51 +1,17 @@
 //! Converts every model below a folder, on all cores. One that fails does not stop the rest.
 
 use std::collections::HashMap;
-use std::fs;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maquette::{Error, FileFormat, write_whole};
+use maquette::{Error, FileFormat};
+use maquette_io::write_whole;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::Args;
-use crate::terminal;
-
-/// The models below `folder`, relative to it and in order. Links to folders, and `output`, are not entered.
-fn models_below(folder: &Path, output: &Path) -> Result<Vec<PathBuf>, Error> {
-    let (mut waiting, mut models) = (vec![PathBuf::new()], Vec::new());
-    while let Some(inner) = waiting.pop() {
-        let place = folder.join(&inner);
-        if fs::canonicalize(&place).is_ok_and(|place| place == output) {
-            continue;
-        }
-        let entries = fs::read_dir(&place)
-            .map_err(|cause| Error::new(format!("cannot be listed: {cause}")).in_file(place.display()));
-        let entries = match entries {
-            Ok(entries) => entries,
-            Err(error) if inner.as_os_str().is_empty() => return Err(error),
-            Err(error) => {
-                terminal::note(format_args!("warning: {error}"));
-                continue;
-            }
-        };
-        for entry in entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
-            let path = inner.join(entry.file_name());
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                waiting.push(path);
-            } else if ["glb", "gltf", "fbx", "maq", "zip"].iter().any(|known| extension == *known)
-                && entry.path().is_file()
-            {
-                models.push(path);
-            }
-        }
-    }
-    models.sort();
-    Ok(models)
-}
+use crate::{paths, terminal};
 
 /// `a/Box.fbx` becomes `a/Box.glb`, or `a/Box.fbx.glb` if another model would have that name.
 fn output_names(models: &[PathBuf], format: FileFormat) -> Vec<PathBuf> {
@@ -64,18 +30,16 @@ fn output_names(models: &[PathBuf], format: FileFormat) -> Vec<PathBuf> {
 }
 
 pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
-    let cannot_make = |folder: &Path, cause| Error::new(format!("cannot be made: {cause}")).in_file(folder.display());
-    let real_output = fs::canonicalize(&args.output).unwrap_or_default();
-    if fs::canonicalize(&args.input).is_ok_and(|input| input == real_output) {
+    if paths::is_same(&args.input, &args.output) {
         return Ok(terminal::wrong_usage(
             "the output folder must not be the input folder, whose files could be overwritten",
         ));
     }
-    let models = models_below(&args.input, &real_output)?;
+    let models = paths::models_below(&args.input, Some(&args.output))?;
     if models.is_empty() {
         return Err(Error::new("holds no .glb, .gltf, .fbx, .maq or .zip").in_file(args.input.display()));
     }
-    fs::create_dir_all(&args.output).map_err(|cause| cannot_make(&args.output, cause))?;
+    paths::make_folder(&args.output)?;
     let mut load = args.load.clone();
     load.root.get_or_insert_with(|| args.input.clone());
 
@@ -83,14 +47,14 @@ pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
     let convert = |(model, name): (&PathBuf, PathBuf)| {
         let (input, output) = (args.input.join(model), args.output.join(&name));
         let folder = output.parent().unwrap_or(&args.output);
-        let outcome = fs::create_dir_all(folder).map_err(|cause| cannot_make(folder, cause)).and_then(|()| {
+        let outcome = paths::make_folder(folder).and_then(|()| {
             let crashed = |_| Err(Error::new("a decoder crashed").in_file(input.display()));
             panic::catch_unwind(AssertUnwindSafe(|| args.convert(&input, &output, format, &load)))
                 .unwrap_or_else(crashed)
         });
         progress.suspend(|| match &outcome {
             Ok(converted) => terminal::warn(input.display(), &converted.findings),
-            Err(error) => terminal::note(format_args!("error: {error}")),
+            Err(error) => terminal::error(error),
         });
         progress.inc(1);
         let mut line = match outcome {
@@ -112,7 +76,7 @@ pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
     if args.json {
         terminal::print_json(json!({ "ok": failed == 0, "converted": converted, "failed": failed, "report": report }))?;
     } else {
-        terminal::print(&format!(
+        terminal::summary(&format!(
             "converted {converted} of {} models; see {}\n",
             lines.len(),
             terminal::printable(report)

@@ -22,6 +22,7 @@ const UNREADABLE: u8 = 3;
 ///
 /// Exits with 0 if they do, 1 if they do not, and 3 if one cannot be read.
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  maquette diff hero.fbx hero.glb --pictures")]
 pub struct Args {
     /// The original
     first: PathBuf,

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use maquette::{
     Clip, Curve, Factor, Id, Image, Interpolation, Material, Mesh, Node, PixelFormat, Pose, Primitive, Scene, Target,
-    image_header, upload_plan,
+    upload_plan,
 };
+use maquette_io::image_header;
 use serde_json::{Value, json};
 
 use crate::check::finding_json;

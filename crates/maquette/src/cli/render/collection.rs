@@ -139,7 +139,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         )?;
     } else {
         let counts = format!("{drawn} drawn ({} with warnings), {failed} failed, {skipped} done before", run.warned);
-        terminal::print(&format!("{counts}; see {}\n", terminal::printable(report.display())))?;
+        terminal::summary(&format!("{counts}; see {}\n", terminal::printable(report.display())))?;
     }
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -148,14 +148,14 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
 fn picture_options(args: &Args) -> String {
     const WITH_VALUE: [&str; 8] =
         ["-o", "--output", "--list", "--shard", "--time-limit", "--jobs", "--adapter", "--backend"];
-    let (mut given, mut kept) = (std::env::args_os().skip(2), Vec::new());
+    let (mut given, mut kept) = (std::env::args_os().skip_while(|word| word != "render").skip(1), Vec::new());
     while let Some(argument) = given.next() {
         let text = argument.to_string_lossy();
         let name = text.split('=').next().unwrap_or_default();
         if WITH_VALUE.contains(&&*text) {
             given.next();
         } else if !WITH_VALUE.contains(&name)
-            && !["--resume", "--page", "--json"].contains(&name)
+            && !["--resume", "--page", "--json", "--quiet", "-q", "--verbose", "-v"].contains(&name)
             && args.input.as_ref().is_none_or(|input| *input.as_os_str() != argument)
         {
             kept.push(text.into_owned());
@@ -234,8 +234,11 @@ impl Run<'_> {
             self.failed += 1;
             let parts: Vec<_> =
                 ["file", "place", "message"].into_iter().filter_map(|key| line["error"][key].as_str()).collect();
-            self.bar.suspend(|| terminal::note(format_args!("error: {}", parts.join(": "))));
+            self.bar.suspend(|| terminal::error(parts.join(": ")));
         }
+        self.bar.suspend(|| {
+            terminal::detail(format_args!("{}: {} ms", self.entries[number].name, line["ms"].as_u64().unwrap_or(0)))
+        });
         self.bar.inc(1);
         Ok(())
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use glam::{DMat4, DVec3, Mat4};
-use maquette::{Error, Object, Projection, Surfaces, write_whole};
+use maquette::{Error, Object, Projection, Surfaces};
+use maquette_io::write_whole;
 use serde_json::{Value, json};
 
 use super::files::{self, Format};

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use image::ExtendedColorType;
-use maquette::{Error, Picture, write_whole};
+use maquette::{Error, Picture};
+use maquette_io::write_whole;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use maquette::Error;
 
-const EXTENSIONS: [&str; 5] = ["glb", "gltf", "fbx", "maq", "zip"];
+use crate::paths::{models_below, unreadable, with_slashes};
 
 pub struct Entry {
     /// What the report calls it: its path below the folder, or its line of the list.
@@ -16,30 +16,9 @@ pub struct Entry {
     pub place: PathBuf,
 }
 
-/// Every model below `folder`, in order. A folder that cannot be read is listed too, and so gets a line of the report.
 pub fn below(folder: &Path) -> Result<Vec<Entry>, Error> {
-    let (mut found, mut unread) = (Vec::new(), vec![PathBuf::new()]);
-    while let Some(inside) = unread.pop() {
-        match std::fs::read_dir(folder.join(&inside)).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-            Err(error) if inside.as_os_str().is_empty() => return Err(unreadable(folder, &error)),
-            Err(_) => found.push(inside),
-            Ok(entries) => entries.into_iter().for_each(|entry| {
-                let (place, name) =
-                    (inside.join(entry.file_name()), entry.file_name().to_string_lossy().to_lowercase());
-                // Links to folders are not followed, since they can loop. macOS leaves `._` files that are no models.
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    unread.push(place);
-                } else if name.rsplit_once('.').is_some_and(|(_, end)| EXTENSIONS.contains(&end))
-                    && !name.starts_with("._")
-                {
-                    found.push(place);
-                }
-            }),
-        }
-    }
-    found.sort();
-    let name = |place: &Path| place.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-    Ok(found.into_iter().map(|place| Entry { name: name(&place), path: folder.join(&place), place }).collect())
+    let entry = |place: PathBuf| Entry { name: with_slashes(&place), path: folder.join(&place), place };
+    Ok(models_below(folder, None)?.into_iter().map(entry).collect())
 }
 
 /// The models that `list` names, one a line, relative to `folder` if there is one. `-` is standard input.
@@ -90,8 +69,4 @@ fn decode(bytes: &[u8]) -> Option<String> {
         [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
     }
-}
-
-fn unreadable(path: &Path, error: &std::io::Error) -> Error {
-    Error::new(format!("cannot be read: {error}")).in_file(path.display())
 }

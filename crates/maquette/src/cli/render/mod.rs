@@ -17,7 +17,7 @@ use maquette::{Background, Error};
 use serde_json::json;
 
 use crate::stage::{Stage, StageArgs};
-use crate::{startup, terminal};
+use crate::{paths, startup, terminal};
 use files::Format;
 use shoot::{Shoot, ShootArgs};
 
@@ -89,9 +89,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
             output.display()
         )));
     };
-    let is_input =
-        |path: &Path| path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
-    if is_input(&output) || is_input(&output.with_extension("json")) {
+    if paths::is_same(input, &output) || paths::is_same(input, &output.with_extension("json")) {
         return Ok(terminal::wrong_usage("that would write over the model; give the output another name"));
     }
     if args.format.is_some_and(|asked| asked != format) {
@@ -113,7 +111,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     bar.finish_and_clear();
     let (written, adapter) = (written.map_err(|error| error.in_file(input.display()))?, renderer.adapter().to_string());
     if ready.renderer.stats().is_blank {
-        terminal::note(format_args!("warning: {}: {}", input.display(), shoot::NOTHING_IN_VIEW));
+        terminal::warning(format_args!("{}: {}", input.display(), shoot::NOTHING_IN_VIEW));
     }
     ready.finish(input);
     if args.json {

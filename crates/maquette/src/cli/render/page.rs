@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use maquette::{Error, write_whole};
+use maquette::Error;
+use maquette_io::write_whole;
 use serde_json::Value;
 
 use super::files::Format;

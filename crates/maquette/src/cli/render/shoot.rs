@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use glam::{Quat, Vec3};
 use indicatif::ProgressBar;
-use maquette::{Error, Picture, Renderer, Surfaces, View, Viewpoint, write_whole};
+use maquette::{Error, Picture, Renderer, Surfaces, View, Viewpoint};
+use maquette_io::write_whole;
 
 use super::dataset::{Dataset, Layer};
 use super::files::{self, Format};

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::Args;
 use super::files::Format;
 use super::shoot::{NOTHING_IN_VIEW, Shoot};
+use crate::paths;
 use crate::stage::Stage;
 use crate::startup::{self, BlockFormat, Loaded};
 use crate::terminal::{self, error_json};
@@ -86,18 +87,13 @@ fn draw(
     };
     let upload = |images: Receiver<PreparedImage>| {
         let mut uploaded = UploadedImages::default();
-        images.into_iter().for_each(|image| {
-            uploaded.add(&lock(), image);
-        });
+        images.into_iter().for_each(|image| uploaded.add(&lock(), image));
         uploaded
     };
     let Loaded { mut stage, plan: shoot, prepared, mut findings } =
         startup::load(loader, model, &args.stage, plan, upload)?;
-    if let Some(folder) = picture.parent() {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| Error::new(format!("cannot be made: {error}")).in_file(folder.display()))?;
-    }
-    let (scene, view, mut prepared, mut stats) = (stage.scene().clone(), &shared.wait().1, Some(prepared), None);
+    picture.parent().map_or(Ok(()), paths::make_folder)?;
+    let (view, mut prepared, mut stats) = (&shared.wait().1, Some(prepared), None);
     let written = shoot.take(&mut stage, view, picture, &indicatif::ProgressBar::hidden(), &mut |draw| {
         let mut renderer = lock();
         prepared.take().map_or(Ok(()), |prepared| renderer.add(prepared))?;
@@ -106,12 +102,11 @@ fn draw(
         stats = Some(renderer.stats());
         drawn
     });
-    lock().remove(&scene);
+    stage.figures().iter().for_each(|figure| _ = lock().remove(figure.pose.scene()));
 
     let written = written.map_err(|error| error.in_file(model.display()))?;
     let below_output = |path: &PathBuf| {
-        let inside = args.output.as_ref().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
-        inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+        paths::with_slashes(args.output.as_ref().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path))
     };
     findings.dedup();
     let mut warnings: Vec<_> =

@@ -77,7 +77,7 @@ impl App {
             if self.reopened.replace(Instant::now()).is_some_and(|last| last.elapsed() < SHORTEST_LIFE) {
                 return Err(Error::new(format!("the device was lost twice: {why}")));
             }
-            terminal::note(format_args!("warning: the device was lost, and is opened again: {why}"));
+            terminal::warning(format_args!("the device was lost, and is opened again: {why}"));
             let window = screen.window.clone();
             return self.open_screen(event_loop, window);
         }

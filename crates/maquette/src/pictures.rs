@@ -1,0 +1,29 @@
+//! Joins the renderer, which has no files, to the file system.
+
+use std::path::Path;
+
+use maquette_io::{decode_hdr, write_whole};
+use maquette_render::{Environment, Picture};
+use maquette_scene::Error;
+
+/// Writes `picture` as a PNG. The file appears whole or not at all.
+pub fn save_png(picture: &Picture, path: impl AsRef<Path>) -> Result<(), Error> {
+    write_whole(path, |file| {
+        let mut encoder = png::Encoder::new(file, picture.width, picture.height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&picture.rgba)?;
+        Ok(writer.finish()?)
+    })
+}
+
+/// Reads a Radiance `.hdr` panorama, which lies as [`Environment::from_panorama`] says.
+pub fn load_environment(path: impl AsRef<Path>) -> Result<Environment, Error> {
+    let read = || {
+        let bytes = std::fs::read(&path).map_err(|error| Error::new(format!("cannot be read: {error}")))?;
+        let (width, height, radiance) = decode_hdr(&bytes)?;
+        Environment::from_panorama(width, height, &radiance)
+    };
+    read().map_err(|error| error.in_file(path.as_ref().display()))
+}
