@@ -185,7 +185,7 @@ impl Pipelines {
         };
         // OpenGL builds one at a time anyway, and is slow to move from thread to thread.
         if jobs.len() > 1 && gpu.adapter.backend != Backend::Gl {
-            self.built.par_extend(jobs.par_iter().with_max_len(1).map(work));
+            self.built.append(&mut jobs.par_iter().with_max_len(1).map(work).collect());
         } else {
             self.built.extend(jobs.iter().map(work));
         }

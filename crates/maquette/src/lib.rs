@@ -21,6 +21,8 @@
 mod pictures;
 
 // Everything is named here, so that what the three parts share among themselves does not become API.
+#[cfg(maquette_web)]
+pub use maquette_io::web;
 pub use maquette_io::{Codec, FileFormat, Limits, Loader, MemorySource, Parsed, Source, Writer, advice, load};
 #[cfg(feature = "render")]
 pub use maquette_render::{
