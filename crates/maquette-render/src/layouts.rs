@@ -14,7 +14,8 @@ pub(crate) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth3
 #[derive(Clone)]
 pub(crate) struct Layout {
     pub raw: wgpu::BindGroupLayout,
-    /// Of each binding, from 0.
+    /// Of each binding, from 0. Only OpenGL, which some platforms lack, reads them.
+    #[allow(dead_code)]
     pub types: Vec<BindingType>,
 }
 

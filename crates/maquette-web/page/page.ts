@@ -25,7 +25,7 @@ function open(chosen: ModelSource, entry?: string): void {
 function describe(model: Model | null): void {
   byId("name").textContent = model?.name ?? "";
   document.title = model ? `${model.name} · maquette` : "maquette";
-  byId<HTMLButtonElement>("frame").disabled = !model;
+  byId("frame").hidden = byId("shadow").hidden = !model;
   if (model) {
     entries.hidden = model.entries.length < 2;
     entries.replaceChildren(...model.entries.map((path) => new Option(path, path, false, path === model.name)));

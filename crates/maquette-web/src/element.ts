@@ -2,7 +2,7 @@
 
 import { Face } from "./face.js";
 import { followGestures } from "./gestures.js";
-import { load } from "./load.js";
+import { cannotShow, load } from "./load.js";
 import { Orbit, clamp } from "./orbit.js";
 import type { Stage } from "./stage.js";
 import type { Camera, Hit, LoadOptions, Model, ModelSource, PlayOptions, Progress, ViewerEvents } from "./types.js";
@@ -207,14 +207,14 @@ export class MaquetteViewer extends Base {
   }
 
   #start(clip: number, fade: number, loops: boolean): void {
-    this.#stage?.play(clip, fade, loops);
+    this.#stage?.play(clip, fade, loops, this.speed < 0);
     [this.#clip, this.#loops] = [clip, loops];
     this.#isPaused ||= clip < 0;
     this.#advance(0);
   }
 
   #advance(seconds: number): void {
-    this.#time = this.#stage?.advance(seconds) ?? 0;
+    this.#time = this.#stage?.advance(seconds, this.speed) ?? 0;
   }
 
   async #show(stage: Stage): Promise<void> {
@@ -264,7 +264,7 @@ export class MaquetteViewer extends Base {
     this.#lastFrame = undefined;
     if (!stage || !this.#isInView) return;
     try {
-      if (!this.#isPaused) this.#advance(elapsed * this.speed);
+      if (!this.#isPaused) this.#advance(elapsed);
       const ends = !this.#isPaused && stage.hasEnded;
       this.#isPaused ||= ends;
       if (!this.#isPaused) {
@@ -296,7 +296,7 @@ export class MaquetteViewer extends Base {
       variant: stage.model.variants.findIndex((name) => name === this.getAttribute("variant")),
     };
     await stage.draw(this.camera, width, height, look).catch((error: Error) => {
-      throw new Error(`Cannot show ${stage.model.name}: ${error.message}.`, { cause: error });
+      throw cannotShow(stage.model.name, error);
     });
   }
 }

@@ -45,7 +45,7 @@ export async function load(source: ModelSource, options: LoadOptions, canvas: HT
   } catch (error) {
     watcher.signal.throwIfAborted();
     if (error instanceof NoWebGpu) throw error;
-    throw new Error(`Cannot show ${name}: ${withoutFlags((error as Error).message)}.`, { cause: error });
+    throw cannotShow(name, error as Error);
   }
 }
 
@@ -82,7 +82,7 @@ async function read(model: Located & { warnings: string[] }, withExtras: boolean
     const bytes = await model.read(path);
     if (bytes) viewer.call("add_file", opened, index, viewer.give(bytes));
   };
-  await Promise.all([inTurns(files, watcher, addFile), ...modules.map(helpWith)]);
+  await Promise.all([inTurns(files, watcher, addFile), ...modules.map(helpWith), modules.includes("draco") && viewer.addExtras()]);
 
   watcher.tell({ step: "read", done: 0, total: 0 });
   watcher.signal.throwIfAborted();
@@ -124,6 +124,10 @@ function inTurns<T>(items: T[], { signal }: Watcher, work: (item: T, index: numb
     }
   };
   return Promise.all(Array.from({ length: AT_ONCE }, take));
+}
+
+export function cannotShow(name: string, cause: Error): Error {
+  return new Error(`Cannot show ${name}: ${withoutFlags(cause.message).replace(/[^.?]$/, "$&.")}`, { cause });
 }
 
 /** Some of the library's messages end in advice for the command line. */

@@ -47,8 +47,8 @@ export class Stage {
   }
 
   /** A `clip` of -1 is the rest pose. */
-  play(clip: number, fade: number, loop: boolean): void {
-    this.#call("play", clip, fade, loop);
+  play(clip: number, fade: number, loop: boolean, backwards: boolean): void {
+    this.#call("play", clip, fade, loop, backwards);
   }
 
   seek(seconds: number): void {
@@ -56,8 +56,8 @@ export class Stage {
   }
 
   /** Gives the time in the clip. */
-  advance(seconds: number): number {
-    return this.#call("advance", seconds);
+  advance(seconds: number, speed: number): number {
+    return this.#call("advance", seconds, speed);
   }
 
   get hasEnded(): boolean {

@@ -5,6 +5,7 @@ import type { Bytes } from "./wasm.js";
 
 const END = 0x06054b50;
 const ENTRY = 0x02014b50;
+const LONGEST_COMMENT = 0xffff;
 const STORED = 0;
 const DEFLATED = 8;
 /** Stands for a number that is in a zip64 record. */
@@ -19,7 +20,9 @@ export function unzip(bytes: Bytes): Folder {
     return size === 2 ? view.getUint16(at, true) : view.getUint32(at, true);
   };
   let end = bytes.length - 22;
-  while (number(end, 4) !== END) end--;
+  while (number(end, 4) !== END) {
+    if (--end < bytes.length - 22 - LONGEST_COMMENT) throw damaged();
+  }
   let at = number(end + 16, 4);
   // The locator before the end says where the zip64 end is, and that where the entries are.
   if (at === ELSEWHERE) at = number(number(end - 12, 4) + 48, 4);

@@ -174,8 +174,8 @@ export function draco(cut = 0) {
 export function basis() {
   const header = words(0, 1, 4, 4, 0, 0, 1, 1, 0, 104, 44, 0, 0, 0, 0, 0, 0, 160, 0, 16, 0, 16, 0);
   const descriptor = words(44, 0, 2 | (40 << 16), 166 | (1 << 8) | (2 << 16), 0x0303, 16, 0, (127 << 16) | (3 << 24), 0, 0, -1, 0, 0, 0);
-  // Mode 8: five bits that name it, and then one colour for the block.
-  const block = bytesOf(new BigUint64Array([0x17n | (0xff00ffffn << 5n), 0n]));
+  // Mode 8: five bits that name it, one colour for the block, and then that colour as ETC is to have it.
+  const block = bytesOf(new BigUint64Array([0x17n | (0xff00ffffn << 5n) | (0b00000_11111_11111_10_000_1n << 37n), 0n]));
   const file = flag({ image: Buffer.concat([Buffer.from("\xABKTX 20\xBB\r\n\x1A\n", "latin1"), header, descriptor, block]) });
   file.json.textures[0] = { extensions: { [file.uses("KHR_texture_basisu", true)]: { source: 0 } } };
   return file;

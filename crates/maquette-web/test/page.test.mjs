@@ -1,6 +1,6 @@
 // Uses the built page as a visitor would. MAQUETTE names the native program.
 
-/* global document, window, GPU, GPUAdapter, Navigator */
+/* global document, window, GPU, GPUAdapter, GPUDevice, Navigator */
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -169,12 +169,16 @@ visit("clips play, and are chosen from the list", async (page) => {
   assert.deepEqual(await quartersAt(page, 0, time), FLAG);
   assert.equal(await withViewer(page, (viewer) => viewer.currentTime), time);
 
-  const ended = await withViewer(page, (viewer) => new Promise((resolve) => {
-    viewer.addEventListener("ended", ({ detail }) => resolve([detail.name, viewer.currentTime, viewer.paused]));
-    viewer.speed = 4;
+  const playOnce = (speed) => withViewer(page, (viewer, speed) => new Promise((resolve) => {
+    viewer.speed = speed;
     viewer.play("Slide", { loop: false });
-  }));
-  assert.deepEqual([ended, await quartersAt(page, 2, 0)], [["Slide", 2, true], FLAG]);
+    const from = viewer.currentTime;
+    viewer.addEventListener("ended", ({ detail }) => resolve([detail.name, from, viewer.currentTime, viewer.paused]));
+  }), speed);
+  assert.deepEqual(await playOnce(-4), ["Slide", 2, 0, true]);
+  assert.deepEqual([await playOnce(4), await quartersAt(page, 2, 0)], [["Slide", 0, 2, true], FLAG]);
+  // The rest pose is chosen in the middle of a fade.
+  await withViewer(page, (viewer) => viewer.play("Rise", { fade: 1000 }));
   await page.getByLabel("Clip").selectOption("Rest pose");
   assert.deepEqual(await quartersAt(page), FLAG);
   await assert.rejects(withViewer(page, (viewer) => viewer.play("Dance")), /no clip "Dance"/);
@@ -217,16 +221,46 @@ for (const [module, make, colours] of [
 ]) {
   visit(`${module} is fetched for a file that needs it`, async (page, fetched) => {
     await assertShows(page, await drop(page, make()), colours);
-    assert.deepEqual(modulesIn(fetched), [module, "viewer"]);
+    assert.deepEqual(modulesIn(fetched), [module, "viewer", ...(module === "draco" ? ["extras"] : [])].sort());
   });
 }
+
+visit("a Basis image becomes each of the formats that GPUs read", async (page) => {
+  save("basis.glb", fixtures.basis().glb());
+  for (const [feature, format] of [["bc", "bc7-rgba"], ["astc", "astc-4x4"], ["etc2", "etc2-rgba8"]]) {
+    await page.evaluate((feature) => (window.feature = `texture-compression-${feature}`), feature);
+    await assertShows(page, await setSource(page, "basis.glb"), ["yellow", "yellow", "yellow", "yellow"]);
+    assert((await page.evaluate(() => window.formats)).some((made) => made.startsWith(format)), format);
+    await outcomeOf(page, () => page.evaluate(() => window.device.destroy()));
+  }
+}, {
+  // The software adapter, which has all three, passes for a GPU that has one.
+  prepare: () => {
+    Object.defineProperty(GPUAdapter.prototype, "info", { value: {} });
+    Object.defineProperty(GPUAdapter.prototype, "features", { get: () => new Set([window.feature]) });
+    const { createTexture } = GPUDevice.prototype;
+    GPUDevice.prototype.createTexture = function (descriptor) {
+      window.device = this;
+      (window.formats ??= []).push(descriptor.format);
+      return createTexture.call(this, descriptor);
+    };
+  },
+});
+
+visit("a model that turns out to need the extras is read again with them", async (page, fetched) => {
+  const flag = fixtures.flag();
+  save("embedded.gltf", flag.text(`data:application/octet-stream;base64,${flag.binary.toString("base64")}`));
+  await assertShows(page, await setSource(page, "embedded.gltf"), FLAG);
+  assert.deepEqual(modulesIn(fetched), ["extras", "viewer"]);
+  assert.equal(fetched.filter((path) => path === "embedded.gltf").length, 1);
+});
 
 visit("an FBX finds its texture, and moves", async (page, fetched) => {
   const [model, image] = [save("fbx/banner.fbx", fixtures.fbx("maps\\cloth.png")), save("fbx/cloth.png", fixtures.quarters())];
   await assertShows(page, await setSource(page, "fbx/banner.fbx"), FLAG);
   await lookFromFront(page, 1.9);
   assert.deepEqual([await quartersAt(page), await quartersAt(page, 1.9, 0)], [NOTHING, FLAG]);
-  assert.deepEqual(modulesIn(fetched), ["fbx", "viewer"]);
+  assert.deepEqual(modulesIn(fetched), ["extras", "fbx", "viewer"]);
 
   assert.match((await drop(page, model)).warnings.join(), /cloth\.png/);
   await drop(page, model, image);

@@ -88,15 +88,15 @@ fn vector(values: [f32; 3]) -> String {
 
 /// Fades to the start of `clip`, or to the rest pose if there is none of that index.
 #[unsafe(no_mangle)]
-extern "C" fn play(stage: &mut Stage, clip: usize, fade_seconds: f32, repeats: bool) {
+extern "C" fn play(stage: &mut Stage, clip: usize, fade_seconds: f32, repeats: bool, backwards: bool) {
     let Stage { mixer, actions, playing, .. } = stage;
     let next = actions.get_mut(clip).map(|action| *action.get_or_insert_with(|| mixer.add(Id::new(clip))));
     if let Some(action) = next {
         mixer[action].repeat = if repeats { Repeat::Loop } else { Repeat::Once };
         mixer.crossfade(action, fade_seconds);
-        mixer[action].seek(f32::NEG_INFINITY);
-    } else if let Some(action) = *playing {
-        mixer.fade_out(action, fade_seconds);
+        mixer[action].seek(if backwards { f32::INFINITY } else { f32::NEG_INFINITY });
+    } else {
+        actions.iter().flatten().for_each(|&action| mixer.fade_out(action, fade_seconds));
     }
     *playing = next;
 }
@@ -113,7 +113,10 @@ extern "C" fn seek(stage: &mut Stage, seconds: f32) {
 
 /// Poses the model `seconds` later, and gives the time from the start of the clip.
 #[unsafe(no_mangle)]
-extern "C" fn advance(stage: &mut Stage, seconds: f32) -> f32 {
+extern "C" fn advance(stage: &mut Stage, seconds: f32, speed: f32) -> f32 {
+    if let Some(action) = stage.playing {
+        stage.mixer[action].speed = speed;
+    }
     stage.mixer.update(seconds, &mut stage.pose);
     let action = stage.playing.map(|action| &stage.mixer[action]);
     action.map_or(0.0, |action| action.time() - stage.pose.scene()[action.clip()].start)
