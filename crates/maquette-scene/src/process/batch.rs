@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::gather::gather_vertices;
+use super::gather::{gather_targets, gather_vertices};
 use super::weld::first_equals;
 use crate::{Error, Id, Material, Primitive, SceneData, Stream, Topology, Vertices};
 
@@ -111,7 +111,7 @@ impl Batch {
         }
         if !sources.iter().copied().eq(0..places.len() as u32) {
             self.vertices = gather_vertices(&self.vertices, &sources);
-            self.targets.iter_mut().for_each(|target| *target = gather_vertices(target, &sources));
+            self.targets = gather_targets(&self.targets, &sources);
         }
         match &mut self.parts[..] {
             [only] if only.indices.is_none() && elements[0].iter().copied().eq(0..sources.len() as u32) => {}

@@ -1,5 +1,7 @@
 //! Copying chosen vertices into new streams.
 
+use rustc_hash::FxHashMap;
+
 use crate::{Blob, Primitive, Stream, Topology, VertexLayout, Vertices};
 
 /// The elements of `stream` at `sources`, in the same format and padded to four bytes.
@@ -41,13 +43,29 @@ pub(crate) fn gather_vertices(vertices: &Vertices, sources: &[u32]) -> Vertices 
     gathered.to_layout(&layout).unwrap_or(gathered)
 }
 
+/// [`gather_vertices`] for each morph target. What several of them name is copied once, and stays shared.
+pub(crate) fn gather_targets(targets: &[Vertices], sources: &[u32]) -> Vec<Vertices> {
+    let (mut sets, mut streams) = (FxHashMap::default(), FxHashMap::default());
+    let gather = |target: &Vertices| {
+        if target.iter().len() > 1 && target.layout().is_interleaved() {
+            let key: Vec<_> = target.iter().map(|(name, stream)| (name.clone(), stream.identity())).collect();
+            return sets.entry(key).or_insert_with(|| gather_vertices(target, sources)).clone();
+        }
+        let each = target.iter().map(|(name, stream)| {
+            (name.clone(), streams.entry(stream.identity()).or_insert_with(|| gather_stream(stream, sources)).clone())
+        });
+        each.collect()
+    };
+    targets.iter().map(gather).collect()
+}
+
 /// `primitive` as a list of triangles whose vertices, and those of its morph targets, are copies of `sources`.
 pub(crate) fn rebuilt(primitive: &Primitive, sources: &[u32], indices: Vec<u32>) -> Primitive {
     Primitive {
         topology: Topology::Triangles,
         vertices: gather_vertices(&primitive.vertices, sources),
         indices: Some(Stream::from_indices(indices)),
-        targets: primitive.targets.iter().map(|target| gather_vertices(target, sources)).collect(),
+        targets: gather_targets(&primitive.targets, sources),
         ..primitive.clone()
     }
 }
@@ -57,7 +75,7 @@ pub(crate) struct Splitter<T> {
     /// For each vertex, old or new, the old one that it is a copy of.
     pub sources: Vec<u32>,
     pub values: Vec<Option<T>>,
-    copies: rustc_hash::FxHashMap<(u32, [u32; 4]), u32>,
+    copies: FxHashMap<(u32, [u32; 4]), u32>,
 }
 
 impl<const N: usize> Splitter<[f32; N]> {

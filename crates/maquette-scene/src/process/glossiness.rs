@@ -10,7 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::prune;
 use crate::mipmaps::{code_of_light, light_of_code};
 use crate::{
-    Factor, Finding, Id, Image, Material, PixelFormat, Pixels, SceneData, Severity, Shading, Slot, Target, TextureRef,
+    Attribute, Factor, Finding, Id, Image, Material, PixelFormat, Pixels, SceneData, Severity, Shading, Slot, Target,
+    TextureRef,
 };
 
 /// What glTF's non-metals reflect head-on.
@@ -130,7 +131,8 @@ impl Baker<'_> {
         }
     }
 
-    fn convert(&mut self, old: &Material) -> Result<Material, &'static str> {
+    /// `is_tinted` says that it is drawn with vertex colours.
+    fn convert(&mut self, old: &Material, is_tinted: bool) -> Result<Material, &'static str> {
         let diffuse = self.layer(old, SLOTS[0], Vec4::from_slice(old.factor(Factor::GlossyDiffuse)))?;
         let gloss = Vec3::from_slice(old.factor(Factor::GlossySpecular)).extend(old.scalar(Factor::Glossiness));
         let specular = self.layer(old, SLOTS[1], gloss)?;
@@ -146,12 +148,14 @@ impl Baker<'_> {
         let placing = |texture: TextureRef| (texture.uv_set, texture.transform, texture.sampler.wrap);
         let lie_apart = own.zip(glossy).is_some_and(|(own, glossy)| placing(own) != placing(glossy));
         let can_be_metal = solve(Vec3::ZERO, gloss.truncate()).1 > 0.0;
-        let (color, metallic, roughness, textures) = if lie_apart {
-            // No texel of one belongs with a texel of the other. `KHR_materials_specular` says the same exactly.
+        let (color, metallic, roughness, textures) = if lie_apart || (is_tinted && can_be_metal) {
+            // No texel of one image belongs with a texel of the other, or vertex colours would come to tint the
+            // highlights. `KHR_materials_specular` says the same as the old material, exactly.
             new.set_factor(Factor::SpecularColor, &(gloss.truncate() / PLAIN).to_array());
             new.set_texture(Slot::SpecularColor, glossy);
-            let rough = self.bake(Slot::MetallicRoughness, [&Layer { texture: None, ..diffuse }, &specular], name)?;
-            (diffuse.factor, 0.0, 1.0, [own, Some(rough)])
+            let plain = Layer { factor: Vec4::ONE, texture: None };
+            let rough = glossy.map(|_| self.bake(Slot::MetallicRoughness, [&plain, &specular], name)).transpose()?;
+            (diffuse.factor, 0.0, if rough.is_some() { 1.0 } else { 1.0 - gloss.w }, [own, rough])
         } else if glossy.is_none() && (own.is_none() || !can_be_metal) {
             let (color, metallic) = solve(diffuse.factor.truncate(), gloss.truncate());
             (color.extend(diffuse.factor.w), metallic, 1.0 - gloss.w, [own, None])
@@ -187,12 +191,21 @@ pub(super) fn to_metallic_roughness(data: &mut SceneData) {
         baked: FxHashMap::default(),
         texels_left: MOST_GROWTH * texels + SPARE_TEXELS,
     };
-    let mut converted = 0;
+    let primitives = data.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    let coloured = primitives.filter(|part| part.vertices.get(&Attribute::Color(0)).is_some());
+    let tinted = coloured.flat_map(|part| part.material.into_iter().chain(part.variants.iter().map(|pair| pair.1)));
+    let (tinted, mut converted) = (tinted.collect::<FxHashSet<_>>(), 0);
     for (index, material) in data.materials.iter_mut().enumerate() {
         if material.shading != Shading::SpecularGlossiness {
             continue;
         }
-        match if animated.contains(&Id::new(index)) { Err("a clip animates it") } else { baker.convert(material) } {
+        let id = Id::new(index);
+        let outcome = if animated.contains(&id) {
+            Err("a clip animates it")
+        } else {
+            baker.convert(material, tinted.contains(&id))
+        };
+        match outcome {
             Ok(new) => (*material, converted) = (new, converted + 1),
             Err(why) => {
                 let (place, message) = (format!("materials[{index}]"), format!("stays specular-glossiness: {why}"));

@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec3, Vec3A};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::gather::Splitter;
 use super::weld::first_equals;
@@ -98,8 +99,8 @@ pub fn generate_morph_normals(primitive: &mut Primitive) {
         triangle.iter().for_each(|&vertex| before[groups[vertex as usize] as usize] += area);
     }
 
-    let deltas_for = |target: &Vertices| {
-        let moves = target.get(&Attribute::Position).filter(|_| lacks(target))?.floats::<3>();
+    let deltas_for = |moves: &Stream| {
+        let moves = moves.floats::<3>();
         let mut after = before.clone();
         for triangle in triangles.iter().filter(|t| t.iter().any(|&vertex| moves[vertex as usize] != [0.0; 3])) {
             let old = stored(triangle);
@@ -112,10 +113,19 @@ pub fn generate_morph_normals(primitive: &mut Primitive) {
             let turn = Quat::from_rotation_arc(from.try_normalize()?.into(), to.try_normalize()?.into());
             Some((turn * Vec3::from(normal) - Vec3::from(normal)).to_array())
         };
-        Some(groups.iter().zip(normals.iter()).map(|vertex| delta(vertex).unwrap_or_default()).collect())
+        Stream::from_floats(groups.iter().zip(normals.iter()).map(|vertex| delta(vertex).unwrap_or_default()).collect())
     };
-    let made: Vec<Option<Vec<[f32; 3]>>> = primitive.targets.par_iter().map(deltas_for).collect();
-    for (target, deltas) in primitive.targets.iter_mut().zip(made) {
-        deltas.into_iter().for_each(|deltas| target.insert(Attribute::Normal, Stream::from_floats(deltas)));
+    let (mut distinct, mut places) = (Vec::new(), FxHashMap::default());
+    let place_of = |target: &Vertices| {
+        let moves = target.get(&Attribute::Position).filter(|_| lacks(target))?;
+        Some(*places.entry(moves.identity()).or_insert_with(|| {
+            distinct.push(moves.clone());
+            distinct.len() - 1
+        }))
+    };
+    let places: Vec<Option<usize>> = primitive.targets.iter().map(place_of).collect();
+    let made: Vec<Stream> = distinct.par_iter().map(deltas_for).collect();
+    for (target, place) in primitive.targets.iter_mut().zip(places) {
+        place.into_iter().for_each(|place| target.insert(Attribute::Normal, made[place].clone()));
     }
 }

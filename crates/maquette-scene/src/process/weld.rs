@@ -1,6 +1,8 @@
 //! Joining equal vertices.
 
-use super::gather::gather_vertices;
+use rustc_hash::FxHashSet;
+
+use super::gather::{gather_targets, gather_vertices};
 use crate::{Component, Primitive, Stream, Vertices};
 
 /// The bytes of one stream, read as words in which the two zeros of a float are one.
@@ -29,7 +31,10 @@ pub(super) fn first_equals<'a>(sets: impl Iterator<Item = &'a Vertices> + Clone)
         size: stream.format().size(),
         floats: stream.format().component == Component::F32,
     };
-    let columns: Vec<Column> = sets.flat_map(Vertices::iter).map(column).filter(|column| column.stride > 0).collect();
+    let mut seen = FxHashSet::default();
+    let distinct =
+        sets.flat_map(Vertices::iter).filter(|(_, stream)| stream.stride() > 0 && seen.insert(stream.identity()));
+    let columns: Vec<Column> = distinct.map(column).collect();
 
     // A stream at a time, which reads memory in order however many morph targets there are.
     let mut hashes = vec![0u64; count];
@@ -66,8 +71,8 @@ pub fn weld(primitive: &Primitive) -> Primitive {
     let mut welded = primitive.clone();
     welded.indices = Some(Stream::from_indices(primitive.elements().iter().map(|&old| places[old as usize]).collect()));
     if sources.len() < places.len() {
-        let sets = [&mut welded.vertices].into_iter().chain(&mut welded.targets);
-        sets.for_each(|vertices| *vertices = gather_vertices(vertices, &sources));
+        welded.vertices = gather_vertices(&primitive.vertices, &sources);
+        welded.targets = gather_targets(&primitive.targets, &sources);
     }
     welded
 }

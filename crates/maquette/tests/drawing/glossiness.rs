@@ -72,8 +72,12 @@ fn the_picture_stays_however_the_textures_lie() {
         material.texture_mut(Slot::SpecularGlossiness).unwrap().transform.offset = [0.25, 0.0];
         material
     });
+    let tinted = scene(|data| {
+        let (material, colours) = (textured(data), Stream::from_floats(vec![[1.0, 0.2, 0.0]; 4]));
+        put(data, with(square(), Attribute::Color(0), colours), material, Transform::IDENTITY);
+    });
     on_each_backend(|renderer| {
-        for scene in [&swatch(textured), &diffuse_alone, &of_two_sizes, &lying_apart] {
+        for scene in [&swatch(textured), &diffuse_alone, &of_two_sizes, &lying_apart, &tinted] {
             let (after, view) = (converted(scene), plain().with_sun([0.3, 0.0, -1.0], 2.0));
             assert_eq!(after.materials[0].shading, Shading::MetallicRoughness);
             let (before, after) = (draw(renderer, scene, &view), draw(renderer, &after, &view));

@@ -83,6 +83,21 @@ fn what_is_named_many_times_is_stored_and_written_once() {
 }
 
 #[test]
+fn one_accessor_as_many_morph_targets_stays_one_through_processing() {
+    let mut file = Gltf::empty();
+    let positions = file.floats("VEC3", &TRIANGLE.repeat(100));
+    file.show(
+        json!({ "attributes": { "POSITION": positions }, "targets": vec![json!({ "POSITION": positions }); 50] }),
+    );
+    let mut processing = maquette::Processing::default();
+    (processing.weld, processing.normals) = (true, Some(0.0));
+    let scene = file.load().process(&processing).unwrap();
+    let primitive = &scene.meshes[0].primitives[0];
+    let streams = primitive.targets.iter().flat_map(|target| target.iter()).map(|(_, stream)| stream.identity());
+    assert_eq!((primitive.vertices.len(), streams.collect::<std::collections::HashSet<_>>().len()), (3, 2));
+}
+
+#[test]
 fn a_deep_chain_of_nodes_needs_no_deep_stack() {
     let chain =
         (0..50_000).map(|index| if index == 0 { json!({ "mesh": 0 }) } else { json!({ "children": [index - 1] }) });
