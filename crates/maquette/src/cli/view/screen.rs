@@ -40,6 +40,8 @@ impl Screen {
 
         let context = egui::Context::default();
         panels::set_style(&context);
+        // A slow frame between a press and its release must not undo the click.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         let (scale, side) = (window.scale_factor() as f32, device.raw.limits().max_texture_dimension_2d as usize);
         Ok(Self {
             surface: Some(surface),
@@ -70,7 +72,7 @@ impl Screen {
         let Some(frame) = self.acquire(size)? else { return Ok(RETRY) };
 
         let context = self.input.egui_ctx().clone();
-        let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| show(ui, &mut self.canvas));
+        let mut output = lay_out(&context, self.input.take_egui_input(&self.window), |ui| show(ui, &mut self.canvas));
         self.input.handle_platform_output(&self.window, output.platform_output);
         let Device { raw: device, queue, .. } = &self.device;
         for (id, deltas) in output.textures_delta.set.drain() {
@@ -133,4 +135,21 @@ impl Screen {
         }
         Ok(None)
     }
+}
+
+/// Gives each press and release a pass of its own. egui overlooks a click on a slider that lies within one pass, as a
+/// whole click does when frames are slow.
+fn lay_out(
+    context: &egui::Context,
+    mut input: egui::RawInput,
+    mut show: impl FnMut(&mut egui::Ui),
+) -> egui::FullOutput {
+    let events = std::mem::take(&mut input.events);
+    let is_button = |event: &egui::Event| matches!(event, egui::Event::PointerButton { .. });
+    let mut batches = events.chunk_by(|a, b| !is_button(a) && !is_button(b));
+    let mut pass =
+        |events: &[egui::Event]| context.run_ui(egui::RawInput { events: events.into(), ..input.clone() }, &mut show);
+    let mut output = pass(batches.next().unwrap_or_default());
+    batches.for_each(|batch| output.append(pass(batch)));
+    output
 }

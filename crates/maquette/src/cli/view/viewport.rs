@@ -58,7 +58,6 @@ impl Viewport {
         (!size.contains(&0)).then_some(Area { rect, corner, size })
     }
 
-    /// It follows the events one by one. Frames may be slow, and egui overlooks a drag that lies within one.
     pub fn take_pointer(
         &mut self,
         ui: &egui::Ui,

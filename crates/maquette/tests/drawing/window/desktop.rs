@@ -18,11 +18,18 @@ const PATIENCE: Duration = Duration::from_secs(90);
 
 struct Process(Child);
 
+impl Process {
+    fn signal(&self, name: &str) {
+        let _ = Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.0.id())).status();
+    }
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         // Asked to end, Xvfb takes its socket away.
         if matches!(self.0.try_wait(), Ok(None)) {
-            let _ = Command::new("sh").arg("-c").arg(format!("kill {}", self.0.id())).status();
+            self.signal("TERM");
+            self.signal("CONT");
             let _ = self.0.wait();
         }
     }
@@ -119,8 +126,15 @@ impl Desktop {
         assert!(status.expect("xdotool, which scripts/test installs").success(), "{commands}");
     }
 
+    /// [`Desktop::act`] while the viewer stands still, so that it all falls within one frame, as on a busy machine.
+    pub fn act_at_once(&self, commands: &str) {
+        self.viewer.signal("STOP");
+        self.act(commands);
+        self.viewer.signal("CONT");
+    }
+
     pub fn click(&self, [x, y]: [u32; 2]) {
-        self.act(&format!("mousemove {x} {y} click 1"));
+        self.act_at_once(&format!("mousemove {x} {y} click 1"));
     }
 
     fn screenshot(&self) -> Option<Screenshot> {

@@ -49,7 +49,7 @@ fn settles(desktop: &mut Desktop, what: &str, color: [u8; 3], is_right: impl Fn(
 
 fn drag(desktop: &Desktop, button: u8, [x, y]: [u32; 2], [right, down]: [i32; 2]) {
     let (to_x, to_y) = (x as i32 + right, y as i32 + down);
-    desktop.act(&format!("mousemove {x} {y} mousedown {button} mousemove {to_x} {to_y} mouseup {button}"));
+    desktop.act_at_once(&format!("mousemove {x} {y} mousedown {button} mousemove {to_x} {to_y} mouseup {button}"));
 }
 
 #[test]
