@@ -1,11 +1,11 @@
 //! How much sooner a cooked file is ready to upload than its source.
 //!
-//! Ready means that every byte a GPU takes exists: images decoded with their mipmaps, tangents where a normal map
-//! needs them, and vertices and indices in a form that can be fetched. A cooked file has all that once it is loaded.
+//! Both sides go through the same steps. *Loaded* is a `Scene` with its images decoded. *Ready* adds mipmaps, tangents
+//! where a normal map needs them, and for each primitive its layout and the buffers that a GPU can fetch.
 
 use std::path::Path;
 
-use maquette::{Loader, Material, Processing, Scene, Writer, upload_plan};
+use maquette::{Attribute, Loader, Material, Primitive, Scene, Slot, Writer, generate_tangents, upload_plan};
 use maquette_benchmarks::{least_times, paths, time};
 
 fn mapped(path: &Path) -> Scene {
@@ -13,40 +13,42 @@ fn mapped(path: &Path) -> Scene {
     unsafe { Loader::new().load_mapped(path) }.unwrap()
 }
 
-/// Does what is left to do, and gives how many images and primitives needed any of it.
+/// Does what is left to do, and gives how many images and primitives needed new bytes.
 fn make_ready(scene: Scene) -> (Scene, usize) {
-    let mut processing = Processing::default();
-    processing.tangents = true;
-    let (mut data, mut changed) = (scene.process(&processing).unwrap().edit(), 0);
-    for (slot, texture) in data.materials.iter().flat_map(Material::textures) {
-        if let Some(pixels) =
-            data.images[texture.image.index()].pixels.as_mut().filter(|pixels| pixels.levels.len() == 1)
+    let (mut changed, mut is_done) = (0, vec![false; scene.images.len()]);
+    for (slot, texture) in scene.materials.iter().flat_map(Material::textures) {
+        if let Some(pixels) = &scene[texture.image].pixels
+            && !std::mem::replace(&mut is_done[texture.image.index()], true)
         {
-            *pixels = pixels.with_mipmaps(slot.info().srgb);
-            changed += usize::from(pixels.levels.len() > 1);
+            changed += usize::from(pixels.with_mipmaps(slot.info().srgb).levels.len() > pixels.levels.len());
         }
     }
-    for primitive in data.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+    let with_tangents = |primitive: &Primitive| {
+        let map = scene[primitive.material?].texture(Slot::Normal)?;
+        primitive.vertices.get(&Attribute::Tangent).is_none().then(|| generate_tangents(primitive, map.uv_set))?
+    };
+    for stored in scene.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let made = with_tangents(stored);
+        let primitive = made.as_ref().unwrap_or(stored);
         let plan = upload_plan(primitive);
-        changed += usize::from(!plan.repacked.is_empty() || plan.repacked_indices.is_some());
+        changed += usize::from(made.is_some() || !plan.repacked.is_empty() || plan.repacked_indices.is_some());
         std::hint::black_box((plan.vertex_buffers(primitive), plan.indices(primitive)));
     }
-    (data.build().unwrap(), changed)
+    (scene, changed)
 }
 
 fn main() {
     let scratch = tempfile::tempdir().unwrap();
     let cooked = &scratch.path().join("model.maq");
-    println!("| model | source loaded, ms | source ready, ms | .maq, ms | ratio to loaded | ratio to ready |");
-    println!("|---|---|---|---|---|---|");
+    println!("| model | source loaded, ms | .maq loaded, ms | ratio | source ready, ms | .maq ready, ms | ratio |");
+    println!("|---|---|---|---|---|---|---|");
     for source in &paths(1, "cooked MODEL...") {
         Writer::new().save(&mapped(source), cooked).unwrap();
-        assert_eq!(make_ready(mapped(cooked)).1, 0, "a cooked file leaves nothing to do");
-        let [loaded, ready, after] = least_times(
-            15,
-            [&|| time(|| mapped(source)), &|| time(|| make_ready(mapped(source))), &|| time(|| mapped(cooked))],
-        );
+        assert_eq!(make_ready(mapped(cooked)).1, 0, "a cooked file leaves no bytes to make");
+        let (loaded, ready) = (|path| time(|| mapped(path)), |path| time(|| make_ready(mapped(path))));
+        let times = least_times(15, [&|| loaded(source), &|| loaded(cooked), &|| ready(source), &|| ready(cooked)]);
+        let compared = |before: f64, after: f64| format!("{before:.2} | {after:.3} | {:.1}x", before / after);
         let name = source.file_name().unwrap_or_default().display();
-        println!("| {name} | {loaded:.2} | {ready:.2} | {after:.3} | {:.1}x | {:.1}x |", loaded / after, ready / after);
+        println!("| {name} | {} | {} |", compared(times[0], times[1]), compared(times[2], times[3]));
     }
 }
