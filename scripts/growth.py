@@ -5,6 +5,7 @@ Each case names one thing COUNT times, a million by default, and is then made at
 too, so work that is done again for each naming shows as a step of 100x, where one of about 10x is in step.
 """
 
+import base64
 import json
 import os
 import struct
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -39,12 +41,13 @@ def buffer(size: int) -> bytes:
 
 def model(size: int, changes: Json) -> Json:
     """A row of triangles, of which accessor 3 is the first. Accessors 1 and 2 are times and translations."""
-    spans = [(0, 12 * size), (12 * size, 4 * size), (16 * size, 12 * size), (0, 36)]
+    spans = [(0, 12 * size), (12 * size, 4 * size), (16 * size, 12 * size), (0, 36), (0, 24)]
     accessors = [
         {"type": "VEC3", "count": size, "min": [0, 0, 0], "max": [size // 3, 1, 0]},
         {"type": "SCALAR", "count": size, "min": [0], "max": [size - 1]},
         {"type": "VEC3", "count": size},
         {"type": "VEC3", "count": 3, "min": [0, 0, 0], "max": [1, 1, 0]},
+        {"type": "VEC2", "count": 3},
     ]
     made: Json = {
         "asset": {"version": "2.0"},
@@ -67,6 +70,26 @@ def clip(nodes: range) -> Json:
     return {"samplers": [{"input": 1, "output": 2}] * len(nodes), "channels": channels}
 
 
+def textured(count: int) -> Json:
+    """A triangle for each of `count` images of one texel, no two alike."""
+
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    def image(at: int) -> Json:
+        header, texel = b"IHDR" + struct.pack(">2I5B", 1, 1, 8, 2, 0, 0, 0), zlib.compress(at.to_bytes(4, "big"))
+        png = b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + texel) + chunk(b"IEND")
+        return {"uri": "data:image/png;base64," + base64.b64encode(png).decode()}
+
+    each = range(count)
+    return {
+        "images": [image(at) for at in each],
+        "textures": [{"source": at} for at in each],
+        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": at}}} for at in each],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 3, "TEXCOORD_0": 4}, "material": at} for at in each]}],
+    }
+
+
 # Where each naming is drawn, it is of one triangle: more would only time the rasteriser.
 CASES: dict[str, Callable[[int], Json]] = {
     "nodes": lambda n: {"meshes": [{"primitives": [primitive(3)]}], "nodes": [{"mesh": 0}] * n},
@@ -75,6 +98,7 @@ CASES: dict[str, Callable[[int], Json]] = {
     "targets": lambda n: {"meshes": [{"primitives": [primitive(0, targets=[{"POSITION": 0}] * n)]}]},
     "channels": lambda n: {"nodes": [{"mesh": 0}] + [{}] * (n - 1), "animations": [clip(range(n))]},
     "clips": lambda n: {"animations": [clip(range(1))] * n},
+    "images": lambda n: textured(n // 100),
 }
 
 
