@@ -27,18 +27,23 @@ pub(crate) fn prefer_huge_pages<T>(memory: &mut [T]) {
     let _ = memory;
 }
 
-/// Appends to a list whose length is not known beforehand. A long one grows in few steps, and on huge pages.
+/// Makes room in a list whose length is not known beforehand. A long one grows in few steps, and on huge pages.
 #[inline]
-pub(crate) fn push<T>(items: &mut Vec<T>, item: T) {
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) {
     #[cold]
     fn grow<T>(items: &mut Vec<T>) {
-        // Room that is never touched takes only addresses. If even those are short, `push` doubles as usual.
+        // Room that is never touched takes only addresses. If even those are short, the list doubles as usual.
         if items.try_reserve((items.len() * 63).min((30 << 20) / size_of::<T>().max(1))).is_ok() {
             prefer_huge_pages(items.spare_capacity_mut());
         }
     }
-    if items.len() == items.capacity() && size_of_val(&items[..]) >= 128 << 10 {
+    if items.capacity() - items.len() < more && size_of_val(&items[..]) >= 128 << 10 {
         grow(items);
     }
+}
+
+#[inline]
+pub(crate) fn push<T>(items: &mut Vec<T>, item: T) {
+    reserve(items, 1);
     items.push(item);
 }

@@ -2,9 +2,10 @@
 //!
 //! The rules are WebGPU's, which are the narrowest of the APIs that maquette draws with.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use crate::{Attribute, AttributeLayout, Blob, Component, Format, Primitive, Stream, Topology, VertexLayout, Vertices};
+use crate::{Attribute, AttributeLayout, Blob, Component, Format, Primitive, Stream, Topology, VertexLayout};
 
 /// WebGPU promises eight vertex buffers, and instances take one.
 const MOST_BUFFERS: usize = 7;
@@ -63,10 +64,38 @@ pub struct UploadPlan {
 
 /// Says whether each stream of `primitive` can be fetched as it is, without touching its bytes.
 pub fn upload_plan(primitive: &Primitive) -> UploadPlan {
-    let drawn = primitive.vertices.iter().filter(|(attribute, _)| is_fetched(attribute));
-    let drawn: Vertices = drawn.map(|(attribute, stream)| (attribute.clone(), stream.clone())).collect();
+    let drawn = match primitive.vertices.iter().all(|(attribute, _)| is_fetched(attribute)) {
+        true => Cow::Borrowed(&primitive.vertices),
+        false => {
+            let fetched = primitive.vertices.iter().filter(|(attribute, _)| is_fetched(attribute));
+            Cow::Owned(fetched.map(|(attribute, stream)| (attribute.clone(), stream.clone())).collect())
+        }
+    };
     let (found, buffers) = drawn.layout_and_buffers();
+    let fits = |placed: &AttributeLayout| obstacle(placed, found.strides[placed.buffer]).is_none();
+    let (layout, stored, repacked) = match buffers.len() <= MOST_BUFFERS && found.attributes.iter().all(fits) {
+        true => (found, buffers, Vec::new()),
+        false => plan_repacking(&found, buffers),
+    };
+    let repacked_bytes = layout.strides.get(stored.len()).map_or(0, |&stride| stride as u64 * drawn.len() as u64);
+    let vertex_bytes = stored.iter().map(|bytes| bytes.len() as u64).sum::<u64>() + repacked_bytes;
 
+    let index_size = primitive.indices.as_ref().map_or(0, |indices| indices.format().size());
+    let new_size = if drawn.len() <= usize::from(u16::MAX) { 2 } else { 4 };
+    let count = primitive.element_count();
+    let (topology, repacked_indices, index_bytes) = match primitive.topology {
+        Topology::TriangleFan => {
+            (Topology::Triangles, Some(Repack::Topology), primitive.triangle_count() * 3 * new_size)
+        }
+        Topology::LineLoop => (Topology::LineStrip, Some(Repack::Topology), (count + 1) * new_size),
+        kept if index_size == 1 => (kept, Some(Repack::ByteIndices), count * 2),
+        kept => (kept, None, count * index_size),
+    };
+    UploadPlan { layout, repacked, topology, repacked_indices, vertex_bytes, index_bytes: index_bytes as u64, stored }
+}
+
+/// The layout with a last buffer for all that cannot stay, the buffers that can, and why each attribute moves.
+fn plan_repacking(found: &VertexLayout, buffers: Vec<Blob>) -> (VertexLayout, Vec<Blob>, Vec<(Attribute, Repack)>) {
     let in_buffer = |buffer: usize| found.attributes.iter().filter(move |placed| placed.buffer == buffer);
     let mut obstacles: Vec<Option<Repack>> = (found.strides.iter().enumerate())
         .map(|(buffer, &stride)| in_buffer(buffer).find_map(|placed| obstacle(placed, stride)))
@@ -89,24 +118,10 @@ pub fn upload_plan(primitive: &Primitive) -> UploadPlan {
             stored.push(bytes);
         }
     }
-    let mut vertex_bytes = stored.iter().map(|bytes| bytes.len() as u64).sum();
     if !formats.is_empty() {
         layout = layout.with_buffer(formats);
-        vertex_bytes += layout.strides[stored.len()] as u64 * drawn.len() as u64;
     }
-
-    let index_size = primitive.indices.as_ref().map_or(0, |indices| indices.format().size());
-    let new_size = if drawn.len() <= usize::from(u16::MAX) { 2 } else { 4 };
-    let count = primitive.element_count();
-    let (topology, repacked_indices, index_bytes) = match primitive.topology {
-        Topology::TriangleFan => {
-            (Topology::Triangles, Some(Repack::Topology), primitive.triangle_count() * 3 * new_size)
-        }
-        Topology::LineLoop => (Topology::LineStrip, Some(Repack::Topology), (count + 1) * new_size),
-        kept if index_size == 1 => (kept, Some(Repack::ByteIndices), count * 2),
-        kept => (kept, None, count * index_size),
-    };
-    UploadPlan { layout, repacked, topology, repacked_indices, vertex_bytes, index_bytes: index_bytes as u64, stored }
+    (layout, stored, repacked)
 }
 
 impl UploadPlan {

@@ -188,16 +188,31 @@ impl Vertices {
     pub fn layout_and_buffers(&self) -> (VertexLayout, Vec<Blob>) {
         let start = |member: usize| self.streams[member].1.bytes().range_in_whole().start;
         let bucket = |member: usize| (self.streams[member].1.bytes().allocation_id(), self.streams[member].1.stride());
-        let mut order: Vec<usize> = (0..self.streams.len()).collect();
+        let size = |member: usize| self.streams[member].1.format().size();
+        let share_a_stride = |a: usize, b: usize| {
+            let (first, second) = if start(a) <= start(b) { (a, b) } else { (b, a) };
+            bucket(a) == bucket(b) && start(second) - start(first) + size(second) <= bucket(a).1
+        };
+        // A few separate streams are the usual case, and need no sorting or grouping.
+        let count = self.streams.len();
+        if count <= 8 && !(0..count).any(|a| (0..a).any(|b| share_a_stride(b, a))) {
+            let placed = self.iter().enumerate().map(|(buffer, (attribute, stream))| AttributeLayout {
+                attribute: attribute.clone(),
+                format: stream.format(),
+                buffer,
+                offset: 0,
+            });
+            let strides = self.iter().map(|(_, stream)| stream.stride()).collect();
+            let buffers = self.iter().map(|(_, stream)| stream.bytes().clone()).collect();
+            return (VertexLayout { strides, attributes: placed.collect() }, buffers);
+        }
+        let mut order: Vec<usize> = (0..count).collect();
         order.sort_by_key(|&member| (bucket(member), start(member)));
 
         let mut groups: Vec<&[usize]> = Vec::new();
         let mut rest = order.as_slice();
         while let [first, others @ ..] = rest {
-            let inside_stride = |&&member: &&usize| {
-                bucket(member) == bucket(*first)
-                    && start(member) - start(*first) + self.streams[member].1.format().size() <= bucket(member).1
-            };
+            let inside_stride = |&&member: &&usize| share_a_stride(*first, member);
             let (group, later) = rest.split_at(1 + others.iter().take_while(inside_stride).count());
             groups.push(group);
             rest = later;

@@ -73,19 +73,22 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
     json.object(|json, key| {
         match key {
             b"name" => clip.name = common::name(json)?,
-            b"samplers" => samplers = json.list(|json| parse_sampler(json, notes))?,
-            b"channels" => json.array(|json, number| {
-                match parse_channel(json, notes)? {
-                    Ok(channel) => crate::memory::push(&mut clip.channels, channel),
-                    Err(why) => {
-                        let place = format!("animations[{index}].channels[{number}]");
-                        let message = format!("dropped the channel: {why}");
-                        Finding::new(Severity::Warning, "CHANNEL_DROPPED", place, message)
-                            .fold_into(&mut notes.findings);
+            b"samplers" => samplers = notes.list(json, parse_sampler)?,
+            b"channels" => {
+                let parsed = notes.list(json, parse_channel)?;
+                clip.channels.reserve(parsed.len());
+                for (number, channel) in parsed.into_iter().enumerate() {
+                    match channel {
+                        Ok(channel) => clip.channels.push(channel),
+                        Err(why) => {
+                            let place = format!("animations[{index}].channels[{number}]");
+                            let message = format!("dropped the channel: {why}");
+                            Finding::new(Severity::Warning, "CHANNEL_DROPPED", place, message)
+                                .fold_into(&mut notes.findings);
+                        }
                     }
                 }
-                Ok(())
-            })?,
+            }
             _ => notes.other_member(json, key, &mut clip.metadata)?,
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use maquette_scene::{Error, Finding, Id, Metadata, Severity};
 
-use crate::json::{Reader, Value};
+use crate::json::{Part, Reader, Value};
 
 /// What parsing has noticed so far.
 #[derive(Default)]
@@ -14,7 +14,41 @@ pub(super) struct Notes {
     pub extensions: BTreeSet<String>,
 }
 
+impl Part for Notes {
+    fn append(&mut self, later: &mut Self) {
+        later.findings.drain(..).for_each(|finding| finding.fold_into(&mut self.findings));
+        // `BTreeSet::append` would go through both sets each time.
+        self.extensions.extend(std::mem::take(&mut later.extensions));
+    }
+}
+
 impl Notes {
+    /// Reads an array that may be long, with `read` adding each item to `table`, or to a part of it.
+    pub fn table<P: Part>(
+        &mut self,
+        json: &mut Reader,
+        table: &mut P,
+        read: impl Fn(&mut Reader, &mut P, &mut Self) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        let mut both = (std::mem::take(table), std::mem::take(self));
+        let outcome = json.array_in_parts(&mut both, |json, (table, notes)| read(json, table, notes));
+        (*table, *self) = both;
+        outcome
+    }
+
+    /// [`Notes::table`] for a plain list.
+    pub fn list<T: Send>(
+        &mut self,
+        json: &mut Reader,
+        read: impl Fn(&mut Reader, &mut Self) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let mut items = Vec::new();
+        self.table(json, &mut items, |json, items, notes| {
+            read(json, notes).map(|item| crate::memory::push(items, item))
+        })?;
+        Ok(items)
+    }
+
     /// A breach of the specification that has an obvious reading.
     pub fn slip(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
         Finding::new(Severity::Error, code, place, message).fold_into(&mut self.findings);

@@ -12,7 +12,7 @@ use super::{clips, glb, materials, meshes, nodes, recentre};
 use crate::context::Context;
 use crate::json::{Reader, Value};
 use crate::source::{is_absolute, normalize};
-use crate::{Codec, Limits, memory};
+use crate::{Codec, Limits};
 
 /// A scene's tables without their bulk data, and where that is to be found.
 #[derive(Default)]
@@ -71,17 +71,13 @@ impl Document {
         notes: &mut Notes,
     ) -> Result<(), Error> {
         let (mut json, data) = (Reader::new(text, limits), &mut self.data);
+        let (mut nodes, mut meshes) = (nodes::Table::default(), meshes::Table::default());
         // Each list is appended to, so that it stays in step with its links even if its key comes twice.
         json.object(|json, key| match key {
-            b"nodes" => json.array(|json, _| {
-                nodes::parse(json, data.nodes.len(), &mut self.nodes, notes)
-                    .map(|node| memory::push(&mut data.nodes, node))
-            }),
-            b"meshes" => json.array(|json, _| {
-                meshes::parse(json, &mut self.meshes, limits, notes).map(|mesh| memory::push(&mut data.meshes, mesh))
-            }),
-            b"accessors" => json.list(|json| accessors::parse(json, notes)).map(|list| self.accessors = list),
-            b"bufferViews" => json.list(|json| buffers::parse_view(json, notes)).map(|list| self.views = list),
+            b"nodes" => notes.table(json, &mut nodes, nodes::Table::parse_item),
+            b"meshes" => notes.table(json, &mut meshes, |json, table, notes| table.parse_item(json, limits, notes)),
+            b"accessors" => notes.list(json, accessors::parse).map(|list| self.accessors = list),
+            b"bufferViews" => notes.list(json, buffers::parse_view).map(|list| self.views = list),
             b"buffers" => json.list(|json| buffers::parse_buffer(json, text, notes)).map(|list| self.buffers = list),
             b"scenes" => json.list(|json| nodes::parse_root_set(json, notes)).map(|list| data.root_sets = list),
             b"scene" => common::optional_id(json).map(|id| data.default_root_set = id),
@@ -108,6 +104,7 @@ impl Document {
             b"extras" => json.raw().map(|raw| small.push(("extras".into(), Value::Raw(String::from_utf8_lossy(raw))))),
             _ => json.skip(),
         })?;
+        (data.nodes, self.nodes, data.meshes, self.meshes) = (nodes.nodes, nodes.links, meshes.meshes, meshes.links);
         if !json.is_finished() {
             notes.slip("INVALID_JSON", "", format!("{}; the rest was ignored", json.expected("the end of the text")));
         }

@@ -7,14 +7,39 @@ use maquette_scene::{Attribute, Error, Id, Mesh, MorphTarget, Primitive, Stream,
 use super::accessors::Accessors;
 use super::codes::{DRACO, TOPOLOGIES, VARIANTS};
 use super::common::{self, Notes, missing, not_in_list};
-use crate::json::{Reader, Value};
-use crate::{Codec, Limits};
+use crate::json::{Part, Reader, Value};
+use crate::{Codec, Limits, memory};
 
 /// The accessors that each primitive waits for, in the order of the file.
 #[derive(Default)]
 pub(super) struct Links {
     pub primitives: Vec<PrimitiveLinks>,
     pub attributes: Vec<(Attribute, u32)>,
+}
+
+/// The meshes that have been read.
+#[derive(Default)]
+pub(super) struct Table {
+    pub meshes: Vec<Mesh>,
+    pub links: Links,
+}
+
+impl Table {
+    pub fn parse_item(&mut self, json: &mut Reader, limits: &Limits, notes: &mut Notes) -> Result<(), Error> {
+        parse(json, &mut self.links, limits, notes).map(|mesh| memory::push(&mut self.meshes, mesh))
+    }
+}
+
+impl Part for Table {
+    fn append(&mut self, later: &mut Self) {
+        let first = self.links.attributes.len();
+        for PrimitiveLinks { attributes, targets, .. } in &mut later.links.primitives {
+            targets.iter_mut().chain([attributes]).for_each(|range| *range = first + range.start..first + range.end);
+        }
+        Part::append(&mut self.meshes, &mut later.meshes);
+        self.links.primitives.append(&mut later.links.primitives);
+        self.links.attributes.append(&mut later.links.attributes);
+    }
 }
 
 #[derive(Default)]
@@ -98,7 +123,7 @@ fn parse_primitive(json: &mut Reader, all: &mut Links, notes: &mut Notes) -> Res
     Ok(primitive)
 }
 
-pub(super) fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Notes) -> Result<Mesh, Error> {
+fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Notes) -> Result<Mesh, Error> {
     let (mut mesh, mut weights, first) = (Mesh::default(), Vec::new(), links.primitives.len());
     json.object(|json, key| {
         match key {

@@ -7,7 +7,8 @@ use super::accessors::Accessors;
 use super::codes::{INSTANCING, LIGHTS, VISIBILITY};
 use super::common::{self, Notes, unresolved};
 use super::meshes::parse_attributes;
-use crate::json::Reader;
+use crate::json::{Part, Reader};
+use crate::memory;
 
 /// What the file says of nodes that a [`Node`] cannot hold yet.
 #[derive(Default)]
@@ -17,9 +18,37 @@ pub(super) struct Links {
     instances: Vec<(usize, Vec<(Attribute, u32)>)>,
 }
 
+/// The nodes that have been read. Indices of its own count from its first node.
+#[derive(Default)]
+pub(super) struct Table {
+    pub nodes: Vec<Node>,
+    pub links: Links,
+}
+
+impl Table {
+    #[inline]
+    pub fn parse_item(json: &mut Reader, table: &mut Self, notes: &mut Notes) -> Result<(), Error> {
+        // It is filled where it is to stay, since a node is large enough for moving it to show.
+        let index = table.nodes.len();
+        memory::push(&mut table.nodes, Node::default());
+        parse(json, &mut table.nodes[index], index, &mut table.links, notes)
+    }
+}
+
+impl Part for Table {
+    fn append(&mut self, later: &mut Self) {
+        let first = self.nodes.len();
+        later.nodes.iter_mut().zip(first as u32..).for_each(|(node, index)| node.file_index = Some(index));
+        Part::append(&mut self.nodes, &mut later.nodes);
+        let Links { children, instances } = &mut later.links;
+        self.links.children.extend(children.drain(..).map(|(parent, child)| (first as u32 + parent, child)));
+        self.links.instances.extend(instances.drain(..).map(|(node, attributes)| (first + node, attributes)));
+    }
+}
+
 #[inline]
-pub(super) fn parse(json: &mut Reader, index: usize, links: &mut Links, notes: &mut Notes) -> Result<Node, Error> {
-    let (mut node, mut translation, mut matrix) = (Node::default(), [0.0; 3], None);
+fn parse(json: &mut Reader, node: &mut Node, index: usize, links: &mut Links, notes: &mut Notes) -> Result<(), Error> {
+    let (mut translation, mut matrix) = ([0.0; 3], None);
     node.file_index = Some(index as u32);
     json.object(|json, key| {
         match key {
@@ -58,10 +87,10 @@ pub(super) fn parse(json: &mut Reader, index: usize, links: &mut Links, notes: &
     // Some exporters write an identity matrix beside the transform that they mean.
     if let Some(matrix) = matrix.as_deref().filter(|matrix| **matrix != DMat4::IDENTITY) {
         translation = matrix.w_axis.truncate().into();
-        set_matrix(&mut node, matrix);
+        set_matrix(node, matrix);
     }
     node.transform.translation = DVec3::from_array(translation).as_vec3().into();
-    Ok(node)
+    Ok(())
 }
 
 /// Splits `matrix` into a rotation and a scale, and keeps it whole too if those do not make it up again.

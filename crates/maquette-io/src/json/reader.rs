@@ -8,9 +8,9 @@ use crate::limits::exceeded;
 use crate::{Limits, memory};
 
 pub(crate) struct Reader<'a> {
-    text: &'a [u8],
-    at: usize,
-    most_items: usize,
+    pub(super) text: &'a [u8],
+    pub(super) at: usize,
+    pub(super) most_items: usize,
     pub(super) most_nesting: usize,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Reader<'a> {
     }
 
     #[cfg_attr(not(maquette_web), inline(always))]
-    fn eat(&mut self, byte: u8) -> bool {
+    pub(super) fn eat(&mut self, byte: u8) -> bool {
         // Not `at += usize::from(found)`, which Rust 1.95 compiles wrongly when it optimises.
         if self.peek() != byte {
             return false;
@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
                 return if self.eat(b']') { Ok(()) } else { Err(self.expected("`,` or `]`")) };
             }
         }
-        Err(exceeded("items in this list, at least", self.most_items as u64 + 1, "items", self.most_items as u64))
+        Err(self.too_many())
     }
 
     /// An array of whatever `item` reads.
@@ -360,6 +360,10 @@ impl<'a> Reader<'a> {
 
     pub fn skip(&mut self) -> Result<(), Error> {
         self.raw().map(drop)
+    }
+
+    pub(super) fn too_many(&self) -> Error {
+        exceeded("items in this list, at least", self.most_items as u64 + 1, "items", self.most_items as u64)
     }
 
     pub(super) fn too_deep(&self) -> Error {

@@ -25,7 +25,32 @@ const SMALLEST_MAPPED: u64 = 128 << 10;
 #[cfg(unix)]
 const PART: usize = 2 << 20;
 
-#[cfg(unix)]
+/// Reads into memory that has not been cleared, since one core would do that while the others waited.
+#[cfg(target_os = "linux")]
+fn read_in_parts(file: &File, len: usize) -> io::Result<Blob> {
+    use rayon::prelude::*;
+    let mut bytes = Vec::<u8>::new();
+    bytes.try_reserve_exact(len)?;
+    let room = &mut bytes.spare_capacity_mut()[..len];
+    crate::memory::prefer_huge_pages(room);
+    room.par_chunks_mut(PART).enumerate().try_for_each(|(index, part)| {
+        let mut filled = 0;
+        while filled < part.len() {
+            match rustix::io::pread(file, &mut part[filled..], (index * PART + filled) as u64) {
+                Ok(([], _)) => return Err(io::Error::from(io::ErrorKind::UnexpectedEof)),
+                Ok((read, _)) => filled += read.len(),
+                Err(rustix::io::Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    })?;
+    // SAFETY: the parts cover the first `len` bytes, and each was read to its end.
+    unsafe { bytes.set_len(len) };
+    Ok(bytes.into())
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
 fn read_in_parts(file: &File, len: usize) -> io::Result<Blob> {
     use rayon::prelude::*;
     use std::os::unix::fs::FileExt;

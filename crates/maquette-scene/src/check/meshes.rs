@@ -29,7 +29,8 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         unrolled: std::array::from_fn(|_| Memo::new()),
         padded_targets: 0,
     };
-    for (index, mesh) in data.meshes.iter_mut().enumerate() {
+    let is_plain = plain_meshes(data);
+    for (index, mesh) in data.meshes.iter_mut().enumerate().filter(|(index, _)| is_plain.get(*index) != Some(&true)) {
         for (number, primitive) in mesh.primitives.iter_mut().enumerate() {
             let place = || format!("meshes[{index}].primitives[{number}]");
             require(primitive.material, "materials", data.materials.len(), place)?;
@@ -43,6 +44,60 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         checker.targets(mesh, index)?;
     }
     Ok(())
+}
+
+/// Of very many meshes, those that are small, sound and have nothing that the checker would add or mend.
+///
+/// Checking them is mostly waiting for memory, which all cores can do at once.
+fn plain_meshes(data: &SceneData) -> Vec<bool> {
+    if cfg!(maquette_web) || data.meshes.len() < 4096 {
+        return Vec::new();
+    }
+    let is_plain = |primitive: &Primitive| {
+        let (vertices, count) = (&primitive.vertices, primitive.positions().map_or(0, Stream::len));
+        let are_sound = |indices: &Stream| {
+            let is_short = (1..=2048).contains(&indices.len()) && indices.is_packed();
+            is_short && is_unsigned(indices.format()) && largest(indices) < restart_of(indices).min(count as u32)
+        };
+        count > 0
+            && primitive.targets.is_empty()
+            && primitive.variants.is_empty()
+            && primitive.material.is_none_or(|material| material.index() < data.materials.len())
+            && vertices.iter().len() <= MOST_ATTRIBUTES
+            && has_sound_attributes(vertices, None, count)
+            && primitive.indices.as_ref().is_none_or(are_sound)
+    };
+    data.meshes.par_iter().map(|mesh| mesh.targets.is_empty() && mesh.primitives.iter().all(is_plain)).collect()
+}
+
+fn is_unsigned(format: Format) -> bool {
+    matches!(format.component, Component::U8 | Component::U16 | Component::U32)
+        && format.width == 1
+        && !format.normalized
+}
+
+fn restart_of(indices: &Stream) -> u32 {
+    u32::MAX >> (32 - 8 * indices.format().component.size())
+}
+
+/// `base` is given for a morph target.
+#[inline]
+fn has_sound_attributes(vertices: &Vertices, base: Option<&Vertices>, count: usize) -> bool {
+    let is_sound = |(attribute, stream): (&Attribute, &Stream)| {
+        let partner_is_there = match (attribute, base) {
+            (_, Some(base)) => base.get(attribute).is_some(),
+            (Attribute::Joints(set), _) => {
+                matches!(stream.format().component, Component::U8 | Component::U16)
+                    && vertices.get(&Attribute::Weights(*set)).is_some()
+            }
+            (Attribute::Weights(set), _) => vertices.get(&Attribute::Joints(*set)).is_some(),
+            _ => true,
+        };
+        partner_is_there
+            && stream.len() == count
+            && usable_format(attribute, stream.format(), base.is_some()) == Some(stream.format())
+    };
+    vertices.iter().all(is_sound)
 }
 
 /// The format to read `found` in, as `attribute`, or `None` if it cannot mean that.
@@ -132,21 +187,11 @@ impl Checker<'_> {
         count: usize,
         place: &dyn Fn() -> String,
     ) -> Result<(), Error> {
-        let is_sound = |(attribute, stream): (&Attribute, &Stream)| {
-            let partner_is_there = match (attribute, base) {
-                (_, Some(base)) => base.get(attribute).is_some(),
-                (Attribute::Joints(set), _) => {
-                    matches!(stream.format().component, Component::U8 | Component::U16)
-                        && vertices.get(&Attribute::Weights(*set)).is_some()
-                }
-                (Attribute::Weights(set), _) => vertices.get(&Attribute::Joints(*set)).is_some(),
-                _ => true,
-            };
-            partner_is_there
-                && stream.len() == count
-                && usable_format(attribute, stream.format(), base.is_some()) == Some(stream.format())
-        };
-        if vertices.iter().all(is_sound) { Ok(()) } else { self.mend_attributes(vertices, base, count, place) }
+        if has_sound_attributes(vertices, base, count) {
+            Ok(())
+        } else {
+            self.mend_attributes(vertices, base, count, place)
+        }
     }
 
     #[cold]
@@ -218,8 +263,7 @@ impl Checker<'_> {
         if found.width != 1 {
             return Err(Error::new(format!("are {found}; expected single unsigned integers")).with_code(FORMAT));
         }
-        let is_unsigned =
-            matches!(found.component, Component::U8 | Component::U16 | Component::U32) && !found.normalized;
+        let is_unsigned = is_unsigned(found);
         if !is_unsigned {
             self.report.repaired(FORMAT, place(), format!("its indices are {found}; read as unsigned integers"));
         }
@@ -228,7 +272,7 @@ impl Checker<'_> {
         }
 
         let mut largest_index = self.largest_index.of(indices, largest);
-        let restart = u32::MAX >> (32 - 8 * indices.format().component.size());
+        let restart = restart_of(indices);
         if largest_index == restart {
             let topology = primitive.topology;
             let done = if (restart as usize) < count {

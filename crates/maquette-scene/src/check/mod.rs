@@ -22,9 +22,9 @@ pub(crate) fn check(data: &mut SceneData) -> Result<(), Error> {
     let mut report = Report(std::mem::take(&mut data.findings));
     looks::check(data, &mut report)?;
     meshes::check(data, &mut report)?;
-    nodes::check(data, &mut report)?;
+    let parents = nodes::check(data, &mut report)?;
     clips::check(data, &mut report);
-    nodes::arrange(data, &mut report)?;
+    nodes::arrange(data, &parents, &mut report)?;
     if !data.origin.iter().all(|number| number.is_finite()) {
         return Err(Error::new(format!("is {:?}; expected finite numbers", data.origin)).at("origin"));
     }

@@ -10,9 +10,12 @@ pub(super) fn place_of(node: &Node, index: usize) -> String {
     format!("nodes[{}]", node.file_index.map_or(index, |in_file| in_file as usize))
 }
 
-/// Everything but the order.
-pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Error> {
+type Parents = [Option<Id<Node>>];
+
+/// Everything but the order. Gives each node's parent, since going through a long table of nodes again takes time.
+pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Parents>, Error> {
     let (node_count, mut finite) = (data.nodes.len(), Memo::new());
+    let mut parents = Vec::with_capacity(node_count);
     for (index, skin) in data.skins.iter_mut().enumerate() {
         check_skin(skin, index, node_count, &mut finite, report)?;
     }
@@ -20,6 +23,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         let in_file = node.file_index.map_or(index, |in_file| in_file as usize);
         let place = |field: &str| format!("nodes[{in_file}].{field}");
         require(node.parent, "nodes", node_count, || place("parent"))?;
+        parents.push(node.parent);
         require(node.mesh, "meshes", data.meshes.len(), || place("mesh"))?;
         require(node.skin, "skins", data.skins.len(), || place("skin"))?;
         require(node.camera, "cameras", data.cameras.len(), || place("camera"))?;
@@ -47,7 +51,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
             check_instances(instances, &mut finite, report, &|| place("instances"))?;
         }
     }
-    Ok(())
+    Ok(parents.into())
 }
 
 #[cold]
@@ -138,7 +142,7 @@ fn check_skin(
 }
 
 /// Puts parents before children, and makes every root set a list of distinct roots.
-pub(super) fn arrange(data: &mut SceneData, report: &mut Report) -> Result<(), Error> {
+pub(super) fn arrange(data: &mut SceneData, parents: &Parents, report: &mut Report) -> Result<(), Error> {
     for (index, set) in data.root_sets.iter().enumerate() {
         require(set.roots.iter().copied().max(), "nodes", data.nodes.len(), || format!("scenes[{index}].nodes"))?;
     }
@@ -146,15 +150,16 @@ pub(super) fn arrange(data: &mut SceneData, report: &mut Report) -> Result<(), E
         data.default_root_set = None;
         report.repaired("UNRESOLVED_REFERENCE", "scene".into(), "there is no such scene; the first is shown");
     }
-    if !data.nodes.iter().enumerate().all(|(index, node)| node.parent.is_none_or(|parent| parent.index() < index)) {
-        let new_places = parents_first(&data.nodes)?;
+    let lists_a_child = data.root_sets.iter().flat_map(|set| &set.roots).any(|root| parents[root.index()].is_some());
+    if !parents.iter().enumerate().all(|(index, parent)| parent.is_none_or(|parent| parent.index() < index)) {
+        let new_places = parents_first(&data.nodes, parents)?;
         renumber(data, new_places);
     }
     if data.root_sets.is_empty() {
         let roots = data.all::<Node>().filter(|(_, node)| node.parent.is_none()).map(|(id, _)| id).collect();
         data.add(RootSet { roots, ..RootSet::default() });
     }
-    if data.root_sets.iter().flat_map(|set| &set.roots).any(|&root| data[root].parent.is_some()) {
+    if lists_a_child {
         mend_roots(data, report);
     }
     let mut last_set_of = vec![u32::MAX; data.nodes.len()];
@@ -165,7 +170,7 @@ pub(super) fn arrange(data: &mut SceneData, report: &mut Report) -> Result<(), E
 }
 
 /// Each node's new index: the old order, but with its ancestors brought in front of it.
-fn parents_first(nodes: &[Node]) -> Result<Vec<u32>, Error> {
+fn parents_first(nodes: &[Node], parents: &Parents) -> Result<Vec<u32>, Error> {
     const UNSEEN: u32 = u32::MAX;
     const WAITING: u32 = u32::MAX - 1;
     let (mut places, mut waiting, mut next) = (vec![UNSEEN; nodes.len()], Vec::new(), 0);
@@ -177,7 +182,7 @@ fn parents_first(nodes: &[Node]) -> Result<Vec<u32>, Error> {
                 return Err(error.at(place_of(&nodes[index], index)).with_code("NODE_LOOP"));
             }
             waiting.push(index);
-            climber = nodes[index].parent.map(Id::index);
+            climber = parents[index].map(Id::index);
         }
         while let Some(index) = waiting.pop() {
             (places[index], next) = (next, next + 1);
@@ -186,20 +191,25 @@ fn parents_first(nodes: &[Node]) -> Result<Vec<u32>, Error> {
     Ok(places)
 }
 
-fn renumber(data: &mut SceneData, mut places: Vec<u32>) {
-    let parents = data.nodes.iter_mut().filter_map(|node| node.parent.as_mut());
+fn renumber(data: &mut SceneData, new_places: Vec<u32>) {
+    let renumber = |id: &mut Id<Node>| *id = Id::new(new_places[id.index()] as usize);
     let roots = data.root_sets.iter_mut().flat_map(|set| &mut set.roots);
     let joints = data.skins.iter_mut().flat_map(|skin| skin.joints.iter_mut().chain(&mut skin.skeleton));
     let animated =
         data.clips.iter_mut().flat_map(|clip| &mut clip.channels).filter_map(|channel| channel.target.node_mut());
-    parents.chain(roots).chain(joints).chain(animated).for_each(|id| *id = Id::new(places[id.index()] as usize));
+    roots.chain(joints).chain(animated).for_each(renumber);
 
+    let mut places = new_places.clone();
     for index in 0..places.len() {
         while places[index] as usize != index {
             let place = places[index] as usize;
-            data.nodes.swap(index, place);
+            // Unlike the slice's `swap`, this one is inlined.
+            if let Ok([here, there]) = data.nodes.get_disjoint_mut([index, place]) {
+                std::mem::swap(here, there);
+            }
             places.swap(index, place);
         }
+        data.nodes[index].parent.iter_mut().for_each(renumber);
     }
 }
 

@@ -186,6 +186,59 @@ fn building_refuses_what_later_stages_could_not_trust() {
 }
 
 #[test]
+fn tables_that_are_long_enough_for_several_cores_keep_their_links() {
+    const COUNT: usize = 20_000;
+    let mut file = Gltf::empty();
+    for index in 0..COUNT {
+        let [points, deltas] = [1.0, -1.0].map(|sign| file.floats("VEC3", &[sign * index as f32; 9]));
+        let primitive = json!({ "attributes": { "POSITION": points }, "targets": [{ "POSITION": deltas }] });
+        file.add("meshes", json!({ "primitives": [primitive] }));
+        let below = Vec::from_iter(index.checked_sub(1));
+        let instancing = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": points } } });
+        file.add("nodes", json!({ "mesh": index, "children": below, "extensions": instancing }));
+    }
+    let scene = file.load();
+    assert_eq!((scene.nodes.len(), codes(&scene.findings)), (COUNT, vec!["UNDECLARED_EXTENSION"]));
+    for node in &scene.nodes {
+        let index = node.file_index.unwrap();
+        assert_eq!(node.parent.map_or(COUNT as u32, |parent| scene[parent].file_index.unwrap()), index + 1);
+        let primitive = &scene[node.mesh.unwrap()].primitives[0];
+        let copies = node.instances.as_ref().unwrap().translations.as_ref();
+        let streams = [primitive.positions(), primitive.targets[0].get(&maquette::Attribute::Position), copies];
+        assert_eq!(
+            streams.map(|stream| stream.unwrap().get::<1>(0)[0]),
+            [1.0, -1.0, 1.0].map(|sign| sign * index as f32)
+        );
+    }
+}
+
+#[test]
+fn one_flawed_mesh_among_thousands_is_treated_as_it_is_alone() {
+    let mut file = Gltf::triangle();
+    let [sound, past_the_end, restart] =
+        [2, 3, 255].map(|last| file.accessor(&[0, 1, last], UNSIGNED_BYTE, "SCALAR", 3));
+    let (signed, short) = (file.accessor(&[0, 1, 2], BYTE, "SCALAR", 3), file.floats("VEC3", &[0.0; 6]));
+    let many_points = file.floats("VEC3", &[0.0; 900]);
+    let mesh = |primitive| json!({ "primitives": [primitive] });
+    for flawed in [
+        json!({ "attributes": { "POSITION": 0 }, "indices": past_the_end }),
+        json!({ "attributes": { "POSITION": many_points }, "indices": restart }),
+        json!({ "attributes": { "POSITION": 0 }, "indices": signed }),
+        json!({ "attributes": { "POSITION": 0 }, "material": 0 }),
+        json!({ "attributes": { "POSITION": 0, "NORMAL": short } }),
+        json!({ "attributes": { "POSITION": 0 }, "targets": [{ "POSITION": short }] }),
+        json!({ "attributes": { "NORMAL": 0 } }),
+    ] {
+        let [alone, among] = [0, 5000].map(|others| {
+            let mut meshes = vec![mesh(flawed.clone())];
+            meshes.extend(vec![mesh(json!({ "attributes": { "POSITION": 0 }, "indices": sound })); others]);
+            file.clone().with("/meshes", meshes.into()).try_load().map(|scene| scene.findings.clone())
+        });
+        assert!(alone == among && alone != Ok(Vec::new()), "{flawed}: {alone:?}, {among:?}");
+    }
+}
+
+#[test]
 fn of_nodes_with_one_name_or_none_the_right_one_moves() {
     let nodes = json!([{ "mesh": 0, "name": "twin" }, { "mesh": 0, "name": "twin" }, { "mesh": 0 }]);
     let mut file = Gltf::triangle().with("/nodes", nodes).with("/scenes/0/nodes", json!([0, 1, 2]));
