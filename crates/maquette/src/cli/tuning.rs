@@ -1,5 +1,7 @@
 //! Settings that the C library and the drivers take only from the environment that a process starts with.
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux has these settings"))]
+
 use std::process::Command;
 
 const MARK: &str = "MAQUETTE_TUNED";

@@ -107,6 +107,7 @@ fn a_list_comes_from_standard_input_and_cannot_lead_out_of_the_output() {
 }
 
 /// Adds a model that takes minutes to draw: 3,000 layers of a picture's size, seen through each other.
+#[cfg(target_os = "linux")]
 fn add_slow_model(folder: &Path) {
     let fog = scene(|data| {
         let mesh = mesh(data, square(), with_alpha(matte([1.0, 1.0, 1.0, 0.01]), AlphaMode::Blend));
