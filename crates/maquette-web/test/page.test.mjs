@@ -1,6 +1,6 @@
 // Uses the built page as a visitor would. MAQUETTE names the native program.
 
-/* global document, window, GPU, GPUAdapter, GPUDevice, Navigator */
+/* global document, window, GPU, GPUAdapter, GPUDevice */
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -363,7 +363,7 @@ visit("a lost device is told, and the next load opens another", async (page) => 
 });
 
 for (const [lack, prepare] of [
-  ["WebGPU", () => delete Navigator.prototype.gpu],
+  ["WebGPU", () => delete window.Navigator.prototype.gpu],
   ["adapter", () => (GPU.prototype.requestAdapter = async () => null)],
 ]) {
   visit(`a browser with no ${lack} says so, and downloads no module`, async (page, fetched) => {
