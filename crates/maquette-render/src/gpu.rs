@@ -1,81 +1,12 @@
-//! Finds an adapter, opens a device on it, and keeps what goes wrong there.
+//! Opens a device, makes things on it, and keeps what goes wrong there.
 
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use maquette_scene::{Blob, Error, PixelFormat};
 
+use crate::adapter::{Adapter, Backend, GpuOptions, find_adapter};
 use crate::layouts::Layout;
-
-const LARGE_IMAGE_BYTES: usize = 4 << 20;
-
-/// A graphics API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "these are their names")]
-pub enum Backend {
-    Vulkan,
-    Gl,
-    Dx12,
-    Metal,
-    WebGpu,
-}
-
-impl Backend {
-    fn flag(self) -> wgpu::Backends {
-        match self {
-            Self::Vulkan => wgpu::Backends::VULKAN,
-            Self::Gl => wgpu::Backends::GL,
-            Self::Dx12 => wgpu::Backends::DX12,
-            Self::Metal => wgpu::Backends::METAL,
-            Self::WebGpu => wgpu::Backends::BROWSER_WEBGPU,
-        }
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Vulkan => "Vulkan",
-            Self::Gl => "OpenGL",
-            Self::Dx12 => "Direct3D 12",
-            Self::Metal => "Metal",
-            Self::WebGpu => "WebGPU",
-        })
-    }
-}
-
-/// Which adapter to draw with. By default it is the best one: a GPU before a software rasteriser.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct GpuOptions {
-    /// Only this API.
-    pub backend: Option<Backend>,
-    /// Only the adapter at this index, best first, or one whose name holds this text in any letter case.
-    pub adapter: Option<String>,
-    /// Prefers the API that starts sooner to the one that draws faster, as suits a single picture.
-    pub quick_start: bool,
-}
-
-/// What draws the pictures.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Adapter {
-    /// As its driver gives it.
-    pub name: String,
-    /// The API that it is used through.
-    pub backend: Backend,
-    /// Whether it runs on the CPU.
-    pub is_software: bool,
-    /// The best compressed format that it reads, if it reads any.
-    pub block_format: Option<PixelFormat>,
-}
-
-impl fmt::Display for Adapter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.name, self.backend)
-    }
-}
+use crate::staging::{self, Staging};
 
 /// The features that are used where the adapter has them.
 pub(crate) const WANTED_FEATURES: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
@@ -90,6 +21,8 @@ pub(crate) struct Gpu {
     pub adapter: Adapter,
     pub limits: wgpu::Limits,
     failure: Arc<Mutex<Option<String>>>,
+    /// Only on a device of our own, since using it waits for all that was submitted.
+    staging: Option<Arc<Staging>>,
 }
 
 impl Gpu {
@@ -104,7 +37,7 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::new(format!("cannot open {}: {error}", adapter.get_info().name)))?;
-        let gpu = Self::on(device, queue);
+        let gpu = Self { staging: Some(Arc::default()), ..Self::on(device, queue) };
         // wgpu would panic on an error, and say nothing of a lost device.
         let failure = gpu.failure.clone();
         let keep = move |why: String| {
@@ -130,7 +63,7 @@ impl Gpu {
         // A software rasteriser would unpack a block for every texel that it reads.
         let block_format = blocks.find(|&format| !is_software && reads(&device, format));
         let adapter = Adapter { name: info.name, backend, is_software, block_format };
-        Self { limits: device.limits(), device, queue, adapter, failure: Arc::default() }
+        Self { limits: device.limits(), device, queue, adapter, failure: Arc::default(), staging: None }
     }
 
     /// Fails from the device's first error on, since nothing drawn after it can be trusted.
@@ -210,32 +143,36 @@ impl Gpu {
     }
 
     pub fn write_levels(&self, texture: &wgpu::Texture, layer: u32, levels: &[Blob]) {
-        (0..).zip(levels).for_each(|(level, texels)| self.write_rows(texture, [level, layer, 0], texels));
-        if levels[0].len() >= LARGE_IMAGE_BYTES {
-            // Sent now, so that its staging memory is freed and a model's images are never all held twice.
-            self.queue.submit([]);
-            // A software rasteriser has nothing to overlap the copy with.
-            let until =
-                if self.adapter.is_software { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
-            let _ = self.device.poll(until);
+        for (level, texels) in (0..).zip(levels) {
+            let is_staged = |staging: &Staging| {
+                texels.len() >= staging::LEAST_BYTES && staging.write(self, texture, [level, layer], texels).is_some()
+            };
+            if cfg!(target_family = "wasm") || !self.staging.as_deref().is_some_and(is_staged) {
+                self.write_rows(texture, [level, layer, 0], texels);
+            }
         }
     }
 
     /// Writes whole rows of `bytes` into one level and layer, from `first_row` on.
     pub fn write_rows(&self, texture: &wgpu::Texture, [level, layer, first_row]: [u32; 3], bytes: &[u8]) {
-        let format = texture.format();
-        let size = texture.size().mip_level_size(level, wgpu::TextureDimension::D2).physical_size(format);
-        let (block_side, block_bytes) = (format.block_dimensions().0, format.block_copy_size(None).unwrap_or(4));
-        let row_bytes = size.width / block_side * block_bytes;
-        let height = (bytes.len() / row_bytes as usize) as u32 * block_side;
+        let (width, block_side, row_bytes) = row_of(texture, level);
+        let height = (bytes.len() / row_bytes) as u32 * block_side;
         let origin = wgpu::Origin3d { x: 0, y: first_row, z: layer };
         self.queue.write_texture(
             wgpu::TexelCopyTextureInfo { mip_level: level, origin, ..texture.as_image_copy() },
             bytes,
-            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None },
-            wgpu::Extent3d { width: size.width, height, depth_or_array_layers: 1 },
+            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes as u32), rows_per_image: None },
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
     }
+}
+
+/// Of one row of a level's blocks: its width and height in texels, and its bytes.
+pub(crate) fn row_of(texture: &wgpu::Texture, level: u32) -> (u32, u32, usize) {
+    let format = texture.format();
+    let width = texture.size().mip_level_size(level, wgpu::TextureDimension::D2).physical_size(format).width;
+    let (block_side, block_bytes) = (format.block_dimensions().0, format.block_copy_size(None).unwrap_or(4));
+    (width, block_side, (width / block_side * block_bytes) as usize)
 }
 
 pub(crate) fn texture_descriptor(
@@ -276,79 +213,4 @@ pub(crate) fn reads(device: &wgpu::Device, format: PixelFormat) -> bool {
     // Compressed textures come out black through wgpu's OpenGL back end on NVIDIA.
     let is_gl = device.adapter_info().backend == wgpu::Backend::Gl;
     !is_gl && device.features().contains(texture_format(format, false).required_features())
-}
-
-/// Starting an API takes up to a tenth of a second, so each is started only if those before it had no GPU.
-fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error> {
-    let backends = match options.backend {
-        Some(backend) => vec![backend],
-        None if cfg!(target_vendor = "apple") => vec![Backend::Metal],
-        None if cfg!(windows) => vec![Backend::Dx12, Backend::Vulkan, Backend::Gl],
-        // Mesa's software Vulkan starts a new pass over the picture for every material, which doubles time and memory.
-        None if (options.quick_start || !may_have_gpu()) && options.adapter.is_none() => {
-            vec![Backend::Gl, Backend::Vulkan]
-        }
-        None => vec![Backend::Vulkan, Backend::Gl],
-    };
-    let (mut software, mut names) = (None, Vec::new());
-    for &backend in &backends {
-        let adapters = adapters_of(backend);
-        let chosen = adapters.iter().enumerate().find(|(index, adapter)| match options.adapter.as_deref() {
-            None => true,
-            Some(choice) => match choice.parse::<usize>() {
-                Ok(wanted) => wanted == names.len() + index,
-                Err(_) => adapter.get_info().name.to_lowercase().contains(&choice.to_lowercase()),
-            },
-        });
-        if let Some((_, adapter)) = chosen {
-            if adapter.get_info().device_type != wgpu::DeviceType::Cpu || options.adapter.is_some() || !may_have_gpu() {
-                return Ok(adapter.clone());
-            }
-            software = software.filter(|_| backend != Backend::Gl).or(Some(adapter.clone()));
-        }
-        names.extend(adapters.iter().map(|adapter| format!("{} ({backend})", adapter.get_info().name)));
-    }
-    software.ok_or_else(|| match &options.adapter {
-        Some(choice) if !names.is_empty() => {
-            let listed: Vec<_> = names.iter().enumerate().map(|(index, name)| format!("{index}: {name}")).collect();
-            Error::new(format!("no adapter is {choice:?}; there are {}", listed.join(", ")))
-        }
-        _ => no_adapter(&backends),
-    })
-}
-
-/// Best first.
-fn adapters_of(backend: Backend) -> Vec<wgpu::Adapter> {
-    // No flags: with `VALIDATION_INDIRECT_CALL`, NVIDIA's OpenGL loses the device as it is made.
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends: backend.flag(),
-        flags: wgpu::InstanceFlags::empty(),
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(backend.flag()));
-    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
-        wgpu::DeviceType::DiscreteGpu => 0,
-        wgpu::DeviceType::Cpu => 2,
-        _ => 1,
-    });
-    adapters
-}
-
-/// On Linux every GPU driver needs one of these devices, so without them no other API is worth starting.
-fn may_have_gpu() -> bool {
-    let devices = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/kgsl-3d0", "/dev/mali0", "/dev/nvhost-ctrl"];
-    !cfg!(target_os = "linux") || devices.iter().any(|device| std::path::Path::new(device).exists())
-}
-
-fn no_adapter(backends: &[Backend]) -> Error {
-    let names: Vec<String> = backends.iter().map(Backend::to_string).collect();
-    let advice = if !wgpu::Instance::enabled_backend_features().intersects(backends[0].flag()) {
-        "This system does not have that API."
-    } else if cfg!(target_os = "linux") {
-        "Install your GPU's driver, or Mesa's software drivers. On Debian and Ubuntu: \
-         apt-get install mesa-vulkan-drivers libvulkan1 libegl1 libgl1-mesa-dri"
-    } else {
-        "Install or update your GPU's driver."
-    };
-    Error::new(format!("there is no {} adapter to draw with. {advice}", names.join(" or "))).with_code("NO_ADAPTER")
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
+mod adapter;
 mod backdrop;
 mod batches;
 mod draws;
@@ -31,15 +32,16 @@ mod readback;
 mod renderer;
 mod shader;
 mod shadows;
+mod staging;
 mod surfaces;
 mod view;
 mod viewpoint;
 pub mod wgpu30;
 
+pub use adapter::{Adapter, Backend, GpuOptions};
 pub use environment::Environment;
 pub use figure::{Change, Figure};
 pub use framing::Framing;
-pub use gpu::{Adapter, Backend, GpuOptions};
 pub use offscreen::Picture;
 pub use prepare::images::{ImageUses, PreparedImage};
 pub use prepare::{Prepared, UploadedImages};

@@ -141,7 +141,7 @@ fn a_model_that_takes_too_long_is_given_up_on() {
 fn a_crash_is_blamed_on_the_model_that_was_being_drawn() {
     let folder = collection();
     add_slow_model(folder.path());
-    // The largest are drawn first, so once this one is reported, the slow one is being drawn.
+    // The largest is drawn first and then the smallest, so once three are reported, the slow one is being drawn.
     let mut padded = std::fs::OpenOptions::new().append(true).open(folder.path().join("in/a/Box.gltf")).unwrap();
     padded.write_all(&vec![b' '; 4 << 20]).unwrap();
     let mut parent =
@@ -150,7 +150,7 @@ fn a_crash_is_blamed_on_the_model_that_was_being_drawn() {
             .unwrap();
     let lines =
         || std::fs::read_to_string(folder.path().join("out/report.jsonl")).map_or(0, |text| text.lines().count());
-    while lines() < 1 && parent.try_wait().unwrap().is_none() {
+    while lines() < 3 && parent.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(50));
     }
     assert!(

@@ -68,3 +68,24 @@ fn thousands_of_small_meshes_take_a_draw_for_each_material_and_still_move_one_by
         assert!((0..16 * 64).all(|at| strip.pixel(at % 16, at / 16) == whole.pixel(24 + at % 16, at / 16)));
     });
 }
+
+#[test]
+fn a_frame_that_is_submitted_in_parts_keeps_its_colour_and_depth() {
+    // Each material's squares are a share of their own on a software rasteriser. The nearest are drawn first.
+    let scene = scene(|data| {
+        for (layer, color) in [RED, GREEN, BLUE].into_iter().enumerate() {
+            let mesh = mesh(data, square(), unlit(color));
+            data.add(Node::with_mesh(mesh, at([0.0, 0.0, -(layer as f32)], 0.5 * (layer + 1) as f32)));
+            (0..6000).for_each(|_| _ = data.add(Node::with_mesh(mesh, at([0.0, 0.0, -5.0], 0.001))));
+        }
+    });
+    on_each_backend(|renderer| {
+        for samples in [1, 4] {
+            let mut view = plain();
+            view.samples = samples;
+            let picture = draw(renderer, &scene, &view);
+            let seen = [0.0, 0.75, 1.25, 1.75].map(|x| pixel(&picture, x, 0.0));
+            assert_eq!(seen, [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], BLACK]);
+        }
+    });
+}

@@ -138,3 +138,22 @@ fn a_missing_image_leaves_the_plain_colour() {
     let scene = swatch(|data| unlit(GREEN).with_texture(Slot::BaseColor, TextureRef::new(data.add(Image::default()))));
     on_each_backend(|renderer| assert_light(&draw(renderer, &scene, &plain()), [0.0; 2], [0.0, 1.0, 0.0]));
 }
+
+#[test]
+fn a_large_image_arrives_whole_whatever_its_width() {
+    // More than one staging buffer holds, with rows that need padding.
+    let (width, height) = (1100, 1500);
+    let corner =
+        |at: u32| [u8::from(at % width >= width / 2) * 255, u8::from(at / width >= height / 4 * 3) * 255, 0, 255];
+    let texels: Vec<_> = (0..width * height).map(corner).collect();
+    let scene = swatch(|data| {
+        let mut sharp = texture(data, width, &texels);
+        sharp.sampler.minify = Some(Filter::Nearest);
+        unlit(WHITE).with_texture(Slot::BaseColor, sharp)
+    });
+    on_each_backend(|renderer| {
+        let picture = draw(renderer, &scene, &plain());
+        let seen = [[-0.9, 0.9], [0.9, -0.45], [-0.1, -0.55], [0.1, -0.95]].map(|[x, y]| pixel(&picture, x, y));
+        assert_eq!(seen, [BLACK, [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]]);
+    });
+}

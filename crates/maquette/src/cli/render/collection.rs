@@ -25,9 +25,6 @@ const WORKER_VARIABLE: &str = "MAQUETTE_RENDER_WORKER";
 /// A device that takes longer than this to start never will.
 const LONGEST_START: Duration = Duration::from_secs(120);
 
-/// Among this many models, the largest are begun first.
-const SORTED_TOGETHER: usize = 256;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Collections")]
 #[group(skip)]
@@ -108,9 +105,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let total = entries.len();
     entries.retain(|entry| !done.contains(entry.name.as_str()));
 
-    // They are then decoded while the device starts, and the run does not end with one core still busy.
-    let size = |entry: &Entry| std::cmp::Reverse(entry.path.metadata().map_or(0, |file| file.len()));
-    entries.chunks_mut(SORTED_TOGETHER).for_each(|together| together.sort_by_cached_key(size));
+    let entries = listing::in_working_order(entries);
 
     let bar = terminal::progress_bar(entries.len(), "models");
     let mut run = Run {

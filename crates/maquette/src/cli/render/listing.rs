@@ -21,6 +21,22 @@ pub fn below(folder: &Path) -> Result<Vec<Entry>, Error> {
     Ok(models_below(folder, None)?.into_iter().map(entry).collect())
 }
 
+/// Of every 256 models the largest are begun first, so that they are decoded while the device starts and the run does
+/// not end with one core still busy. Three of the smallest follow each, so that the largest are not all held at once.
+pub fn in_working_order(entries: Vec<Entry>) -> Vec<Entry> {
+    let (mut ordered, mut entries) = (Vec::with_capacity(entries.len()), entries.into_iter());
+    while entries.len() > 0 {
+        let mut together: Vec<_> = entries.by_ref().take(256).collect();
+        together.sort_by_cached_key(|entry| entry.path.metadata().map_or(0, |file| file.len()));
+        let mut by_size = together.into_iter();
+        while let Some(largest) = by_size.next_back() {
+            ordered.push(largest);
+            ordered.extend(by_size.by_ref().take(3));
+        }
+    }
+    ordered
+}
+
 /// The models that `list` names, one a line, relative to `folder` if there is one. `-` is standard input.
 pub fn listed(list: &Path, folder: Option<&Path>) -> Result<Vec<Entry>, Error> {
     let mut bytes = Vec::new();

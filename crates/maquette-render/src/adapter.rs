@@ -1,0 +1,148 @@
+//! Chooses the adapter to draw with.
+
+use std::fmt;
+
+use maquette_scene::{Error, PixelFormat};
+
+/// A graphics API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "these are their names")]
+pub enum Backend {
+    Vulkan,
+    Gl,
+    Dx12,
+    Metal,
+    WebGpu,
+}
+
+impl Backend {
+    fn flag(self) -> wgpu::Backends {
+        match self {
+            Self::Vulkan => wgpu::Backends::VULKAN,
+            Self::Gl => wgpu::Backends::GL,
+            Self::Dx12 => wgpu::Backends::DX12,
+            Self::Metal => wgpu::Backends::METAL,
+            Self::WebGpu => wgpu::Backends::BROWSER_WEBGPU,
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Vulkan => "Vulkan",
+            Self::Gl => "OpenGL",
+            Self::Dx12 => "Direct3D 12",
+            Self::Metal => "Metal",
+            Self::WebGpu => "WebGPU",
+        })
+    }
+}
+
+/// Which adapter to draw with. By default it is the best one: a GPU before a software rasteriser.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GpuOptions {
+    /// Only this API.
+    pub backend: Option<Backend>,
+    /// Only the adapter at this index, best first, or one whose name holds this text in any letter case.
+    pub adapter: Option<String>,
+    /// Prefers the API that starts sooner to the one that draws faster, as suits a single picture.
+    pub quick_start: bool,
+}
+
+/// What draws the pictures.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// As its driver gives it.
+    pub name: String,
+    /// The API that it is used through.
+    pub backend: Backend,
+    /// Whether it runs on the CPU.
+    pub is_software: bool,
+    /// The best compressed format that it reads, if it reads any.
+    pub block_format: Option<PixelFormat>,
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name, self.backend)
+    }
+}
+
+/// Starting an API takes up to a tenth of a second, so each is started only if those before it had no GPU.
+pub(crate) fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error> {
+    let backends = match options.backend {
+        Some(backend) => vec![backend],
+        None if cfg!(target_vendor = "apple") => vec![Backend::Metal],
+        None if cfg!(windows) => vec![Backend::Dx12, Backend::Vulkan, Backend::Gl],
+        // Mesa's software Vulkan starts a new pass over the picture for every material, which doubles time and memory.
+        None if (options.quick_start || !may_have_gpu()) && options.adapter.is_none() => {
+            vec![Backend::Gl, Backend::Vulkan]
+        }
+        None => vec![Backend::Vulkan, Backend::Gl],
+    };
+    let (mut software, mut names) = (None, Vec::new());
+    for &backend in &backends {
+        let adapters = adapters_of(backend);
+        let chosen = adapters.iter().enumerate().find(|(index, adapter)| match options.adapter.as_deref() {
+            None => true,
+            Some(choice) => match choice.parse::<usize>() {
+                Ok(wanted) => wanted == names.len() + index,
+                Err(_) => adapter.get_info().name.to_lowercase().contains(&choice.to_lowercase()),
+            },
+        });
+        if let Some((_, adapter)) = chosen {
+            if adapter.get_info().device_type != wgpu::DeviceType::Cpu || options.adapter.is_some() || !may_have_gpu() {
+                return Ok(adapter.clone());
+            }
+            software = software.filter(|_| backend != Backend::Gl).or(Some(adapter.clone()));
+        }
+        names.extend(adapters.iter().map(|adapter| format!("{} ({backend})", adapter.get_info().name)));
+    }
+    software.ok_or_else(|| match &options.adapter {
+        Some(choice) if !names.is_empty() => {
+            let listed: Vec<_> = names.iter().enumerate().map(|(index, name)| format!("{index}: {name}")).collect();
+            Error::new(format!("no adapter is {choice:?}; there are {}", listed.join(", ")))
+        }
+        _ => no_adapter(&backends),
+    })
+}
+
+/// Best first.
+fn adapters_of(backend: Backend) -> Vec<wgpu::Adapter> {
+    // No flags: with `VALIDATION_INDIRECT_CALL`, NVIDIA's OpenGL loses the device as it is made.
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends: backend.flag(),
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(backend.flag()));
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::Cpu => 2,
+        _ => 1,
+    });
+    adapters
+}
+
+/// On Linux every GPU driver needs one of these devices, so without them no other API is worth starting.
+fn may_have_gpu() -> bool {
+    let devices = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/kgsl-3d0", "/dev/mali0", "/dev/nvhost-ctrl"];
+    !cfg!(target_os = "linux") || devices.iter().any(|device| std::path::Path::new(device).exists())
+}
+
+fn no_adapter(backends: &[Backend]) -> Error {
+    let names: Vec<String> = backends.iter().map(Backend::to_string).collect();
+    let advice = if !wgpu::Instance::enabled_backend_features().intersects(backends[0].flag()) {
+        "This system does not have that API."
+    } else if cfg!(target_os = "linux") {
+        "Install your GPU's driver, or Mesa's software drivers. On Debian and Ubuntu: \
+         apt-get install mesa-vulkan-drivers libvulkan1 libegl1 libgl1-mesa-dri"
+    } else {
+        "Install or update your GPU's driver."
+    };
+    Error::new(format!("there is no {} adapter to draw with. {advice}", names.join(" or "))).with_code("NO_ADAPTER")
+}
