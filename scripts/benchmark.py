@@ -79,18 +79,9 @@ def collection(shared: Path) -> Path:
 
 
 def rendering(shared: Path, scale: float) -> str:
-    models, large = shared / "corpus/gltf", stress(shared, scale)
-    jobs: list[list[str | Path]] = [
-        ["process", models / "DamagedHelmet/DamagedHelmet.glb"],
-        ["process", models / "Fox/Fox.glb"],
-        ["batch", collection(shared), "--runs", "1", "--peers", "filly"],
-        ["frames", large / "many-nodes.glb", "--peers", "filly"],
-        ["frames", large / "many-meshes.gltf", "--peers", "filly"],
-        ["frames", large / "dense.glb", "--peers", "filly"],
-        ["frames", large / "crowd.glb", "--clip", "0", "--peers", "filly"],
-    ]
-    timer = [PYTHON, shared / "tools/time-renderers"]
-    return "\n".join(run(*timer, *job, "--memory-gb", "16") for job in jobs)
+    folders = [collection(shared), stress(shared, scale)]
+    timer = [PYTHON, ROOT / "scripts/time-rendering.py", shared / "tools/time-renderers"]
+    return run(*timer, *folders, "--bin", BUILT / "maquette")
 
 
 def fbx(shared: Path) -> str:

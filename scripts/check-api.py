@@ -49,7 +49,7 @@ def declarations(page: str) -> Iterator[str]:
 
 def present() -> set[str]:
     strict = {**os.environ, "RUSTDOCFLAGS": "-D warnings"}
-    command = ["cargo", "doc", "--release", "--locked", "--no-deps", "--lib", "--workspace"]
+    command = ["cargo", "doc", "--locked", "--no-deps", "--lib", "--workspace"]
     subprocess.run(command, cwd=ROOT, env=strict, check=True)
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version", "1"], cwd=ROOT)
     folder = Path(json.loads(metadata)["target_directory"]) / "doc/maquette"

@@ -20,13 +20,15 @@ distributes a binary must pass on. `scripts/licences.py` writes this page.
 
 def page() -> str:
     command = ["cargo", "tree", "--locked", "--edges", "normal", "--prefix", "none", "--format", "{p}|{l}"]
-    command += [f"--target={platform}" for platform in PLATFORMS] + ["-p", "maquette", "-p", "maquette-web"]
+    command += [f"--target={platform}" for platform in PLATFORMS]
+    native = subprocess.check_output([*command, "-p", "maquette"], cwd=ROOT, text=True)
+    browser = subprocess.check_output([*command, "--workspace"], cwd=ROOT / "crates/maquette-web", text=True)
     crates = defaultdict(set)
-    for line in filter(None, subprocess.check_output(command, cwd=ROOT, text=True).splitlines()):
+    for line in filter(None, (native + browser).splitlines()):
         package, licence = line.removesuffix(" (*)").split("|")
-        if not licence:
+        if not licence and str(ROOT) not in package:
             sys.exit(f"{package} states no licence")
-        if not package.startswith("maquette"):
+        if str(ROOT) not in package:
             choices = [licence] if "(" in licence else licence.replace("/", " OR ").split(" OR ")
             crates[" OR ".join(sorted(map(str.strip, choices)))].add(package.split()[0])
     entries = (f"- **{licence}**: {', '.join(sorted(names))}" for licence, names in sorted(crates.items()))
