@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "interface/library.txt"
 # Marker traits that programs do not name, and that come and go with the compiler.
-UNSTABLE_TRAITS = ("Freeze", "UnsafeUnpin", "StructuralPartialEq", "TrivialClone")
+UNSTABLE_TRAITS = ("Freeze", "Unpin", "UnwindSafe", "StructuralPartialEq", "TrivialClone")
 
 
 def plain(markup: str) -> str:
@@ -39,7 +39,10 @@ def declarations(page: str) -> Iterator[str]:
             fields = re.findall(r'class="section-header">.*?<code>(.*?)</code>', below)
             yield plain(field or " ".join([variant, *fields]))
     else:
-        yield whole
+        # A trait may gain methods that have a body.
+        required, *provided = re.split(r" // Provided methods? ", whole)
+        yield required.removesuffix(" }") if whole.startswith("pub trait") else required
+        yield from re.findall(r"fn .*? \{ \.\.\. \}", "".join(provided))
     own = page.split('<h2 id="deref-methods')[0].split('<h2 id="trait-implementations"')[0]
     yield from map(plain, re.findall(r'<h4 class="code-header">(pub .*?)</h4>', own, re.DOTALL))
     for header in map(plain, re.findall(r'<h3 class="code-header">(impl.*?)</h3>', page, re.DOTALL)):
@@ -52,10 +55,15 @@ def present() -> set[str]:
     command = ["cargo", "doc", "--locked", "--no-deps", "--lib", "--workspace"]
     subprocess.run(command, cwd=ROOT, env=strict, check=True)
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version", "1"], cwd=ROOT)
-    folder = Path(json.loads(metadata)["target_directory"]) / "doc/maquette"
-    names = re.findall(r'<li><a href="([^"]+)">([^<]+)</a>', (folder / "all.html").read_text())
-    pages = {name: (folder / file).read_text() for file, name in names if file.endswith(".html")}
-    return {f"{name}: {line}" for name, page in pages.items() for line in declarations(page)}
+    folder = Path(json.loads(metadata)["target_directory"]) / "doc"
+    lines = set()
+    for file, name in re.findall(r'<li><a href="([^"#]+\.html)">([^<]+)</a>', (folder / "maquette/all.html").read_text()):
+        if not name.startswith("wgpu30::wgpu::"):
+            # Only the page of the crate that defines an item has the `Item` of an `impl Iterator`.
+            pages = (folder / crate / file for crate in ["maquette_scene", "maquette_io", "maquette_render", "maquette"])
+            page = next(page for page in pages if page.exists())
+            lines.update(f"{name}: {line}" for line in declarations(page.read_text()))
+    return lines
 
 
 def main() -> int:

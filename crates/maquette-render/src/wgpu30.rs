@@ -3,6 +3,7 @@
 //! This is the only place where wgpu's types appear, so that another module can serve a later version beside it.
 
 use maquette_scene::{Attribute, Error, VertexLayout};
+#[doc(no_inline)]
 pub use wgpu;
 
 use crate::encode::Canvas;
