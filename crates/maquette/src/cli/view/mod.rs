@@ -14,6 +14,7 @@ mod tree;
 mod viewer;
 mod viewport;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -43,18 +44,31 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         };
         why.map_or(Ok(()), |why| Err(Error::new(why).in_file(file.display())))?;
     }
+    hush_winit();
     let event_loop = connect()?;
     let mut app = app::App::new(args, event_loop.create_proxy())?;
-    event_loop.run_app(&mut app).map_err(|error| Error::new(format!("the display failed: {error}")))?;
+    let Ok(ran) = catch_unwind(AssertUnwindSafe(|| event_loop.run_app(&mut app))) else {
+        // Its surface is on a window that may be gone.
+        std::mem::forget(app);
+        return Err(Error::new("the window failed, or another program destroyed it"));
+    };
+    ran.map_err(|error| Error::new(format!("the display failed: {error}")))?;
     app.finish()
 }
 
+/// winit panics where it lacks one of X11's libraries, or finds its window gone. Both are told as errors.
+fn hush_winit() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("winit-") || place.file().contains("xkbcommon"))
+        {
+            usual(panic);
+        }
+    }));
+}
+
 fn connect() -> Result<EventLoop<reader::Report>, Error> {
-    // winit panics where it lacks one of X11's libraries.
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| ()));
-    let connected = std::panic::catch_unwind(|| EventLoop::with_user_event().build());
-    std::panic::set_hook(hook);
+    let connected = catch_unwind(|| EventLoop::with_user_event().build());
     let why = match (connected, std::env::var("DISPLAY").unwrap_or_default()) {
         (Ok(Ok(event_loop)), _) => return Ok(event_loop),
         (Ok(Err(error)), _) if cfg!(any(windows, target_vendor = "apple")) => error.to_string(),

@@ -212,8 +212,12 @@ impl Desktop {
     }
 
     /// Closes the window as a window manager does, and gives the exit code.
-    pub fn close(mut self) -> Option<i32> {
+    pub fn close(self) -> Option<i32> {
         self.send("WM_PROTOCOLS", [self.atom("WM_DELETE_WINDOW"), 0, 0, 0, 0]);
+        self.exit_code()
+    }
+
+    pub fn exit_code(mut self) -> Option<i32> {
         patiently(|| self.viewer.0.try_wait().unwrap()).expect("the viewer to end").code()
     }
 }

@@ -189,6 +189,17 @@ fn a_bad_file_is_told_of_and_another_can_be_dropped() {
 }
 
 #[test]
+fn a_window_that_is_destroyed_while_it_plays_is_no_crash() {
+    let folder = TempDir::new().unwrap();
+    save(&sliding_cube(), &folder.path().join("cube.glb"));
+    let mut desktop = Desktop::open(folder.path(), &format!("view cube.glb {OPTIONS}"));
+    desktop.expect("the cube", |shot| shot.count(PURE_RED) > 0);
+    desktop.act("windowclose WINDOW");
+    // It is an error only if the window goes in the middle of a frame.
+    assert!(matches!(desktop.exit_code(), Some(0 | 1)));
+}
+
+#[test]
 fn with_no_display_it_points_to_render() {
     let folder = TempDir::new().unwrap();
     save(&sliding_cube(), &folder.path().join("cube.glb"));

@@ -19,7 +19,9 @@ pub fn list(ui: &mut Ui, model: &mut Model, height: f32) {
     area.show_rows(ui, ROW_HEIGHT, 1 + scene.clips.len(), |ui, rows| {
         for clip in rows.map(|row| row.checked_sub(1).map(Id::<Clip>::new)) {
             let (name, length) = clip.map_or(("Rest pose".to_owned(), String::new()), |id| {
-                (label("clip", id.index(), scene[id].name.as_deref()), format!("{:.2} s", scene[id].duration()))
+                // Blender puts the armature's name in front of every take's, which would leave no room for the rest.
+                let name = scene[id].name.as_deref().and_then(|name| name.rsplit('|').next());
+                (label("clip", id.index(), name), format!("{:.2} s", scene[id].duration()))
             });
             let row = Button::selectable(clip == player.clip(), name).right_text(RichText::new(length).weak());
             if ui.add_sized([ui.available_width(), ROW_HEIGHT], row).clicked() {
