@@ -43,7 +43,12 @@ pub fn options() -> BTreeSet<String> {
                 lines.insert(format!("{option} takes {}", if usage.contains('<') { "a value" } else { "nothing" }));
                 let choices = noted("[possible values: ").into_iter().flat_map(|choices| choices.split(", "));
                 lines.extend(choices.map(|choice| format!("{option} may be {choice}")));
-                lines.extend(noted("[default: ").map(|default| format!("{option} defaults to {default}")));
+                // Those of several words are descriptions, which may be reworded.
+                lines.extend(
+                    noted("[default: ")
+                        .filter(|default| !default.contains(' '))
+                        .map(|default| format!("{option} defaults to {default}")),
+                );
                 lines.insert(option);
             }
         }
