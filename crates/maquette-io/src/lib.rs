@@ -4,6 +4,7 @@
 
 #[cfg(feature = "zip")]
 mod archive;
+mod codec;
 mod context;
 mod cooked;
 #[cfg(feature = "fbx")]
@@ -15,18 +16,23 @@ mod json;
 mod limits;
 mod loader;
 mod memory;
+mod options;
 mod sniff;
 mod source;
+mod used_images;
 mod validate;
 #[cfg(maquette_web)]
 pub mod web;
 mod whole_file;
 mod write;
 
-pub use images::{ImageHeader, UndecodedImages, decode_hdr, image_header};
+pub use codec::Codec;
+pub use images::{ImageHeader, decode_hdr, image_header};
 pub use limits::Limits;
-pub use loader::{Codec, Loader, Parsed, load};
+pub use loader::{Parsed, load};
+pub use options::Loader;
 pub use source::{MemorySource, Source};
+pub use used_images::UndecodedImages;
 pub use validate::advice;
 pub use whole_file::write_whole;
 pub use write::{FileFormat, Writer};

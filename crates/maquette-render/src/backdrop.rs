@@ -2,8 +2,9 @@
 
 use crate::encode::{Canvas, color_pass};
 use crate::gpu::{Gpu, texture_descriptor, whole_view};
+use crate::keys::Attachments;
 use crate::layouts::{DEPTH_FORMAT, Layouts};
-use crate::pipelines::{Attachments, plain_pipeline};
+use crate::pipelines::plain_pipeline;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 

@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 
 use crate::features::Features;
 use crate::gpu::Gpu;
+use crate::keys::{Program, ProgramId};
 use crate::layouts::Layouts;
 use crate::look::{Look, Solidity};
 use crate::model::Model;
-use crate::pipelines::{Pipelines, Program, ProgramId};
+use crate::pipelines::Pipelines;
 use crate::{Change, Figure, Object};
 
 /// Each takes four texels of a table that holds at most 2048 x 16384.

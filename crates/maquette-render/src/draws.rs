@@ -6,9 +6,9 @@ use glam::{Mat4, Vec4};
 use maquette_scene::Factor;
 
 use crate::batches::{Batch, Batches, Style};
+use crate::keys::{Phase, Sides};
 use crate::look::Solidity;
 use crate::model::Model;
-use crate::pipelines::{Phase, Sides};
 use crate::placements::{Extent, Placements, Presence};
 use crate::prepare::geometry::Part;
 

@@ -5,8 +5,9 @@ use maquette_scene::Topology;
 use crate::batches::Batches;
 use crate::draws::Draw;
 use crate::gpu::{Gpu, texture_descriptor, whole_view};
+use crate::keys::{Attachments, PipelineKey, Stage};
 use crate::model::Model;
-use crate::pipelines::{Attachments, PipelineKey, Pipelines, Stage};
+use crate::pipelines::Pipelines;
 
 /// What a pass draws into.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use maquette_scene::{Id, Material, Matrix, Node, Pose, Transform, Variant};
 
 /// A scene in a pose, placed in the world. Figures of one scene share its geometry, and are drawn instanced.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Figure<'a> {
     /// The pose, which knows its scene.
@@ -54,7 +54,7 @@ pub struct Change {
     /// Only this one of the node's instances.
     pub instance: Option<usize>,
     /// What it is drawn with, or `None` to hide it.
-    pub material: Option<Material>,
+    pub(crate) material: Option<Material>,
 }
 
 impl Change {

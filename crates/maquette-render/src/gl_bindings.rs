@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use glow::HasContext;
 use wgpu::BindingType;
 
-use crate::layouts::Layout;
+use crate::group_layout::Layout;
 
 /// Runs `create`, which makes one pipeline with the layouts `groups`.
 pub(crate) fn mended<T>(device: &wgpu::Device, groups: &[Option<&Layout>], create: impl FnOnce() -> T) -> T {

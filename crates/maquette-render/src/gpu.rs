@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use maquette_scene::{Blob, Error, PixelFormat};
 
 use crate::adapter::{Adapter, Backend, GpuOptions, find_adapter};
-use crate::layouts::Layout;
-use crate::staging::{self, Staging};
+use crate::group_layout::Layout;
+use crate::staging::{self, Staging, row_of};
 
 /// The features that are used where the adapter has them.
 pub(crate) const WANTED_FEATURES: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
@@ -145,7 +145,8 @@ impl Gpu {
     pub fn write_levels(&self, texture: &wgpu::Texture, layer: u32, levels: &[Blob]) {
         for (level, texels) in (0..).zip(levels) {
             let is_staged = |staging: &Staging| {
-                texels.len() >= staging::LEAST_BYTES && staging.write(self, texture, [level, layer], texels).is_some()
+                texels.len() >= staging::LEAST_BYTES
+                    && staging.write((&self.device, &self.queue), texture, [level, layer], texels).is_some()
             };
             if cfg!(target_family = "wasm") || !self.staging.as_deref().is_some_and(is_staged) {
                 self.write_rows(texture, [level, layer, 0], texels);
@@ -165,14 +166,6 @@ impl Gpu {
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
     }
-}
-
-/// Of one row of a level's blocks: its width and height in texels, and its bytes.
-pub(crate) fn row_of(texture: &wgpu::Texture, level: u32) -> (u32, u32, usize) {
-    let format = texture.format();
-    let width = texture.size().mip_level_size(level, wgpu::TextureDimension::D2).physical_size(format).width;
-    let (block_side, block_bytes) = (format.block_dimensions().0, format.block_copy_size(None).unwrap_or(4));
-    (width, block_side, (width / block_side * block_bytes) as usize)
 }
 
 pub(crate) fn texture_descriptor(

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::encode::color_pass;
 use crate::gpu::{Gpu, whole_view};
+use crate::keys::{Attachments, LightKinds};
 use crate::layouts::Layouts;
-use crate::pipelines::{Attachments, LightKinds, plain_pipeline};
+use crate::pipelines::plain_pipeline;
 use crate::shader::ground_shader;
 use crate::viewpoint::facing;
 

@@ -4,7 +4,7 @@ use maquette_scene::{Blob, Finding, Id, Image, PixelFormat, Pixels, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::gpu::{self, Gpu};
-use crate::prepare::images::{PreparedImage, is_opaque};
+use crate::image_uses::{PreparedImage, is_opaque};
 
 /// An image, and whether it is read as sRGB.
 pub(crate) type ImageUse = (Id<Image>, bool);

@@ -2,22 +2,14 @@
 //!
 //! Group 0 is the pass, 1 the lighting, 2 the material and 3 the model's deltas.
 
-use maquette_scene::Sampler;
+use maquette_scene::{Filter, Sampler, Wrap};
 use rustc_hash::FxHashMap;
 use wgpu::{BindingType, ShaderStages, TextureSampleType};
 
 use crate::gpu::{Gpu, whole_view};
-use crate::look::sampler_descriptor;
+use crate::group_layout::Layout;
 
 pub(crate) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
-
-#[derive(Clone)]
-pub(crate) struct Layout {
-    pub raw: wgpu::BindGroupLayout,
-    /// Of each binding, from 0. Only OpenGL, which some platforms lack, reads them.
-    #[allow(dead_code)]
-    pub types: Vec<BindingType>,
-}
 
 pub(crate) struct Layouts {
     pub pass: Layout,
@@ -110,5 +102,29 @@ fn layout(gpu: &Gpu, visibility: ShaderStages, types: impl IntoIterator<Item = B
     Layout {
         raw: gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries }),
         types,
+    }
+}
+
+pub(crate) fn sampler_descriptor(sampler: Sampler, most_anisotropy: u16) -> wgpu::SamplerDescriptor<'static> {
+    let is_smooth = |filter: Option<Filter>| filter != Some(Filter::Nearest);
+    let filter = |filter| if is_smooth(filter) { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
+    let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        _ => wgpu::AddressMode::Repeat,
+    });
+    let has_mipmaps = sampler.mipmaps.is_some() || sampler.minify.is_none();
+    let all_smooth = has_mipmaps && [sampler.magnify, sampler.minify, sampler.mipmaps].into_iter().all(is_smooth);
+    let blends_levels = has_mipmaps && is_smooth(sampler.mipmaps);
+    wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: filter(sampler.magnify),
+        min_filter: filter(sampler.minify),
+        mipmap_filter: if blends_levels { wgpu::MipmapFilterMode::Linear } else { wgpu::MipmapFilterMode::Nearest },
+        // Not zero, at which a texture would never count as minified.
+        lod_max_clamp: if has_mipmaps { 32.0 } else { 0.25 },
+        anisotropy_clamp: if all_smooth { most_anisotropy } else { 1 },
+        ..Default::default()
     }
 }

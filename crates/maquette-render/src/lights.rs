@@ -6,11 +6,12 @@ use maquette_scene::{Light, LightKind};
 
 use crate::environment::TILES;
 use crate::model::Model;
-use crate::shadows::MOST_TILES;
 use crate::{Figure, View};
 
 /// More than these go through the frame's table, which is slower to read.
 pub(crate) const UNIFORM_LIGHTS: usize = 16;
+/// Of the shadow map.
+pub(crate) const MOST_TILES: usize = 64;
 
 /// The shader's `Light`.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,11 +1,11 @@
 //! A material on the GPU.
 
-use maquette_scene::{AlphaMode, Factor, Filter, Material, Sampler, Shading, Slot, TextureRef, Wrap};
+use maquette_scene::{AlphaMode, Factor, Material, Shading, Slot, TextureRef};
 
 use crate::features::Features;
 use crate::gpu::Gpu;
 use crate::images::Images;
-use crate::layouts::Layouts;
+use crate::layouts::{Layouts, sampler_descriptor};
 
 /// The shader's `SOLID_ALPHA`.
 const SOLID_ALPHA: f32 = 0.995;
@@ -98,29 +98,5 @@ fn solidity(material: &Material, features: &Features, images: &mut Images) -> So
         Solidity::Everywhere
     } else {
         Solidity::InPlaces
-    }
-}
-
-pub(crate) fn sampler_descriptor(sampler: Sampler, most_anisotropy: u16) -> wgpu::SamplerDescriptor<'static> {
-    let is_smooth = |filter: Option<Filter>| filter != Some(Filter::Nearest);
-    let filter = |filter| if is_smooth(filter) { wgpu::FilterMode::Linear } else { wgpu::FilterMode::Nearest };
-    let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-        _ => wgpu::AddressMode::Repeat,
-    });
-    let has_mipmaps = sampler.mipmaps.is_some() || sampler.minify.is_none();
-    let all_smooth = has_mipmaps && [sampler.magnify, sampler.minify, sampler.mipmaps].into_iter().all(is_smooth);
-    let blends_levels = has_mipmaps && is_smooth(sampler.mipmaps);
-    wgpu::SamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter: filter(sampler.magnify),
-        min_filter: filter(sampler.minify),
-        mipmap_filter: if blends_levels { wgpu::MipmapFilterMode::Linear } else { wgpu::MipmapFilterMode::Nearest },
-        // Not zero, at which a texture would never count as minified.
-        lod_max_clamp: if has_mipmaps { 32.0 } else { 0.25 },
-        anisotropy_clamp: if all_smooth { most_anisotropy } else { 1 },
-        ..Default::default()
     }
 }

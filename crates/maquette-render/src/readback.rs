@@ -89,3 +89,9 @@ impl<T> Readback<T> {
         Ok((self.finish)(bytes))
     }
 }
+
+impl<T> std::fmt::Debug for Readback<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Readback").finish_non_exhaustive()
+    }
+}

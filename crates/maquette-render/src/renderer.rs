@@ -4,15 +4,15 @@ use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData};
 
 use crate::backdrop::Backdrop;
 use crate::batches::Batches;
+use crate::canvases::Offscreen;
 use crate::frame_data::FrameData;
 use crate::gpu::Gpu;
 use crate::ground::Ground;
 use crate::layouts::Layouts;
 use crate::model::Model;
-use crate::offscreen::Offscreen;
 use crate::pipelines::Pipelines;
 use crate::placements::Placements;
-use crate::{Adapter, Backend, GpuOptions, Prepared};
+use crate::{Adapter, Backend, GpuOptions, Prepared, PreparedImage, UploadedImages};
 
 /// Draws figures. It uploads a scene when it first meets it, and holds it until [`Renderer::remove`].
 pub struct Renderer {
@@ -34,7 +34,7 @@ pub struct Renderer {
 /// What the last frame took, and what the renderer holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Stats {
+pub struct RenderStats {
     /// The last frame's draw calls for meshes, in all of its passes.
     pub draws: usize,
     /// The triangles of those draws.
@@ -101,6 +101,12 @@ impl Renderer {
         self.gpu.check()
     }
 
+    /// Uploads `image` now, so that its memory is free for the next.
+    #[doc(hidden)]
+    pub fn upload_image(&self, image: PreparedImage, uploaded: &mut UploadedImages) {
+        uploaded.0.upload(&self.gpu, image);
+    }
+
     /// Lets go of `scene` and of its memory on the GPU, and says whether it held it.
     pub fn remove(&mut self, scene: &Scene) -> bool {
         let Some(index) = self.find(scene) else { return false };
@@ -128,9 +134,9 @@ impl Renderer {
     }
 
     /// The counts of the last frame, and the sizes of what is held.
-    pub fn stats(&self) -> Stats {
+    pub fn stats(&self) -> RenderStats {
         let total = |of: fn(&Model) -> u64| self.models.iter().map(of).sum();
-        Stats {
+        RenderStats {
             draws: self.last_frame.0,
             triangles: self.last_frame.1,
             is_blank: self.last_frame.2,
@@ -167,5 +173,11 @@ impl Renderer {
             Some(index) => Ok(index),
             None => self.add(Prepared::new(scene)).map(|()| self.models.len() - 1),
         }
+    }
+}
+
+impl std::fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Renderer").field("adapter", self.adapter()).finish_non_exhaustive()
     }
 }

@@ -8,7 +8,7 @@ use maquette_scene::{AlphaMode, Attribute, AttributeLayout, Component, Factor, S
 
 use crate::features::{Features, LOBES};
 use crate::gpu::Gpu;
-use crate::pipelines::{LightKinds, Phase, Program, Stage};
+use crate::keys::{LightKinds, Phase, Program, Stage};
 use crate::{Show, ToneMap};
 
 pub(crate) const PLACEMENT_LOCATION: u32 = 0;

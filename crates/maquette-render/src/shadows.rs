@@ -5,10 +5,9 @@ use glam::{Mat4, Vec3, Vec4};
 use maquette_scene::{Bounds, LightKind};
 
 use crate::framing::corners;
-use crate::lights::{PlacedLight, ShadowTile};
+use crate::lights::{MOST_TILES, PlacedLight, ShadowTile};
 use crate::viewpoint::facing;
 
-pub(crate) const MOST_TILES: usize = 64;
 /// Texels kept clear at a tile's edge, for the filter and the lift off the surface.
 const BORDER: f32 = 8.0;
 /// A spot wider than this is shadowed like a point light, since one perspective cannot cover it well.

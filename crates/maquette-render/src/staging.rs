@@ -4,8 +4,6 @@
 
 use std::sync::{Mutex, PoisonError, mpsc};
 
-use crate::gpu::Gpu;
-
 const BUFFER_BYTES: usize = 4 << 20;
 /// For less than this, a submission of its own costs more than it saves.
 pub(crate) const LEAST_BYTES: usize = 1 << 20;
@@ -16,19 +14,25 @@ pub(crate) struct Staging(Mutex<Vec<wgpu::Buffer>>);
 
 impl Staging {
     /// Fills one level and layer, and waits until that is done. It gives up only if the device has failed.
-    pub fn write(&self, gpu: &Gpu, texture: &wgpu::Texture, [level, layer]: [u32; 2], texels: &[u8]) -> Option<()> {
+    pub fn write(
+        &self,
+        (device, queue): (&wgpu::Device, &wgpu::Queue),
+        texture: &wgpu::Texture,
+        [level, layer]: [u32; 2],
+        texels: &[u8],
+    ) -> Option<()> {
         let spares = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = spares().pop();
         let buffer = spare.unwrap_or_else(|| {
             let (size, usage) = (BUFFER_BYTES as u64, wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC);
-            gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some("staging"),
                 size,
                 usage,
                 mapped_at_creation: true,
             })
         });
-        let (width, block_side, row_bytes) = crate::gpu::row_of(texture, level);
+        let (width, block_side, row_bytes) = row_of(texture, level);
         let stride = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
         let rows_a_band = BUFFER_BYTES / stride;
         for (number, band) in texels.chunks(rows_a_band * row_bytes).enumerate() {
@@ -42,7 +46,7 @@ impl Staging {
             let layout =
                 wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride as u32), rows_per_image: None };
             let origin = wgpu::Origin3d { x: 0, y: (number * rows_a_band) as u32 * block_side, z: layer };
-            let mut encoder = gpu.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+            let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
             encoder.copy_buffer_to_texture(
                 wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
                 wgpu::TexelCopyTextureInfo { mip_level: level, origin, ..texture.as_image_copy() },
@@ -52,13 +56,20 @@ impl Staging {
                     depth_or_array_layers: 1,
                 },
             );
-            let (submission_index, (sender, remapped)) = (Some(gpu.queue.submit([encoder.finish()])), mpsc::channel());
+            let (submission_index, (sender, remapped)) = (Some(queue.submit([encoder.finish()])), mpsc::channel());
             buffer.map_async(wgpu::MapMode::Write, .., move |outcome| drop(sender.send(outcome)));
-            gpu.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).ok()?;
-            gpu.check().ok()?;
+            device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).ok()?;
             remapped.recv().ok()?.ok()?;
         }
         spares().push(buffer);
         Some(())
     }
+}
+
+/// Of one row of a level's blocks: its width and height in texels, and its bytes.
+pub(crate) fn row_of(texture: &wgpu::Texture, level: u32) -> (u32, u32, usize) {
+    let format = texture.format();
+    let width = texture.size().mip_level_size(level, wgpu::TextureDimension::D2).physical_size(format).width;
+    let (block_side, block_bytes) = (format.block_dimensions().0, format.block_copy_size(None).unwrap_or(4));
+    (width, block_side, (width / block_side * block_bytes) as usize)
 }

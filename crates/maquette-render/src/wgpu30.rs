@@ -9,7 +9,8 @@ pub use wgpu;
 use crate::encode::Canvas;
 use crate::frame::Owner;
 use crate::gpu::{Gpu, WANTED_FEATURES};
-use crate::pipelines::{Attachments, vertex_format};
+use crate::keys::Attachments;
+use crate::pipelines::vertex_format;
 use crate::{Figure, Renderer, View};
 
 /// The features that the renderer uses where a device has them. It needs none.

@@ -20,8 +20,10 @@ mod mipmaps;
 mod node;
 mod process;
 mod scene;
+mod scene_data;
 mod stream;
 mod texture;
+mod transform;
 mod upload_plan;
 mod vertices;
 
@@ -34,18 +36,20 @@ pub use finding::{Error, Finding, Severity};
 pub use graphics_apis::{Direct3dElement, GraphicsApi, OpenGlAttribute, Unfetchable, WebGpuAttribute, WebGpuBuffer};
 pub use id::Id;
 pub use light::{Light, LightKind};
-pub use material::{AlphaMode, Material, Shading};
+pub use material::{AlphaMode, Material, Shading, Variant};
 pub use material_tables::{Factor, FactorInfo, Slot, SlotInfo};
 pub use mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
 pub use metadata::Metadata;
-pub use node::{Instances, Matrix, Node, RootSet, Skin, Transform};
+pub use node::{Instances, Node, RootSet, Skin};
 pub use process::{
     Arrangement, Processing, Statistics, generate_morph_normals, generate_normals, generate_tangents, weld,
 };
 #[cfg(feature = "optimize")]
 pub use process::{StripJoin, triangle_strips};
-pub use scene::{Asset, Scene, SceneData, Variant};
+pub use scene::Scene;
+pub use scene_data::{Asset, SceneData};
 pub use stream::{Component, Format, Stream};
 pub use texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};
+pub use transform::{Matrix, Transform};
 pub use upload_plan::{Repack, UploadPlan, upload_plan};
 pub use vertices::{Attribute, AttributeLayout, VertexLayout, Vertices};

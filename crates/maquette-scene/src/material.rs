@@ -2,6 +2,14 @@
 
 use crate::{Factor, Metadata, Slot, TextureRef};
 
+/// A named choice of materials, as in `KHR_materials_variants`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Variant {
+    /// Its name in the file.
+    pub name: String,
+}
+
 /// What alpha does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]

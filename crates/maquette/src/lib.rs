@@ -24,10 +24,12 @@ mod pictures;
 #[cfg(maquette_web)]
 pub use maquette_io::web;
 pub use maquette_io::{Codec, FileFormat, Limits, Loader, MemorySource, Parsed, Source, Writer, advice, load};
+#[cfg(feature = "wgpu30")]
+pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
 pub use maquette_render::{
     Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, Object, Pick, Picture, Prepared,
-    Readback, Renderer, Show, Stats, Surfaces, ToneMap, View, Viewpoint, wgpu30,
+    Readback, RenderStats, Renderer, Show, Surfaces, ToneMap, View, Viewpoint,
 };
 pub use maquette_scene::{
     Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,

@@ -86,7 +86,7 @@ impl Materials {
 /// A texture has taken the place of its material's colour, which must come back if it cannot be shown.
 fn drop_undecodable_colors(file: &File, context: &Context, data: &mut SceneData) -> Result<(), Error> {
     if context.loader.decode_images {
-        crate::images::decode_used(data, context)?;
+        crate::used_images::decode_used(data, context)?;
     }
     for (at, source) in file.scene.materials.iter().enumerate() {
         let used: Vec<_> = data.materials[at].textures().map(|(slot, texture)| (slot, texture.image)).collect();

@@ -1,5 +1,6 @@
 //! Calling `ufbx`.
 
+use std::borrow::Cow;
 use std::ffi::c_void;
 
 use maquette_scene::{Error, Finding, Severity};
@@ -13,6 +14,7 @@ use crate::limits::{LIMIT_EXCEEDED, exceeded};
 const WORTH_THREADS: usize = 256 << 10;
 
 pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>) -> Result<ufbx::SceneRoot, Error> {
+    let bytes = &*with_line_feeds(bytes);
     let memory_limit = usize::try_from(context.limits.decoded_bytes).unwrap_or(usize::MAX).max(1);
     let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
     let options = |threads: bool| ufbx::LoadOpts {
@@ -60,6 +62,15 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
         if findings.len() < 20 { findings.push(finding) } else { finding.fold_into(findings) }
     }
     Ok(scene)
+}
+
+/// To `ufbx` only a line feed ends a comment, so text whose lines end in carriage returns would be one long comment.
+fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let first_break = || bytes.iter().position(|byte| b"\r\n".contains(byte)).map(|at| &bytes[at..]);
+    if bytes.starts_with(b"Kaydara FBX Binary") || !matches!(first_break(), Some([b'\r', next, ..]) if *next != b'\n') {
+        return bytes.into();
+    }
+    bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect()
 }
 
 fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {

@@ -9,8 +9,8 @@ use maquette_scene::{Blob, Error, PixelFormat, Pixels};
 use ruzstd::io::Read;
 
 use super::{Allowance, bc7, damaged, rgba};
-use crate::loader::BlockFormat;
 use crate::memory::zeroed;
+use crate::options::BlockFormat;
 
 type ToRgba = fn(&[u8]) -> [u8; 4];
 

@@ -12,18 +12,15 @@ mod ktx;
 mod psd;
 #[cfg(test)]
 mod tests;
-mod used;
 
 use maquette_scene::{Error, PixelFormat, Pixels};
 
 pub use common::decode_hdr;
 pub use header::{ImageHeader, image_header};
-pub use used::UndecodedImages;
-pub(crate) use used::{decode_used, decode_wanted};
 
 use crate::Limits;
 use crate::limits::{Budget, exceeded};
-use crate::loader::BlockFormat;
+use crate::options::BlockFormat;
 
 /// An image file's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

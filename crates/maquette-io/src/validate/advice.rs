@@ -52,7 +52,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("IMAGE_BUFFER_VIEW", FIX),
     ("INVALID_JSON", "Save the file as UTF-8 JSON with no byte order mark, and without NaN or trailing commas."),
     ("INVALID_URI", "Use a relative path with its special characters escaped, or a sound base64 data URI."),
-    ("IO_ERROR", "Put the file where the model says, with the same letter case, or export a GLB, which holds everything."),
+    ("IO_ERROR", "Check the path and its letter case. If it is one of the model's own files, a GLB would hold it inside."),
     ("KHR_MATERIALS_", "Set what the feature depends on, or turn it off."),
     ("LIMIT_EXCEEDED", "If you trust the file, raise the limit with `--limit`."),
     ("MESH_PRIMITIVE_TOO_FEW_TEXCOORDS", "Unwrap the mesh, or point the texture at a UV map that it has."),

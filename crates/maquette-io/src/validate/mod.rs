@@ -204,7 +204,7 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
         scene
     } else {
         let mut data = scene.edit();
-        crate::images::decode_wanted(&mut data, context, |id| worth_decoding.contains(&id))?;
+        crate::used_images::decode_wanted(&mut data, context, |id| worth_decoding.contains(&id))?;
         data.build()?
     };
 

@@ -2,7 +2,6 @@
 
 pub(crate) mod deltas;
 pub(crate) mod geometry;
-pub(crate) mod images;
 pub(crate) mod packing;
 mod pooling;
 mod splitting;
@@ -10,10 +9,9 @@ mod splitting;
 use maquette_scene::{Image, Scene};
 use rayon::prelude::*;
 
-use crate::Renderer;
+use crate::image_uses::ImageUses;
 use crate::images::Images;
 use geometry::Geometry;
-use images::{ImageUses, PreparedImage};
 
 /// A scene with its mipmaps and tangents made, and its buffers laid out: all that is left is to upload it.
 ///
@@ -39,17 +37,10 @@ impl Prepared {
     }
 }
 
-/// What a renderer has made of a scene's [`PreparedImage`]s.
+/// What a renderer has made of a scene's [`PreparedImage`](crate::PreparedImage)s.
 #[doc(hidden)]
 #[derive(Default)]
-pub struct UploadedImages(Images);
-
-impl UploadedImages {
-    /// Uploads `image` now, so that its memory is free for the next.
-    pub fn add(&mut self, renderer: &Renderer, image: PreparedImage) {
-        self.0.upload(&renderer.gpu, image);
-    }
-}
+pub struct UploadedImages(pub(crate) Images);
 
 fn mipmapped(scene: &Scene) -> Images {
     let decoded: Vec<_> = scene.all::<Image>().filter_map(|(id, image)| Some((id, image.pixels.as_ref()?))).collect();
@@ -62,4 +53,10 @@ fn mipmapped(scene: &Scene) -> Images {
         decoded.into_iter().for_each(|(id, pixels)| images.keep(id, pixels.clone()));
     }
     images
+}
+
+impl std::fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Prepared").finish_non_exhaustive()
+    }
 }

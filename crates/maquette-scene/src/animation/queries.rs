@@ -6,9 +6,15 @@ use crate::{Channel, Clip, Curve, Error, Id, Interpolation, Node, SceneData, Tar
 const MOST_LISTED: usize = 100;
 
 impl SceneData {
-    /// The first clip called `name`. The error lists the clips that there are.
+    /// The first clip called `name`, or else the only one whose name ends in `|` and `name`, as Blender's
+    /// `Armature|Run` does. The error lists the clips that there are.
     pub fn find_clip(&self, name: &str) -> Result<Id<Clip>, Error> {
         let found = self.clips.iter().position(|clip| clip.name.as_deref() == Some(name));
+        let found = found.or_else(|| {
+            let ends_so = |clip: &Clip| Some(clip.name.as_ref()?.strip_suffix(name)?.ends_with('|'));
+            let mut alike = (0..self.clips.len()).filter(|&index| ends_so(&self.clips[index]) == Some(true));
+            alike.next().filter(|_| alike.next().is_none())
+        });
         found.map(Id::new).ok_or_else(|| self.no_such_clip(format!("there is no clip called {name:?}")))
     }
 

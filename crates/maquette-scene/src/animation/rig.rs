@@ -37,6 +37,13 @@ pub(crate) struct Rig {
     pub(super) instance_bounds: OnceLock<FxHashMap<Id<Node>, Bounds>>,
 }
 
+impl crate::Scene {
+    #[inline]
+    pub(crate) fn rig(&self) -> &Rig {
+        self.derived(|| Rig::new(self))
+    }
+}
+
 impl Rig {
     pub(crate) fn new(scene: &SceneData) -> Self {
         let mut rest = Vec::with_capacity(scene.nodes.len() * CELLS_PER_NODE);

@@ -20,9 +20,9 @@ pub struct Statistics {
     /// Draws with instancing: the distinct pairs of geometry and material that nodes show.
     pub draws: usize,
     /// Vertices transformed for each triangle, with a cache of 16. Three is the worst, and a half the best.
-    pub cache_misses: f32,
+    pub cache_misses_per_triangle: f32,
     /// The bytes of vertices, morph targets and indices.
-    pub bytes: u64,
+    pub geometry_bytes: u64,
 }
 
 /// The misses and the triangles of one primitive.
@@ -53,7 +53,7 @@ impl Statistics {
         {
             let mut is_new = |stream: &Stream| {
                 let new = streams.insert(stream.identity());
-                total.bytes +=
+                total.geometry_bytes +=
                     if new && stream.stride() > 0 { (stream.len() * stream.format().size()) as u64 } else { 0 };
                 new
             };
@@ -74,6 +74,6 @@ impl Statistics {
             });
             draws.extend(shown.then_some((shape, primitive.material)));
         }
-        Self { draws: draws.len(), cache_misses: misses as f32 / total.triangles.max(1) as f32, ..total }
+        Self { draws: draws.len(), cache_misses_per_triangle: misses as f32 / total.triangles.max(1) as f32, ..total }
     }
 }

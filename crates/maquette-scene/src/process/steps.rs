@@ -14,7 +14,7 @@ pub struct Processing {
     /// needs their images decoded to RGBA.
     pub metallic_roughness: bool,
     /// Keeps at most this many of each vertex's joints, the weightiest, and renormalises them.
-    pub most_weights: Option<usize>,
+    pub max_weights: Option<usize>,
     /// Makes normals anew, smooth where faces meet at no more than this many radians. Old tangents are dropped.
     pub normals: Option<f32>,
     /// Adds tangents where a material has a normal map or is anisotropic, unless there are good ones.
@@ -57,7 +57,7 @@ impl Scene {
             glossiness::to_metallic_roughness(&mut data);
         }
         let cuts = batch::for_each(&mut data, |scene, batch| process_batch(scene, batch, processing))?;
-        if let (Some(most), Some(cut)) = (processing.most_weights, cuts.into_iter().flatten().reduce(weights::Cut::and))
+        if let (Some(most), Some(cut)) = (processing.max_weights, cuts.into_iter().flatten().reduce(weights::Cut::and))
         {
             let message = format!(
                 "{} vertices had more than {most} joints; up to {:.1}% of a vertex's weight went to those that were \
@@ -75,7 +75,7 @@ impl Scene {
 }
 
 fn process_batch(scene: &SceneData, batch: &mut Batch, processing: &Processing) -> Result<Option<weights::Cut>, Error> {
-    let cut = processing.most_weights.and_then(|most| weights::limit(&mut batch.vertices, most.max(1)));
+    let cut = processing.max_weights.and_then(|most| weights::limit(&mut batch.vertices, most.max(1)));
     if let Some(crease_angle) = processing.normals {
         batch.rebuild_triangles(|whole| generate_normals(whole, crease_angle));
     }

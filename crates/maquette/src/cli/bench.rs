@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::render::files;
 use crate::stage::StageArgs;
-use crate::{startup, terminal};
+use crate::{paths, startup, terminal};
 
 /// Time the loading of a model, and each frame of it with its read-back
 #[derive(clap::Args)]
@@ -34,6 +34,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let milliseconds = |since: Instant| since.elapsed().as_secs_f64() * 1e3;
     let started = Instant::now();
     let mut ready = startup::start(&args.file, &args.stage, false, |stage| {
+        args.output.iter().try_for_each(|output| paths::spare_images(stage.scene(), &args.file, output))?;
         let (start, length) =
             stage.clip.map_or((0.0, 0.0), |clip| (stage.scene()[clip].start, stage.scene()[clip].duration()));
         stage.viewpoint(
@@ -71,7 +72,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     ready.finish(&args.file);
     if args.json {
         terminal::print_json(json!({
-            "adapter": adapter, "frames": args.frames, "load_ms": load_ms, "first_frame_ms": first_frame_ms, "frame_ms": frame_ms,
+            "ok": true, "adapter": adapter, "frames": args.frames, "load_ms": load_ms, "first_frame_ms": first_frame_ms, "frame_ms": frame_ms,
             "draws": stats.draws, "pipelines": stats.pipelines, "triangles": stats.triangles, "gpu_bytes": gpu_bytes,
         }))?;
     } else {

@@ -135,7 +135,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         return folder::run(args, format);
     }
     let is_in_place = paths::is_same(&args.input, &args.output);
-    if !is_in_place && paths::would_touch(&args.load.loader(), &args.input, &args.output) {
+    let mut inputs = args.process.animations.iter().chain((!is_in_place).then_some(&args.input));
+    if inputs.any(|input| paths::would_touch(&args.load.loader(), input, &args.output)) {
         return Ok(terminal::wrong_usage(
             "that would write over a file that the model needs; give the output another name",
         ));

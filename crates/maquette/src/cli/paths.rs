@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use maquette::{Error, Loader};
+use maquette::{Error, Loader, Scene};
 
 const EXTENSIONS: [&str; 5] = ["glb", "gltf", "fbx", "maq", "zip"];
 
@@ -21,6 +21,18 @@ pub fn would_touch(loader: &Loader, input: &Path, output: &Path) -> bool {
     };
     let is_written = |path: &Path| written.iter().any(|written| is_same(written, path));
     !written.is_empty() && (is_written(input) || named().iter().any(|name| is_written(&input.with_file_name(name))))
+}
+
+/// Fails if the picture `output` would replace an image of `scene`, which was read from `input`.
+pub fn spare_images(scene: &Scene, input: &Path, output: &Path) -> Result<(), Error> {
+    let mut paths = scene.images.iter().filter(|image| image.encoded.is_some()).filter_map(|image| image.path.as_ref());
+    // An image's path is relative to the model, or to the working directory if `--textures` found it.
+    if output.exists()
+        && paths.any(|path| is_same(&input.with_file_name(path), output) || is_same(path.as_ref(), output))
+    {
+        return Err(Error::new(format!("{} is one of its textures; give the output another name", output.display())));
+    }
+    Ok(())
 }
 
 /// Every model below `folder` but not below `except`, relative to `folder` and in order.

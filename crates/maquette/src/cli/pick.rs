@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let pick = picking.and_then(|picking| picking.wait()).map_err(|error| error.in_file(args.file.display()))?;
     let hit = pick.map_or(Value::Null, |pick| describe(&ready.stage, &pick));
     ready.finish(&args.file);
-    if args.json { terminal::print_json(json!({ "hit": hit })) } else { terminal::print(&as_text(&hit)) }?;
+    if args.json { terminal::print_json(json!({ "ok": true, "hit": hit })) } else { terminal::print(&as_text(&hit)) }?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -6,7 +6,7 @@ use maquette::{Clip, Error, Id, Pose, Scene};
 #[command(next_help_heading = "Pose")]
 #[group(skip)]
 pub struct PoseArgs {
-    /// Use the nodes' stored transforms (the default)
+    /// Use the nodes' stored transforms, and play no clip
     #[arg(long, conflicts_with_all = ["clip", "clip_name", "time"])]
     pub rest: bool,
     /// Pose by this clip: a whole number is an index, and anything else a name

@@ -41,7 +41,7 @@ pub struct ProcessArgs {
     max_weights: Option<u8>,
     /// Add the clips of these files, matched by bone name
     #[arg(long, value_name = "FILE", num_args = 1..)]
-    animations: Vec<PathBuf>,
+    pub animations: Vec<PathBuf>,
     /// Keep only this clip; may be repeated
     #[arg(long, value_name = "INDEX|NAME")]
     keep_clip: Vec<String>,
@@ -124,8 +124,8 @@ impl Comparison {
             row("triangles", |s| s.triangles.to_string()),
             row("indices", |s| s.indices.to_string()),
             row("draws", |s| s.draws.to_string()),
-            row("cache misses a triangle", |s| format!("{:.2}", s.cache_misses)),
-            row("bytes of geometry", |s| s.bytes.to_string()),
+            row("cache misses a triangle", |s| format!("{:.2}", s.cache_misses_per_triangle)),
+            row("bytes of geometry", |s| s.geometry_bytes.to_string()),
         ]
         .concat()
     }
@@ -133,10 +133,10 @@ impl Comparison {
     /// An object with `before` and `after`.
     pub fn json(&self) -> Value {
         let [before, after] =
-            self.0.map(|Statistics { vertices, indices, triangles, draws, cache_misses, bytes, .. }| {
+            self.0.map(|Statistics { vertices, indices, triangles, draws, cache_misses_per_triangle: misses, geometry_bytes, .. }| {
                 json!({
                     "vertices": vertices, "indices": indices, "triangles": triangles, "draws": draws,
-                    "cache_misses_per_triangle": (f64::from(cache_misses) * 1e4).round() / 1e4, "geometry_bytes": bytes,
+                    "cache_misses_per_triangle": (f64::from(misses) * 1e4).round() / 1e4, "geometry_bytes": geometry_bytes,
                 })
             });
         json!({ "before": before, "after": after })
@@ -166,7 +166,7 @@ impl ProcessArgs {
         (processing.normals, processing.tangents) = (self.normals, self.tangents);
         (processing.strips, processing.arrangement) = (self.strips, self.layout.clone());
         processing.metallic_roughness = self.metallic_roughness;
-        processing.most_weights = self.max_weights.map(usize::from);
+        processing.max_weights = self.max_weights.map(usize::from);
         processing
     }
 

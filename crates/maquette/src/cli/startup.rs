@@ -21,10 +21,14 @@ impl BlockFormat {
         loader.block_format(move || *format.wait())
     }
 
+    pub fn set(&self, format: Option<PixelFormat>) {
+        let _ = self.0.set(format);
+    }
+
     pub fn open_renderer(&self, options: &GpuOptions) -> Result<Renderer, Error> {
         let renderer = std::panic::catch_unwind(|| Renderer::new(options));
         let renderer = renderer.unwrap_or_else(|_| Err(Error::new("the graphics driver failed as it started")));
-        let _ = self.0.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
+        self.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
         renderer
     }
 }
@@ -78,6 +82,7 @@ pub struct Ready<T> {
     pub view: View,
     pub stage: Stage,
     pub plan: T,
+    findings: Vec<Finding>,
 }
 
 /// Starts the device, loads the model and makes the environment, all at once. It prints the model's warnings.
@@ -94,7 +99,7 @@ pub fn start<T: Send>(
         let mut uploaded = UploadedImages::default();
         renderer = block_format.open_renderer(&args.view.gpu.options(quick_start));
         if let Ok(renderer) = &renderer {
-            images.into_iter().for_each(|image| uploaded.add(renderer, image));
+            images.into_iter().for_each(|image| renderer.upload_image(image, &mut uploaded));
         }
         uploaded
     };
@@ -107,13 +112,18 @@ pub fn start<T: Send>(
     let (view, mut renderer) = (view?, renderer?);
     terminal::detail(format_args!("drawing with {}", renderer.adapter()));
     renderer.add(prepared).map_err(|error| error.in_file(path.display()))?;
-    Ok(Ready { renderer, view, stage, plan })
+    Ok(Ready { renderer, view, stage, plan, findings })
 }
 
 impl<T> Ready<T> {
-    /// Prints the renderer's warnings. The system takes memory back faster than dropping it would, so it is left to it.
-    pub fn finish(mut self, path: &Path) {
-        terminal::warn(path.display(), &self.renderer.take_findings());
+    /// Prints the renderer's warnings, and gives them after the model's.
+    ///
+    /// The system takes memory back faster than dropping it would, so it is left to it.
+    pub fn finish(mut self, path: &Path) -> Vec<Finding> {
+        let found = self.renderer.take_findings();
+        terminal::warn(path.display(), &found);
+        let findings = [std::mem::take(&mut self.findings), found].concat();
         std::mem::forget(self);
+        findings
     }
 }

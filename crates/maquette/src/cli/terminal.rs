@@ -113,7 +113,7 @@ pub fn warn(file: impl Display, findings: &[Finding]) {
 
 /// The `error` field of a JSON object or of a report's line.
 pub fn error_json(error: &Error) -> Value {
-    json!({ "file": error.file(), "place": error.place(), "message": error.message() })
+    json!({ "code": error.code(), "file": error.file(), "place": error.place(), "message": error.message() })
 }
 
 /// Tells why a command failed.

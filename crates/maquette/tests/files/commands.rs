@@ -155,3 +155,41 @@ fn an_obj_warns_of_vertex_colours_only_where_there_are_some() {
     assert_eq!((plain.code, plain.err.as_str(), painted.code), (Some(0), "", Some(0)));
     assert_says(painted.err, &["warning", "meshes[0]", "vertex colours"]);
 }
+
+#[test]
+fn no_command_writes_over_what_it_reads() {
+    let (folder, model) = (Folder::new(), rich::model().glb());
+    let kept = ["p/m/x.glb", "p/m/m/x.glb", "q/x.glb", "q/sub/x.glb", "walk.glb"];
+    kept.into_iter().for_each(|name| _ = folder.put(name, &model));
+    for command in ["convert p/m p", "convert q q/sub", "convert q/x.glb walk.glb --animations walk.glb"] {
+        let outcome = folder.run(command);
+        assert_eq!(outcome.code, Some(2), "{command}");
+        assert_says(outcome.err, &["would write over"]);
+    }
+    assert!(kept.into_iter().all(|name| folder.read(name) == model));
+    assert_eq!([0, 1].map(|_| folder.run("convert q q/out").code), [Some(0); 2]);
+
+    folder.put("art/chair.glb", Gltf::textured(json!({ "uri": "chair.png" })).glb());
+    folder.put("art/chair.png", swatch(5));
+    for command in ["render", "bench"] {
+        assert_says(folder.run(&format!("{command} art/chair.glb -o art/chair.png")).err, &["is one of its textures"]);
+    }
+    assert_eq!(folder.read("art/chair.png"), swatch(5));
+}
+
+#[test]
+fn an_fbx_whose_texture_is_cut_short_is_drawn_in_its_plain_colour() {
+    let (folder, mut file) = (Folder::new(), crate::fbx_text::Fbx::default());
+    let node = file.node("sign", 0, &[]);
+    file.square(node, &[]);
+    let material = file.material(node, "red", &[crate::fbx_text::vector("DiffuseColor", [1.0, 0.0, 0.0])]);
+    file.texture(material, "DiffuseColor", "sign.png", &[]);
+    folder.put("sign.fbx", file.to_text());
+    folder.put("sign.png", &png(64, 64, |x, y| [x as u8, (x * y) as u8, 0, 255])[..200]);
+    let said = folder.run("render sign.fbx --size 9x9 --show base-color --json").json();
+    assert_says(&said["warnings"], &["plain colour"]);
+    let mut rgb = [0; 9 * 9 * 3];
+    let decoder = png::Decoder::new(std::io::Cursor::new(folder.read("sign.fbx.png")));
+    decoder.read_info().unwrap().next_frame(&mut rgb).unwrap();
+    assert_eq!(rgb[40 * 3..][..3], [255, 0, 0]);
+}

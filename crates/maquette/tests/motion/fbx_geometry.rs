@@ -24,6 +24,15 @@ fn corners<const N: usize>(scene: &Scene, attribute: Attribute) -> Vec<([f32; 3]
 }
 
 #[test]
+fn every_kind_of_line_end_is_read() {
+    let fbx = one_square(&[], &[]);
+    for end in ["\r\n", "\r"] {
+        let scene = Loader::new().load_bytes(fbx.to_text().replace('\n', end).into_bytes()).unwrap();
+        assert_eq!(Pose::rest(&scene).bounds(), Pose::rest(&fbx.load()).bounds(), "{end:?}");
+    }
+}
+
+#[test]
 fn centimetres_and_inches_come_out_in_metres() {
     for (centimetres, metres) in [(1.0, 0.01), (2.54, 0.0254)] {
         let scene =

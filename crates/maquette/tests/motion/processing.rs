@@ -87,8 +87,8 @@ fn every_step_leaves_the_triangles_as_they_were_and_the_vertices_shared() {
 fn optimizing_welds_and_shares() {
     let after = processed(&patchwork(), STEPS[2]);
     let (old, new) = (Statistics::of(&patchwork()), Statistics::of(&after));
-    assert_eq!((old.vertices, old.triangles, old.draws, old.cache_misses), (864, 288, 4, 3.0));
-    assert_eq!((new.vertices, new.triangles, new.draws, new.bytes), (169, 288, 2, 169 * 44 + 864 * 2));
+    assert_eq!((old.vertices, old.triangles, old.draws, old.cache_misses_per_triangle), (864, 288, 4, 3.0));
+    assert_eq!((new.vertices, new.triangles, new.draws, new.geometry_bytes), (169, 288, 2, 169 * 44 + 864 * 2));
     assert_eq!((after.meshes.len(), after.materials.len(), after.nodes.len()), (1, 2, 2));
 }
 
@@ -103,8 +103,8 @@ fn welding_keeps_vertices_that_differ_only_in_a_morph_target_and_joins_the_two_z
 #[test]
 fn a_shuffled_grid_ends_below_0_8_misses_a_triangle_unless_it_is_blended() {
     let scene = scene_of(shuffled(grid(64)));
-    assert!(Statistics::of(&scene).cache_misses > 2.5);
-    assert!(Statistics::of(&processed(&scene, STEPS[2])).cache_misses < 0.8);
+    assert!(Statistics::of(&scene).cache_misses_per_triangle > 2.5);
+    assert!(Statistics::of(&processed(&scene, STEPS[2])).cache_misses_per_triangle < 0.8);
 
     let (mut data, mut glass) = (scene.edit(), Material::default());
     glass.alpha_mode = AlphaMode::Blend;
@@ -209,7 +209,7 @@ fn a_cut_keeps_the_largest_weights_and_reports_what_it_lost() {
     let mut triangle = primitive(vec![[0.0; 3]; 3], vec![0, 1, 2]);
     add_weights(&mut triangle, 0, vec![[0, 1, 2, 3]; 3], vec![[0.05, 0.2, 0.05, 0.1]; 3]);
     add_weights(&mut triangle, 1, vec![[4, 5, 0, 0]; 3], vec![[0.4, 0.2, 0.0, 0.0]; 3]);
-    let cut = processed(&scene_of(triangle), |steps| steps.most_weights = Some(4));
+    let cut = processed(&scene_of(triangle), |steps| steps.max_weights = Some(4));
     let vertices = &cut.meshes[0].primitives[0].vertices;
     assert_eq!((vertices.iter().len(), vertices.get(&Attribute::Joints(0)).unwrap().get(0)), (3, [4.0, 1.0, 5.0, 3.0]));
     assert_near(

@@ -160,6 +160,15 @@ fn clips_and_channels_are_found_and_a_miss_lists_the_clips() {
 }
 
 #[test]
+fn a_clip_is_found_without_its_armatures_name_unless_that_is_ambiguous() {
+    let Leg { mut data, hip, .. } = leg();
+    let clips = ["Rig|Run", "Rig|Rerun", "Rig|Jump", "Jump", "Rig|Idle", "Prop|Idle"]
+        .map(|name| add_clip(&mut data, name, [(Target::Scale(hip), linear(&[0.0, 1.0], &[[1.0; 3]; 2]))]));
+    let found = ["Run", "Jump", "Idle", "run"].map(|name| data.find_clip(name).ok());
+    assert_eq!(found, [Some(clips[0]), Some(clips[3]), None, None]);
+}
+
+#[test]
 fn a_crowd_that_is_split_between_threads_poses_as_each_figure_does_alone() {
     let mut data = SceneData::new();
     let mut channels = Vec::new();

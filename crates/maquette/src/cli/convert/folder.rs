@@ -29,6 +29,14 @@ fn output_names(models: &[PathBuf], format: FileFormat) -> Vec<PathBuf> {
     names.collect()
 }
 
+/// A model below the input folder that an output would replace, unless an earlier run made it.
+fn source_in_the_way(args: &Args, models: &[PathBuf], names: &[PathBuf]) -> Option<PathBuf> {
+    let (input, was_filled) = (args.input.canonicalize().ok()?, args.output.join("report.jsonl").exists());
+    let mut replaced = names.iter().filter_map(|name| args.output.join(name).canonicalize().ok());
+    let is_listed = |inside: &Path| models.binary_search_by(|model| model.as_path().cmp(inside)).is_ok();
+    replaced.find(|path| path.strip_prefix(&input).is_ok_and(|inside| !was_filled || is_listed(inside)))
+}
+
 pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
     if paths::is_same(&args.input, &args.output) {
         return Ok(terminal::wrong_usage(
@@ -38,6 +46,13 @@ pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
     let models = paths::models_below(&args.input, Some(&args.output))?;
     if models.is_empty() {
         return Err(Error::new("holds no .glb, .gltf, .fbx, .maq or .zip").in_file(args.input.display()));
+    }
+    let names = output_names(&models, format);
+    if let Some(source) = source_in_the_way(args, &models, &names) {
+        return Ok(terminal::wrong_usage(format_args!(
+            "that would write over {}; choose another folder",
+            source.display()
+        )));
     }
     paths::make_folder(&args.output)?;
     let mut load = args.load.clone();
@@ -66,7 +81,7 @@ pub fn run(args: &Args, format: FileFormat) -> Result<ExitCode, Error> {
         line["version"] = terminal::JSON_VERSION.into();
         line
     };
-    let lines: Vec<Value> = models.par_iter().zip(output_names(&models, format)).with_max_len(1).map(convert).collect();
+    let lines: Vec<Value> = models.par_iter().zip(names).with_max_len(1).map(convert).collect();
     progress.finish_and_clear();
 
     let report = args.output.join("report.jsonl");

@@ -99,7 +99,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         return Ok(terminal::wrong_usage(misuse));
     }
 
-    let plan = |stage: &mut Stage| Shoot::plan(stage, &args.shoot, &args.stage, format);
+    let plan = |stage: &mut Stage| {
+        paths::spare_images(stage.scene(), input, &output)?;
+        Shoot::plan(stage, &args.shoot, &args.stage, format)
+    };
     let mut ready = startup::start(input, &args.stage, args.shoot.is_one_picture(format), plan)?;
     let bar = if ready.plan.len() > 1 {
         terminal::progress_bar(ready.plan.len(), "pictures")
@@ -110,14 +113,15 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let written = ready.plan.take(&mut ready.stage, &ready.view, &output, &bar, &mut |draw| draw(renderer));
     bar.finish_and_clear();
     let (written, adapter) = (written.map_err(|error| error.in_file(input.display()))?, renderer.adapter().to_string());
-    if ready.renderer.stats().is_blank {
+    let is_blank = ready.renderer.stats().is_blank;
+    if is_blank {
         terminal::warning(format_args!("{}: {}", input.display(), shoot::NOTHING_IN_VIEW));
     }
-    ready.finish(input);
+    let warnings = shoot::warnings(ready.finish(input), is_blank);
     if args.json {
         let outputs: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
         terminal::print_json(
-            json!({ "ok": true, "file": input.to_string_lossy(), "outputs": outputs, "adapter": adapter }),
+            json!({ "ok": true, "file": input.to_string_lossy(), "outputs": outputs, "warnings": warnings, "adapter": adapter }),
         )?;
     }
     Ok(ExitCode::SUCCESS)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{Quat, Vec3};
 use indicatif::ProgressBar;
-use maquette::{Error, Picture, Renderer, Surfaces, View, Viewpoint};
+use maquette::{Error, Finding, Picture, Renderer, Severity, Surfaces, View, Viewpoint};
 use maquette_io::write_whole;
 
 use super::dataset::{Dataset, Layer};
@@ -260,4 +260,11 @@ impl Camera<'_, '_> {
         (self.lend)(&mut |renderer| draw(renderer, self.stage, &self.view).map(|result| drawn = Some(result)))?;
         drawn.ok_or_else(|| Error::new("the renderer was not lent"))
     }
+}
+
+/// What a report says of a model that was drawn.
+pub fn warnings(mut findings: Vec<Finding>, is_blank: bool) -> Vec<String> {
+    findings.dedup();
+    let serious = findings.iter().filter(|found| found.severity > Severity::Info);
+    serious.map(ToString::to_string).chain(is_blank.then(|| NOTHING_IN_VIEW.to_owned())).collect()
 }

@@ -8,13 +8,13 @@ use std::process::ExitCode;
 use std::sync::mpsc::Receiver;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use maquette::{Error, Loader, Renderer, Severity, View};
+use maquette::{Error, Loader, Renderer, View};
 use maquette_render::{PreparedImage, UploadedImages};
 use serde_json::{Value, json};
 
 use super::Args;
 use super::files::Format;
-use super::shoot::{NOTHING_IN_VIEW, Shoot};
+use super::shoot::{self, Shoot};
 use crate::paths;
 use crate::stage::Stage;
 use crate::startup::{self, BlockFormat, Loaded};
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let (block_format, shared) = (BlockFormat::default(), Shared::new());
     let loader = block_format.loader(args.stage.load.loader());
     std::thread::scope(|scope| {
-        for seat in 0..args.collection.jobs() {
+        let start_job = |seat| {
             let (loader, shared) = (&loader, &shared);
             scope.spawn(move || {
                 while let Some((number, model, picture)) = next_job() {
@@ -41,8 +41,9 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
                         done.unwrap_or_else(|_| Err(Error::new("maquette failed on it").with_code("CRASHED"))),
                     );
                 }
-            });
-        }
+            })
+        };
+        let jobs: Vec<_> = (0..args.collection.jobs()).map(start_job).collect();
         let view = scope.spawn(|| args.stage.view.view());
         let renderer = block_format.open_renderer(&args.stage.view.gpu.options(false));
         let view = view.join().unwrap_or_else(|_| Err(Error::new("the environment could not be made")));
@@ -53,6 +54,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         let siblings: Vec<_> = (1..args.collection.jobs()).map_while(|_| first.sibling()).collect();
         let _ = shared.set((siblings.into_iter().chain([first]).map(Mutex::new).collect(), view));
         let _ = terminal::print("{\"ready\":true}\n");
+        // A scope does not wait for thread-local destructors, and a driver's would race with its exit handlers.
+        jobs.into_iter().for_each(|job| _ = job.join());
     });
     std::mem::forget(shared);
     Ok(ExitCode::SUCCESS)
@@ -87,7 +90,7 @@ fn draw(
     };
     let upload = |images: Receiver<PreparedImage>| {
         let mut uploaded = UploadedImages::default();
-        images.into_iter().for_each(|image| uploaded.add(&lock(), image));
+        images.into_iter().for_each(|image| lock().upload_image(image, &mut uploaded));
         uploaded
     };
     let Loaded { mut stage, plan: shoot, prepared, mut findings } =
@@ -108,11 +111,8 @@ fn draw(
     let below_output = |path: &PathBuf| {
         paths::with_slashes(args.output.as_ref().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path))
     };
-    findings.dedup();
-    let mut warnings: Vec<_> =
-        findings.iter().filter(|found| found.severity > Severity::Info).map(ToString::to_string).collect();
     let stats = stats.unwrap_or_default();
-    warnings.extend(stats.is_blank.then(|| NOTHING_IN_VIEW.to_owned()));
+    let warnings = shoot::warnings(findings, stats.is_blank);
     let outputs: Vec<_> = written.iter().map(below_output).collect();
     Ok(json!({ "ok": true, "outputs": outputs, "warnings": warnings, "triangles": stats.triangles }))
 }

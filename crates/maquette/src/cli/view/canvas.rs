@@ -1,7 +1,7 @@
 //! The model's picture and the selection's outline. Both are kept, so that a change to the panels draws no mesh.
 
 use maquette::wgpu30::{self, wgpu};
-use maquette::{Background, Error, Figure, Renderer, Scene, Show, Stats, View, Viewpoint};
+use maquette::{Background, Error, Figure, RenderStats, Renderer, Scene, Show, View, Viewpoint};
 
 /// Blends as light does.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
@@ -40,7 +40,7 @@ pub struct Canvas {
     /// The picture's top left corner in the window.
     corner: [u32; 2],
     /// Of the last picture, whatever has been picked since.
-    pub stats: Stats,
+    pub stats: RenderStats,
     pub pictures_drawn: u64,
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -55,7 +55,7 @@ impl Canvas {
             picture: Layer::new(device, &module, "picture", window_format),
             outline: Layer::new(device, &module, "outline", window_format),
             corner: [0; 2],
-            stats: Stats::default(),
+            stats: RenderStats::default(),
             pictures_drawn: 0,
             device: device.clone(),
             queue: queue.clone(),

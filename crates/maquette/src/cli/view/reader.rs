@@ -3,7 +3,6 @@
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use maquette::{Error, Finding, Loader, PixelFormat, Prepared};
@@ -11,6 +10,7 @@ use winit::event_loop::EventLoopProxy;
 
 use super::model::Model;
 use crate::stage::StageArgs;
+use crate::startup::BlockFormat;
 
 /// How often the files are looked at. One that has changed is read once it has stayed the same for as long.
 const PERIOD: Duration = Duration::from_millis(200);
@@ -30,7 +30,7 @@ pub enum News {
 
 pub struct Reader {
     proxy: EventLoopProxy<Report>,
-    block_format: Arc<OnceLock<Option<PixelFormat>>>,
+    block_format: BlockFormat,
     opening: u64,
     /// A message makes the thread load again, and dropping this ends it.
     wake: Option<Sender<()>>,
@@ -38,20 +38,20 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(proxy: EventLoopProxy<Report>) -> Self {
-        Self { proxy, block_format: Arc::default(), opening: 0, wake: None }
+        Self { proxy, block_format: BlockFormat::default(), opening: 0, wake: None }
     }
 
     /// A model with Basis images waits for this.
     pub fn set_block_format(&self, format: Option<PixelFormat>) {
-        let _ = self.block_format.set(format);
+        self.block_format.set(format);
     }
 
     /// Turns to the model at `path`, without waiting for the one before.
     pub fn open(&mut self, path: &Path, args: StageArgs) {
         let (wake, woken) = mpsc::channel();
         (self.wake, self.opening) = (Some(wake), self.opening + 1);
-        let (proxy, opening, format) = (self.proxy.clone(), self.opening, self.block_format.clone());
-        let (loader, path) = (args.load.loader().block_format(move || *format.wait()), path.to_owned());
+        let (proxy, opening) = (self.proxy.clone(), self.opening);
+        let (loader, path) = (self.block_format.loader(args.load.loader()), path.to_owned());
         std::thread::spawn(move || {
             let tell = |news| drop(proxy.send_event(Report { opening, news }));
             loop {

@@ -20,7 +20,9 @@ pub fn list(ui: &mut Ui, model: &mut Model, height: f32) {
         for clip in rows.map(|row| row.checked_sub(1).map(Id::<Clip>::new)) {
             let (name, length) = clip.map_or(("Rest pose".to_owned(), String::new()), |id| {
                 // Blender puts the armature's name in front of every take's, which would leave no room for the rest.
-                let name = scene[id].name.as_deref().and_then(|name| name.rsplit('|').next());
+                let whole = scene[id].name.as_deref();
+                let short = whole.and_then(|name| name.rsplit('|').next());
+                let name = short.filter(|short| scene.find_clip(short) == Ok(id)).or(whole);
                 (label("clip", id.index(), name), format!("{:.2} s", scene[id].duration()))
             });
             let row = Button::selectable(clip == player.clip(), name).right_text(RichText::new(length).weak());

@@ -1,16 +1,13 @@
 //! Decodes the images that a scene's materials use, on all cores.
 
-use std::path::Path;
-
 use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severity};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Kind, decode};
 use crate::Loader;
 use crate::context::Context;
+use crate::images::{Kind, decode};
 use crate::limits::{Budget, LIMIT_EXCEEDED};
-use crate::source::Access;
 
 /// Decodes each image that a material uses and that has no pixels yet.
 pub(crate) fn decode_used(scene: &mut SceneData, context: &Context) -> Result<(), Error> {
@@ -38,22 +35,9 @@ pub(crate) fn decode_wanted(
 /// The rest of a load, for a caller that uses each image as soon as it is there.
 #[doc(hidden)]
 pub struct UndecodedImages {
-    scene: Scene,
-    loader: Loader,
-    budget: Budget,
-}
-
-impl Loader {
-    /// As [`Loader::load_mapped`], with the decoding of images left for later.
-    ///
-    /// # Safety
-    /// As for that.
-    #[doc(hidden)]
-    pub unsafe fn load_mapped_in_steps(&self, path: &Path) -> Result<(Scene, UndecodedImages), Error> {
-        let (loader, budget) = (self.clone().decode_images(false), Budget::new(&self.limits));
-        let scene = loader.load_file(path, Access::Map, &budget)?;
-        Ok((scene.clone(), UndecodedImages { scene, loader, budget }))
-    }
+    pub(crate) scene: Scene,
+    pub(crate) loader: Loader,
+    pub(crate) budget: Budget,
 }
 
 impl UndecodedImages {

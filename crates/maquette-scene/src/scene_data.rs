@@ -1,0 +1,129 @@
+//! A model's tables, while they can be edited.
+
+use std::ops::{Index, IndexMut};
+
+use crate::{Camera, Clip, Finding, Id, Image, Light, Material, Mesh, Metadata, Node, RootSet, Skin, Variant};
+
+/// Where a model came from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Asset {
+    /// The format it was read from, such as `GLB` or `FBX 7400`.
+    pub format: Option<String>,
+    /// The program that wrote it.
+    pub generator: Option<String>,
+    /// Who is to be credited.
+    pub copyright: Option<String>,
+    /// The glTF extensions that its file uses.
+    pub extensions_used: Vec<String>,
+    /// Those of them that its file cannot be read without.
+    pub extensions_required: Vec<String>,
+    /// What else the file says of itself.
+    pub metadata: Metadata,
+}
+
+/// A model's tables, to fill or edit. [`SceneData::build`] checks them and makes a [`Scene`](crate::Scene).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SceneData {
+    /// Where it came from.
+    pub asset: Asset,
+    /// The node tree. Building puts parents before children, which renumbers nodes only if they were not so.
+    pub nodes: Vec<Node>,
+    /// The sets of roots that can be shown. Building adds one of all roots if there is none.
+    pub root_sets: Vec<RootSet>,
+    /// The set that is shown, or `None` for the first.
+    pub default_root_set: Option<Id<RootSet>>,
+    /// What nodes show.
+    pub meshes: Vec<Mesh>,
+    /// What primitives are drawn with.
+    pub materials: Vec<Material>,
+    /// What materials read.
+    pub images: Vec<Image>,
+    /// What deforms meshes.
+    pub skins: Vec<Skin>,
+    /// The animations.
+    pub clips: Vec<Clip>,
+    /// The cameras that nodes hold.
+    pub cameras: Vec<Camera>,
+    /// The lights that nodes hold.
+    pub lights: Vec<Light>,
+    /// The choices of materials.
+    pub variants: Vec<Variant>,
+    /// Where the scene's (0, 0, 0) lies in the file's space. It is not zero only for a model so far out that
+    /// 32-bit floats would shake it, and writers add it back.
+    pub origin: [f64; 3],
+    /// What else the file says at its top level.
+    pub metadata: Metadata,
+    /// The flaws that reading and building found, and what was done about each.
+    pub findings: Vec<Finding>,
+}
+
+/// An item that a scene has a table of.
+pub trait Tabled: Sized {
+    fn table(data: &SceneData) -> &Vec<Self>;
+    fn table_mut(data: &mut SceneData) -> &mut Vec<Self>;
+}
+
+macro_rules! tabled {
+    ($($item:ty: $field:ident),*) => {$(
+        impl Tabled for $item {
+            #[inline]
+            fn table(data: &SceneData) -> &Vec<Self> {
+                &data.$field
+            }
+
+            #[inline]
+            fn table_mut(data: &mut SceneData) -> &mut Vec<Self> {
+                &mut data.$field
+            }
+        }
+    )*};
+}
+
+tabled!(Node: nodes, RootSet: root_sets, Mesh: meshes, Material: materials, Image: images, Skin: skins);
+tabled!(Clip: clips, Camera: cameras, Light: lights, Variant: variants);
+
+impl<T: Tabled> Index<Id<T>> for SceneData {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: Id<T>) -> &T {
+        &T::table(self)[id.index()]
+    }
+}
+
+impl<T: Tabled> IndexMut<Id<T>> for SceneData {
+    #[inline]
+    fn index_mut(&mut self, id: Id<T>) -> &mut T {
+        &mut T::table_mut(self)[id.index()]
+    }
+}
+
+impl SceneData {
+    /// Empty tables.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Appends a node, mesh, material or other item to its table.
+    pub fn add<T: Tabled>(&mut self, item: T) -> Id<T> {
+        T::table_mut(self).push(item);
+        Id::new(T::table(self).len() - 1)
+    }
+
+    /// The item with this id, if there is one.
+    pub fn get<T: Tabled>(&self, id: Id<T>) -> Option<&T> {
+        T::table(self).get(id.index())
+    }
+
+    /// Every item of one kind, with its id: `scene.all::<Node>()`.
+    pub fn all<'a, T: Tabled + 'a>(&'a self) -> impl ExactSizeIterator<Item = (Id<T>, &'a T)> + Clone {
+        T::table(self).iter().enumerate().map(|(index, item)| (Id::new(index), item))
+    }
+
+    /// The first node called `name`.
+    pub fn node_named(&self, name: &str) -> Option<Id<Node>> {
+        self.nodes.iter().position(|node| node.name.as_deref() == Some(name)).map(Id::new)
+    }
+}
