@@ -56,7 +56,7 @@ def present() -> set[str]:
     subprocess.run(command, cwd=ROOT, env=strict, check=True)
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version", "1"], cwd=ROOT)
     folder = Path(json.loads(metadata)["target_directory"]) / "doc"
-    lines = set()
+    lines: set[str] = set()
     for file, name in re.findall(r'<li><a href="([^"#]+\.html)">([^<]+)</a>', (folder / "maquette/all.html").read_text()):
         if not name.startswith("wgpu30::wgpu::"):
             # Only the page of the crate that defines an item has the `Item` of an `impl Iterator`.
