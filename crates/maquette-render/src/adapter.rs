@@ -17,7 +17,8 @@ pub enum Backend {
 }
 
 impl Backend {
-    fn flag(self) -> wgpu::Backends {
+    #[doc(hidden)]
+    pub fn flag(self) -> wgpu::Backends {
         match self {
             Self::Vulkan => wgpu::Backends::VULKAN,
             Self::Gl => wgpu::Backends::GL,
@@ -84,48 +85,67 @@ pub(crate) fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error>
         }
         None => vec![Backend::Vulkan, Backend::Gl],
     };
-    let (mut software, mut names) = (None, Vec::new());
+    let (mut software, mut search) = (None, AdapterSearch::new(options));
     for &backend in &backends {
-        let adapters = adapters_of(backend);
-        let chosen = adapters.iter().enumerate().find(|(index, adapter)| match options.adapter.as_deref() {
-            None => true,
-            Some(choice) => match choice.parse::<usize>() {
-                Ok(wanted) => wanted == names.len() + index,
-                Err(_) => adapter.get_info().name.to_lowercase().contains(&choice.to_lowercase()),
-            },
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends: backend.flag(),
+            flags: AdapterSearch::INSTANCE_FLAGS,
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
         });
-        if let Some((_, adapter)) = chosen {
-            if adapter.get_info().device_type != wgpu::DeviceType::Cpu || options.adapter.is_some() || !may_have_gpu() {
-                return Ok(adapter.clone());
-            }
-            software = software.filter(|_| backend != Backend::Gl).or(Some(adapter.clone()));
+        let Some(adapter) = search.choose(backend, pollster::block_on(instance.enumerate_adapters(backend.flag())))
+        else {
+            continue;
+        };
+        if search.ends_with(&adapter) {
+            return Ok(adapter);
         }
-        names.extend(adapters.iter().map(|adapter| format!("{} ({backend})", adapter.get_info().name)));
+        software = software.filter(|_| backend != Backend::Gl).or(Some(adapter));
     }
-    software.ok_or_else(|| match &options.adapter {
-        Some(choice) if !names.is_empty() => {
-            let listed: Vec<_> = names.iter().enumerate().map(|(index, name)| format!("{index}: {name}")).collect();
-            Error::new(format!("no adapter is {choice:?}; there are {}", listed.join(", ")))
-        }
-        _ => no_adapter(&backends),
-    })
+    software.ok_or_else(|| search.no_match().unwrap_or_else(|| no_adapter(&backends)))
 }
 
-/// Best first.
-fn adapters_of(backend: Backend) -> Vec<wgpu::Adapter> {
-    // No flags: with `VALIDATION_INDIRECT_CALL`, NVIDIA's OpenGL loses the device as it is made.
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends: backend.flag(),
-        flags: wgpu::InstanceFlags::empty(),
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(backend.flag()));
-    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
-        wgpu::DeviceType::DiscreteGpu => 0,
-        wgpu::DeviceType::Cpu => 2,
-        _ => 1,
-    });
-    adapters
+/// Looks through one API's adapters after another's for the one that [`GpuOptions::adapter`] names, or the best.
+pub struct AdapterSearch<'a> {
+    choice: Option<&'a str>,
+    listed: Vec<String>,
+}
+
+impl<'a> AdapterSearch<'a> {
+    /// None: with `VALIDATION_INDIRECT_CALL`, NVIDIA's OpenGL loses the device as it is made.
+    pub const INSTANCE_FLAGS: wgpu::InstanceFlags = wgpu::InstanceFlags::empty();
+
+    /// A search that has seen no adapter.
+    pub fn new(options: &'a GpuOptions) -> Self {
+        Self { choice: options.adapter.as_deref(), listed: Vec::new() }
+    }
+
+    /// The one of `adapters` to draw with, if any will do. They are numbered on from the last ones, best first.
+    pub fn choose(&mut self, backend: Backend, mut adapters: Vec<wgpu::Adapter>) -> Option<wgpu::Adapter> {
+        adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+            wgpu::DeviceType::DiscreteGpu => 0,
+            wgpu::DeviceType::Cpu => 2,
+            _ => 1,
+        });
+        adapters.into_iter().find(|adapter| {
+            let (index, name) = (self.listed.len(), adapter.get_info().name);
+            self.listed.push(format!("{index}: {name} ({backend})"));
+            self.choice.is_none_or(|choice| match choice.parse::<usize>() {
+                Ok(wanted) => wanted == index,
+                Err(_) => name.to_lowercase().contains(&choice.to_lowercase()),
+            })
+        })
+    }
+
+    /// Whether no further API could have a better one than `chosen`.
+    pub fn ends_with(&self, chosen: &wgpu::Adapter) -> bool {
+        chosen.get_info().device_type != wgpu::DeviceType::Cpu || self.choice.is_some() || !may_have_gpu()
+    }
+
+    /// The error for a choice that none of the adapters seen has met.
+    pub fn no_match(&self) -> Option<Error> {
+        let choice = self.choice.filter(|_| !self.listed.is_empty())?;
+        Some(Error::new(format!("no adapter is {choice:?}; there are {}", self.listed.join(", "))))
+    }
 }
 
 /// On Linux every GPU driver needs one of these devices, so without them no other API is worth starting.

@@ -42,7 +42,7 @@ mod view;
 mod viewpoint;
 pub mod wgpu30;
 
-pub use adapter::{Adapter, Backend, GpuOptions};
+pub use adapter::{Adapter, AdapterSearch, Backend, GpuOptions};
 pub use environment::Environment;
 pub use figure::{Change, Figure};
 pub use framing::Framing;

@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
-use maquette_scene::Error;
+use maquette_scene::{Error, linear_from_srgb};
 
 use crate::frame::Owner;
 use crate::look::Solidity;
-use crate::view::linear_from_srgb;
 use crate::{Background, Figure, Readback, Renderer, View};
 
 /// Pixels in sRGB with straight alpha, top row first.
@@ -22,6 +21,15 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// A picture of the caller's own pixels, such as those read back from a frame of their own.
+    pub fn new(width: u32, height: u32, rgba: Vec<u8>) -> Result<Self, Error> {
+        let (found, expected) = (rgba.len(), u128::from(width) * u128::from(height) * 4);
+        if found as u128 != expected {
+            return Err(Error::new(format!("{width}x{height} pixels take {expected} bytes, and not {found}")));
+        }
+        Ok(Self { width, height, rgba })
+    }
+
     /// The pixel `x` from the left and `y` from the top.
     ///
     /// # Panics

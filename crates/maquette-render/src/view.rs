@@ -1,7 +1,7 @@
 //! What a picture is to look like.
 
 use glam::Vec3;
-use maquette_scene::{Light, LightKind, Matrix};
+use maquette_scene::{Light, LightKind, Matrix, linear_from_srgb};
 
 use crate::{Environment, Viewpoint};
 
@@ -107,10 +107,6 @@ impl Background {
             codes.map(|code| f64::from(code) / 255.0).map(|v| if as_light { linear_from_srgb(v) } else { v });
         wgpu::Color { r, g, b, a: 1.0 }
     }
-}
-
-pub(crate) fn linear_from_srgb(value: f64) -> f64 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 
 /// How radiance is fitted to the display.

@@ -113,10 +113,11 @@ impl Finding {
         Self { code: code.into(), severity, place: place.into(), name: None, message: message.into(), count: 1 }
     }
 
-    /// The place as a JSON pointer, such as `/accessors/3`.
-    pub fn pointer(&self) -> String {
+    /// The place as a JSON pointer, such as `/accessors/3`. There is none for an object that an FBX only names.
+    pub fn pointer(&self) -> Option<String> {
         let keys = self.place.split(['.', '[', ']']).filter(|key| !key.is_empty());
-        keys.map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
+        let steps = keys.map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1")));
+        (!self.place.contains(" \"")).then(|| steps.collect())
     }
 
     /// Adds this to `findings`, or only counts it if one there has the same code and severity.

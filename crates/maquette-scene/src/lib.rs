@@ -40,6 +40,7 @@ pub use material::{AlphaMode, Material, Shading, Variant};
 pub use material_tables::{Factor, FactorInfo, Slot, SlotInfo};
 pub use mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
 pub use metadata::Metadata;
+pub use mipmaps::linear_from_srgb;
 pub use node::{Instances, Node, RootSet, Skin};
 pub use process::{
     Arrangement, Processing, Statistics, generate_morph_normals, generate_normals, generate_tangents, weld,

@@ -12,11 +12,13 @@ struct SrgbTables {
     code: [u8; LINEAR_ONE + 1],
 }
 
+/// The light that an sRGB value from 0 to 1 stands for.
+pub fn linear_from_srgb(value: f64) -> f64 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
 static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
-    let decode = |code: f32| {
-        let value = code / 255.0;
-        LINEAR_ONE as f32 * if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
-    };
+    let decode = |code: f32| LINEAR_ONE as f32 * linear_from_srgb(f64::from(code) / 255.0) as f32;
     let mut code = [0; LINEAR_ONE + 1];
     for value in 1..=255u8 {
         let [first, end] = [-0.5, 0.5].map(|half| decode(f32::from(value) + half).ceil() as usize);

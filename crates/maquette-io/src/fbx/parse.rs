@@ -12,6 +12,8 @@ use crate::limits::{LIMIT_EXCEEDED, exceeded};
 
 /// Smaller files are parsed before another thread would have woken.
 const WORTH_THREADS: usize = 256 << 10;
+/// `ufbx` aborts if it has no memory for its list of tasks, which takes about 64 KiB.
+const ROOM_FOR_THREADS: usize = 1 << 20;
 
 pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>) -> Result<ufbx::SceneRoot, Error> {
     let bytes = &*with_line_feeds(bytes);
@@ -37,11 +39,12 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
         clean_skin_weights: true,
         ..Default::default()
     };
-    let scene = match ufbx::load_memory(bytes, options(bytes.len() >= WORTH_THREADS)) {
-        // Only the plain parser takes comments inside an array.
-        Err(error) if error.type_ == ErrorType::ThreadedAsciiParse => ufbx::load_memory(bytes, options(false)),
-        outcome => outcome,
-    };
+    let scene =
+        match ufbx::load_memory(bytes, options(bytes.len() >= WORTH_THREADS && memory_limit >= ROOM_FOR_THREADS)) {
+            // Only the plain parser takes comments inside an array.
+            Err(error) if error.type_ == ErrorType::ThreadedAsciiParse => ufbx::load_memory(bytes, options(false)),
+            outcome => outcome,
+        };
     let scene = scene.map_err(|error| explain(&error, bytes, context))?;
     if scene.elements.len() > context.limits.items {
         return Err(exceeded("objects in the file", scene.elements.len() as u64, "items", context.limits.items as u64));

@@ -191,7 +191,10 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
         blended.filter_map(|material| material.texture(Slot::BaseColor)).map(|texture| texture.image).collect();
     let worth_decoding = scene.all::<Image>().filter(|(id, image)| {
         let Some(encoded) = image.encoded.as_deref().filter(|_| image.pixels.is_none()) else { return false };
+        let pixels = image_header(encoded).map_or(0, |header| u64::from(header.width) * u64::from(header.height));
         match Kind::of(encoded) {
+            // Decoding refuses it, as loading would.
+            _ if pixels > context.limits.image_pixels => true,
             Some(Kind::Png) => {
                 blended.contains(id) || !encoded.ends_with(b"IEND\xAE\x42\x60\x82") || image_header(encoded).is_none()
             }

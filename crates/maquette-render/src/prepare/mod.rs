@@ -6,12 +6,14 @@ pub(crate) mod packing;
 mod pooling;
 mod splitting;
 
-use maquette_scene::{Image, Scene};
+use maquette_scene::{Finding, Image, Scene, Severity};
 use rayon::prelude::*;
 
 use crate::image_uses::ImageUses;
 use crate::images::Images;
 use geometry::Geometry;
+
+const NOT_DECODED: &str = "IMAGES_NOT_DECODED";
 
 /// A scene with its mipmaps and tangents made, and its buffers laid out: all that is left is to upload it.
 ///
@@ -33,6 +35,7 @@ impl Prepared {
     /// Takes the images that were decoded after the scene was loaded, and uploaded for the renderer that this goes to.
     #[doc(hidden)]
     pub fn add_images(&mut self, uploaded: UploadedImages) {
+        self.images.findings.retain(|finding| finding.code != NOT_DECODED);
         self.images.merge(uploaded.0);
     }
 }
@@ -51,8 +54,18 @@ fn mipmapped(scene: &Scene) -> Images {
             decoded.par_iter().with_max_len(1).map(|&(id, pixels)| uses.prepare(id, pixels)).collect();
         prepared.into_iter().for_each(|image| images.hold(image));
         decoded.into_iter().for_each(|(id, pixels)| images.keep(id, pixels.clone()));
+    } else if !cfg!(maquette_web) && was_never_decoded(scene) {
+        let message = "the scene was loaded with `decode_images(false)`, so it is drawn without its textures";
+        images.findings.push(Finding::new(Severity::Warning, NOT_DECODED, "", message));
     }
     images
+}
+
+/// For a scene with no pixels: whether that is for want of trying.
+fn was_never_decoded(scene: &Scene) -> bool {
+    let mut textures = scene.materials.iter().flat_map(|material| material.textures());
+    textures.any(|(_, texture)| scene[texture.image].encoded.is_some())
+        && !scene.findings.iter().any(|finding| finding.code == "IMAGE_UNDECODABLE")
 }
 
 impl std::fmt::Debug for Prepared {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use maquette::{Error, FileFormat, Finding, Loader, Severity, Writer, advice};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::load_args::{LoadArgs, load_mapped};
 use crate::paths;
-use crate::terminal::{self, printable};
+use crate::terminal::{self, findings_json, printable, severity_name};
 
 /// Say what is wrong with a model, by glTF's rules and in an artist's words, and mend what can be
 #[derive(clap::Args)]
@@ -25,28 +25,6 @@ pub struct Args {
     fix: Option<PathBuf>,
     #[command(flatten)]
     load: LoadArgs,
-}
-
-fn severity_name(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Info => "info",
-    }
-}
-
-/// A finding, as every command's JSON has it.
-pub fn finding_json(finding: &Finding) -> Value {
-    json!({
-        "code": finding.code,
-        "severity": severity_name(finding.severity),
-        "place": finding.place,
-        "pointer": finding.pointer(),
-        "name": finding.name,
-        "message": finding.message,
-        "advice": advice(&finding.code),
-        "count": finding.count,
-    })
 }
 
 fn check(loader: &Loader, path: &Path) -> Vec<Finding> {
@@ -82,7 +60,8 @@ impl Page {
         let heading = format!("{label}[{}]", printable(&finding.code));
         let heading = if self.has_colour { terminal::coloured(label, &heading) } else { heading };
         let name = finding.name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
-        let place = if finding.place.is_empty() { String::new() } else { format!(": {}{name}", finding.pointer()) };
+        let place = finding.pointer().unwrap_or_else(|| finding.place.clone());
+        let place = if place.is_empty() { place } else { format!(": {place}{name}") };
         let _ = writeln!(self.text, "{heading}: {}", printable(&finding.message));
         let _ = writeln!(self.text, "  --> {}", printable(format_args!("{}{place}", file.display())));
         if finding.count > 1 {
@@ -128,11 +107,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
 
     let is_sound = findings.iter().all(|finding| finding.severity != Severity::Error);
     if args.json {
-        let list = |findings: &[Finding]| findings.iter().map(finding_json).collect::<Value>();
         let mut report =
-            json!({ "ok": is_sound, "file": args.file.display().to_string(), "findings": list(&findings) });
+            json!({ "ok": is_sound, "file": args.file.display().to_string(), "findings": findings_json(&findings) });
         if let Some(changes) = &changes {
-            (report["output"], report["fixed"]) = (subject.display().to_string().into(), list(changes));
+            (report["output"], report["fixed"]) = (subject.display().to_string().into(), findings_json(changes));
         }
         terminal::print_json(report)?;
     } else {

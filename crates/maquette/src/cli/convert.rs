@@ -8,7 +8,6 @@ use std::process::ExitCode;
 use maquette::{Error, FileFormat, Finding, Writer};
 use serde_json::{Value, json};
 
-use crate::check::finding_json;
 use crate::load_args::{LoadArgs, load_mapped};
 use crate::pose_args::PoseArgs;
 use crate::process_args::{Comparison, ProcessArgs};
@@ -71,7 +70,7 @@ impl Converted {
         json["file"] = input.display().to_string().into();
         json["output"] = output.display().to_string().into();
         [json["input_bytes"], json["output_bytes"]] = self.bytes.map(Value::from);
-        json["findings"] = self.findings.iter().map(finding_json).collect();
+        json["findings"] = terminal::findings_json(&self.findings);
         json
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
-use maquette::{Error, Finding, Severity};
+use maquette::{Error, Finding, Severity, advice};
 use serde_json::{Value, json};
 
 /// The `version` of every JSON object that is printed, and of every line of a report.
@@ -109,6 +109,31 @@ pub fn warn(file: impl Display, findings: &[Finding]) {
         let line = format_args!("{file}: {finding}");
         if finding.severity > Severity::Info { warning(line) } else { detail(line) }
     }
+}
+
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Info => "info",
+    }
+}
+
+/// A list of findings, as every command's JSON has it.
+pub fn findings_json<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Value {
+    let describe = |finding: &Finding| {
+        json!({
+            "code": finding.code,
+            "severity": severity_name(finding.severity),
+            "place": Some(&finding.place).filter(|place| !place.is_empty()),
+            "pointer": finding.pointer(),
+            "name": finding.name,
+            "message": finding.message,
+            "advice": advice(&finding.code),
+            "count": finding.count,
+        })
+    };
+    findings.into_iter().map(describe).collect()
 }
 
 /// The `error` field of a JSON object or of a report's line.

@@ -85,6 +85,18 @@ fn resuming_draws_only_what_a_kill_left_undone() {
 }
 
 #[test]
+fn resuming_takes_options_in_any_spelling_and_draws_a_changed_model_again() {
+    let folder = collection();
+    let drawn = |options: &str| {
+        json(&run(folder.path(), &format!("render in -o out --resume --json {options}"), 0).stdout)["drawn"].clone()
+    };
+    assert_eq!([drawn("--size 8x8 --samples 1"), drawn("--samples=1 --size 8x8")], [3, 0]);
+    let model = std::fs::File::options().write(true).open(folder.path().join("in").join(GOOD[0])).unwrap();
+    model.set_modified(std::time::SystemTime::now()).unwrap();
+    assert_eq!([drawn("--size 8x8 --samples 1"), drawn("--size 8x8 --samples 4")], [1, 3]);
+}
+
+#[test]
 fn shards_draw_each_model_once_between_them() {
     let folder = collection();
     run(folder.path(), "render in -o out --size 8x8 --shard 1/2", 0);

@@ -61,6 +61,16 @@ pub fn cube() -> Primitive {
     Primitive::new(vertices.with(Attribute::Normal, Stream::from_floats(normals)), Some(indices))
 }
 
+/// Normals come before positions, which is not the usual order.
+pub fn interleaved_cube() -> (Primitive, VertexLayout) {
+    let (positions, normals, indices) = cube_data();
+    let woven: Vec<[f32; 3]> =
+        normals.iter().zip(&positions).flat_map(|(&normal, &position)| [normal, position]).collect();
+    let layout = VertexLayout::default()
+        .with_buffer([(Attribute::Normal, Format::float(3)), (Attribute::Position, Format::float(3))]);
+    (Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices)), layout)
+}
+
 pub fn with(mut primitive: Primitive, attribute: Attribute, stream: Stream) -> Primitive {
     primitive.vertices.insert(attribute, stream);
     primitive

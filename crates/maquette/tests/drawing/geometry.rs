@@ -6,13 +6,7 @@ use crate::fixtures::*;
 
 #[test]
 fn an_interleaved_box_is_uploaded_once_and_looks_like_its_separate_twin() {
-    let (positions, normals, indices) = cube_data();
-    let woven: Vec<[f32; 3]> =
-        normals.iter().zip(&positions).flat_map(|(&normal, &position)| [normal, position]).collect();
-    let layout = VertexLayout::default()
-        .with_buffer([(Attribute::Normal, Format::float(3)), (Attribute::Position, Format::float(3))]);
-    let interleaved =
-        Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices));
+    let (interleaved, layout) = interleaved_cube();
     assert_eq!((upload_plan(&interleaved).layout, upload_plan(&interleaved).repacked), (layout, vec![]));
 
     on_each_backend(|renderer| {

@@ -14,19 +14,12 @@ fn assortment() -> Scene {
         instances.scales = Some(Stream::from_floats(vec![[1.0; 3], [-1.0, 1.0, 1.0]]));
         data[copied].instances = Some(Box::new(instances));
 
-        let (positions, normals, indices) = cube_data();
-        let woven: Vec<[f32; 3]> =
-            positions.iter().zip(&normals).flat_map(|(&position, &normal)| [position, normal]).collect();
-        let layout = VertexLayout::default()
-            .with_buffer([(Attribute::Position, Format::float(3)), (Attribute::Normal, Format::float(3))]);
-        let interleaved =
-            Primitive::new(Vertices::from_layout(&layout, &[Blob::from_values(woven)], 24).unwrap(), Some(indices));
         let wide = with(
             square(),
             Attribute::Position,
             Stream::from_floats(vec![[-2.0, -2.0, 0.0], [2.0, -2.0, 0.0], [2.0, 2.0, 0.0], [-2.0, 2.0, 0.0]]),
         );
-        let both = data.add(Mesh::new([wide, interleaved]));
+        let both = data.add(Mesh::new([wide, interleaved_cube().0]));
         data.add(Node::with_mesh(both, turned(at([0.8, 0.7, -0.5], 0.45), Vec3::Y, -25.0)));
     })
 }

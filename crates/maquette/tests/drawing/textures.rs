@@ -157,3 +157,21 @@ fn a_large_image_arrives_whole_whatever_its_width() {
         assert_eq!(seen, [BLACK, [255, 0, 0, 255], [0, 255, 0, 255], [255, 255, 0, 255]]);
     });
 }
+
+#[test]
+fn a_scene_whose_images_were_never_decoded_is_warned_of() {
+    let textured = swatch(|data| matte(WHITE).with_texture(Slot::BaseColor, texture(data, 2, &QUARTERS)));
+    let (glb, _) = Writer::new().to_glb(&textured).unwrap();
+    on_each_backend(|renderer| {
+        for (decodes, expected) in [(true, &[][..]), (false, &["IMAGES_NOT_DECODED"])] {
+            draw(renderer, &Loader::new().decode_images(decodes).load_bytes(glb.clone()).unwrap(), &sunlit());
+            assert_eq!(renderer.take_findings().iter().map(|found| &found.code).collect::<Vec<_>>(), expected);
+        }
+    });
+}
+
+#[test]
+fn a_picture_of_ones_own_must_have_four_bytes_a_pixel() {
+    assert_eq!(Picture::new(2, 2, QUARTERS.concat()).unwrap().pixel(0, 1), QUARTERS[2]);
+    assert!(Picture::new(2, 3, QUARTERS.concat()).unwrap_err().message().contains("24 bytes"));
+}

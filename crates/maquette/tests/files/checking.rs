@@ -187,11 +187,17 @@ fn a_finding_says_where_and_what_and_repeats_are_folded() {
         Loader::new().check_from(Gltf::empty().with("/nodes", nodes.into()).text(None), &MemorySource::new());
     let first = &findings[0];
     assert_eq!(
-        (first.severity, &*first.code, &*first.pointer(), first.name.as_deref()),
+        (first.severity, &*first.code, &*first.pointer().unwrap(), first.name.as_deref()),
         (Severity::Error, "ROTATION_NON_UNIT", "/nodes/0/rotation", Some("bolt 0"))
     );
     assert_says(&first.message, &["length 0.5"]);
     let counts: Vec<usize> =
         findings.iter().filter(|finding| finding.code == first.code).map(|finding| finding.count).collect();
     assert_eq!(counts, [1, 1, 998]);
+}
+
+#[test]
+fn an_object_that_is_only_named_has_no_pointer() {
+    let pointer = |place| maquette::Finding::new(Severity::Info, "ANY", place, "").pointer();
+    assert_eq!([pointer("nodes[3].scale"), pointer("Light \"a.b\"")], [Some("/nodes/3/scale".to_owned()), None]);
 }

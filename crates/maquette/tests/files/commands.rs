@@ -175,6 +175,18 @@ fn no_command_writes_over_what_it_reads() {
         assert_says(folder.run(&format!("{command} art/chair.glb -o art/chair.png")).err, &["is one of its textures"]);
     }
     assert_eq!(folder.read("art/chair.png"), swatch(5));
+
+    let numbered = [
+        ("a.001.png", "render art/chair.glb -o art/a.png --views ring:2"),
+        ("b.normals.png", "render art/chair.glb -o art/b.png --layers normals"),
+        ("chair.glb.png", "render art -o art"),
+    ];
+    for (texture, command) in numbered {
+        folder.put("art/chair.glb", Gltf::textured(json!({ "uri": texture })).glb());
+        folder.put(&format!("art/{texture}"), swatch(5));
+        assert_says(folder.run(command).err, &["is one of its textures"]);
+        assert_eq!(folder.read(&format!("art/{texture}")), swatch(5));
+    }
 }
 
 #[test]
@@ -187,7 +199,10 @@ fn an_fbx_whose_texture_is_cut_short_is_drawn_in_its_plain_colour() {
     folder.put("sign.fbx", file.to_text());
     folder.put("sign.png", &png(64, 64, |x, y| [x as u8, (x * y) as u8, 0, 255])[..200]);
     let said = folder.run("render sign.fbx --size 9x9 --show base-color --json").json();
-    assert_says(&said["warnings"], &["plain colour"]);
+    assert_eq!(
+        said["findings"].as_array().unwrap().iter().map(|found| &found["code"]).collect::<Vec<_>>(),
+        ["IMAGE_UNDECODABLE"]
+    );
     let mut rgb = [0; 9 * 9 * 3];
     let decoder = png::Decoder::new(std::io::Cursor::new(folder.read("sign.fbx.png")));
     decoder.read_info().unwrap().next_frame(&mut rgb).unwrap();

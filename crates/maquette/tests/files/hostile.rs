@@ -27,6 +27,9 @@ fn each_limit_refuses_and_names_its_option() {
             Loader::new().limits(limits).load_bytes(rich::model().glb()).unwrap_err(),
             &[&format!("--limit {name}=")],
         );
+        let checked = Loader::new().limits(limits).check_from(rich::model().glb(), &MemorySource::new());
+        // `check` leaves most images as they are stored, so it takes no memory for their pixels.
+        assert!(name == "decoded-bytes" || checked[0].code == "LIMIT_EXCEEDED", "{name}: {checked:?}");
     }
     let mut limits = Limits::default();
     limits.decoded_bytes = 100;

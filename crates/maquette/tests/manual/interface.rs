@@ -121,7 +121,7 @@ fn json_fields_stay() {
 fn a_version_1_report_is_resumed() {
     let folder = Folder::new();
     ["in/a.glb", "in/b.glb"].into_iter().for_each(|name| _ = folder.put(name, Gltf::triangle().glb()));
-    let done = r#"{"file":"a.glb","ms":9,"ok":true,"options":"--size 8x8","outputs":["a.glb.png"],"triangles":1,"version":1,"warnings":[]}"#;
+    let done = r#"{"file":"a.glb","findings":[],"ms":9,"ok":true,"options":"--size 8x8","outputs":["a.glb.png"],"triangles":1,"version":1}"#;
     folder.put("out/report.jsonl", format!("{done}\n"));
     folder.put("out/a.glb.png", "as it was");
     let counts = folder.run("-q render in -o out --size 8x8 --resume --json").json();

@@ -89,3 +89,14 @@ fn a_binary_file_that_is_cut_short_says_so() {
         assert!(error.message().contains("cut short"), "at {end}: {error}");
     }
 }
+
+#[test]
+fn a_large_file_is_refused_however_little_memory_it_may_take() {
+    let large = format!("{OLD_TEXT}{}", "; a comment\n".repeat(30_000));
+    for bytes in (0..15).map(|power| 1 << power) {
+        let mut limits = maquette::Limits::default();
+        limits.decoded_bytes = bytes;
+        let error = Loader::new().limits(limits).load_bytes(large.clone().into_bytes()).unwrap_err();
+        assert_eq!(error.code(), Some("LIMIT_EXCEEDED"), "at {bytes}: {error}");
+    }
+}

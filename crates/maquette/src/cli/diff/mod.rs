@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         let pictures =
             pictures.map(|seen| json!({ "alike": seen.is_alike(), "changed": seen.changed, "mean": seen.mean }));
         terminal::print_json(json!({
-            "alike": alike, "tolerance": tolerance, "structure": differences, "poses": poses, "pictures": pictures,
+            "ok": alike, "alike": alike, "tolerance": tolerance, "structure": differences, "poses": poses, "pictures": pictures,
         }))?;
     } else {
         let mut lines = vec![if differences.is_empty() { "structure: the same" } else { "structure:" }.to_owned()];

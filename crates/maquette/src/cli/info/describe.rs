@@ -9,7 +9,7 @@ use maquette::{
 use maquette_io::image_header;
 use serde_json::{Value, json};
 
-use crate::check::finding_json;
+use crate::terminal::findings_json;
 
 /// `TriangleStrip` as `triangle strip`.
 fn words(name: impl std::fmt::Debug) -> String {
@@ -269,6 +269,6 @@ pub fn scene(scene: &Scene, most: usize, with_channels: bool) -> Value {
         "cameras": list(&scene.cameras, most, |camera| json!({ "name": camera.name, "type": words(camera.projection) })),
         "lights": list(&scene.lights, most, |light| json!({ "name": light.name, "type": words(light.kind), "intensity": short(light.intensity) })),
         "variants": list(&scene.variants, most, |variant| json!({ "name": variant.name })),
-        "findings": list(&scene.findings, usize::MAX, finding_json),
+        "findings": findings_json(&scene.findings),
     })
 }

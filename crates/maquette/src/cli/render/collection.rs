@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 
 use super::files::Format;
 use super::listing::{self, Entry};
-use super::report::Report;
+use super::report::{self, Report};
 use super::worker::{self, Job};
-use super::{Args, page};
+use super::{Args, page, resume};
 use crate::terminal::{self, JSON_VERSION, error_json};
 
 /// Set for the child, which gets the same arguments.
@@ -32,7 +32,7 @@ pub struct CollectionArgs {
     /// Draw the models that this file lists, one a line and relative to FOLDER if that is given; - is standard input
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
-    /// Skip the models that the report has as done, and whose pictures are there
+    /// Skip the models that the report has as done, and whose pictures are there and newer
     #[arg(long)]
     resume: bool,
     /// Draw only every Nth model, so that N runs with different I draw all
@@ -93,17 +93,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     }
 
     let mut report = Report::open(folder)?;
-    let is_there = |output: &Value| output.as_str().is_some_and(|output| folder.join(output).is_file());
-    let picture_options = picture_options(args);
-    let is_done = |line: &&Value| {
-        line["ok"] == true
-            && line["options"] == picture_options
-            && line["outputs"].as_array().is_some_and(|all| all.iter().all(is_there))
-    };
-    let earlier = if options.resume { report.lines()? } else { Vec::new() };
-    let done: HashSet<&str> = earlier.iter().filter(is_done).filter_map(|line| line["file"].as_str()).collect();
-    let total = entries.len();
-    entries.retain(|entry| !done.contains(entry.name.as_str()));
+    let (picture_options, total) = (resume::picture_options(args.input.as_deref()), entries.len());
+    if options.resume {
+        resume::drop_done(&mut entries, &report.lines()?, folder, &picture_options);
+    }
 
     let entries = listing::in_working_order(entries);
 
@@ -137,26 +130,6 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         terminal::summary(&format!("{counts}; see {}\n", terminal::printable(report.display())))?;
     }
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-/// The arguments that could change a picture, so that `--resume` does not take other pictures for these.
-fn picture_options(args: &Args) -> String {
-    const WITH_VALUE: [&str; 8] =
-        ["-o", "--output", "--list", "--shard", "--time-limit", "--jobs", "--adapter", "--backend"];
-    let (mut given, mut kept) = (std::env::args_os().skip_while(|word| word != "render").skip(1), Vec::new());
-    while let Some(argument) = given.next() {
-        let text = argument.to_string_lossy();
-        let name = text.split('=').next().unwrap_or_default();
-        if WITH_VALUE.contains(&&*text) {
-            given.next();
-        } else if !WITH_VALUE.contains(&name)
-            && !["--resume", "--page", "--json", "--quiet", "-q", "--verbose", "-v"].contains(&name)
-            && args.input.as_ref().is_none_or(|input| *input.as_os_str() != argument)
-        {
-            kept.push(text.into_owned());
-        }
-    }
-    kept.join(" ")
 }
 
 struct Run<'a> {
@@ -224,7 +197,7 @@ impl Run<'_> {
                 .retain(|line| keeps_others && line["file"].as_str().is_some_and(|file| !redone.contains(file)))?;
         }
         self.report.append(&line)?;
-        self.warned += usize::from(line["warnings"].as_array().is_some_and(|warnings| !warnings.is_empty()));
+        self.warned += usize::from(report::warnings(&line).next().is_some());
         if line["ok"] != true {
             self.failed += 1;
             let parts: Vec<_> =

@@ -34,6 +34,20 @@ pub enum Layer {
     Ids,
 }
 
+impl Layer {
+    /// How its file's name ends. The picture's depends on its format.
+    pub fn ending(self) -> Option<&'static str> {
+        match self {
+            Self::Color => None,
+            Self::Depth => Some("depth.npy"),
+            Self::Normals => Some("normals.png"),
+            Self::BaseColor => Some("base-color.png"),
+            Self::Mask => Some("mask.png"),
+            Self::Ids => Some("ids.npy"),
+        }
+    }
+}
+
 pub struct Dataset {
     size: [u32; 2],
     views: Vec<Value>,
@@ -46,34 +60,32 @@ impl Dataset {
         Self { size, views: Vec::new(), ids: BTreeMap::new() }
     }
 
-    /// `path` gives a file's path from its ending.
     pub fn write_layers(
         &mut self,
         layers: &[Layer],
         surfaces: &Surfaces,
-        path: impl Fn(&str) -> PathBuf,
+        path: impl Fn(Layer) -> PathBuf,
     ) -> Result<Vec<PathBuf>, Error> {
         let (size, mut written) = (self.size, Vec::new());
-        let mut file = |layer: Layer, ending: &str| {
-            layers.contains(&layer).then(|| path(ending)).inspect(|path| written.push(path.clone()))
-        };
-        if let Some(path) = file(Layer::Depth, "depth.npy") {
+        let mut file =
+            |layer: Layer| layers.contains(&layer).then(|| path(layer)).inspect(|path| written.push(path.clone()));
+        if let Some(path) = file(Layer::Depth) {
             files::write_npy(&path, size, "<f4", surfaces.depths().map(f32::to_le_bytes))?;
         }
-        if let Some(path) = file(Layer::Normals, "normals.png") {
+        if let Some(path) = file(Layer::Normals) {
             let encode = |normal: [f32; 3]| {
                 let [x, y, z] = normal.map(|along| (along * 127.5 + 128.0) as u8);
                 if normal == [0.0; 3] { [0; 4] } else { [x, y, z, u8::MAX] }
             };
             files::write_rgba(&path, Format::Png, size, &surfaces.normals().flat_map(encode).collect::<Vec<u8>>())?;
         }
-        if let Some(path) = file(Layer::BaseColor, "base-color.png") {
+        if let Some(path) = file(Layer::BaseColor) {
             files::write_rgba(&path, Format::Png, size, &surfaces.base_colors().flatten().collect::<Vec<u8>>())?;
         }
-        if let Some(path) = file(Layer::Mask, "mask.png") {
+        if let Some(path) = file(Layer::Mask) {
             files::write_grey(&path, size, &surfaces.base_colors().map(|[.., alpha]| alpha).collect::<Vec<u8>>())?;
         }
-        if let Some(path) = file(Layer::Ids, "ids.npy") {
+        if let Some(path) = file(Layer::Ids) {
             let mut id = |object: Object| {
                 let next = self.ids.len() as u32 + 1;
                 *self.ids.entry(object).or_insert(next)

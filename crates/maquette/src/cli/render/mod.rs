@@ -7,6 +7,7 @@ mod listing;
 mod movie;
 mod page;
 mod report;
+mod resume;
 mod shoot;
 mod worker;
 
@@ -100,8 +101,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     }
 
     let plan = |stage: &mut Stage| {
-        paths::spare_images(stage.scene(), input, &output)?;
-        Shoot::plan(stage, &args.shoot, &args.stage, format)
+        let shoot = Shoot::plan(stage, &args.shoot, &args.stage, format)?;
+        shoot.spare_images(stage, input, &output).map(|()| shoot)
     };
     let mut ready = startup::start(input, &args.stage, args.shoot.is_one_picture(format), plan)?;
     let bar = if ready.plan.len() > 1 {
@@ -113,15 +114,13 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let written = ready.plan.take(&mut ready.stage, &ready.view, &output, &bar, &mut |draw| draw(renderer));
     bar.finish_and_clear();
     let (written, adapter) = (written.map_err(|error| error.in_file(input.display()))?, renderer.adapter().to_string());
-    let is_blank = ready.renderer.stats().is_blank;
-    if is_blank {
-        terminal::warning(format_args!("{}: {}", input.display(), shoot::NOTHING_IN_VIEW));
-    }
-    let warnings = shoot::warnings(ready.finish(input), is_blank);
+    let blankness = shoot::blankness(ready.renderer.stats());
+    terminal::warn(input.display(), blankness.as_slice());
+    let findings = terminal::findings_json(ready.finish(input).iter().chain(&blankness));
     if args.json {
         let outputs: Vec<_> = written.iter().map(|path| path.to_string_lossy()).collect();
         terminal::print_json(
-            json!({ "ok": true, "file": input.to_string_lossy(), "outputs": outputs, "warnings": warnings, "adapter": adapter }),
+            json!({ "ok": true, "file": input.to_string_lossy(), "outputs": outputs, "findings": findings, "adapter": adapter }),
         )?;
     }
     Ok(ExitCode::SUCCESS)

@@ -8,6 +8,7 @@ use maquette_io::write_whole;
 use serde_json::Value;
 
 use super::files::Format;
+use super::report;
 
 const HEAD: &str = "<!doctype html>
 <meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\"><title>Models</title>
@@ -34,8 +35,10 @@ pub fn write(folder: &Path, mut lines: Vec<Value>) -> Result<(), Error> {
         if line["ok"] != true {
             let _ = write!(page, "<p class=\"error\">{}</p>", text(&line["error"]["message"]));
         }
-        if let Some(warnings) = line["warnings"].as_array().filter(|warnings| !warnings.is_empty()) {
-            let each: String = warnings.iter().map(|warning| format!("<p>{}</p>", text(warning))).collect();
+        let warnings: Vec<_> =
+            report::warnings(line).map(|found| format!("<p>{}</p>", text(&found["message"]))).collect();
+        if !warnings.is_empty() {
+            let each = warnings.concat();
             let _ = write!(
                 page,
                 "<details class=\"warning\"><summary>warnings: {}</summary>{each}</details>",

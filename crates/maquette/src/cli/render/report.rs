@@ -52,6 +52,11 @@ impl Report {
     }
 }
 
+/// The findings in a report's line that are more than notes.
+pub fn warnings(line: &Value) -> impl Iterator<Item = &Value> {
+    line["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] != "info")
+}
+
 /// The whole lines, and the length of the file.
 fn read(file: &mut File) -> io::Result<(Vec<Value>, usize)> {
     let mut bytes = Vec::new();

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use glam::{Quat, Vec3};
 use indicatif::ProgressBar;
-use maquette::{Error, Finding, Picture, Renderer, Severity, Surfaces, View, Viewpoint};
+use maquette::{Error, Finding, Picture, RenderStats, Renderer, Severity, Surfaces, View, Viewpoint};
 use maquette_io::write_whole;
 
 use super::dataset::{Dataset, Layer};
 use super::files::{self, Format};
 use super::movie::{self, Palette};
+use crate::paths;
 use crate::stage::{Stage, StageArgs, y_fov};
 use crate::view_args::positive;
 
-pub const NOTHING_IN_VIEW: &str = "nothing is in view, so the picture shows only the background";
 const MOST_SHOTS: u32 = 100_000;
 const TURN_SECONDS: f32 = 4.0;
 
@@ -179,6 +179,24 @@ impl Shoot {
         self.shots.len()
     }
 
+    /// Where `layer` of shot `number` goes.
+    fn path(&self, output: &Path, number: usize, layer: Layer) -> PathBuf {
+        let digits = (self.shots.len() - 1).to_string().len().max(3);
+        let infix = if self.is_numbered { format!("{number:0digits$}.") } else { String::new() };
+        match layer.ending() {
+            None if !self.is_numbered || self.format.is_movie() => output.to_owned(),
+            ending => output.with_extension(infix + ending.unwrap_or(self.format.extension())),
+        }
+    }
+
+    /// Fails if anything that it writes would replace an image of `model`.
+    pub fn spare_images(&self, stage: &Stage, model: &Path, output: &Path) -> Result<(), Error> {
+        let mut files = (0..self.shots.len()).flat_map(|number| self.layers.iter().map(move |&layer| (number, layer)));
+        files.try_for_each(|(number, layer)| {
+            paths::spare_images(stage.scene(), model, &self.path(output, number, layer))
+        })
+    }
+
     /// Draws and writes everything, and gives the paths that it wrote.
     pub fn take(
         &self,
@@ -194,13 +212,11 @@ impl Shoot {
             return self.film(&mut camera, output, bar).map(|()| vec![output.to_owned()]);
         }
         let (mut written, mut dataset) = (Vec::new(), self.is_dataset.then(|| Dataset::new(view.size)));
-        let digits = (self.shots.len() - 1).to_string().len().max(3);
         for (number, shot) in self.shots.iter().enumerate() {
-            let infix = if self.is_numbered { format!("{number:0digits$}.") } else { String::new() };
-            let path = |ending: &str| output.with_extension(format!("{infix}{ending}"));
+            let path = |layer: Layer| self.path(output, number, layer);
             let first = written.len();
             if self.layers.contains(&Layer::Color) {
-                let path = if self.is_numbered { path(self.format.extension()) } else { output.to_owned() };
+                let path = path(Layer::Color);
                 files::write_rgba(&path, self.format, view.size, &camera.picture(shot)?.rgba)?;
                 written.push(path);
             }
@@ -262,9 +278,8 @@ impl Camera<'_, '_> {
     }
 }
 
-/// What a report says of a model that was drawn.
-pub fn warnings(mut findings: Vec<Finding>, is_blank: bool) -> Vec<String> {
-    findings.dedup();
-    let serious = findings.iter().filter(|found| found.severity > Severity::Info);
-    serious.map(ToString::to_string).chain(is_blank.then(|| NOTHING_IN_VIEW.to_owned())).collect()
+/// The warning for a last picture that shows no mesh.
+pub fn blankness(stats: RenderStats) -> Option<Finding> {
+    let message = "nothing is in view, so the picture shows only the background";
+    stats.is_blank.then(|| Finding::new(Severity::Warning, "NOTHING_IN_VIEW", "", message))
 }

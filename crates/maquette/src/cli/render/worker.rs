@@ -83,7 +83,10 @@ fn draw(
     model: &Path,
     picture: &Path,
 ) -> Result<Value, Error> {
-    let plan = |stage: &mut Stage| Shoot::plan(stage, &args.shoot, &args.stage, args.format.unwrap_or(Format::Png));
+    let plan = |stage: &mut Stage| {
+        let shoot = Shoot::plan(stage, &args.shoot, &args.stage, args.format.unwrap_or(Format::Png))?;
+        shoot.spare_images(stage, model, picture).map(|()| shoot)
+    };
     let lock = || {
         let (renderers, _) = shared.wait();
         renderers[seat % renderers.len()].lock().unwrap_or_else(PoisonError::into_inner)
@@ -112,7 +115,8 @@ fn draw(
         paths::with_slashes(args.output.as_ref().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path))
     };
     let stats = stats.unwrap_or_default();
-    let warnings = shoot::warnings(findings, stats.is_blank);
+    findings.dedup();
+    let findings = terminal::findings_json(findings.iter().chain(&shoot::blankness(stats)));
     let outputs: Vec<_> = written.iter().map(below_output).collect();
-    Ok(json!({ "ok": true, "outputs": outputs, "warnings": warnings, "triangles": stats.triangles }))
+    Ok(json!({ "ok": true, "outputs": outputs, "findings": findings, "triangles": stats.triangles }))
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use maquette::wgpu30::{self, wgpu};
 use maquette::{Backend, Error, GpuOptions};
+use maquette_render::AdapterSearch;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
@@ -52,57 +53,34 @@ impl Device {
     }
 }
 
-/// Counts and ranks adapters as `render` does, but only those that can draw in `window`.
+/// Only those that can draw in `window` count.
 fn find_adapter(
     event_loop: &ActiveEventLoop,
     window: &Arc<Window>,
     options: &GpuOptions,
 ) -> Result<(wgpu::Instance, wgpu::Adapter, wgpu::Surface<'static>), Error> {
-    let apis: &[wgpu::Backends] = match options.backend {
-        Some(Backend::Vulkan) => &[wgpu::Backends::VULKAN],
-        Some(Backend::Gl) => &[wgpu::Backends::GL],
-        Some(Backend::Dx12) => &[wgpu::Backends::DX12],
-        Some(_) => &[wgpu::Backends::METAL],
-        None => &[wgpu::Backends::METAL, wgpu::Backends::DX12, wgpu::Backends::VULKAN, wgpu::Backends::GL],
-    };
-    let (mut software, mut names) = (None, Vec::new());
-    for &backends in apis.iter().filter(|api| wgpu::Instance::enabled_backend_features().contains(**api)) {
-        // No flags: with `VALIDATION_INDIRECT_CALL`, NVIDIA's OpenGL loses the device as it is made.
+    let apis =
+        options.backend.map_or(vec![Backend::Metal, Backend::Dx12, Backend::Vulkan, Backend::Gl], |api| vec![api]);
+    let (mut software, mut search) = (None, AdapterSearch::new(options));
+    for api in apis.into_iter().filter(|api| wgpu::Instance::enabled_backend_features().contains(api.flag())) {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-            backends,
-            flags: wgpu::InstanceFlags::empty(),
+            backends: api.flag(),
+            flags: AdapterSearch::INSTANCE_FLAGS,
             ..wgpu::InstanceDescriptor::new_with_display_handle(Box::new(event_loop.owned_display_handle()))
         });
         let Ok(surface) = instance.create_surface(window.clone()) else { continue };
-        let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
+        let mut adapters = pollster::block_on(instance.enumerate_adapters(api.flag()));
         adapters.retain(|adapter| adapter.is_surface_supported(&surface));
-        adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
-            wgpu::DeviceType::DiscreteGpu => 0,
-            wgpu::DeviceType::Cpu => 2,
-            _ => 1,
-        });
-        let chosen = adapters.into_iter().find(|adapter| {
-            let (index, name) = (names.len(), adapter.get_info().name);
-            names.push(format!("{index}: {name}"));
-            options.adapter.as_deref().is_none_or(|choice| {
-                choice
-                    .parse()
-                    .map_or_else(|_| name.to_lowercase().contains(&choice.to_lowercase()), |n: usize| n == index)
-            })
-        });
-        let Some(adapter) = chosen else { continue };
-        if adapter.get_info().device_type != wgpu::DeviceType::Cpu || options.adapter.is_some() {
+        let Some(adapter) = search.choose(api, adapters) else { continue };
+        if search.ends_with(&adapter) {
             return Ok((instance, adapter, surface));
         }
         software.get_or_insert((instance, adapter, surface));
     }
-    software.ok_or_else(|| match &options.adapter {
-        Some(choice) if !names.is_empty() => {
-            Error::new(format!("no adapter is {choice:?}; there are {}", names.join(", ")))
-        }
+    software.ok_or_else(|| {
         // The renderer knows what to install where there is no adapter at all.
-        _ => maquette::Renderer::new(options).err().unwrap_or_else(|| {
+        search.no_match().or_else(|| maquette::Renderer::new(options).err()).unwrap_or_else(|| {
             Error::new("no adapter can draw on this display. `maquette render FILE` draws a picture without one")
-        }),
+        })
     })
 }

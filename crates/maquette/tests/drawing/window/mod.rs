@@ -116,8 +116,10 @@ fn it_follows_its_files_and_survives_bad_ones_and_any_size() {
     desktop.act("windowsize WINDOW 1 1");
     desktop.expect_idle();
     desktop.act("windowsize WINDOW 60 40 windowunmap --sync WINDOW windowsize WINDOW 1100 700 windowmap --sync WINDOW");
+    // Between the toolbar and the timeline, the picture grows from 530 to 630 pixels.
+    let grown = [size(paused)[1] * 630 / 530];
     desktop.expect("a larger picture", |shot| {
-        shot.size == [1100, 700] && shot.extent(PURE_BLUE).is_some_and(|now| size(now)[1] > size(paused)[1] + 5)
+        shot.size == [1100, 700] && is_near(shot.extent(PURE_BLUE).map(|now| [size(now)[1]]), grown)
     });
     assert_eq!(desktop.close(), Some(0));
 }

@@ -42,16 +42,22 @@ pub fn set_style(context: &egui::Context) {
     });
 }
 
+const NARROWEST_SIDE: f32 = 140.0;
+
 pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Error> {
     let frame = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 7));
     let widest = 0.35 * ui.available_width();
-    let side = |panel: Panel, width: f32| panel.frame(frame).default_size(width).size_range(widest.min(140.0)..=widest);
+    let side = |panel: Panel, width: f32| panel.frame(frame).default_size(width).size_range(NARROWEST_SIDE..=widest);
     let mut outcome = Panel::top("toolbar").frame(frame).show(ui, |ui| toolbar::show(ui, viewer, canvas)).inner;
     let Some(model) = &mut viewer.model else { return outcome };
 
     let has_clips = !model.scene().clips.is_empty();
     if has_clips {
         Panel::bottom("timeline").frame(frame).show(ui, |ui| clips::timeline(ui, model));
+    }
+    // Squeezed further, the side panels would be of no use, and would stay so when the window grows again.
+    if widest < NARROWEST_SIDE {
+        return outcome;
     }
     let left = side(Panel::left("left"), 230.0).show(ui, |ui| {
         ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);
