@@ -87,10 +87,10 @@ def main() -> None:
     for name in ["DamagedHelmet", "Fox"]:
         model = args.collection / name / f"{name}.glb"
         print(row(args, f"process, {name}", start_up, "process", model, "--peers", args.peers), flush=True)
-    # pygfx takes minutes over a collection or thousands of nodes, and F3D gigabytes over many-nodes.
+    # pygfx takes minutes over a collection or thousands of nodes, and F3D minutes or gigabytes over the latter.
     but_pygfx = ",".join(peer for peer in args.peers.split(",") if peer != "pygfx")
     print(row(args, f"batch of {models}", batch_start_up / models, "batch", args.collection, "--peers", but_pygfx))
-    frames = [("many-nodes.glb", "filly"), ("many-meshes.gltf", but_pygfx), ("crowd.glb", but_pygfx), ("dense.glb", args.peers)]
+    frames = [("many-nodes.glb", "filly"), ("many-meshes.gltf", "filly"), ("crowd.glb", but_pygfx), ("dense.glb", args.peers)]
     for name, peers in frames:
         model, clip = args.stress / name, ["--clip", "0"] if name == "crowd.glb" else []
         limit_ms = empty_ms + bench(program, model, "32x18", "--camera", "0")[1] / triangles_a_ms

@@ -14,7 +14,7 @@ use crate::model::Model;
 use crate::prepare::geometry::Part;
 use crate::{Figure, Object};
 
-const NODES_A_TASK: usize = 64;
+const NODES_A_TASK: usize = 32;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Presence {
@@ -194,7 +194,7 @@ impl Placements {
                 .iter_mut()
                 .for_each(|(texels, deformed)| deformed.follow(&figures[deformed.figure], texels, &mut joints));
         };
-        if palettes.len() > NODES_A_TASK {
+        if palettes.len() > 2 * NODES_A_TASK {
             palettes.par_chunks_mut(NODES_A_TASK).for_each(write)
         } else {
             write(&mut palettes)

@@ -1,11 +1,15 @@
 //! Brings a texture back from the GPU without waiting for it.
 
+use std::mem::MaybeUninit;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use maquette_scene::Error;
+use rayon::prelude::*;
 
 use crate::gpu::Gpu;
+
+const BYTES_A_TASK: usize = 256 << 10;
 
 /// Buffers that have been read, and can take another picture.
 pub(crate) type Spares = Arc<Mutex<Vec<wgpu::Buffer>>>;
@@ -78,8 +82,7 @@ impl<T> Readback<T> {
         outcome.map_err(|error| failed(&error))?;
 
         let mapped = self.buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
-        let mut bytes = Vec::with_capacity(mapped.len() / self.row.1 * self.row.0);
-        mapped.chunks_exact(self.row.1).for_each(|row| bytes.extend_from_slice(&row[..self.row.0]));
+        let bytes = without_padding(&mapped, self.row);
         drop(mapped);
         self.buffer.unmap();
         let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
@@ -90,8 +93,42 @@ impl<T> Readback<T> {
     }
 }
 
+/// Copies the first `row_bytes` of each `stride`. One core cannot use all of the memory's bandwidth.
+fn without_padding(padded: &[u8], (row_bytes, stride): (usize, usize)) -> Vec<u8> {
+    let len = padded.len() / stride * row_bytes;
+    let mut bytes = Vec::with_capacity(len);
+    let rows = &mut bytes.spare_capacity_mut()[..len];
+    let copy = |(to, from): (&mut [MaybeUninit<u8>], &[u8])| _ = to.write_copy_of_slice(&from[..row_bytes]);
+    if len < 8 * BYTES_A_TASK {
+        rows.chunks_mut(row_bytes).zip(padded.chunks(stride)).for_each(copy);
+    } else {
+        rows.par_chunks_mut(row_bytes)
+            .zip(padded.par_chunks(stride))
+            .with_min_len(BYTES_A_TASK / stride)
+            .for_each(copy);
+    }
+    // SAFETY: `padded` has a stride for each of the rows that make up `len`, so all of them were written.
+    unsafe { bytes.set_len(len) };
+    bytes
+}
+
 impl<T> std::fmt::Debug for Readback<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Readback").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_lose_their_padding_on_one_core_and_on_several() {
+        let (row_bytes, stride) = (1004, 1024);
+        for rows in [1, 3, 9 * BYTES_A_TASK / row_bytes] {
+            let padded: Vec<u8> = (0..rows * stride).map(|at| (at % 251) as u8).collect();
+            let expected: Vec<u8> = padded.chunks(stride).flat_map(|row| &row[..row_bytes]).copied().collect();
+            assert!(without_padding(&padded, (row_bytes, stride)) == expected, "{rows} rows");
+        }
     }
 }

@@ -8,6 +8,7 @@ use glam::{Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 
 use super::Rig;
+use super::worlds::NODES_PER_THREAD;
 use crate::{Channel, Clip, Id, Interpolation, Node, Target};
 
 /// Keys are kept below this, so that no spline or blend of them overflows.
@@ -124,7 +125,7 @@ impl Tracks {
 
     /// Puts sampled values in the cells that they belong to.
     pub fn write(&self, values: &[Vec4], cells: &mut [Vec4]) {
-        self.outputs.iter().for_each(|output| cells[output.cell as usize] = values[output.value as usize]);
+        scatter(&self.outputs, values, cells, 0);
     }
 
     /// Fills `cursor.values` for the time `seconds`. Any cursor gives the same values; one that was last used
@@ -140,6 +141,17 @@ impl Tracks {
             rest = later;
         }
     }
+}
+
+/// Writes `outputs`, on several threads if there are many. `cells[0]` is the pose's cell number `first`.
+fn scatter(outputs: &[Output], values: &[Vec4], cells: &mut [Vec4], first: usize) {
+    if outputs.len() < 2 * NODES_PER_THREAD {
+        return outputs.iter().for_each(|output| cells[output.cell as usize - first] = values[output.value as usize]);
+    }
+    let (early, late) = outputs.split_at(outputs.len() / 2);
+    let cut = late[0].cell as usize;
+    let (early_cells, late_cells) = cells.split_at_mut(cut - first);
+    rayon::join(|| scatter(early, values, early_cells, first), || scatter(late, values, late_cells, cut));
 }
 
 /// Numbers the distinct lists of key times. Exporters often write the same times once for every curve.

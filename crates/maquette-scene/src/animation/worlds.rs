@@ -8,7 +8,7 @@ use super::rig::{CELLS_PER_NODE, Rig, transform_of};
 use crate::{Id, Node, SceneData};
 
 /// Handing fewer nodes than this to another thread costs more than it saves.
-const NODES_PER_THREAD: usize = 16_384;
+pub(super) const NODES_PER_THREAD: usize = 4096;
 
 type Local = [Vec4; CELLS_PER_NODE];
 
