@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("stress", type=Path, help="what make-stress-models wrote")
     parser.add_argument("--bin", type=Path, required=True)
     parser.add_argument("--peers", default="filly,f3d,pygfx")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
     program: Path = args.bin.resolve()
     args.bin = program

@@ -33,6 +33,8 @@ pub(crate) struct Features {
     pub shading: Shading,
     pub alpha_mode: AlphaMode,
     pub double_sided: bool,
+    /// Whether its highlight is other than glTF's default. Mesa pays for each factor that a fragment reads.
+    pub own_specular: bool,
     lobes: u32,
     pub maps: Vec<Map>,
 }
@@ -41,7 +43,7 @@ impl Features {
     /// `can_draw` says whether a texture's image is there to be drawn.
     pub fn of(material: &Material, mut can_draw: impl FnMut(&TextureRef) -> bool) -> Self {
         let (shading, alpha_mode, double_sided) = (material.shading, material.alpha_mode, material.double_sided);
-        let mut features = Self { shading, alpha_mode, double_sided, lobes: 0, maps: Vec::new() };
+        let mut features = Self { shading, alpha_mode, double_sided, ..Self::default() };
         let is_on = |factor| material.factor(factor).iter().any(|&value| value > 0.0);
         for (bit, &(_, factor)) in LOBES.iter().enumerate() {
             let matters = match factor {
@@ -54,6 +56,9 @@ impl Features {
         let drawn = material.textures().filter(|&(slot, texture)| features.reads(slot) && can_draw(texture));
         let drawn: Vec<_> = drawn.collect();
         features.maps = bindings(&drawn);
+        let is_set = |factor: Factor| material.factor(factor) != factor.info().default;
+        features.own_specular = [Factor::Ior, Factor::Specular, Factor::SpecularColor].into_iter().any(is_set)
+            || features.maps.iter().any(|map| matches!(map.slot, Slot::Specular | Slot::SpecularColor));
         features
     }
 

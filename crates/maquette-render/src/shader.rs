@@ -98,6 +98,7 @@ pub(crate) fn mesh_shader(Program { shape, features, skinned }: &Program, stage:
     w.set("PLACEMENT_ID", has_fragment && !matches!(stage, Stage::Color { .. }));
     w.set("POOLED", shape.pooled);
     w.set("SPECULAR_GLOSSINESS", features.shading == Shading::SpecularGlossiness);
+    w.set("OWN_SPECULAR", features.own_specular);
     for &(ref flag, factor) in LOBES.iter() {
         w.set(flag, features.has(factor) && (shades || (stage == Stage::Shadow && factor == Factor::Transmission)));
     }

@@ -115,9 +115,14 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
     let packed = map_metallic_roughness(in);
     s.metallic = material.metallic * packed.b;
     s.roughness = material.roughness * packed.g;
+#if OWN_SPECULAR
     let bare = (material.ior - 1.0) / (material.ior + 1.0);
     s.f90 = material.specular * map_specular(in).a;
     s.f0 = min(bare * bare * material.specular_color * map_specular_color(in).rgb, vec3f(1.0)) * s.f90;
+#else
+    s.f0 = vec3f(0.04);
+    s.f90 = 1.0;
+#endif
 #endif
     s.occlusion = mix(1.0, map_occlusion(in).r, material.occlusion_strength);
     s.emissive = material.emissive * material.emissive_strength * map_emissive(in).rgb;
