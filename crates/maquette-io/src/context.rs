@@ -132,6 +132,19 @@ impl<'a> Context<'a> {
         image.path = Some((*stated).into());
     }
 
+    /// [`Self::fetch_image`] with no search, which the browser's page has done.
+    #[cfg(maquette_web)]
+    pub fn fetch_found_image(&self, image: &mut Image, path: String, place: String, findings: &mut Vec<Finding>) {
+        match self.read_exactly(&[&path]) {
+            Ok((_, bytes)) => image.encoded = Some(bytes),
+            Err(_) => {
+                let message = format!("the image \"{path}\" was not found; materials keep their plain colour");
+                findings.push(Finding::new(Severity::Warning, "IMAGE_MISSING", place, message));
+            }
+        }
+        image.path = Some(path);
+    }
+
     /// One level of RGBA8, for a reader that must combine images. The loader decodes all others afterwards.
     #[cfg(feature = "fbx")]
     pub fn decode_image(&self, encoded: &[u8]) -> Result<maquette_scene::Pixels, Error> {

@@ -17,6 +17,8 @@ mod limits;
 mod loader;
 mod memory;
 mod options;
+#[cfg(maquette_web)]
+mod page;
 mod sniff;
 mod source;
 mod used_images;
@@ -27,7 +29,7 @@ mod whole_file;
 mod write;
 
 pub use codec::Codec;
-pub use images::{ImageHeader, decode_hdr, image_header};
+pub use images::{ImageHeader, Raster, decode_hdr, image_header};
 pub use limits::Limits;
 pub use loader::{Parsed, load};
 pub use options::Loader;

@@ -159,7 +159,7 @@ impl<'a> Views<'a> {
         #[cfg(not(maquette_web))]
         use super::meshopt::decode as decode_view;
         #[cfg(maquette_web)]
-        use crate::web::ask_meshopt as decode_view;
+        use super::meshopt::remote::ask as decode_view;
         if self.views.iter().all(|view| view.meshopt.is_none()) {
             return Ok(Vec::new());
         }

@@ -108,7 +108,7 @@ pub(super) fn fetch_image(
         (_, Some(Uri::File(literal))) => {
             let path = file_path(literal, &place, findings);
             #[cfg(maquette_web)]
-            return crate::web::fetch_image(context, image, path, place, findings);
+            return context.fetch_found_image(image, path, place, findings);
             #[cfg(not(maquette_web))]
             return context.fetch_image(image, &[&path, literal], &place, findings);
         }

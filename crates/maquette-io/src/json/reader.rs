@@ -373,7 +373,7 @@ impl<'a> Reader<'a> {
 
 pub(crate) fn parse_number(text: &str) -> Option<f64> {
     #[cfg(maquette_web)]
-    return crate::web::parse_number(text);
+    return crate::page::parse_number(text);
     #[cfg(not(maquette_web))]
     text.parse().ok()
 }

@@ -1,5 +1,8 @@
 //! `EXT_meshopt_compression` and `KHR_meshopt_compression`.
 
+#[cfg(maquette_web)]
+pub(crate) mod remote;
+
 use maquette_scene::{Blob, Error};
 use meshoptimizer_rs::codec::{self, Filter, Mode};
 use meshoptimizer_rs::{Limits, Workspace};

@@ -1,5 +1,8 @@
 //! `KHR_draco_mesh_compression`.
 
+#[cfg(maquette_web)]
+pub(crate) mod remote;
+
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute, PointIndex};
 use maquette_scene::{Attribute, Component, Error, Format, Stream};
 use rayon::prelude::*;
@@ -34,7 +37,7 @@ pub(super) fn decode_all(links: &Links, accessors: &Accessors) -> Vec<Result<Unp
     }
     let (views, budget) = (accessors.views, accessors.budget);
     #[cfg(maquette_web)]
-    use crate::web::ask_draco as decode;
+    use remote::ask as decode;
     let run =
         |(view, wanted): &(usize, Vec<Wanted>)| decode(&views.bytes(*view, || "bufferView".into())?, wanted, budget);
     let done: Vec<_> = jobs.par_iter().map(run).collect();
