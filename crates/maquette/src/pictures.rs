@@ -2,20 +2,13 @@
 
 use std::path::Path;
 
-use maquette_io::{decode_hdr, write_whole};
+use maquette_io::{Raster, decode_hdr, write_whole};
 use maquette_render::{Environment, Picture};
 use maquette_scene::Error;
 
-/// Writes `picture` as a PNG. The file appears whole or not at all.
+/// Writes `picture` as a PNG, with no alpha if all of it is opaque. The file appears whole or not at all.
 pub fn save_png(picture: &Picture, path: impl AsRef<Path>) -> Result<(), Error> {
-    write_whole(path, |file| {
-        let mut encoder = png::Encoder::new(file, picture.width, picture.height);
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&picture.rgba)?;
-        Ok(writer.finish()?)
-    })
+    write_whole(path, |file| Raster::from_rgba([picture.width, picture.height], &picture.rgba).write_png(file))
 }
 
 /// Reads a Radiance `.hdr` panorama, which lies as [`Environment::from_panorama`] says.

@@ -10,6 +10,7 @@ mod header;
 mod ktx;
 #[cfg(feature = "fbx")]
 mod psd;
+mod raster;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ use maquette_scene::{Error, PixelFormat, Pixels};
 
 pub use common::decode_hdr;
 pub use header::{ImageHeader, image_header};
+pub use raster::Raster;
 
 use crate::Limits;
 use crate::limits::{Budget, exceeded};

@@ -56,6 +56,18 @@ fn colour_and_grey_jpegs_are_decoded() {
 }
 
 #[test]
+fn a_written_png_has_alpha_only_if_a_pixel_needs_it() {
+    let mut texels = vec![[10, 20, 30, 255]; 6];
+    for (last_alpha, kind) in [(255, image::ColorType::Rgb8), (254, image::ColorType::Rgba8)] {
+        texels[5][3] = last_alpha;
+        let mut file = Vec::new();
+        Raster::from_rgba([3, 2], texels.as_flattened()).write_png(&mut file).unwrap();
+        assert_eq!(image::load_from_memory(&file).unwrap().color(), kind);
+        assert_eq!(decoded(&file).unwrap(), texels);
+    }
+}
+
+#[test]
 fn radiance_is_decoded_to_linear_light() {
     let file = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n\x80\x40\x20\x83\0\0\0\0";
     assert_eq!(decode_hdr(file).unwrap(), (2, 1, vec![[4.0, 2.0, 1.0], [0.0; 3]]));

@@ -154,8 +154,7 @@ fn thumbnails() -> Outcome {
     let picture = renderer.render(&[Figure::new(&pose)], &View::new(256, 256))?.wait()?;
     maquette::save_png(&picture, "chair.png")?;
     let saved = Loader::new().load_image("chair.png")?.encoded.unwrap();
-    let mut decoded = vec![0; picture.rgba.len()];
-    png::Decoder::new(std::io::Cursor::new(&saved[..])).read_info().unwrap().next_frame(&mut decoded).unwrap();
+    let decoded = image::load_from_memory(&saved).unwrap().into_rgba8().into_raw();
     assert!(drawn_pixels(&picture) > 10_000 && decoded == picture.rgba);
     drop(renderer);
 

@@ -1,12 +1,9 @@
 //! Writes still pictures and arrays.
 
-use std::borrow::Cow;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use image::ExtendedColorType;
 use maquette::{Error, Picture};
-use maquette_io::write_whole;
+use maquette_io::{Raster, write_whole};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -45,45 +42,17 @@ pub fn write_picture(path: &Path, picture: &Picture) -> Result<(), Error> {
 }
 
 /// Alpha is left out where all is opaque.
-pub fn write_rgba(path: &Path, format: Format, [width, height]: [u32; 2], rgba: &[u8]) -> Result<(), Error> {
-    let pixels = rgba.as_chunks::<4>().0;
-    let is_opaque = format == Format::Jpg || pixels.iter().fold(u8::MAX, |all, pixel| all & pixel[3]) == u8::MAX;
-    let (bytes, kind, png_kind) = if is_opaque {
-        let rgb: Vec<[u8; 3]> = pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
-        (Cow::Owned(rgb.into_flattened()), ExtendedColorType::Rgb8, png::ColorType::Rgb)
-    } else {
-        (Cow::Borrowed(rgba), ExtendedColorType::Rgba8, png::ColorType::Rgba)
-    };
+pub fn write_rgba(path: &Path, format: Format, size: [u32; 2], rgba: &[u8]) -> Result<(), Error> {
+    let raster = Raster::from_rgba(size, rgba);
     write_whole(path, |file| match format {
-        Format::Jpg => image::codecs::jpeg::JpegEncoder::new_with_quality(file, 92)
-            .encode(&bytes, width, height, kind)
-            .map_err(io::Error::other),
-        Format::Webp => image::codecs::webp::WebPEncoder::new_lossless(file)
-            .encode(&bytes, width, height, kind)
-            .map_err(io::Error::other),
-        _ => encode_png(file, [width, height], png_kind, &bytes),
+        Format::Jpg => raster.write_jpeg(file),
+        Format::Webp => raster.write_webp(file),
+        _ => raster.write_png(file),
     })
 }
 
 pub fn write_grey(path: &Path, size: [u32; 2], values: &[u8]) -> Result<(), Error> {
-    write_whole(path, |file| encode_png(file, size, png::ColorType::Grayscale, values))
-}
-
-pub fn png_encoder(
-    file: &mut dyn Write,
-    [width, height]: [u32; 2],
-    kind: png::ColorType,
-) -> png::Encoder<'static, &mut dyn Write> {
-    let mut encoder = png::Encoder::new(file, width, height);
-    encoder.set_color(kind);
-    encoder.set_compression(png::Compression::Fast);
-    encoder
-}
-
-fn encode_png(file: &mut dyn Write, size: [u32; 2], kind: png::ColorType, bytes: &[u8]) -> io::Result<()> {
-    let mut writer = png_encoder(file, size, kind).write_header()?;
-    writer.write_image_data(bytes)?;
-    Ok(writer.finish()?)
+    write_whole(path, |file| Raster::from_grey(size, values).write_png(file))
 }
 
 /// Rows of four-byte numbers in NumPy's format, version 1. `kind` is NumPy's name for them, such as `<f4`.

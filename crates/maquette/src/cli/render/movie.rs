@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use color_quant::NeuQuant;
 use maquette::{Background, Picture};
 
-use super::files::png_encoder;
-
 /// Frames, as they are drawn.
 pub type Frames<'a> = &'a mut dyn ExactSizeIterator<Item = io::Result<Picture>>;
 
 pub fn encode_apng(file: &mut dyn Write, size: [u32; 2], frames: Frames, seconds_each: f32) -> io::Result<()> {
-    let mut encoder = png_encoder(file, size, png::ColorType::Rgba);
+    let mut encoder = png::Encoder::new(file, size[0], size[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
     encoder.set_animated(frames.len() as u32, 0)?;
     let ticks = (60_000.0 / seconds_each.max(1.0)) as u16;
     encoder.set_frame_delay((seconds_each * f32::from(ticks)).round() as u16, ticks)?;
