@@ -1,4 +1,4 @@
-//! Turns the window system's events into frames, and asks for a frame only when something has changed.
+//! Handles winit's events, and requests a redraw only when something has changed.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::screen::Screen;
 use super::viewer::Viewer;
 use crate::terminal;
 
-/// A device that is lost again within this time of being opened is given up.
+/// If the GPU device is lost again within this time of being reopened, the viewer exits with an error.
 const SHORTEST_LIFE: Duration = Duration::from_secs(10);
 
 pub struct App {
@@ -31,7 +31,7 @@ pub struct App {
 }
 
 impl App {
-    /// Starts to load the model, which goes on while the window and the device open.
+    /// Starts loading the model in the background, so that loading overlaps with opening the window and the device.
     pub fn new(args: &Args, proxy: EventLoopProxy<Report>) -> Result<Self, Error> {
         Ok(Self {
             viewer: Viewer::new(args, proxy)?,
@@ -58,7 +58,7 @@ impl App {
     }
 
     fn open_screen(&mut self, event_loop: &ActiveEventLoop, window: Arc<Window>) -> Result<(), Error> {
-        // A window takes one surface at a time.
+        // A window can have only one surface at a time, so drop the old one first.
         self.screen = None;
         let screen = self.screen.insert(Screen::open(event_loop, window, &self.options)?);
         self.viewer.reader.set_block_format(screen.canvas.renderer.adapter().block_format);
@@ -142,7 +142,7 @@ impl ApplicationHandler<Report> for App {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The surface must go before the connection to the display does.
+        // The surface must be dropped before the display connection closes.
         self.screen = None;
     }
 }

@@ -1,12 +1,13 @@
-//! The model's picture and the selection's outline. Both are kept, so that a change to the panels draws no mesh.
+//! Renders the model and the selection's silhouette to offscreen textures, and composites them into the window. Both
+//! textures are cached, so redrawing the panels does not redraw any mesh.
 
 use maquette::wgpu30::{self, wgpu};
 use maquette::{Background, Error, Figure, RenderStats, Renderer, Scene, Show, View, Viewpoint};
 
-/// Blends as light does.
+/// An sRGB format, so that blending happens in linear space.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
-/// All that the viewer can change in a picture.
+/// The cache key of a layer: every rendering input that the viewer can change.
 #[derive(PartialEq)]
 struct Content {
     /// Each figure's revision and variant.
@@ -23,7 +24,7 @@ struct Targets {
     binding: wgpu::BindGroup,
 }
 
-/// A texture with a renderer's work in it, and the way to put it in the window.
+/// An offscreen render target, and the pipeline that composites it into the window.
 struct Layer {
     pipeline: wgpu::RenderPipeline,
     targets: Option<Targets>,
@@ -33,13 +34,14 @@ struct Layer {
 
 pub struct Canvas {
     pub renderer: Renderer,
-    /// One renderer that drew both layers in turn would sort its draws again each time.
+    /// The outline has its own renderer, because one that alternated between the layers would re-sort its draws each
+    /// time.
     outline_renderer: Renderer,
     picture: Layer,
     outline: Layer,
     /// The picture's top left corner in the window.
     corner: [u32; 2],
-    /// Of the last picture, whatever has been picked since.
+    /// The statistics of the last render of the model. They are copied here so that picking does not overwrite them.
     pub stats: RenderStats,
     pub pictures_drawn: u64,
     device: wgpu::Device,
@@ -70,7 +72,7 @@ impl Canvas {
         self.device.limits().max_texture_dimension_2d
     }
 
-    /// Brings both layers up to date.
+    /// Re-renders each of the two layers if its inputs have changed.
     pub fn draw(
         &mut self,
         corner: [u32; 2],
@@ -137,7 +139,7 @@ impl Layer {
         Self { pipeline, targets: None, content: None, scenes: Vec::new() }
     }
 
-    /// Lets go of the scenes that were drawn last, and are not among `figures`.
+    /// Frees the GPU resources of previously drawn scenes that `figures` no longer uses.
     fn hold_only(&mut self, renderer: &mut Renderer, figures: &[Figure]) {
         let wanted: Vec<Scene> = figures.iter().map(|figure| figure.pose.scene().clone()).collect();
         for scene in self.scenes.iter().filter(|held| !wanted.iter().any(|scene| scene.is_same(held))) {
@@ -146,7 +148,7 @@ impl Layer {
         self.scenes = wanted;
     }
 
-    /// Says whether anything had changed.
+    /// Re-renders the layer if its inputs have changed, and returns whether it did.
     fn draw(
         &mut self,
         (device, queue): (&wgpu::Device, &wgpu::Queue),

@@ -1,6 +1,6 @@
-// Copies the picture into the window, and draws a line around a silhouette. Both textures are sRGB.
+// Copies the rendered model into the window, and outlines the selection's silhouette. Both textures are sRGB.
 
-// Whether the window stores what it is given, so that encoding falls to the shader.
+// Whether the shader must encode to sRGB, because the surface format does not.
 override ENCODES: bool;
 
 @group(0) @binding(0) var layer: texture_2d<f32>;

@@ -1,4 +1,4 @@
-//! Opens a device that can draw in a window, and keeps what goes wrong there.
+//! Opens a GPU device that can present to a window, and records its errors and device loss.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -41,7 +41,7 @@ impl Device {
         Ok((device, surface))
     }
 
-    /// The first error since this was last asked, such as a model that does not fit in the GPU's memory.
+    /// Returns the first GPU error since the last call, such as running out of memory for a model.
     pub fn take_error(&self) -> Option<Error> {
         let why = self.error.lock().unwrap_or_else(PoisonError::into_inner).take()?;
         let why = why.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -53,7 +53,7 @@ impl Device {
     }
 }
 
-/// Only those that can draw in `window` count.
+/// Chooses an adapter from those that can present to `window`.
 fn find_adapter(
     event_loop: &ActiveEventLoop,
     window: &Arc<Window>,
@@ -78,7 +78,7 @@ fn find_adapter(
         software.get_or_insert((instance, adapter, surface));
     }
     software.ok_or_else(|| {
-        // The renderer knows what to install where there is no adapter at all.
+        // If there is no adapter at all, use the renderer's error, which says what to install.
         search.no_match().or_else(|| maquette::Renderer::new(options).err()).unwrap_or_else(|| {
             Error::new("no adapter can draw on this display. `maquette render FILE` draws a picture without one")
         })

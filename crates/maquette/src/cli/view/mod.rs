@@ -1,4 +1,4 @@
-//! `maquette view`.
+//! `maquette view`: the interactive viewer.
 
 mod app;
 mod canvas;
@@ -23,7 +23,7 @@ use winit::event_loop::EventLoop;
 
 use crate::stage::StageArgs;
 
-/// Show a model in a window, and follow its file as it changes
+/// Show a model in a window, and reload it when its file changes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  maquette view robot.glb --clip Wave")]
 #[command(mut_arg("size", |size| size.default_value("1280x800").help("The window's size")))]
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
-    // A damaged file may yet be mended while the window is open. A wrong name will not be.
+    // A damaged file may be fixed while the window is open, but a wrong path will not be, so report that at once.
     if let Some(file) = &args.file {
         let why = match file.metadata() {
             Ok(found) => (!found.is_file()).then(|| "is not a file".to_owned()),
@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let event_loop = connect()?;
     let mut app = app::App::new(args, event_loop.create_proxy())?;
     let Ok(ran) = catch_unwind(AssertUnwindSafe(|| event_loop.run_app(&mut app))) else {
-        // Its surface is on a window that may be gone.
+        // Do not drop the app, because its surface refers to a window that may have been destroyed.
         std::mem::forget(app);
         return Err(Error::new("the window failed, or another program destroyed it"));
     };
@@ -56,7 +56,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     app.finish()
 }
 
-/// winit panics where it lacks one of X11's libraries, or finds its window gone. Both are told as errors.
+/// Silences winit's panic messages. It panics if an X11 library is missing or its window has been destroyed, and both
+/// cases are reported as ordinary errors instead.
 fn hush_winit() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

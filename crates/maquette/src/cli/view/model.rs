@@ -1,4 +1,4 @@
-//! A loaded model, and all that the user has chosen of it.
+//! A loaded model and its viewer state: playback, camera, selection and node tree.
 
 use std::time::Duration;
 
@@ -11,29 +11,30 @@ use super::tree::Tree;
 use crate::skeleton::Skeleton;
 use crate::stage::{Stage, StageArgs, y_fov};
 
-/// Posing a model of more vertices than this at several moments, only to frame it, would be felt.
+/// The initial framing samples the clip at several times. Above this vertex count that would cause a noticeable delay,
+/// so only the current pose is framed.
 const MOST_FOLLOWED_VERTICES: usize = 1_000_000;
 
 pub struct Model {
     pub stage: Stage,
     pub player: Player,
-    /// Whether the list of clips is yet to scroll to the one that plays.
+    /// Whether the clip list still has to scroll to the current clip.
     pub is_clip_unseen: bool,
     pub tree: Tree,
     pub selection: Option<Selection>,
-    /// Is looked through unless one of the file's cameras is.
+    /// The free camera, which is used unless one of the file's cameras is selected.
     pub orbit: Orbit,
-    /// What to frame once the picture's shape is known.
+    /// A pending framing request, which is applied once the viewport's aspect ratio is known.
     pub to_frame: Option<Framing>,
-    /// The box that it was first framed in, whose bottom is the ground.
+    /// The bounding box of the initial framing. The ground plane is at its bottom.
     pub bounds: Bounds,
-    /// Those of `check`, once it is done.
+    /// The findings of `check`, or `None` until the check has finished.
     pub findings: Option<Vec<Finding>>,
     pub load_time: Duration,
 }
 
 impl Model {
-    /// As the options pose it. Unless they fix the moment, its clip plays.
+    /// Poses the model as the command-line options say. The clip starts playing unless they give a fixed time.
     pub fn new(scene: &Scene, args: &StageArgs) -> Result<Self, Error> {
         let mut stage = Stage::new(scene, args)?;
         let mut player = Player::new(scene);
@@ -72,7 +73,8 @@ impl Model {
         self.stage.scene()
     }
 
-    /// Carries on from an earlier load of the same file. An export may renumber things, so they go by their names.
+    /// Restores the viewer state from an earlier load of the same file. Nodes, clips and other items are matched by
+    /// name, because a new export may change their indices.
     pub fn take_over(&mut self, old: Self) -> Result<(), Error> {
         let (was, is) = (old.scene().clone(), self.scene().clone());
         let node = |id| counterpart(id, &was.nodes, &is.nodes, |node| node.name.as_deref());
@@ -105,14 +107,14 @@ impl Model {
         Ok(())
     }
 
-    /// Makes the outline and the skeleton anew, as is needed once other nodes are shown.
+    /// Rebuilds the selection outline and the skeleton overlay. Call it after node visibility changes.
     pub fn follow_visibility(&mut self) -> Result<(), Error> {
         self.stage.skeleton = None;
         let selected = self.selection.take();
         self.select(selected.as_ref().map(|old| old.node), selected.and_then(|old| old.part))
     }
 
-    /// Lets `seconds` pass.
+    /// Advances the animation by `seconds`, and updates the skeleton overlay and the selection outline.
     pub fn advance(&mut self, seconds: f32, shows_skeleton: bool) -> Result<(), Error> {
         let Stage { pose, skeleton, .. } = &mut self.stage;
         if self.player.advance(seconds, pose) {
@@ -134,7 +136,8 @@ impl Model {
         self.stage.own_viewpoint().unwrap_or_else(|| self.orbit.viewpoint())
     }
 
-    /// The camera to move. It leaves the file's camera, from where that is.
+    /// Returns the free camera. If one of the file's cameras is active, switches to the free camera at the same
+    /// viewpoint.
     pub fn free_camera(&mut self, aspect: f32) -> &mut Orbit {
         if let Some(viewpoint) = self.stage.own_viewpoint() {
             (self.orbit, self.stage.camera) = (Orbit::of(&viewpoint, aspect, self.bounds), None);
@@ -142,25 +145,25 @@ impl Model {
         &mut self.orbit
     }
 
-    /// Frames the selection, or everything if that has no geometry.
+    /// Frames the selection, or the whole model if no geometry is selected.
     pub fn frame_selection(&mut self) {
         let selected = self.outlined().map(|figure| Framing::of(&[figure])).filter(|all| !all.bounds().is_empty());
         self.to_frame = Some(selected.unwrap_or_else(|| self.stage.framing([])));
         self.stage.camera = None;
     }
 
-    /// Does the framing that is due, from the side that the camera is on.
+    /// Applies the pending framing request, if there is one, and keeps the camera's direction.
     pub fn fit(&mut self, aspect: f32) {
         if let Some(framing) = self.to_frame.take().filter(|framing| !framing.bounds().is_empty()) {
             let viewpoint = framing.viewpoint(self.orbit.side().into(), self.orbit.y_fov(), aspect);
             self.orbit = Orbit::of(&viewpoint, aspect, framing.bounds());
-            // A picture may be filled to its edges. A window needs room to turn the model in.
+            // The framing fills the image to its edges. Zoom out a little, to leave room for orbiting.
             self.orbit.zoom(0.88, glam::Vec2::ZERO);
         }
     }
 }
 
-/// The item of `new` with the name that `id` had in `old`: the one at the same index if that will do.
+/// Finds the item of `new` that has the name that `id` had in `old`. Prefers the item at the same index.
 fn counterpart<T>(id: Id<T>, old: &[T], new: &[T], name: impl Fn(&T) -> Option<&str>) -> Option<Id<T>> {
     let wanted = name(&old[id.index()]);
     let in_place = new.get(id.index()).filter(|item| name(item) == wanted).map(|_| id);

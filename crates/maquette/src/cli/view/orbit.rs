@@ -1,4 +1,4 @@
-//! A camera that goes around a point, with +Y up.
+//! An orbit camera, which rotates around a pivot point with +Y up.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -11,13 +11,13 @@ pub struct Orbit {
     distance: f32,
     yaw: f32,
     pitch: f32,
-    /// With no perspective, the picture takes in what this would at the pivot.
+    /// The vertical field of view. In orthographic mode, it sets the view's height together with `distance`.
     y_fov: f32,
     pub has_perspective: bool,
 }
 
 impl Orbit {
-    /// Sees what `viewpoint` does, less any roll, and turns about a point as deep as the middle of `subject`.
+    /// Matches `viewpoint`, without its roll. The pivot is on the view axis, at the depth of the centre of `subject`.
     pub fn of(viewpoint: &Viewpoint, aspect: f32, subject: Bounds) -> Self {
         let frame = Mat4::from_cols_array_2d(&viewpoint.world_from_camera);
         let (eye, forward) = (frame.w_axis.truncate(), -frame.z_axis.truncate());
@@ -42,7 +42,7 @@ impl Orbit {
         self.rotation() * Vec3::Z
     }
 
-    /// Of what is seen at the pivot's depth.
+    /// Half the height of the view at the pivot's depth, in world units.
     fn half_height(&self) -> f32 {
         self.distance * (self.y_fov / 2.0).tan()
     }
@@ -57,13 +57,14 @@ impl Orbit {
         let lens = self.y_fov().map_or(flat, |y_fov| Projection::Perspective { y_fov, aspect: None });
         let mut viewpoint = Viewpoint::new(frame.to_cols_array_2d(), lens);
         if !self.has_perspective {
-            // Zooming in only magnifies, and must not cut away what the eye passes.
+            // An orthographic zoom only magnifies, so geometry that ends up behind the eye must not be clipped.
             viewpoint.near = f32::MIN;
         }
         viewpoint
     }
 
-    /// Offsets on the picture count half its height as one, with +Y up.
+    /// Rotates around the pivot. Screen offsets, here and below, are in units of half the viewport's height, with +Y
+    /// up.
     pub fn turn(&mut self, drag: Vec2) {
         self.yaw -= drag.x * FRAC_PI_2;
         self.pitch = (self.pitch + drag.y * FRAC_PI_2).clamp(-FRAC_PI_2, FRAC_PI_2);
@@ -77,16 +78,16 @@ impl Orbit {
         self.pivot += metres;
     }
 
-    /// Magnifies by `factor`, and keeps what lies at `cursor` where it is.
+    /// Zooms in by `factor`, and keeps the point under `cursor` fixed on screen.
     pub fn zoom(&mut self, factor: f32, cursor: Vec2) {
-        // Any nearer, and the eye's place would be lost in rounding.
+        // At a smaller distance, the eye's offset from the pivot would be lost to floating-point rounding.
         let nearest = (1e-5 * self.pivot.abs().max_element()).clamp(1e-12, 1e12);
         let distance = (self.distance / factor).clamp(nearest, 1e15);
         self.pan(cursor * (distance / self.distance - 1.0));
         self.distance = distance;
     }
 
-    /// Slides the pivot along the line of sight to the depth of `point`, which leaves the picture as it is.
+    /// Moves the pivot along the view axis to the depth of `point`. The rendered image does not change.
     pub fn focus(&mut self, point: Vec3) {
         let nearer = (point - self.pivot).dot(self.side());
         if nearer < self.distance {

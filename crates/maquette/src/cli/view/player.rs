@@ -1,4 +1,4 @@
-//! Plays one clip at a time, and fades from one to the next.
+//! Plays one animation clip at a time, and crossfades between clips.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,7 +14,7 @@ pub struct Player {
     pub loops: bool,
     pub fade_seconds: f32,
     fade_left: f32,
-    /// The morph weights that were set by hand, by node and target. They win over the clip's.
+    /// The morph weights that the user has set, by node and target. They override the clip's weights.
     weights: BTreeMap<(Id<Node>, usize), f32>,
     is_stale: bool,
 }
@@ -43,17 +43,17 @@ impl Player {
         self.actions.get(&self.clip?).copied()
     }
 
-    /// On the clip's own key times.
+    /// The playback position in seconds, on the same time axis as the clip's keyframes.
     pub fn time(&self) -> Option<f32> {
         self.action().map(|action| self.mixer[action].time())
     }
 
-    /// Goes to `clip` at once.
+    /// Switches to `clip` without a crossfade.
     pub fn cut_to(&mut self, clip: Option<Id<Clip>>) {
         self.change(clip, 0.0);
     }
 
-    /// Fades to `clip`, and plays it.
+    /// Crossfades to `clip`, and plays it.
     pub fn fade_to(&mut self, clip: Option<Id<Clip>>) {
         self.change(clip, self.fade_seconds);
         self.is_playing = clip.is_some();
@@ -73,7 +73,7 @@ impl Player {
         self.is_stale = true;
     }
 
-    /// Pauses or goes on. A clip that has ended starts again, and at rest the scene's usual clip starts.
+    /// Pauses or resumes. A finished clip restarts. In the rest pose, this starts the scene's default clip.
     pub fn toggle(&mut self, scene: &Scene) {
         let Some(action) = self.action() else { return self.fade_to(scene.default_clip()) };
         if !self.is_playing && self.mixer[action].phase() >= 1.0 {
@@ -104,7 +104,7 @@ impl Player {
         self.is_playing || self.fade_left > 0.0
     }
 
-    /// Lets `seconds` pass, and says whether `pose` has changed.
+    /// Advances playback by `seconds`, and returns whether `pose` was updated.
     pub fn advance(&mut self, seconds: f32, pose: &mut Pose) -> bool {
         if !std::mem::take(&mut self.is_stale) && !self.is_moving() {
             return false;

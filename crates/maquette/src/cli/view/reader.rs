@@ -1,4 +1,4 @@
-//! Loads and checks a model on a thread of its own, and again whenever one of its files changes.
+//! Loads and checks a model on a background thread, and reloads it whenever one of its files changes.
 
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,11 @@ use super::model::Model;
 use crate::stage::StageArgs;
 use crate::startup::BlockFormat;
 
-/// How often the files are looked at. One that has changed is read once it has stayed the same for as long.
+/// The interval at which the files are polled. A changed file is reloaded once it has been stable for one interval.
 const PERIOD: Duration = Duration::from_millis(200);
 
 pub struct Report {
-    /// Which call of [`Reader::open`] it answers.
+    /// The sequence number of the [`Reader::open`] call that this report belongs to.
     opening: u64,
     pub news: News,
 }
@@ -32,7 +32,7 @@ pub struct Reader {
     proxy: EventLoopProxy<Report>,
     block_format: BlockFormat,
     opening: u64,
-    /// A message makes the thread load again, and dropping this ends it.
+    /// Sending a message makes the thread reload. Dropping the sender ends the thread.
     wake: Option<Sender<()>>,
 }
 
@@ -41,12 +41,12 @@ impl Reader {
         Self { proxy, block_format: BlockFormat::default(), opening: 0, wake: None }
     }
 
-    /// A model with Basis images waits for this.
+    /// Sets the GPU's block-compressed format. Loading a model with Basis Universal images blocks until this is called.
     pub fn set_block_format(&self, format: Option<PixelFormat>) {
         self.block_format.set(format);
     }
 
-    /// Turns to the model at `path`, without waiting for the one before.
+    /// Starts loading the model at `path`, without waiting for the previous load to finish.
     pub fn open(&mut self, path: &Path, args: StageArgs) {
         let (wake, woken) = mpsc::channel();
         (self.wake, self.opening) = (Some(wake), self.opening + 1);
@@ -55,7 +55,7 @@ impl Reader {
         std::thread::spawn(move || {
             let tell = |news| drop(proxy.send_event(Report { opening, news }));
             loop {
-                // In the common pool, a frame's work would queue behind the decoding of images.
+                // Use a separate thread pool. In rayon's global pool, per-frame work would queue behind image decoding.
                 let watched = match rayon::ThreadPoolBuilder::new().build() {
                     Ok(pool) => pool.install(|| read(&loader, &path, &args, &tell)),
                     Err(_) => read(&loader, &path, &args, &tell),
@@ -76,7 +76,7 @@ impl Reader {
     }
 }
 
-/// Files are read and never mapped, since an exporter may cut them short at any time.
+/// Loads and checks the model once. Files are never memory-mapped, because an exporter may truncate them at any time.
 fn read(loader: &Loader, path: &Path, args: &StageArgs, tell: &impl Fn(News)) -> Watched {
     tell(News::Started);
     let (began, own_stamp, clock) = (SystemTime::now(), stamp(path), Instant::now());
@@ -88,7 +88,7 @@ fn read(loader: &Loader, path: &Path, args: &StageArgs, tell: &impl Fn(News)) ->
         Ok(Box::new((Model { load_time: clock.elapsed(), ..model? }, prepared)))
     };
     let outcome = std::panic::catch_unwind(AssertUnwindSafe(load));
-    let outcome = outcome.unwrap_or_else(|_| Err(Error::new("maquette failed as it read this file")));
+    let outcome = outcome.unwrap_or_else(|_| Err(Error::new("maquette hit an internal error while reading this file")));
     let is_loaded = outcome.is_ok();
     tell(outcome.map_or_else(|error| News::Failed(error.in_file(path.display())), News::Loaded));
     if is_loaded {
@@ -101,14 +101,15 @@ fn read(loader: &Loader, path: &Path, args: &StageArgs, tell: &impl Fn(News)) ->
     names.sort();
     names.dedup();
     let named = names.into_iter().map(|name| path.with_file_name("").join(name)).map(|path| {
-        // A file that was written since the load began may have been read as it was before.
+        // If a file was modified after the load began, its old contents may have been read. Recording no stamp for it
+        // forces a reload.
         let seen = stamp(&path).filter(|(modified, _)| !(began..=SystemTime::now()).contains(modified));
         (path, seen)
     });
     Watched([(path.to_owned(), own_stamp)].into_iter().chain(named).collect())
 }
 
-/// When a file was last written, and its length. `None` if it is not there.
+/// A file's modification time and length, or `None` if the file does not exist.
 type Stamp = Option<(SystemTime, u64)>;
 
 fn stamp(path: &Path) -> Stamp {
@@ -116,11 +117,11 @@ fn stamp(path: &Path) -> Stamp {
     Some((file.modified().ok()?, file.len()))
 }
 
-/// A model's files, as they were when it was read.
+/// The paths of a model's files, each with its stamp at the time of loading.
 struct Watched(Vec<(PathBuf, Stamp)>);
 
 impl Watched {
-    /// Says whether to read the model again, and not to give it up.
+    /// Blocks until a file changes or a reload is requested, and returns true. Returns false if the thread should exit.
     fn wait_for_change(self, woken: &Receiver<()>) -> bool {
         let (paths, as_read): (Vec<PathBuf>, Vec<Stamp>) = self.0.into_iter().unzip();
         let mut last = as_read.clone();

@@ -1,4 +1,5 @@
-//! The window's surface, and all else that goes with its device. The viewer outlives it.
+//! The window's surface (its swapchain) and everything else that depends on the GPU device. After a device loss this is
+//! recreated, while the viewer's state is kept.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use super::canvas::Canvas;
 use super::device::Device;
 use super::panels;
 
-/// How soon a surface that gave no texture is asked again.
+/// How long to wait before retrying when the surface returns no texture.
 const RETRY: Duration = Duration::from_millis(100);
 
 pub struct Screen {
@@ -32,7 +33,7 @@ impl Screen {
         let (device, surface) = Device::open(event_loop, &window, options)?;
         let unfit = || Error::new(format!("{} cannot draw in this window", device.adapter.get_info().name));
         let mut configuration = surface.get_default_config(&device.adapter, 1, 1).ok_or_else(unfit)?;
-        // egui blends its text in sRGB codes.
+        // egui blends its text in gamma space, so prefer a surface format without sRGB conversion.
         let is_plain = |format: &_| matches!(format, wgpu::TextureFormat::Bgra8Unorm | wgpu::TextureFormat::Rgba8Unorm);
         let plain = surface.get_capabilities(&device.adapter).formats.into_iter().find(is_plain);
         configuration.format = plain.unwrap_or(configuration.format);
@@ -40,7 +41,7 @@ impl Screen {
 
         let context = egui::Context::default();
         panels::set_style(&context);
-        // A slow frame between a press and its release must not undo the click.
+        // A press and a release must count as a click even if a slow frame comes between them.
         context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         let (scale, side) = (window.scale_factor() as f32, device.raw.limits().max_texture_dimension_2d as usize);
         Ok(Self {
@@ -61,12 +62,12 @@ impl Screen {
         }
     }
 
-    /// Draws what `show` lays out, and says how soon the next frame is due.
+    /// Draws the user interface that `show` lays out. Returns the delay until the next frame is needed.
     pub fn draw(&mut self, mut show: impl FnMut(&mut egui::Ui, &mut Canvas)) -> Result<Duration, Error> {
         let (size, side) = (self.window.inner_size(), self.device.raw.limits().max_texture_dimension_2d);
         let size = [size.width.min(side), size.height.min(side)];
         if size.contains(&0) {
-            // It is minimised. Its next size will wake it.
+            // The window is minimised. The next resize event triggers a redraw.
             return Ok(Duration::MAX);
         }
         let Some(frame) = self.acquire(size)? else { return Ok(RETRY) };
@@ -101,18 +102,18 @@ impl Screen {
         Ok(output.viewport_output.get(&egui::ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay))
     }
 
-    /// The texture to draw in, or `None` if there is none just now. A surface that is lost is made anew.
+    /// Acquires the next swapchain texture, or returns `None` if none is available yet. A lost surface is recreated.
     fn acquire(&mut self, size: [u32; 2]) -> Result<Option<wgpu::SurfaceTexture>, Error> {
         let surface = match &mut self.surface {
             Some(surface) => surface,
             lost => lost.insert(
                 (self.device.instance.create_surface(self.window.clone()))
-                    .map_err(|error| Error::new(format!("the window's surface was lost for good: {error}")))?,
+                    .map_err(|error| Error::new(format!("the window's surface cannot be recreated: {error}")))?,
             ),
         };
         if !self.is_configured || size != [self.configuration.width, self.configuration.height] {
             [self.configuration.width, self.configuration.height] = size;
-            // It fails if the window has changed again meanwhile, which is no more than a reason to try again.
+            // Configuring fails if the window was resized again in the meantime. In that case, retry on a later frame.
             let scope = self.device.raw.push_error_scope(wgpu::ErrorFilter::Validation);
             surface.configure(&self.device.raw, &self.configuration);
             self.is_configured = pollster::block_on(scope.pop()).is_none();
@@ -137,8 +138,8 @@ impl Screen {
     }
 }
 
-/// Gives each press and release a pass of its own. egui overlooks a click on a slider that lies within one pass, as a
-/// whole click does when frames are slow.
+/// Runs a separate egui pass for each button press and release. egui misses a click on a slider if the press and the
+/// release arrive in the same pass, which happens when frames are slow.
 fn lay_out(
     context: &egui::Context,
     mut input: egui::RawInput,

@@ -1,4 +1,4 @@
-//! What is selected, as a scene of its own whose silhouette is outlined.
+//! The selection. Its geometry is put in a separate scene, whose silhouette is rendered to draw the outline.
 
 use std::collections::HashMap;
 
@@ -7,11 +7,12 @@ use maquette::{
     Attribute, Error, Id, Instances, Material, Mesh, Node, Object, Pose, SceneData, Shading, Stream, Vertices,
 };
 
-/// A node with all below it, or the one primitive of it that was clicked.
+/// A node and its descendants, or the single primitive of the node that was clicked.
 pub struct Selection {
     pub node: Id<Node>,
     pub part: Option<Part>,
-    /// Has all of the model's nodes, but only the selected geometry, which it shares. It has no images.
+    /// The pose of a scene that has all of the model's nodes, only the selected geometry (shared, not copied) and no
+    /// images.
     pub silhouette: Pose,
     followed: Option<u64>,
 }
@@ -19,7 +20,7 @@ pub struct Selection {
 #[derive(Clone, Copy)]
 pub struct Part {
     pub object: Object,
-    /// Where it was clicked, in the world.
+    /// The clicked point, in world space.
     pub position: Vec3,
 }
 
@@ -48,7 +49,7 @@ impl Selection {
         Ok(selection)
     }
 
-    /// Poses the silhouette as `pose` is.
+    /// Copies the node transforms and morph weights of `pose` to the silhouette.
     pub fn follow(&mut self, pose: &Pose) {
         if self.followed.replace(pose.revision()) == Some(pose.revision()) {
             return;
@@ -63,7 +64,7 @@ impl Selection {
     }
 }
 
-/// `mesh`, or `only` one primitive of it, with nothing but what places its vertices.
+/// Copies `mesh`, or `only` one of its primitives, keeping just the position, joint and weight attributes.
 fn shape(mesh: &Mesh, only: Option<Object>, material: Id<Material>) -> Mesh {
     let placing = |vertices: &Vertices| {
         let places = |(attribute, _): &(&Attribute, &Stream)| {

@@ -1,18 +1,18 @@
-//! Which nodes the tree panel lists, and how deep each is.
+//! The state of the node tree panel: which nodes it lists, and at what depth.
 
 use maquette::{Id, Node, Scene};
 
-/// Branches start open as long as no more than this many rows come of it.
+/// The tree starts expanded by as many levels as fit in this number of rows.
 const FIRST_ROWS: usize = 24;
 
 pub struct Tree {
-    /// Every node with its depth, each followed by all that lie below it.
+    /// Every node with its depth, in depth-first order.
     outline: Vec<(Id<Node>, usize)>,
-    /// By node: `None` for a leaf.
+    /// Whether each node is expanded, by node index. `None` for a leaf.
     is_open: Vec<Option<bool>>,
     pub filter: String,
     pub rows: Vec<(Id<Node>, usize)>,
-    /// The row that the panel is yet to scroll to.
+    /// The row that the panel should scroll to on its next frame.
     pub wanted_row: Option<usize>,
 }
 
@@ -41,7 +41,7 @@ impl Tree {
         tree
     }
 
-    /// `None` if the row has nothing to open.
+    /// Whether the node's row is expanded. `None` if it cannot be expanded: it is a leaf, or a filter is active.
     pub fn is_open(&self, node: Id<Node>) -> Option<bool> {
         self.is_open[node.index()].filter(|_| self.filter.is_empty())
     }
@@ -51,7 +51,7 @@ impl Tree {
         self.list(scene);
     }
 
-    /// Opens all that lie above `node`, and scrolls to it.
+    /// Expands all ancestors of `node`, and scrolls to it.
     pub fn reveal(&mut self, scene: &Scene, node: Id<Node>) {
         for above in std::iter::successors(scene[node].parent, |&above| scene[above].parent) {
             self.is_open[above.index()] = Some(true);
@@ -60,7 +60,7 @@ impl Tree {
         self.wanted_row = self.rows.iter().position(|&(listed, _)| listed == node);
     }
 
-    /// Works out the rows: the open branches, or with a filter, the nodes whose names hold it.
+    /// Rebuilds the rows from the expanded branches or, if there is a filter, from the nodes whose names contain it.
     pub fn list(&mut self, scene: &Scene) {
         let (filter, mut closed_at) = (self.filter.to_lowercase(), usize::MAX);
         let row = |&(node, depth): &(Id<Node>, usize)| {

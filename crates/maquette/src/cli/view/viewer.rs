@@ -1,4 +1,4 @@
-//! What the window shows, from one frame to the next.
+//! The viewer's state that persists between frames, and its per-frame update.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -19,7 +19,8 @@ use crate::view_args::Property;
 pub struct Viewer {
     args: StageArgs,
     pub reader: Reader,
-    /// The file that was opened last, and the one that `model` came from. A bad file leaves a good one on show.
+    /// `path` is the file that was opened last, and `shown_path` is the one that `model` came from. They differ while a
+    /// file loads and after it fails to load, because the previous model stays on screen.
     path: Option<PathBuf>,
     shown_path: Option<PathBuf>,
     pub model: Option<Model>,
@@ -30,9 +31,9 @@ pub struct Viewer {
     pub shown_property: Option<Property>,
     shows_panels: bool,
     viewport: Viewport,
-    /// When the pose was last advanced, if it has been moving since.
+    /// When the pose was last advanced, or `None` if the animation is not running.
     moving_since: Option<Instant>,
-    /// From one frame of a motion to the next, smoothed.
+    /// The smoothed time between frames while the animation is running.
     pub frame_time: Option<Duration>,
 }
 
@@ -62,7 +63,7 @@ impl Viewer {
         })
     }
 
-    /// Opens `path` without the options that name a clip, a camera or anything else of the first model.
+    /// Opens a dropped file. Ignores the options that apply only to the first model, such as its clip and camera.
     pub fn open_dropped(&mut self, path: &Path) {
         let mut args = self.args.clone();
         args.pose = Default::default();
@@ -102,7 +103,7 @@ impl Viewer {
         self.path.is_some() && self.model.is_none() && !self.is_loading
     }
 
-    /// The name of the file that is being loaded, or else of the one on show.
+    /// The name of the file that is being loaded, or otherwise of the file that is displayed.
     pub fn file_name(&self) -> Option<String> {
         let path = self.shown_path.as_ref().filter(|_| !self.is_loading).or(self.path.as_ref())?;
         Some(terminal::printable(path.file_name()?.display()))
@@ -164,7 +165,7 @@ impl Viewer {
             ui.ctx().request_repaint();
         }
         if let Some(prepared) = self.to_upload.take() {
-            // An empty picture makes the renderer let go of the last model first, so that both need not fit.
+            // Drawing an empty frame frees the previous model first, so the two need not fit in GPU memory together.
             canvas.draw(area.corner, &[], &[], &self.view)?;
             canvas.renderer.add(prepared)?;
         }

@@ -1,4 +1,4 @@
-//! What the pointer does over the picture.
+//! Pointer input in the viewport: orbiting, panning, zooming and picking.
 
 use egui::{Event, PointerButton, Pos2, Rect, Sense};
 use glam::Vec2;
@@ -7,12 +7,12 @@ use maquette::{Error, Pick, Renderer, View};
 use super::model::Model;
 use super::selection::Part;
 
-/// Scrolling this many points magnifies by e.
+/// Scrolling by this many egui points zooms by a factor of e (about 2.718).
 const SCROLL_POINTS: f32 = 250.0;
-/// A press that moves no further than this is a click.
+/// A press that moves no further than this many egui points is a click and not a drag.
 const CLICK_POINTS: f32 = 3.0;
 
-/// Where the picture lies in the window.
+/// The viewport's rectangle in the window.
 pub struct Area {
     /// In egui's points.
     rect: Rect,
@@ -22,7 +22,7 @@ pub struct Area {
 }
 
 impl Area {
-    /// An offset in points, as the camera takes it.
+    /// Converts an offset in egui points to the orbit camera's units: half the viewport's height, with +Y up.
     fn measure(&self, offset: egui::Vec2) -> Vec2 {
         Vec2::new(offset.x, -offset.y) / (self.rect.height() / 2.0)
     }
@@ -33,7 +33,7 @@ impl Area {
     }
 }
 
-/// A button that went down over the picture, and is still held.
+/// A pointer button that was pressed in the viewport and is still held.
 struct Press {
     at: Pos2,
     pans: bool,
@@ -43,12 +43,12 @@ struct Press {
 #[derive(Default)]
 pub struct Viewport {
     press: Option<Press>,
-    /// Where the pointer was when the camera last took its depth from what lies under it.
+    /// The pointer's position when the orbit pivot was last moved to the depth of the surface under it.
     focused_at: Option<Pos2>,
 }
 
 impl Viewport {
-    /// All that the panels have left, unless that is nothing.
+    /// The area that the panels leave free, or `None` if it is empty.
     pub fn area(ui: &egui::Ui, largest_side: u32) -> Option<Area> {
         let rect = ui.max_rect().intersect(ui.ctx().content_rect());
         let pixels =
@@ -70,7 +70,7 @@ impl Viewport {
             let view = view.clone().seen_from(model.viewpoint());
             renderer.pick(&[model.stage.figure()], &view, area.pixel(point))?.wait()
         };
-        // The panels' edges can be grabbed from a little way off.
+        // Leave a margin, because the panels' resize handles extend a little into the viewport.
         let is_ours =
             |point| area.rect.shrink(4.0).contains(point) && ui.ctx().layer_id_at(point) == Some(ui.layer_id());
         let aspect = view.aspect();
@@ -81,7 +81,7 @@ impl Viewport {
                     self.press = is_ours(pos).then_some(Press { at: pos, pans, is_drag: false });
                 }
                 (Event::PointerMoved(to), Some(press)) if press.is_drag || press.at.distance(to) > CLICK_POINTS => {
-                    // Panning then carries what was grabbed with the pointer.
+                    // Move the pivot to the grabbed point's depth, so that the point follows the pointer while panning.
                     if !press.is_drag
                         && press.pans
                         && let Some(grabbed) = pick(model, press.at)?
@@ -114,7 +114,8 @@ impl Viewport {
         }
         let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_POINTS).exp());
         if let Some(pointer) = response.hover_pos().filter(|_| factor != 1.0) {
-            // Zooming then closes in on a surface, and never passes it.
+            // Move the pivot to the surface's depth, so that zooming approaches the surface and never passes through
+            // it.
             if self.focused_at.replace(pointer) != Some(pointer)
                 && let Some(under) = pick(model, pointer)?
             {

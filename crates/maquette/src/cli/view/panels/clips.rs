@@ -1,4 +1,4 @@
-//! The list of clips, and the timeline of the one that is chosen.
+//! The list of animation clips, and the timeline of the selected clip.
 
 use egui::{Align, Button, DragValue, Layout, RichText, ScrollArea, Slider, SliderClamping, Ui};
 use maquette::{Clip, Id};
@@ -19,7 +19,7 @@ pub fn list(ui: &mut Ui, model: &mut Model, height: f32) {
     area.show_rows(ui, ROW_HEIGHT, 1 + scene.clips.len(), |ui, rows| {
         for clip in rows.map(|row| row.checked_sub(1).map(Id::<Clip>::new)) {
             let (name, length) = clip.map_or(("Rest pose".to_owned(), String::new()), |id| {
-                // Blender puts the armature's name in front of every take's, which would leave no room for the rest.
+                // Blender prefixes each take's name with the armature's name. Drop the prefix so that the rest fits.
                 let whole = scene[id].name.as_deref();
                 let short = whole.and_then(|name| name.rsplit('|').next());
                 let name = short.filter(|short| scene.find_clip(short) == Ok(id)).or(whole);

@@ -1,4 +1,4 @@
-//! What `check` and the renderer have found.
+//! The findings panel, which lists the problems that `check` and the renderer have reported.
 
 use egui::{Color32, RichText, Ui};
 use maquette::{Finding, Severity, advice};
@@ -9,7 +9,7 @@ use crate::terminal::printable;
 const MOST_LISTED: usize = 50;
 const LONGEST_MESSAGE: usize = 500;
 
-/// What follows the section's title.
+/// The number of findings, formatted as a suffix for the section's title.
 pub fn summary(findings: Option<&[Finding]>) -> String {
     let count: usize = findings.unwrap_or_default().iter().map(|finding| finding.count).sum();
     if count == 0 { String::new() } else { format!(" ({})", grouped(count)) }

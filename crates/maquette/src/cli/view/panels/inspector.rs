@@ -1,4 +1,4 @@
-//! The selected node, with the layout and the material of its primitives.
+//! The inspector panel: the selected node, and the vertex layout and material of its primitives.
 
 use egui::{CollapsingHeader, Ui};
 use maquette::{Factor, Id, Material, Primitive, Shading};
@@ -64,7 +64,7 @@ fn primitive(ui: &mut Ui, model: &Model, primitive: &Primitive) {
         let (format, buffer, stride) = (placed.format, placed.buffer, layout.strides[placed.buffer]);
         let place = format!("{format}, buffer {buffer}, at {} of {stride}", placed.offset);
         let line = ui.scope(|ui| fact(ui, &label("", 0, Some(&placed.attribute.to_string())), place));
-        line.response.on_hover_text("Its format, its buffer, and its offset in that buffer's stride, in bytes");
+        line.response.on_hover_text("The attribute's format and vertex buffer, then its offset and stride in bytes");
     }
     ui.add_space(6.0);
     match primitive.material_for(model.stage.variant) {
@@ -97,12 +97,12 @@ fn material(ui: &mut Ui, model: &Model, id: Id<Material>) {
     }
 }
 
-/// `base_color` as `Base colour`.
+/// Formats an identifier as a label: `base_color` becomes `Base colour`.
 fn words(name: &str) -> String {
     name[..1].to_uppercase() + &name[1..].replace('_', " ").replace("color", "colour")
 }
 
-/// Each to three decimals, with no zeros at its end.
+/// Formats each value to three decimal places, without trailing zeros.
 fn numbers(values: &[impl Copy + Into<f64>]) -> String {
     let short = |value: f64| ((value * 1e3).round() / 1e3 + 0.0).to_string();
     values.iter().map(|&value| short(value.into())).collect::<Vec<_>>().join(",  ")

@@ -1,4 +1,4 @@
-//! The panels around the picture.
+//! The egui panels around the viewport.
 
 mod clips;
 mod findings;
@@ -18,9 +18,9 @@ use super::viewer::Viewer;
 use crate::terminal::printable;
 
 const ROW_HEIGHT: f32 = 20.0;
-/// How much of a table's width its first column takes.
+/// The fraction of a table's width that its first column takes.
 const KEY_SHARE: f32 = 0.34;
-/// A name from a file may be of any length, and laying text out takes time.
+/// Names are truncated to this many characters, because a file's names can be very long and text layout is slow.
 const LONGEST_NAME: usize = 120;
 
 pub fn set_style(context: &egui::Context) {
@@ -55,7 +55,8 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
     if has_clips {
         Panel::bottom("timeline").frame(frame).show(ui, |ui| clips::timeline(ui, model));
     }
-    // Squeezed further, the side panels would be of no use, and would stay so when the window grows again.
+    // Hide the side panels in a narrow window. They would be unusable, and would stay narrow when the window grows
+    // again.
     if widest < NARROWEST_SIDE {
         return outcome;
     }
@@ -89,7 +90,7 @@ fn section(ui: &mut Ui, title: &str, suffix: &str, body: impl FnOnce(&mut Ui)) {
     ui.separator();
 }
 
-/// A line of a table. A value that does not fit is cut short, and shown whole on hovering.
+/// Draws one key and value row of a table. A value that does not fit is truncated, and shown in full on hover.
 fn fact(ui: &mut Ui, key: &str, value: impl Into<String>) {
     ui.scope(|ui| {
         ui.spacing_mut().interact_size.y = 0.0;
@@ -104,7 +105,7 @@ fn fact(ui: &mut Ui, key: &str, value: impl Into<String>) {
     });
 }
 
-/// `name`, or failing that the kind and the index.
+/// Returns `name` for display, or the kind and the index if the name is missing or empty.
 fn label(kind: &str, index: usize, name: Option<&str>) -> String {
     match name.filter(|name| !name.is_empty()) {
         Some(name) => printable(name.chars().take(LONGEST_NAME).collect::<String>()),
@@ -116,7 +117,7 @@ fn node_label(scene: &Scene, id: Id<Node>) -> String {
     label("node", scene[id].file_index.map_or(id.index(), |index| index as usize), scene[id].name.as_deref())
 }
 
-/// `12345` as `12,345`.
+/// Adds thousands separators: `12345` becomes `12,345`.
 fn grouped(number: impl ToString) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);

@@ -1,4 +1,4 @@
-//! A slider for each morph target: of the selected node if it has any, and otherwise of all.
+//! A slider for each morph target of the selected node, or of all nodes if no node with morph targets is selected.
 
 use egui::{ScrollArea, Slider, SliderClamping, TextWrapMode, Ui};
 use maquette::Node;
@@ -39,7 +39,7 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
             });
         }
     });
-    if model.player.has_set_weights() && ui.button("Reset").on_hover_text("Give the weights back to the file").clicked()
+    if model.player.has_set_weights() && ui.button("Reset").on_hover_text("Restore the file's morph weights").clicked()
     {
         model.player.reset_weights(pose);
     }

@@ -1,4 +1,4 @@
-//! The tree of nodes. Only the rows in view are laid out, so it may be of any length.
+//! The node tree panel. Only the visible rows are laid out, so it stays fast with any number of nodes.
 
 use egui::{Button, Checkbox, RichText, ScrollArea, Sense, Shape, Stroke, TextEdit, Ui, vec2};
 use maquette::{Error, Id, Node};
@@ -43,7 +43,7 @@ fn row(ui: &mut Ui, model: &mut Model, node: Id<Node>, depth: usize) -> Result<(
         (pose.is_shown(node), scene[node].parent.map_or(pose.is_in_root_set(node), |parent| pose.is_shown(parent)));
     let name = RichText::new(node_label(&scene, node));
     let name = Button::selectable(is_selected, if is_shown { name } else { name.weak() }).right_text("");
-    // The box shows only where it is of use, which keeps a long tree calm.
+    // To reduce clutter, the visibility checkbox appears only on hidden nodes and on the hovered row.
     let has_box = can_show && (!is_shown || ui.rect_contains_pointer(ui.max_rect().with_max_y(ui.min_rect().max.y)));
     let width = ui.available_width() - if has_box { 1.6 * ROW_HEIGHT } else { 0.0 };
     let name = ui.add_sized([width.max(0.0), ROW_HEIGHT], name);
@@ -62,7 +62,7 @@ fn row(ui: &mut Ui, model: &mut Model, node: Id<Node>, depth: usize) -> Result<(
     Ok(())
 }
 
-/// Says whether it was clicked.
+/// Draws a row's expand or collapse arrow, and returns whether it was clicked.
 fn arrow(ui: &mut Ui, is_open: Option<bool>) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(14.0, ROW_HEIGHT), Sense::click());
     let Some(is_open) = is_open else { return false };

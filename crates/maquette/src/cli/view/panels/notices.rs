@@ -1,4 +1,4 @@
-//! What is said over the picture: that a file is wanted, is being loaded, or could not be.
+//! Messages shown over the viewport: the prompt to drop a file, the loading notice and errors.
 
 use egui::{Align2, Area, Color32, Frame, Ui, vec2};
 
@@ -23,7 +23,7 @@ pub fn show(ui: &Ui, viewer: &mut Viewer) {
             .as_ref()
             .is_some_and(|model| model.bounds.is_empty() && model.stage.skeleton.is_none()) =>
         {
-            ("There is no mesh to show. Under Show, Skeleton marks the nodes.".to_owned(), ui.visuals().panel_fill)
+            ("There is no mesh to show. Choose Show > Skeleton to see the nodes.".to_owned(), ui.visuals().panel_fill)
         }
         None => return,
     };
@@ -32,7 +32,7 @@ pub fn show(ui: &Ui, viewer: &mut Viewer) {
         Some(_) => (Align2::CENTER_TOP, picture.center_top() + vec2(0.0, 12.0)),
         None => (Align2::CENTER_CENTER, picture.center()),
     };
-    // An area keeps the size that it had, so each text gets its own.
+    // An egui area remembers its size, so each text gets an area with its own ID.
     Area::new(ui.scope_id().with(&text)).pivot(pivot).fixed_pos(place).fade_in(false).show(ui.ctx(), |ui| {
         Frame::new().fill(fill).corner_radius(6).inner_margin(12).show(ui, |ui| {
             ui.set_max_width((0.8 * picture.width()).min(560.0));

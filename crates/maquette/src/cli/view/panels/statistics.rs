@@ -1,4 +1,4 @@
-//! What the last picture took.
+//! The statistics panel: draw counts, GPU memory and timings of the last rendered frame.
 
 use std::time::Duration;
 

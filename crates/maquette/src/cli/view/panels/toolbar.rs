@@ -1,4 +1,4 @@
-//! The bar at the top: what is shown, and through which camera.
+//! The toolbar, which selects the display mode, the camera, the material variant and the scene.
 
 use clap::ValueEnum;
 use egui::{Align, Checkbox, ComboBox, DragValue, Layout, Ui};
@@ -15,7 +15,7 @@ const CONTROLS: [(&str, &str); 10] = [
     ("Right or Shift drag", "Pan"),
     ("Scroll", "Zoom to the pointer"),
     ("Click", "Select"),
-    ("Esc", "Select nothing"),
+    ("Esc", "Clear the selection"),
     ("F or double click", "Frame the selection"),
     ("Space", "Play or pause"),
     ("R", "Reload"),
@@ -30,7 +30,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
         choose(ui, "Show", &mut viewer.shown_property, [None].into_iter().chain(properties), property_name);
         let outcome = viewer.model.as_mut().map_or(Ok(()), |model| choices(ui, model));
         ui.checkbox(&mut viewer.view.ground, "Ground");
-        // The ground is nothing but a shadow.
+        // The ground is an invisible shadow catcher, so it needs shadows to be on.
         viewer.view.shadows |= viewer.view.ground;
         ui.add_enabled(!viewer.view.ground, Checkbox::new(&mut viewer.view.shadows, "Shadows"));
         ui.add_space(8.0);
@@ -61,7 +61,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
 
 fn choices(ui: &mut Ui, model: &mut Model) -> Result<(), Error> {
     let scene = model.scene().clone();
-    // The free camera with and without perspective, then those of the file.
+    // `Err` is the free camera, perspective if true and orthographic if false. `Ok` is a camera node of the file.
     let mut camera = model.stage.camera.ok_or(model.orbit.has_perspective);
     let holders = scene.all::<Node>().filter(|(_, node)| node.camera.is_some()).map(|(id, _)| Ok(id));
     choose(ui, "Camera", &mut camera, [Err(true), Err(false)].into_iter().chain(holders), |camera| match camera {
@@ -101,7 +101,7 @@ fn choose<T: Copy + PartialEq>(
     ui.weak(title);
     let short: String = name(*chosen).chars().take(24).collect();
     ComboBox::from_id_salt(title).selected_text(short).height(400.0).show_ui(ui, |ui| {
-        // No one scrolls through more, and every entry is laid out for every frame.
+        // Limit the list, because every entry is laid out on every frame and a longer list is impractical to scroll.
         all.take(1000).for_each(|choice| _ = ui.selectable_value(chosen, choice, name(choice)));
     });
     ui.add_space(8.0);
