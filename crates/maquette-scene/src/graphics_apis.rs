@@ -1,11 +1,11 @@
-//! Vertex layouts in the terms of WebGPU, OpenGL and Direct3D, as plain data.
+//! Translates vertex layouts into the descriptors of WebGPU, OpenGL and Direct3D, as plain data.
 
 use crate::{Attribute, AttributeLayout, Component, Error, Format, Repack, VertexLayout, Vertices};
 
-/// The least that all three promise.
+/// The largest vertex stride, in bytes, that all three APIs guarantee to support.
 const LONGEST_STRIDE: usize = 2048;
 
-/// An API that fetches vertices.
+/// A graphics API, which determines the vertex formats, strides and offsets that are allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum GraphicsApi {
@@ -17,25 +17,25 @@ pub enum GraphicsApi {
     Direct3d,
 }
 
-/// An attribute that an API cannot fetch as it is stored. [`Vertices::fetchable_by`] repacks it.
+/// A vertex attribute that a graphics API cannot read in its stored layout. [`Vertices::fetchable_by`] repacks it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unfetchable {
-    /// Which.
+    /// The attribute that must be repacked.
     pub attribute: Attribute,
-    /// Why.
+    /// Why the API cannot read it.
     pub reason: Repack,
-    /// The nearest format that the API has.
+    /// The closest vertex format that the API supports.
     pub format: Format,
 }
 
-/// The fields of a `GPUVertexBufferLayout` or `wgpu::VertexBufferLayout` whose step mode is a vertex.
+/// The fields of a `GPUVertexBufferLayout` or `wgpu::VertexBufferLayout` with a per-vertex step mode.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct WebGpuBuffer {
-    /// Bytes from one vertex to the next.
+    /// The vertex stride, in bytes.
     pub array_stride: u64,
-    /// Those of its attributes that were given a location.
+    /// The buffer's attributes that were assigned a shader location.
     pub attributes: Vec<WebGpuAttribute>,
 }
 
@@ -43,15 +43,16 @@ pub struct WebGpuBuffer {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct WebGpuAttribute {
-    /// What it means.
+    /// The vertex attribute that this entry describes.
     pub attribute: Attribute,
     /// The `GPUVertexFormat`, such as `float32x3`.
     pub format: String,
-    /// Bytes from the start of a vertex.
+    /// The attribute's offset from the start of a vertex, in bytes.
     pub offset: u64,
     /// The shader's `@location`.
     pub shader_location: u32,
-    /// Whether the shader must declare integers, as for joints and for quantised positions that are not normalised.
+    /// Whether the shader input must have an integer type, as it must for joint indices and for quantised positions
+    /// that are not normalised.
     pub integer: bool,
 }
 
@@ -68,23 +69,23 @@ pub struct WebGpuAttribute {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct OpenGlAttribute {
-    /// What it means.
+    /// The vertex attribute that this entry describes.
     pub attribute: Attribute,
-    /// The shader's location.
+    /// The attribute's location in the shader.
     pub index: u32,
-    /// The count of its numbers.
+    /// The number of components, from 1 to 4.
     pub size: i32,
-    /// Such as `GL_FLOAT`.
+    /// The component type, such as `GL_FLOAT`.
     pub data_type: u32,
-    /// Whether integers become fractions.
+    /// Whether integers are normalised to the range from 0 to 1, or from -1 to 1 if they are signed.
     pub normalized: bool,
-    /// Whether to call `glVertexAttribIFormat` or `glVertexAttribIPointer` instead, as joints need.
+    /// Whether to call `glVertexAttribIFormat` or `glVertexAttribIPointer` instead, which joint indices require.
     pub integer: bool,
-    /// Bytes from the start of a vertex.
+    /// The attribute's offset from the start of a vertex, in bytes.
     pub relative_offset: u32,
-    /// The index of its buffer in the layout.
+    /// The index of the attribute's vertex buffer in the layout.
     pub binding: u32,
-    /// Bytes from one vertex to the next.
+    /// The vertex stride, in bytes.
     pub stride: i32,
 }
 
@@ -92,26 +93,28 @@ pub struct OpenGlAttribute {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Direct3dElement {
-    /// What it means.
+    /// The vertex attribute that this entry describes.
     pub attribute: Attribute,
-    /// Such as `TEXCOORD` or `BLENDINDICES`. A custom attribute has its own name, less digits at its end.
+    /// The HLSL semantic, such as `TEXCOORD` or `BLENDINDICES`. A custom attribute uses its own name without any
+    /// trailing digits.
     pub semantic_name: String,
-    /// The attribute's set, or those digits.
+    /// The attribute's set index, or the trailing digits of a custom attribute's name.
     pub semantic_index: u32,
     /// A `DXGI_FORMAT`.
     pub format: u32,
-    /// The index of its buffer in the layout.
+    /// The index of the attribute's vertex buffer in the layout.
     pub input_slot: u32,
-    /// Bytes from the start of a vertex.
+    /// The attribute's offset from the start of a vertex, in bytes.
     pub aligned_byte_offset: u32,
-    /// Whether the shader must declare integers, as for joints and for quantised positions that are not normalised.
+    /// Whether the shader input must have an integer type, as it must for joint indices and for quantised positions
+    /// that are not normalised.
     pub integer: bool,
 }
 
 impl Attribute {
-    /// A shader location that depends only on the meaning: position 0, normal 1, tangent 2, the first texture
-    /// coordinates 3, colour 4, joints 5 and weights 6, then the second set of those four at 7 to 10 and the third
-    /// at 11 to 14. Others have none.
+    /// A fixed shader location for each standard attribute: position 0, normal 1, tangent 2, texture coordinates 3,
+    /// colour 4, joints 5 and weights 6. The second set of the last four uses 7 to 10, and the third set 11 to 14.
+    /// Returns `None` for later sets and for custom attributes.
     pub fn usual_location(&self) -> Option<u32> {
         let (first, set) = match *self {
             Self::Position => (0, 0),
@@ -128,7 +131,7 @@ impl Attribute {
 }
 
 impl Component {
-    /// OpenGL's name for it, for attributes and for `glDrawElements`.
+    /// The OpenGL type constant, such as `GL_FLOAT`, for vertex attributes and for `glDrawElements`.
     pub const fn opengl_type(self) -> u32 {
         match self {
             Self::I8 => 0x1400,
@@ -155,9 +158,10 @@ fn nearest_format(format: Format, api: GraphicsApi) -> Format {
     }
 }
 
-/// `format` must be one that Direct3D has.
+/// The `DXGI_FORMAT` value of `format`, which must be a format that Direct3D supports.
 fn dxgi_format(format: Format) -> u32 {
-    // dxgiformat.h lists each size as FLOAT, UINT for 32 bits, and as UNORM, UINT, SNORM, SINT for fewer.
+    // dxgiformat.h orders the formats of each size as FLOAT, UINT for 32-bit components, and as UNORM, UINT, SNORM,
+    // SINT for smaller ones.
     let first = match format.component.size() {
         4 => [41, 16, 6, 2],
         2 => [56, 35, 0, 11],
@@ -165,7 +169,7 @@ fn dxgi_format(format: Format) -> u32 {
     };
     let signed = matches!(format.component, Component::I8 | Component::I16);
     let place = 2 * u32::from(signed) + u32::from(is_integer(format));
-    // Four bytes have UNORM_SRGB after UNORM.
+    // The R8G8B8A8 formats have an extra entry, UNORM_SRGB, after UNORM.
     let past_srgb = place > 0 && (format.component.size(), format.width) == (1, 4);
     first[usize::from(format.width) - 1] + place + u32::from(past_srgb)
 }
@@ -187,7 +191,8 @@ fn semantic(attribute: &Attribute) -> (&str, u32) {
 }
 
 impl VertexLayout {
-    /// The attributes that `api` cannot fetch from this layout. None means that the bytes can go as they are.
+    /// The attributes that `api` cannot read from this layout. If the list is empty, the buffers can be uploaded
+    /// unchanged.
     pub fn unfetchable_by(&self, api: GraphicsApi) -> Vec<Unfetchable> {
         let most_buffers = if api == GraphicsApi::WebGpu { 8 } else { 16 };
         let examine = |placed: &AttributeLayout| {
@@ -210,7 +215,7 @@ impl VertexLayout {
         self.attributes.iter().filter_map(examine).collect()
     }
 
-    /// The attributes that `location` gives a place, if `api` can fetch them all.
+    /// The attributes to which `location` assigns a shader location. Fails if `api` cannot read one of them.
     fn located<T>(
         &self,
         api: GraphicsApi,
@@ -228,8 +233,9 @@ impl VertexLayout {
         }
     }
 
-    /// One entry for each buffer. `location` gives the shader's location of each attribute that it reads;
-    /// [`Attribute::usual_location`] will do. The error names an attribute that needs repacking.
+    /// Describes the layout to WebGPU, with one entry per vertex buffer. `location` returns the shader location of each
+    /// attribute that the shader reads; [`Attribute::usual_location`] is a suitable default. The error names an
+    /// attribute that must be repacked.
     pub fn to_webgpu(&self, location: impl Fn(&Attribute) -> Option<u32>) -> Result<Vec<WebGpuBuffer>, Error> {
         let empty = |&stride: &usize| WebGpuBuffer { array_stride: stride as u64, attributes: Vec::new() };
         let mut buffers: Vec<_> = self.strides.iter().map(empty).collect();
@@ -245,7 +251,8 @@ impl VertexLayout {
         Ok(buffers)
     }
 
-    /// One entry for each attribute that `location` gives a place, as in [`VertexLayout::to_webgpu`].
+    /// Describes the layout to OpenGL, with one entry for each attribute to which `location` assigns a shader location.
+    /// See [`VertexLayout::to_webgpu`].
     pub fn to_opengl(&self, location: impl Fn(&Attribute) -> Option<u32>) -> Result<Vec<OpenGlAttribute>, Error> {
         let describe = |(placed, index): (&AttributeLayout, u32)| OpenGlAttribute {
             attribute: placed.attribute.clone(),
@@ -253,7 +260,7 @@ impl VertexLayout {
             size: placed.format.width.into(),
             data_type: placed.format.component.opengl_type(),
             normalized: placed.format.normalized,
-            // OpenGL turns other integers into floats by itself.
+            // OpenGL converts the other integer attributes to floats automatically.
             integer: is_integer(placed.format) && matches!(placed.attribute, Attribute::Joints(_)),
             relative_offset: placed.offset as u32,
             binding: placed.buffer as u32,
@@ -262,8 +269,8 @@ impl VertexLayout {
         Ok(self.located(GraphicsApi::OpenGl, location)?.into_iter().map(describe).collect())
     }
 
-    /// One element for each attribute. Each slot's stride is in [`VertexLayout::strides`]. The error names an
-    /// attribute that needs repacking.
+    /// Describes the layout to Direct3D, with one input element per attribute. Each input slot's stride is in
+    /// [`VertexLayout::strides`]. The error names an attribute that must be repacked.
     pub fn to_direct3d(&self) -> Result<Vec<Direct3dElement>, Error> {
         let describe = |(placed, ()): (&AttributeLayout, ())| Direct3dElement {
             attribute: placed.attribute.clone(),
@@ -279,14 +286,16 @@ impl VertexLayout {
 }
 
 impl Vertices {
-    /// These vertices with what `api` cannot fetch repacked into one new buffer. All else stays where it is.
+    /// Returns these vertices in a layout that `api` can read. The buffers that it cannot read are repacked into one
+    /// new buffer, and the others are shared without copying.
     pub fn fetchable_by(&self, api: GraphicsApi) -> Result<Self, Error> {
         let layout = self.layout();
         let unfetchable = layout.unfetchable_by(api);
         if unfetchable.is_empty() {
             return Ok(self.clone());
         }
-        // A buffer moves whole, and so do those that would leave no room for the new one.
+        // A buffer is repacked whole if any of its attributes needs it. Further buffers are repacked if they would
+        // leave no binding slot for the new one.
         let mut moves = vec![false; layout.strides.len()];
         unfetchable
             .iter()

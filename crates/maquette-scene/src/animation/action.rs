@@ -1,4 +1,4 @@
-//! One clip as a mixer plays it.
+//! The playback state of one clip in a mixer: its time, blend weight, fade and mask.
 
 use std::sync::Arc;
 
@@ -12,29 +12,30 @@ use crate::{Clip, Id, Node, Scene};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Repeat {
-    /// It holds its last pose.
+    /// The clip plays once and holds its last pose.
     Once,
-    /// It starts again.
+    /// The clip restarts from its beginning.
     #[default]
     Loop,
-    /// It plays backwards, then forwards again.
+    /// The clip alternates between playing forwards and backwards.
     PingPong,
 }
 
-/// How a clip joins what lies below it.
+/// How a clip is combined with the pose that the lower layers produce.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Blend {
-    /// It takes its place, as far as the weight says.
+    /// The clip overrides that pose, in proportion to its blend weight.
     #[default]
     Replace,
-    /// It adds how it differs from its own first frame.
+    /// The difference between the clip's current frame and its first frame is added to that pose.
     Additive,
-    /// It adds how it differs from the rest pose.
+    /// The difference between the clip's current frame and the rest pose is added to that pose.
     AdditiveFromRest,
 }
 
-/// How much of a clip reaches each node. Materials, lights and cameras are never masked.
+/// A bone mask: a factor for each node that scales an action's blend weight. Animation of materials, lights and cameras
+/// is never masked.
 #[derive(Clone, Debug)]
 pub struct Mask {
     scene: Scene,
@@ -42,17 +43,17 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Lets everything through.
+    /// A mask that gives every node a weight of 1.
     pub fn all(scene: &Scene) -> Self {
         Self { scene: scene.clone(), weights: vec![1.0; scene.nodes.len()].into() }
     }
 
-    /// Lets through `node` and all below it.
+    /// A mask that gives `node` and its descendants a weight of 1, and every other node a weight of 0.
     pub fn subtree(scene: &Scene, node: Id<Node>) -> Self {
         Self { scene: scene.clone(), weights: vec![0.0; scene.nodes.len()].into() }.with_subtree(node, 1.0)
     }
 
-    /// Gives `node` and all below it a weight from 0 to 1.
+    /// Sets the weight of `node` and its descendants, clamped to the range from 0 to 1.
     #[must_use]
     pub fn with_subtree(mut self, node: Id<Node>, weight: f32) -> Self {
         let (rig, weights) = (self.scene.rig(), Arc::make_mut(&mut self.weights));
@@ -66,7 +67,7 @@ impl Mask {
         self
     }
 
-    /// How much reaches `node`.
+    /// The mask's weight for `node`, from 0 to 1.
     pub fn weight(&self, node: Id<Node>) -> f32 {
         self.weights.get(node.index()).copied().unwrap_or(0.0)
     }
@@ -76,40 +77,42 @@ fn usable_weight(weight: f32) -> f32 {
     if weight > 0.0 { weight.min(1e6) } else { 0.0 }
 }
 
-/// A clip in a [`Mixer`](crate::Mixer), with its own time. Its fields may be changed between any two updates.
+/// The playback state of one clip in a [`Mixer`](crate::Mixer). Its fields may be changed between any two updates.
 #[derive(Clone, Debug)]
 pub struct Action {
-    /// Seconds of the clip for each second that passes. Negative plays backwards.
+    /// The playback rate, in seconds of the clip per second. A negative speed plays the clip backwards.
     pub speed: f32,
-    /// Its share of the blend, before fading. Where a layer's weights add up to more than 1 they are scaled
-    /// down, and where to less, the rest comes from below.
+    /// The blend weight, before fading. If the weights in a layer add up to more than 1, they are normalised. If they
+    /// add up to less, the lower layers supply the remainder.
     pub weight: f32,
-    /// Stops its time, but not its fading.
+    /// Whether the action's time is frozen. A fade continues while the action is paused.
     pub paused: bool,
-    /// What happens at its end.
+    /// What happens when the clip reaches its end.
     pub repeat: Repeat,
-    /// Higher layers cover lower ones. Below them all lies the rest pose.
+    /// The animation layer. Higher layers are applied on top of lower ones, and the lowest on top of the rest pose.
     pub layer: u8,
-    /// How it joins what lies below.
+    /// Whether the action overrides the lower layers or adds to them.
     pub blend: Blend,
-    /// The nodes that it reaches, or `None` for all.
+    /// Limits the action to some nodes. With `None`, it affects all nodes.
     pub mask: Option<Mask>,
-    /// All such actions of a layer go through their cycles at one blended rate, as a walk and a run must.
+    /// Whether the action is synchronised. All synchronised actions in a layer advance their phase at one weighted mean
+    /// rate, which a blend of a walk and a run needs to keep the footfalls aligned.
     pub in_step: bool,
     clip: Id<Clip>,
     start: f32,
     pub(super) duration: f64,
-    /// Seconds into the cycle, which for ping-pong is twice the clip.
+    /// The time within the current cycle, in seconds. A ping-pong cycle is twice as long as the clip.
     position: f64,
     finished: bool,
     pub(super) fade: Fade,
     pub(super) cursor: Cursor,
-    /// The clip's values at its start.
+    /// The clip's values at its start time, which are the reference pose for [`Blend::Additive`].
     pub(super) first_frame: Vec<Vec4>,
     pub(super) root_path: Option<RootPath>,
 }
 
-/// A factor on an action's weight that moves towards a goal. An action is playing unless both are zero.
+/// A factor on an action's blend weight that moves linearly from `level` to `goal`. The action is playing unless both
+/// are zero.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Fade {
     pub level: f32,
@@ -117,7 +120,7 @@ pub(super) struct Fade {
     pub mean_level: f32,
     pub goal: f32,
     pub seconds_left: f32,
-    /// Keeps the action in step until the goal is reached.
+    /// Whether the action is synchronised with the others in its layer until the fade ends.
     pub in_step: bool,
 }
 
@@ -142,14 +145,14 @@ impl Fade {
     }
 }
 
-/// How an action's time moved in one update.
+/// How an action's time advanced during one update.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Progress {
-    /// The clip's time before.
+    /// The clip time before the update.
     pub from: f32,
-    /// How often it jumped from the end to the start, or minus how often the other way.
+    /// How many times playback wrapped from the end to the start. Negative when it wrapped from the start to the end.
     pub wraps: i64,
-    /// How often it jumped or turned round.
+    /// How many times playback wrapped around or, for ping-pong, reversed direction.
     pub loops: u32,
     pub finished: bool,
 }
@@ -179,12 +182,12 @@ impl Action {
         }
     }
 
-    /// What it plays.
+    /// The clip that this action plays.
     pub fn clip(&self) -> Id<Clip> {
         self.clip
     }
 
-    /// Where it is, on the clip's own key times.
+    /// The current playback time, in seconds on the clip's keyframe timeline.
     pub fn time(&self) -> f32 {
         (f64::from(self.start) + self.elapsed()) as f32
     }
@@ -193,12 +196,13 @@ impl Action {
         self.position.min(2.0 * self.duration - self.position)
     }
 
-    /// Where it is, from 0 at the clip's start to 1 at its end.
+    /// The normalised playback time, from 0 at the clip's start to 1 at its end.
     pub fn phase(&self) -> f32 {
         if self.duration > 0.0 { (self.elapsed() / self.duration) as f32 } else { 0.0 }
     }
 
-    /// Jumps to `seconds` on the clip's own key times, clamped to them. That causes no event and no root motion.
+    /// Jumps to `seconds` on the clip's keyframe timeline, clamped to the clip's range. Seeking produces no event and
+    /// no root motion.
     pub fn seek(&mut self, seconds: f32) {
         if !seconds.is_nan() {
             self.position = (f64::from(seconds) - f64::from(self.start)).clamp(0.0, self.duration);
@@ -210,43 +214,45 @@ impl Action {
         (self.position, self.finished) = (f64::from(phase) * self.duration, false);
     }
 
-    /// Goes to where playing begins: the start, or the end if the speed is negative.
+    /// Seeks to the clip's start, or to its end if the speed is negative.
     pub(super) fn rewind(&mut self) {
         self.seek_phase(if self.speed < 0.0 { 1.0 } else { 0.0 });
     }
 
-    /// Whether it has been started, and has not been stopped or faded out. It may be paused or finished.
+    /// Whether the action has been started and has not been stopped or faded out. A paused or finished action still
+    /// counts as playing.
     pub fn is_playing(&self) -> bool {
         self.fade.level > 0.0 || self.fade.goal > 0.0
     }
 
-    /// Whether it plays once and has reached its end.
+    /// Whether the action plays once and has reached its end.
     pub fn is_finished(&self) -> bool {
         self.finished
     }
 
-    /// Its weight with fading taken into account.
+    /// The effective blend weight: `weight` times the current fade level.
     pub fn current_weight(&self) -> f32 {
         usable_weight(self.weight) * self.fade.level
     }
 
-    /// Its mean weight over the last update, which makes travel in a fade independent of the frame rate.
+    /// The mean blend weight over the last update. Root motion uses it so that the distance travelled during a fade
+    /// does not depend on the frame rate.
     pub(super) fn mean_weight(&self) -> f32 {
         usable_weight(self.weight) * self.fade.mean_level
     }
 
-    /// Whether nothing shows through it in the cells that it animates.
+    /// Whether the action fully overrides the lower layers in every cell that it animates.
     pub(super) fn covers_all(&self) -> bool {
         self.blend == Blend::Replace && self.mask.is_none() && self.current_weight() >= 1.0
     }
 
-    /// How much of it the mask lets reach `node`.
+    /// The mask's weight for `node`, or 1 if there is no mask or the target is not a node.
     #[inline]
     pub(super) fn reach(&self, node: Option<Id<Node>>) -> f32 {
         self.mask.as_ref().zip(node).map_or(1.0, |(mask, node)| mask.weight(node))
     }
 
-    /// Moves its time by `seconds` of the clip.
+    /// Advances the playback time by `seconds` of clip time, which may be negative.
     pub(super) fn advance(&mut self, seconds: f64) -> Progress {
         let mut progress = Progress { from: self.time(), ..Progress::default() };
         if seconds == 0.0 || !seconds.is_finite() {
@@ -260,7 +266,7 @@ impl Action {
             let looping = self.repeat == Repeat::Loop;
             let before = if looping { self.elapsed() } else { self.position };
             let after = before + seconds;
-            // An end counts when it is reached, and not again when it is left.
+            // Count a loop when playback arrives at an end of the clip, and not again when it leaves that end.
             let ends = |position: f64| (position * seconds.signum() / self.duration).floor();
             progress.loops = (ends(after) - ends(before)) as u32;
             let cycle = if looping { self.duration } else { 2.0 * self.duration };

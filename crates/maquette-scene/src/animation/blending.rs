@@ -1,4 +1,4 @@
-//! Combining the values of several clips in a pose's cells.
+//! Blends the sampled values of several clips into a pose's cells.
 
 use glam::{Quat, Vec4};
 
@@ -7,7 +7,7 @@ use super::rig::CELLS_PER_NODE;
 use super::tracks::Tracks;
 use crate::Scene;
 
-/// How the numbers of a cell combine.
+/// The kind of value in a cell, which decides how it is interpolated and how additive blending applies to it.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Plain,
@@ -30,7 +30,7 @@ impl Kind {
         if self == Self::Rotation { along_arc(from, to, share) } else { from * (1.0 - share) + to * share }
     }
 
-    /// `below`, with `weight` times the change from `reference` to `value`.
+    /// Additive blending: applies the difference from `reference` to `value`, scaled by `weight`, on top of `below`.
     #[inline]
     fn add(self, below: Vec4, reference: Vec4, value: Vec4, weight: f32) -> Vec4 {
         let sum = match self {
@@ -53,8 +53,8 @@ impl Kind {
     }
 }
 
-/// Slerp by the shorter arc, to within a tenth of a degree and with no trigonometry: a normalised lerp whose
-/// share is bent to keep the speed even (Kapoulkine, "Approximating slerp", 2015).
+/// Approximates slerp along the shorter arc to within a tenth of a degree, without trigonometry. It is an nlerp whose
+/// parameter is corrected to keep the angular speed constant (Kapoulkine, "Approximating slerp", 2015).
 #[inline]
 fn along_arc(from: Vec4, to: Vec4, share: f32) -> Vec4 {
     let cosine = from.dot(to);
@@ -65,16 +65,16 @@ fn along_arc(from: Vec4, to: Vec4, share: f32) -> Vec4 {
     (from * (1.0 - bent) + to * bent.copysign(cosine)).normalize_or(from)
 }
 
-/// For each cell, the mean of the values that one layer has given it so far, and their total weight.
+/// Scratch space for blending one layer: for each cell, the running weighted mean and the total blend weight.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Blender {
     means: Vec<Vec4>,
-    /// All zero between layers.
+    /// The total weights, which are reset to zero after each layer.
     totals: Vec<f32>,
 }
 
-/// Samples `action`, and calls `visit` with each cell that it reaches, the index of its value, the value and
-/// its weight.
+/// Samples `action` at its current time. For each cell that it animates with a weight above zero, calls `visit` with
+/// the cell's index, the value's index in the cursor, the value and the blend weight after masking.
 #[inline]
 fn for_each_value(action: &mut Action, tracks: &Tracks, mut visit: impl FnMut(usize, usize, Vec4, f32)) {
     let (time, weight) = (action.time(), action.current_weight());
@@ -96,7 +96,8 @@ impl Blender {
         self.totals.resize(cell_count, 0.0);
     }
 
-    /// Lays the actions at the indices `layer` over `cells`: first those that replace, then those that add.
+    /// Blends one layer into `cells`. `layer` holds indices into `actions`: first the overriding actions, then the
+    /// additive ones.
     pub fn apply(&mut self, scene: &Scene, actions: &mut [Action], layer: &[usize], cells: &mut [Vec4]) {
         let kind = |cell| Kind::of(cell, scene.nodes.len());
         let tracks = |action: &Action| scene.rig().tracks(scene, action.clip());
@@ -126,7 +127,7 @@ impl Blender {
             }
             for output in replacing.iter().flat_map(|&at| &tracks(&actions[at]).outputs) {
                 let cell = output.cell as usize;
-                // The two levels of a crossfade can add up to a hair less than one.
+                // Because of rounding, the two weights of a crossfade can add up to slightly less than 1.
                 match std::mem::take(&mut self.totals[cell]) {
                     0.0 => {}
                     0.999_999.. => cells[cell] = self.means[cell],

@@ -1,4 +1,5 @@
-//! Boxes around posed meshes: loose ones that are cheap enough for every frame, and exact ones for framing.
+//! Axis-aligned bounding boxes of posed meshes: conservative ones that are cheap enough for culling in every frame, and
+//! exact ones for framing a camera.
 
 use glam::{Mat4, Vec3, Vec3A};
 use rayon::prelude::*;
@@ -8,21 +9,22 @@ use super::Pose;
 use super::deform::{Influences, morphed};
 use crate::{Attribute, Bounds, Id, Instances, Mesh, Node, Primitive, Scene, Stream, Vertices};
 
-/// glTF stores joints in at most 16 bits.
+/// glTF stores joint indices in at most 16 bits.
 const MOST_JOINTS: usize = 1 << 16;
 
-/// How far a mesh's vertices can get, in the mesh's space.
+/// Precomputed mesh-space bounding boxes, from which the bounds of any pose follow without reading the vertices.
 pub(crate) struct MeshReach {
     pub stored: Bounds,
-    /// For each morph target, the box around its deltas and zero.
+    /// For each morph target, the bounding box of its position deltas, extended to include zero.
     targets: Vec<Bounds>,
-    /// The box around the vertices that each joint pulls on, for the joints that pull on any.
+    /// For each joint that influences any vertex, its index in the skin and the bounding box of those vertices.
     pub joints: Vec<(usize, Bounds)>,
     unweighted: Bounds,
     pub heaviest_joint: Option<usize>,
 }
 
-/// The primitives of `mesh`, less those whose vertices move just as an earlier one's do.
+/// The primitives of `mesh`, skipping any that shares its positions, joints, weights and morph deltas with an earlier
+/// one.
 fn distinct_primitives(mesh: &Mesh) -> impl Iterator<Item = &Primitive> {
     let mut seen = FxHashSet::default();
     mesh.primitives.iter().filter(move |primitive| {
@@ -78,7 +80,7 @@ impl MeshReach {
         !self.unweighted.is_empty()
     }
 
-    /// How far morphing by `weights` can move a vertex down and up each axis.
+    /// The largest negative and positive displacement along each axis that the morph `weights` can give a vertex.
     fn morph_reach(&self, weights: &[f32]) -> [Vec3; 2] {
         self.targets.iter().zip(weights).fold([Vec3::ZERO; 2], |[down, up], (deltas, &weight)| {
             let (a, b) = (Vec3::from(deltas.min) * weight, Vec3::from(deltas.max) * weight);
@@ -96,7 +98,7 @@ fn around_instances(mesh: Bounds, instances: &Instances) -> Bounds {
     each.fold(Bounds::EMPTY, Bounds::union)
 }
 
-/// Whether `matrix` maps boxes along the axes to such boxes.
+/// Whether `matrix` keeps axis-aligned boxes axis-aligned, so that a tight bounding box stays tight.
 fn keeps_axes(matrix: &Mat4) -> bool {
     let rows = matrix.transpose().abs();
     [rows.x_axis, rows.y_axis, rows.z_axis].iter().all(|row| {
@@ -106,8 +108,8 @@ fn keeps_axes(matrix: &Mat4) -> bool {
 }
 
 impl Pose {
-    /// A box that holds `node`'s posed mesh with all its instances, in the scene's space. It may be loose, but
-    /// touches no vertex after the first call for a mesh, so it suits culling in every frame.
+    /// A conservative world-space bounding box of `node`'s posed mesh, including all its instances. Only the first call
+    /// for a mesh reads its vertices, so this is cheap enough for culling in every frame.
     pub fn node_bounds(&self, node: Id<Node>) -> Bounds {
         let (scene, held) = (&self.scene, &self.scene[node]);
         let Some(mesh) = held.mesh else { return Bounds::EMPTY };
@@ -133,7 +135,8 @@ impl Pose {
                 .map_or(one, |instances| around_instances(one, instances))
                 .transformed(world);
         }
-        // A skinned vertex is a weighted mean of where each of its joints would put it, so it stays in their box.
+        // A skinned position is a weighted mean of the vertex as transformed by each of its joints, so it lies inside
+        // the bounding box of all the joints' transformed boxes.
         let (joints, inverse_binds) = self.skin_of(node);
         let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         for &(joint, bounds) in &reach.joints {
@@ -149,7 +152,7 @@ impl Pose {
         grown(reach.unweighted, morph).transformed(world).union(Bounds { min: low.into(), max: high.into() })
     }
 
-    /// The tight box around the posed vertices of every mesh that is shown.
+    /// The tight world-space bounding box of the posed vertices of all visible meshes.
     pub fn bounds(&self) -> Bounds {
         let (mut tight, mut loose) = (Bounds::EMPTY, Vec::new());
         for (id, node) in self.scene.all::<Node>().filter(|&(id, node)| node.mesh.is_some() && self.is_shown(id)) {
@@ -160,7 +163,8 @@ impl Pose {
                 _ => {}
             }
         }
-        // Measuring the outermost nodes first leaves few others that could still stick out.
+        // Measure the outermost node on each of the six sides first. Most other nodes then lie inside the result, and
+        // their vertices need not be read.
         for side in 0..6 {
             let reach = |bounds: &Bounds| if side < 3 { -bounds.min[side] } else { bounds.max[side - 3] };
             let outermost = (0..loose.len()).max_by(|&a, &b| reach(&loose[a].1).total_cmp(&reach(&loose[b].1)));
@@ -178,7 +182,7 @@ impl Pose {
         loose.par_iter().fold(|| tight, grow).reduce(|| tight, Bounds::union)
     }
 
-    /// `bounds`, grown to hold every posed vertex of `node`.
+    /// Returns `bounds`, extended to contain every posed vertex of `node`.
     fn grow_around(&self, bounds: Bounds, node: Id<Node>) -> Bounds {
         let (mut low, mut high) = (Vec3A::from(bounds.min), Vec3A::from(bounds.max));
         let Some(mesh) = self.scene[node].mesh else { return bounds };

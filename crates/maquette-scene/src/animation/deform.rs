@@ -7,29 +7,29 @@ use glam::{Mat3A, Mat4, Vec3, Vec3A};
 use super::Pose;
 use crate::{Attribute, Id, Matrix, Node, Primitive, Stream, Vertices};
 
-/// A primitive's vertices in the scene's space, for one copy of its mesh.
+/// A primitive's morphed and skinned vertices in world space, for one instance of its mesh.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PosedVertices {
-    /// Which of the node's [`Instances`](crate::Instances) this is, or zero if it has none.
+    /// An index into the node's [`Instances`](crate::Instances), or zero if the node is not instanced.
     pub instance: usize,
-    /// One for each vertex.
+    /// The position of each vertex.
     pub positions: Vec<[f32; 3]>,
-    /// Unit vectors, if the primitive has normals.
+    /// The unit normals, if the primitive has normals.
     pub normals: Option<Vec<[f32; 3]>>,
-    /// Unit vectors and the bitangent's sign, if the primitive has tangents.
+    /// The unit tangents, with the bitangent's sign in the fourth component, if the primitive has tangents.
     pub tangents: Option<Vec<[f32; 4]>>,
-    /// Whether front faces have become clockwise.
+    /// Whether the transform mirrors the mesh, so that its front faces are wound clockwise.
     pub mirrored: bool,
 }
 
-/// Four joints and their weights for every vertex.
+/// One `JOINTS_n` and `WEIGHTS_n` pair: four joint indices and four skin weights per vertex.
 pub(crate) struct InfluenceSet<'a> {
     joints: Cow<'a, [u32]>,
     weights: Cow<'a, [[f32; 4]]>,
 }
 
-/// Every set of joints and weights of some vertices.
+/// All the sets of joint indices and skin weights of a primitive's vertices.
 pub(crate) struct Influences<'a>(Vec<InfluenceSet<'a>>);
 
 impl<'a> Influences<'a> {
@@ -48,7 +48,7 @@ impl<'a> Influences<'a> {
         self.0.is_empty()
     }
 
-    /// Calls `visit` with each joint that pulls on `vertex`, and its weight as stored.
+    /// Calls `visit` with each joint that influences `vertex` and its stored weight, which is not renormalised.
     #[inline]
     pub fn for_each(&self, vertex: usize, mut visit: impl FnMut(usize, f32)) {
         for set in &self.0 {
@@ -60,7 +60,8 @@ impl<'a> Influences<'a> {
         }
     }
 
-    /// The weighted mean of `joints` for `vertex`, or `unweighted` if none pulls on it.
+    /// The linear blend skinning matrix of `vertex`: the weighted mean of the joint matrices, or `unweighted` if no
+    /// joint influences the vertex.
     #[inline]
     fn blend(&self, vertex: usize, joints: &[Mat4], unweighted: &Mat4) -> Mat4 {
         let (mut sum, mut total) = (Mat4::ZERO, 0.0);
@@ -74,7 +75,7 @@ impl<'a> Influences<'a> {
     }
 }
 
-/// Moves a primitive's vertices from its mesh's space to the scene's, for one copy.
+/// Transforms a primitive's vertices from mesh space to world space, with skinning, for one instance.
 pub(super) struct Placer<'a> {
     influences: Influences<'a>,
     joints: Vec<Mat4>,
@@ -82,7 +83,7 @@ pub(super) struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// Calls `visit` with each of `count` vertices and its matrix.
+    /// Calls `visit` with the index and the mesh-to-world matrix of each of the first `count` vertices.
     #[inline]
     fn for_each(&self, count: usize, mut visit: impl FnMut(usize, &Mat4)) {
         if self.influences.is_empty() {
@@ -109,7 +110,8 @@ impl Placer<'_> {
     }
 }
 
-/// By the inverse transpose, up to a positive factor. The cofactors need no division, so a flattened mesh works.
+/// Transforms a normal by the inverse transpose of `matrix`, and normalises it. The cofactor matrix stands in for the
+/// inverse transpose because it needs no division by the determinant, so a mesh with a zero scale on one axis works.
 fn turn_normal(matrix: &Mat4, normal: [f32; 3]) -> Vec3A {
     let linear = Mat3A::from_mat4(*matrix);
     let largest = linear.x_axis.abs().max(linear.y_axis.abs()).max(linear.z_axis.abs()).max_element();
@@ -119,12 +121,13 @@ fn turn_normal(matrix: &Mat4, normal: [f32; 3]) -> Vec3A {
     (cofactors * Vec3A::from(normal) * side).normalize_or(Vec3A::Y)
 }
 
-/// Whether `matrix` mirrors. In double precision, since the determinant of a tiny scale underflows.
+/// Whether `matrix` has a negative determinant. It is computed in double precision, because it underflows in single
+/// precision for a tiny scale.
 pub(super) fn mirrors(matrix: &Mat4) -> bool {
     Mat3A::from_mat4(*matrix).as_dmat3().determinant() < 0.0
 }
 
-/// The first three numbers of `attribute` with the morph targets added, in the mesh's space.
+/// The first three components of `attribute` with the weighted morph target deltas added, in mesh space.
 pub(super) fn morphed<'a>(
     primitive: &'a Primitive,
     attribute: &Attribute,
@@ -144,8 +147,8 @@ pub(super) fn morphed<'a>(
 }
 
 impl Pose {
-    /// Appends the matrix from the mesh's space to the scene's for each joint of `node`'s skin, and last the
-    /// node's own world matrix, which is for vertices that have no weight.
+    /// Appends the skinning matrix palette of `node`: the mesh-to-world matrix of each joint in its skin, followed by
+    /// the node's own world matrix, which applies to vertices that have no skin weights.
     pub fn joint_matrices(&self, node: Id<Node>, matrices: &mut Vec<Matrix>) {
         matrices.extend(self.joints(node).map(|matrix| matrix.to_cols_array_2d()));
         matrices.push(self.world(node));
@@ -156,7 +159,7 @@ impl Pose {
         (0..joints.len()).map(move |joint| self.joint_matrix(joints, inverse_binds, joint))
     }
 
-    /// The joints and inverse bind matrices of `node`'s skin, or none.
+    /// The joints and inverse bind matrices of `node`'s skin. Both are empty if the node has no skin.
     pub(super) fn skin_of(&self, node: Id<Node>) -> (&[Id<Node>], &[Mat4]) {
         let scene = &self.scene;
         scene[node].skin.map_or((&[], &[]), |skin| (&scene[skin].joints, scene.rig().inverse_binds(scene, skin)))
@@ -168,8 +171,9 @@ impl Pose {
         inverse_binds.get(joint).map_or(world_from_joint, |joint_from_mesh| world_from_joint * *joint_from_mesh)
     }
 
-    /// Whether the front faces of `node`'s mesh have become clockwise, before any of its instances' transforms.
-    /// A skinned mesh ignores its node, so there the joint that carries most weight decides.
+    /// Whether `node`'s mesh is mirrored, so that its front faces are wound clockwise. Per-instance transforms are not
+    /// taken into account. A skinned mesh ignores its node's transform, so the joint with the largest total skin weight
+    /// decides instead.
     pub fn is_mirrored(&self, node: Id<Node>) -> bool {
         let (joints, inverse_binds) = self.skin_of(node);
         let skinned = self.scene[node].mesh.filter(|_| !joints.is_empty());
@@ -179,13 +183,14 @@ impl Pose {
         }
     }
 
-    /// How many copies of its mesh `node` shows. A skinned mesh ignores its node, and so its node's instances.
+    /// How many instances of its mesh `node` draws. A skinned mesh ignores its node's transform and instances, so it
+    /// always has one.
     pub fn instance_count(&self, node: Id<Node>) -> usize {
         let node = &self.scene[node];
         node.instances.as_ref().filter(|_| node.skin.is_none()).map_or(1, |instances| instances.len())
     }
 
-    /// From the mesh's space to the scene's, for one copy and before skinning.
+    /// The mesh-to-world matrix of one instance, without skinning.
     pub(super) fn instance_matrix(&self, node: Id<Node>, instance: usize) -> Mat4 {
         let (world, node) = (self.worlds[node.index()], &self.scene[node]);
         let instances = node.instances.as_ref().filter(|_| node.skin.is_none());
@@ -199,13 +204,13 @@ impl Pose {
         Placer { influences, joints, world_from_mesh: self.instance_matrix(node, instance) }
     }
 
-    /// Whether a copy's front faces are clockwise, given the placer of that copy.
+    /// Whether the front faces of the instance that `placer` transforms are wound clockwise.
     pub(super) fn is_copy_mirrored(&self, node: Id<Node>, placer: &Placer<'_>) -> bool {
         if placer.influences.is_empty() { mirrors(&placer.world_from_mesh) } else { self.is_mirrored(node) }
     }
 
-    /// The vertices of `primitive`, which is one of those of `node`'s mesh: morphed, skinned and placed, once
-    /// for each of the node's instances.
+    /// Morphs and skins the vertices of `primitive` and transforms them to world space, once for each of `node`'s
+    /// instances. `primitive` must belong to the node's mesh.
     pub fn posed_vertices<'a>(
         &'a self,
         node: Id<Node>,

@@ -16,11 +16,12 @@ use crate::{Clip, Id, Pose, Scene};
 pub enum Event {
     /// An action that plays once reached its end, or its start if it plays backwards.
     Finished(Id<Action>),
-    /// An action started again or turned round, this many times.
+    /// An action wrapped around or, for ping-pong, reversed direction. The number says how many times.
     Looped(Id<Action>, u32),
 }
 
-/// Plays clips on one [`Pose`]. `mixer[id]` is an [`Action`], which holds a clip's time, speed and weight.
+/// Plays and blends clips on one [`Pose`]. `mixer[id]` is an [`Action`], which holds a clip's time, speed and blend
+/// weight.
 ///
 /// ```
 /// # use maquette_scene::*;
@@ -36,7 +37,7 @@ pub enum Event {
 pub struct Mixer {
     scene: Scene,
     actions: Vec<Action>,
-    /// The actions that take part in an update, from the lowest layer up.
+    /// The indices of the actions that are playing, sorted from the lowest layer to the highest.
     order: Vec<usize>,
     blender: Blender,
     events: Vec<Event>,
@@ -72,8 +73,8 @@ impl Mixer {
         }
     }
 
-    /// Adds a looping action for `clip`, which is not playing yet. A clip may have several. All the memory that
-    /// playing it takes is set aside here.
+    /// Adds a looping action for `clip`, without starting it. A clip may have several actions. All the memory that the
+    /// action needs for playback is allocated here.
     pub fn add(&mut self, clip: Id<Clip>) -> Id<Action> {
         let mut action = Action::new(&self.scene, clip);
         action.root_path = RootPath::new(&self.scene, clip, self.root_motion);
@@ -91,18 +92,18 @@ impl Mixer {
         self.actions.iter().enumerate().map(|(index, action)| (Id::new(index), action))
     }
 
-    /// Plays an action from its beginning at its full weight, beside any others that are playing.
+    /// Plays an action from its beginning at its full weight. Other actions keep playing.
     pub fn play(&mut self, id: Id<Action>) {
         self[id].rewind();
         self[id].fade.towards(1.0, 0.0, false);
     }
 
-    /// Takes an action out of the blend at once.
+    /// Stops an action immediately, which removes it from the blend.
     pub fn stop(&mut self, id: Id<Action>) {
         self.fade_out(id, 0.0);
     }
 
-    /// Raises an action to its full weight over `seconds`. It begins anew unless it is in the middle of playing.
+    /// Fades an action in to its full weight over `seconds`. An action that is stopped or finished is rewound first.
     pub fn fade_in(&mut self, id: Id<Action>, seconds: f32) {
         if !self[id].is_playing() || self[id].is_finished() {
             self[id].rewind();
@@ -110,19 +111,21 @@ impl Mixer {
         self[id].fade.towards(1.0, seconds, false);
     }
 
-    /// Lowers an action's weight to nothing over `seconds`, and then stops it.
+    /// Fades an action's weight to zero over `seconds`, and then stops it.
     pub fn fade_out(&mut self, id: Id<Action>, seconds: f32) {
         self[id].fade.towards(0.0, seconds, false);
     }
 
-    /// Fades `to` in, and the other actions of its layer and kind of blend out. It may cut into another fade.
+    /// Fades `to` in and the other actions in its layer out. Additive actions replace only additive ones, and
+    /// overriding actions only overriding ones. A crossfade may interrupt another fade.
     pub fn crossfade(&mut self, to: Id<Action>, seconds: f32) {
         self.fade_in(to, seconds);
         self.rivals(to).for_each(|rival| rival.fade.towards(0.0, seconds, false));
     }
 
-    /// [`Mixer::crossfade`] between cycles such as a walk and a run. `to` begins at the phase of the weightiest
-    /// action that it replaces, and all keep in step until the fade is over, so the feet do not stumble.
+    /// A synchronised [`Mixer::crossfade`], for cycles such as a walk and a run. Unless it is already playing, `to`
+    /// starts at the phase of the highest-weighted action that it replaces. All the actions stay synchronised until the
+    /// fade ends, which keeps the footfalls aligned.
     pub fn crossfade_in_step(&mut self, to: Id<Action>, seconds: f32) {
         let leader = self.rivals(to).max_by(|a, b| a.current_weight().total_cmp(&b.current_weight()));
         let phase = leader.map(|leader| leader.phase()).filter(|_| !self[to].is_playing());
@@ -139,8 +142,8 @@ impl Mixer {
         others.map(|(_, action)| action).filter(move |action| action.is_playing() && rank(action) == place)
     }
 
-    /// Chooses what is taken out of the pose and handed over by [`Mixer::root_step`]. To play in place, set it
-    /// and ignore the steps.
+    /// Chooses which root motion is extracted from the pose and returned by [`Mixer::root_step`]. To play a clip in
+    /// place, enable root motion and ignore the steps.
     pub fn set_root_motion(&mut self, motion: RootMotion) {
         self.root_motion = motion;
         for action in &mut self.actions {
@@ -148,21 +151,22 @@ impl Mixer {
         }
     }
 
-    /// How far the last update moved the model. Additive actions add nothing to it.
+    /// The root motion of the last update. Additive actions do not contribute to it.
     pub fn root_step(&self) -> RootStep {
         self.root_step
     }
 
-    /// What happened in the last update.
+    /// The events of the last update.
     pub fn events(&self) -> &[Event] {
         &self.events
     }
 
-    /// Lets `seconds` pass, and sets everything that the playing clips animate in `pose`. What they no longer
-    /// animate goes back to rest. Zero seconds only poses, and so does a negative or infinite number.
+    /// Advances time by `seconds`, and writes the blend of the playing clips into `pose`. Properties that are no longer
+    /// animated are reset to their rest values. If `seconds` is zero, negative or not finite, the pose is written but
+    /// time does not advance.
     ///
     /// # Panics
-    /// If `pose` is of another scene.
+    /// If `pose` belongs to a different scene.
     pub fn update(&mut self, seconds: f32, pose: &mut Pose) {
         assert!(self.scene.is_same(pose.scene()), "the pose and the mixer are of different scenes");
         self.order.clear();
@@ -189,10 +193,10 @@ impl Mixer {
         pose.finish_frame();
     }
 
-    /// [`Mixer::update`] for each mixer and the pose at the same index, on all cores.
+    /// Calls [`Mixer::update`] for each mixer and the pose at the same index, in parallel on all cores.
     ///
     /// # Panics
-    /// If there are not as many of one as of the other, or a pair is of different scenes.
+    /// If the slices differ in length, or a mixer and its pose belong to different scenes.
     pub fn update_all(mixers: &mut [Self], seconds: f32, poses: &mut [Pose]) {
         assert_eq!(mixers.len(), poses.len(), "each mixer needs one pose");
         // Waking a thread costs about as much as posing this many nodes.
@@ -201,7 +205,7 @@ impl Mixer {
         pairs.for_each(|(mixer, pose)| mixer.update(seconds, pose));
     }
 
-    /// Moves fades and times on, and gathers the events and the root's step.
+    /// Advances each action's fade and playback time, and collects the events and the root motion.
     fn advance(&mut self, seconds: f32) {
         self.events.clear();
         self.order.iter().for_each(|&at| self.actions[at].fade.advance(seconds));
@@ -235,7 +239,7 @@ impl Mixer {
     }
 }
 
-/// The order in which actions are laid over each other.
+/// The sort key for blending: by layer, and within a layer, overriding actions before additive ones.
 fn rank(action: &Action) -> (u8, bool) {
     (action.layer, action.blend != Blend::Replace)
 }
@@ -244,10 +248,10 @@ fn keeps_step(action: &Action) -> bool {
     (action.in_step || action.fade.in_step) && action.duration > 0.0 && !action.paused
 }
 
-/// The weighted mean rate of those actions that keep in step.
+/// The weighted mean playback rate of a layer's synchronised actions, in cycles per second.
 fn cycles_a_second<'a>(layer: impl Iterator<Item = &'a Action>) -> f64 {
     let (sum, total) = layer.filter(|action| keeps_step(action)).fold((0.0, 0.0), |(sum, total), action| {
-        // Never quite zero, so that actions with no weight keep moving.
+        // The epsilon keeps the actions advancing when all their weights are zero.
         let weight = f64::from(action.mean_weight()) + 1e-12;
         (sum + weight * f64::from(action.speed) / action.duration, total + weight)
     });

@@ -1,7 +1,7 @@
-//! Poses, and the clips that change them.
+//! Animation: poses, keyframe sampling, clip blending, root motion, CPU skinning, bounding boxes and ray picking.
 //!
-//! Everything that can be animated lives in one array of four-float cells (see [`rig`]), so that a joint's
-//! rotation, a morph weight and a light's colour are sampled and mixed by the same loops.
+//! A pose keeps every animatable value in one array of `Vec4`s, called cells; [`rig`] defines their layout. The same
+//! loops therefore sample and blend a joint's rotation, a morph weight and a light's colour.
 
 mod action;
 mod blending;

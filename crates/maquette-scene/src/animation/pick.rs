@@ -1,4 +1,4 @@
-//! What a ray hits.
+//! Ray picking against posed meshes, on the CPU.
 
 use glam::{DVec3, Vec3};
 
@@ -6,27 +6,28 @@ use super::Pose;
 use super::deform::morphed;
 use crate::{Attribute, Bounds, Id, Mesh, Node};
 
-/// Where a ray meets a posed triangle.
+/// The intersection of a ray with a posed triangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
-    /// The node that shows the mesh.
+    /// The node whose mesh was hit.
     pub node: Id<Node>,
     /// That node's mesh.
     pub mesh: Id<Mesh>,
     /// An index into [`Mesh::primitives`].
     pub primitive: usize,
-    /// Which of the node's [`Instances`](crate::Instances), or zero if it has none.
+    /// An index into the node's [`Instances`](crate::Instances), or zero if the node is not instanced.
     pub instance: usize,
     /// An index into [`Primitive::triangles`](crate::Primitive::triangles).
     pub triangle: usize,
-    /// The share of each of the triangle's vertices in the point, with which to blend any attribute.
+    /// The barycentric coordinates of the hit point, with which any vertex attribute can be interpolated.
     pub barycentric: [f32; 3],
-    /// Metres from the ray's origin.
+    /// The distance from the ray's origin to the hit point, in metres.
     pub distance: f32,
-    /// The point, in the scene's space.
+    /// The hit point, in world space.
     pub position: [f32; 3],
-    /// The unit normal there, blended from the vertices' or else the triangle's, and reversed on a back face.
+    /// The unit normal at the hit point, in world space. It is interpolated from the vertex normals, or is the face
+    /// normal if there are none, and is flipped on a back face.
     pub normal: [f32; 3],
 }
 
@@ -42,19 +43,21 @@ impl Ray {
         origin.is_finite().then_some(Self { origin, direction })
     }
 
-    /// The distance at which it enters `bounds`, if it does.
+    /// The distance at which the ray enters `bounds`, or `None` if it misses. This is the slab test.
     fn enters(&self, bounds: Bounds) -> Option<f64> {
         let (min, max) = (Vec3::from(bounds.min).as_dvec3(), Vec3::from(bounds.max).as_dvec3());
-        // The box was rounded on its way here, and may be flat.
+        // Pad the box, because transforming it introduced rounding errors and it may have zero thickness.
         let slack = min.abs().max(max.abs()).max_element() * 1e-5 + f64::MIN_POSITIVE;
         let [a, b] = [min - slack, max + slack].map(|corner| (corner - self.origin) / self.direction);
         let (near, far) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
         (!bounds.is_empty() && near <= far).then_some(near)
     }
 
-    /// The distance, the barycentric weights and whether the corners look counter-clockwise.
+    /// Intersects the ray with a triangle. Returns the distance, the barycentric coordinates and whether the triangle's
+    /// winding is counter-clockwise as seen along the ray.
     ///
-    /// Triangles that share an edge get the same volume for it with opposite signs, so no ray slips between them.
+    /// The test is watertight: two triangles that share an edge compute the same signed volume for it, with opposite
+    /// signs, so no ray can pass between them.
     #[inline]
     fn meets(&self, corners: [[f32; 3]; 3]) -> Option<(f64, DVec3, bool)> {
         let from_origin = |corner: usize| Vec3::from(corners[corner]).as_dvec3() - self.origin;
@@ -71,10 +74,10 @@ impl Ray {
 }
 
 impl Pose {
-    /// The nearest triangle that is shown along a ray in the scene's space. `direction` may have any length.
+    /// Casts a world-space ray and returns the nearest hit on a visible mesh. `direction` need not be normalised.
     ///
-    /// The backs of single-sided materials let the ray through, as they do the eye. Alpha is not looked at, and
-    /// points and lines are never hit.
+    /// Back faces of single-sided materials are culled, as they are in rendering. Alpha is ignored, and points and
+    /// lines are never hit.
     pub fn pick(&self, origin: [f32; 3], direction: [f32; 3]) -> Option<Hit> {
         let ray = Ray::new(origin, direction)?;
         let shown = self.scene.all::<Node>().filter(|&(id, _)| self.is_shown(id));
@@ -101,7 +104,8 @@ impl Pose {
         nearest
     }
 
-    /// [`Pose::pick`] against one copy of one primitive, shown or not. `None` also if there is no such copy.
+    /// Like [`Pose::pick`], but tests only one instance of one primitive, even if it is hidden. Also returns `None` if
+    /// that primitive or instance does not exist.
     pub fn pick_primitive(
         &self,
         node: Id<Node>,

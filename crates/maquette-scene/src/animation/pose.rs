@@ -1,4 +1,4 @@
-//! One instance of a scene at one moment.
+//! The pose: the animated state of one instance of a scene.
 
 use std::fmt;
 use std::ops::Range;
@@ -12,10 +12,11 @@ use super::tracks::Cursor;
 use super::worlds;
 use crate::{Camera, Clip, Id, Light, Material, Matrix, Node, RootSet, Scene, Target, Transform};
 
-/// Where every node of one instance of a [`Scene`] is, and whatever else a clip or the caller has changed.
+/// The animated state of one instance of a [`Scene`]: each node's local transform and world matrix, the morph weights,
+/// and any other property that a clip or the caller has changed.
 ///
-/// The scene itself never changes, so any number of poses share it. World matrices are up to date after every
-/// call, and are always finite. Methods that take an [`Id`] panic if it is not one of this scene's.
+/// The scene is immutable, so any number of poses can share it. World matrices are up to date after every call, and are
+/// always finite. Methods that take an [`Id`] panic if it does not belong to this scene.
 #[derive(Clone)]
 pub struct Pose {
     pub(super) scene: Scene,
@@ -24,7 +25,8 @@ pub struct Pose {
     visibility: Vec<Visibility>,
     root_set: Id<RootSet>,
     copies: Copies,
-    /// The clips whose values are in the cells, which go back to rest when others take their place.
+    /// The clips whose values are currently in `cells`. Their targets are reset to the rest pose when other clips
+    /// replace them.
     pub(super) applied: Vec<Id<Clip>>,
     cursor: Cursor,
     revision: Revision,
@@ -37,7 +39,8 @@ struct Visibility {
     shown: bool,
 }
 
-/// A number that no other pose has had. Each pose counts in a block of its own, so threads do not contend.
+/// A change counter whose values are unique across all poses. Each pose reserves its own block of values, so threads do
+/// not contend for the global counter.
 struct Revision(u64);
 
 impl Revision {
@@ -63,7 +66,7 @@ impl Clone for Revision {
 }
 
 impl Pose {
-    /// The nodes' stored transforms and default morph weights.
+    /// Creates the rest pose, from the nodes' stored transforms and default morph weights.
     pub fn rest(scene: &Scene) -> Self {
         let mut pose = Self {
             scene: scene.clone(),
@@ -90,16 +93,18 @@ impl Pose {
         &self.scene
     }
 
-    /// A number that changes whenever anything in the pose does, and that no other pose in the process has had.
+    /// A change counter. It gets a new value whenever the pose is modified, and no two poses in a process ever have the
+    /// same value.
     pub fn revision(&self) -> u64 {
         self.revision.0
     }
 
-    /// Sets what `clip` animates to its value at `seconds`, on the clip's own key times and clamped to them.
+    /// Samples `clip` at `seconds` and writes the result into the pose. The time is on the clip's keyframe timeline,
+    /// and is clamped to its range.
     ///
-    /// What an earlier clip animated, and this one does not, goes back to rest. The caller's own changes to
-    /// anything else stay. After the first call for a clip, nothing is allocated, and a time near the last one
-    /// needs no search.
+    /// Properties that the previous clip animated and this one does not are reset to their rest values. The caller's
+    /// changes to all other properties are kept. Only the first call for a clip allocates, and a time close to the
+    /// previous one needs no keyframe search.
     pub fn sample(&mut self, clip: Id<Clip>, seconds: f32) {
         if self.applied != [clip] {
             self.release_clips();
@@ -111,7 +116,8 @@ impl Pose {
         self.finish_frame();
     }
 
-    /// Puts what the applied clips animate back to rest, and forgets them. World matrices are left stale.
+    /// Resets everything that the applied clips animate to its rest value, and clears the list of applied clips. World
+    /// matrices are left stale.
     pub(super) fn release_clips(&mut self) {
         self.reset_applied_cells();
         self.apply_properties();
@@ -125,7 +131,7 @@ impl Pose {
         }
     }
 
-    /// Works out everything that follows from the cells.
+    /// Updates the state that is derived from the cells: visibility, materials, lights, cameras and world matrices.
     pub(super) fn finish_frame(&mut self) {
         self.apply_properties();
         self.update_worlds(0..self.worlds.len());
@@ -155,19 +161,21 @@ impl Pose {
         self.revision.advance();
     }
 
-    /// From `node`'s space to its parent's.
+    /// The local transform of `node`, from its own space to its parent's.
     pub fn transform(&self, node: Id<Node>) -> Transform {
         transform_of(&self.cells[..self.worlds.len() * CELLS_PER_NODE].as_chunks().0[node.index()])
     }
 
-    /// Overrides one node, and moves all below it. It holds until a clip that animates the node is sampled.
+    /// Sets the local transform of `node`, and updates its world matrix and those of its descendants. The override
+    /// lasts until a clip that animates the node is sampled.
     ///
-    /// The rotation is normalised. A translation, rotation or scale that is not finite is left as it was.
+    /// The rotation is normalised. A translation, rotation or scale that is not finite is ignored, and keeps its
+    /// previous value.
     pub fn set_transform(&mut self, node: Id<Node>, transform: Transform) {
         self.set_transforms([(node, transform)]);
     }
 
-    /// [`Pose::set_transform`] for many nodes, with world matrices worked out once.
+    /// Like [`Pose::set_transform`] for many nodes, but recomputes the world matrices only once.
     pub fn set_transforms(&mut self, transforms: impl IntoIterator<Item = (Id<Node>, Transform)>) {
         let (mut start, mut end) = (usize::MAX, 0);
         for (node, transform) in transforms {
@@ -181,13 +189,13 @@ impl Pose {
         self.update_worlds(start.min(end)..end);
     }
 
-    /// From `node`'s space to the scene's.
+    /// The world matrix of `node`, from its own space to world space.
     #[inline]
     pub fn world(&self, node: Id<Node>) -> Matrix {
         self.worlds[node.index()].to_cols_array_2d()
     }
 
-    /// [`Pose::world`] of every node, by the node's index.
+    /// The world matrix of every node, indexed by node.
     #[inline]
     pub fn worlds(&self) -> &[Matrix] {
         bytemuck::cast_slice(&self.worlds)
@@ -198,8 +206,8 @@ impl Pose {
         &bytemuck::cast_slice(&self.cells)[self.scene.rig().weight_range(node)]
     }
 
-    /// Overrides the weight of the morph target at index `target`. One that the mesh lacks, or a weight that is
-    /// not finite, changes nothing.
+    /// Sets the weight of the morph target at index `target`. Does nothing if the mesh has no such target or the weight
+    /// is not finite.
     pub fn set_morph_weight(&mut self, node: Id<Node>, target: usize, weight: f32) {
         let weights: &mut [f32] = &mut bytemuck::cast_slice_mut(&mut self.cells)[self.scene.rig().weight_range(node)];
         if let Some(held) = weights.get_mut(target).filter(|_| weight.is_finite()) {
@@ -208,30 +216,30 @@ impl Pose {
         }
     }
 
-    /// Whether `node` is in the pose's root set, and neither it nor a node above it is hidden.
+    /// Whether `node` is visible: it is in the pose's root set, and neither it nor any ancestor is hidden.
     #[inline]
     pub fn is_shown(&self, node: Id<Node>) -> bool {
         self.visibility[node.index()].shown
     }
 
-    /// Whether `node` is one of the pose's roots or lies below one, hidden or not.
+    /// Whether `node` is one of the pose's roots or a descendant of one, even if it is hidden.
     #[inline]
     pub fn is_in_root_set(&self, node: Id<Node>) -> bool {
         self.visibility[node.index()].in_root_set
     }
 
-    /// Hides or shows `node` and all below it.
+    /// Hides or shows `node` and its descendants.
     pub fn set_hidden(&mut self, node: Id<Node>, hidden: bool) {
         self.visibility[node.index()].hidden = hidden;
         self.update_visibility(self.scene.rig().subtree_range(node));
     }
 
-    /// The roots that are shown: at first, [`Scene::shown_root_set`].
+    /// The root set (a glTF scene) that the pose shows. Initially it is [`Scene::shown_root_set`].
     pub fn root_set(&self) -> Id<RootSet> {
         self.root_set
     }
 
-    /// Shows another of the file's sets of roots.
+    /// Switches to another of the file's root sets.
     pub fn set_root_set(&mut self, root_set: Id<RootSet>) {
         let roots = &self.scene[root_set].roots;
         self.root_set = root_set;
@@ -251,12 +259,12 @@ impl Pose {
         self.revision.advance();
     }
 
-    /// A material as this pose has it.
+    /// A material, including the changes that clips or the caller have made in this pose.
     pub fn material(&self, id: Id<Material>) -> &Material {
         self.copies.materials.get(&id).unwrap_or_else(|| &self.scene[id])
     }
 
-    /// A material to change for this pose alone. It is copied on first use.
+    /// Mutable access to a material. The first use copies it, so changes affect only this pose.
     pub fn material_mut(&mut self, id: Id<Material>) -> &mut Material {
         self.revision.advance();
         self.copies.material(&self.scene, id)
@@ -267,23 +275,23 @@ impl Pose {
         self.copies.materials.iter().map(|(id, material)| (*id, material))
     }
 
-    /// A light as this pose has it.
+    /// A light, including the changes that clips or the caller have made in this pose.
     pub fn light(&self, id: Id<Light>) -> &Light {
         self.copies.lights.get(&id).unwrap_or_else(|| &self.scene[id])
     }
 
-    /// A light to change for this pose alone.
+    /// Mutable access to a light. Changes affect only this pose.
     pub fn light_mut(&mut self, id: Id<Light>) -> &mut Light {
         self.revision.advance();
         self.copies.light(&self.scene, id)
     }
 
-    /// A camera as this pose has it.
+    /// A camera, including the changes that clips or the caller have made in this pose.
     pub fn camera(&self, id: Id<Camera>) -> &Camera {
         self.copies.cameras.get(&id).unwrap_or_else(|| &self.scene[id])
     }
 
-    /// A camera to change for this pose alone.
+    /// Mutable access to a camera. Changes affect only this pose.
     pub fn camera_mut(&mut self, id: Id<Camera>) -> &mut Camera {
         self.revision.advance();
         self.copies.camera(&self.scene, id)

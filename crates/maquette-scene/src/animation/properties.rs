@@ -9,7 +9,7 @@ use crate::{
     Camera, CameraProperty, Id, Light, LightKind, LightProperty, Material, Projection, SceneData, Target, UvProperty,
 };
 
-/// The materials, lights and cameras that one pose has its own copy of.
+/// A pose's copy-on-write overrides of the scene's materials, lights and cameras.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Copies {
     pub materials: BTreeMap<Id<Material>, Material>,
@@ -30,7 +30,7 @@ impl Copies {
         self.cameras.entry(id).or_insert_with(|| scene[id].clone())
     }
 
-    /// Sets a property, kept to its legal range, since a spline or an additive layer can overshoot.
+    /// Sets a property, clamped to its valid range, because a cubic spline or an additive layer can overshoot.
     pub fn set(&mut self, scene: &SceneData, target: Target, value: Vec4) {
         match target {
             Target::Factor(id, factor) => self.material(scene, id).set_factor(factor, &value.to_array()),
@@ -49,7 +49,7 @@ impl Copies {
     }
 }
 
-/// Zero stands for a limit that is not there.
+/// Decodes an optional property, such as a light's range or a far plane. A cell stores an absent value as zero.
 fn limit(value: f32) -> Option<f32> {
     (value > 0.0).then_some(value)
 }
@@ -77,7 +77,7 @@ fn set_camera(camera: &mut Camera, property: CameraProperty, value: f32) {
     }
 }
 
-/// How many numbers a property has.
+/// The number of float components in a property.
 pub(super) fn width(target: Target) -> usize {
     match target {
         Target::Factor(_, factor) => factor.info().default.len(),
@@ -87,7 +87,8 @@ pub(super) fn width(target: Target) -> usize {
     }
 }
 
-/// A property's stored value. `None` if the scene lacks it, and for transforms and morph weights.
+/// A property's rest value, as stored in the scene. Returns `None` if the scene has no such property, and for
+/// transforms and morph weights.
 pub(super) fn at_rest(scene: &SceneData, target: Target) -> Option<Vec4> {
     let cell = |numbers: &[f32]| Some(Vec4::from_array(std::array::from_fn(|i| *numbers.get(i).unwrap_or(&0.0))));
     match target {

@@ -2,12 +2,12 @@
 
 use crate::{Channel, Clip, Curve, Error, Id, Interpolation, Node, SceneData, Target};
 
-/// An error lists no more clips than this.
+/// The maximum number of clips that an error message lists.
 const MOST_LISTED: usize = 100;
 
 impl SceneData {
-    /// The first clip called `name`, or else the only one whose name ends in `|` and `name`, as Blender's
-    /// `Armature|Run` does. The error lists the clips that there are.
+    /// Finds the first clip called `name`. If there is none, finds the clip whose name ends in `|` followed by `name`,
+    /// such as Blender's `Armature|Run`, provided that only one does. The error lists the available clips.
     pub fn find_clip(&self, name: &str) -> Result<Id<Clip>, Error> {
         let found = self.clips.iter().position(|clip| clip.name.as_deref() == Some(name));
         let found = found.or_else(|| {
@@ -18,14 +18,14 @@ impl SceneData {
         found.map(Id::new).ok_or_else(|| self.no_such_clip(format!("there is no clip called {name:?}")))
     }
 
-    /// The clip at `index`. The error lists the clips that there are.
+    /// The clip at `index`. The error lists the available clips.
     pub fn clip_at(&self, index: usize) -> Result<Id<Clip>, Error> {
         let found = (index < self.clips.len()).then(|| Id::new(index));
         found.ok_or_else(|| self.no_such_clip(format!("there is no clip {index}")))
     }
 
-    /// The first clip in which something changes, or failing that the first with a channel. Exporters often put
-    /// an empty take first.
+    /// The first clip with a channel whose value changes, or else the first clip that has any channel. Exporters often
+    /// put an empty take first.
     pub fn default_clip(&self) -> Option<Id<Clip>> {
         let mut filled = self.all::<Clip>().filter(|(_, clip)| !clip.channels.is_empty());
         filled
@@ -52,7 +52,7 @@ impl SceneData {
 }
 
 impl Clip {
-    /// Seconds from its start to its end.
+    /// The clip's length in seconds.
     pub fn duration(&self) -> f32 {
         self.end - self.start
     }
@@ -62,14 +62,14 @@ impl Clip {
         self.channels.iter().find(|channel| channel.target == target)
     }
 
-    /// Everything that it animates.
+    /// The target of each of the clip's channels.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = Target> + Clone {
         self.channels.iter().map(|channel| channel.target)
     }
 }
 
 impl Curve {
-    /// Whether it has more than one value.
+    /// Whether the curve's value changes over time, because its keyframes differ or a spline tangent is not zero.
     pub(crate) fn varies(&self) -> bool {
         let (numbers, spline) = (self.values.flat_floats(), self.interpolation == Interpolation::CubicSpline);
         let width = numbers.len() / (self.times.len() * if spline { 3 } else { 1 }).max(1);
@@ -86,7 +86,7 @@ impl Curve {
 }
 
 impl Target {
-    /// The node that it is a property of, if it is one of a node.
+    /// The node that this property belongs to, or `None` for a property of a material, light or camera.
     pub fn node(mut self) -> Option<Id<Node>> {
         self.node_mut().copied()
     }
@@ -102,7 +102,7 @@ impl Target {
         }
     }
 
-    /// Whether it is one of the four paths of core glTF.
+    /// Whether this is one of core glTF's four target paths: translation, rotation, scale or morph weights.
     pub(crate) fn moves_geometry(self) -> bool {
         matches!(self, Self::Translation(_) | Self::Rotation(_) | Self::Scale(_) | Self::Weights(_))
     }

@@ -1,4 +1,4 @@
-//! What all poses of one scene share, worked out on first use.
+//! The animation data that all poses of a scene share, computed on first use.
 
 use std::fmt;
 use std::ops::Range;
@@ -12,28 +12,31 @@ use super::properties;
 use super::tracks::Tracks;
 use crate::{Bounds, Clip, Id, Mesh, Node, SceneData, Skin, Target, Transform};
 
-/// A node's translation, rotation and scale.
+/// Each node has three cells: its translation, its rotation and its scale.
 pub(super) const CELLS_PER_NODE: usize = 3;
 
-/// The place of every animatable value among a pose's cells: nodes, then morph weights, then other properties.
+/// The layout of a pose's cells, and caches derived from the scene. Node transforms come first in the cells, then morph
+/// weights, then the other animated properties.
 pub(crate) struct Rig {
-    /// Every cell at rest.
+    /// The value of every cell in the rest pose.
     pub(super) rest: Vec<Vec4>,
     pub(super) parents: Vec<Option<Id<Node>>>,
-    /// For each node, one past its last descendant. Nodes in between need not all descend from it.
+    /// For each node, the index just past its last descendant. That range may also contain nodes that are not its
+    /// descendants.
     pub(super) subtree_ends: Vec<u32>,
-    /// Some of the nodes from which on no node has a parent before that one, so that threads can split there.
+    /// Indices at which the node array splits into independent subtrees, which threads can update in parallel. They are
+    /// at least 1,024 nodes apart.
     cuts: Vec<usize>,
-    /// Whether any node has a matrix that shears.
+    /// Whether any node has a matrix with shear.
     pub(super) has_shear: bool,
     /// The first cell and the number of weights of each node whose mesh has morph targets.
     weights: FxHashMap<Id<Node>, (usize, usize)>,
-    /// The cell of each property of a material, light or camera, or visibility, that some clip animates.
+    /// The cell index of each material, light, camera or visibility property that some clip animates.
     properties: FxHashMap<Target, usize>,
     tracks: Vec<OnceLock<Tracks>>,
     inverse_binds: OnceLock<Vec<Arc<[Mat4]>>>,
     reaches: Vec<OnceLock<Box<MeshReach>>>,
-    /// The box around all copies on each node that has instances, in the node's space and with no morphing.
+    /// For each instanced node, the bounding box of all its instances, in the node's space and without morphing.
     pub(super) instance_bounds: OnceLock<FxHashMap<Id<Node>, Bounds>>,
 }
 
@@ -105,7 +108,8 @@ impl Rig {
         }
     }
 
-    /// The first cell of `target` and how many numbers it has, unless there is nothing there to animate.
+    /// The index of `target`'s first cell and its number of float components, or `None` if the scene has no such
+    /// property.
     pub(super) fn locate(&self, target: Target) -> Option<(usize, usize)> {
         match target {
             Target::Translation(node) => Some((node.index() * CELLS_PER_NODE, 3)),
@@ -116,17 +120,17 @@ impl Rig {
         }
     }
 
-    /// Where `node`'s morph weights lie among the cells' numbers.
+    /// The range of `node`'s morph weights when the cells are viewed as a flat array of floats.
     pub(super) fn weight_range(&self, node: Id<Node>) -> Range<usize> {
         self.weights.get(&node).map_or(0..0, |&(cell, count)| cell * 4..cell * 4 + count)
     }
 
-    /// `node`, and the nodes that must be looked at again when it changes.
+    /// The range of node indices to update when `node` changes. It contains the node and all its descendants.
     pub(super) fn subtree_range(&self, node: Id<Node>) -> Range<usize> {
         node.index()..self.subtree_ends[node.index()] as usize
     }
 
-    /// The first place at or after `node` where the list of nodes can be split into whole trees.
+    /// The first index in `cuts` that is at or after `node`.
     pub(super) fn cut_near(&self, node: usize) -> Option<usize> {
         self.cuts.get(self.cuts.partition_point(|&cut| cut < node)).copied()
     }
@@ -136,7 +140,8 @@ impl Rig {
         self.tracks[clip.index()].get_or_init(|| Tracks::new(&scene[clip], &scene[clip].channels, self))
     }
 
-    /// The matrix from the mesh's space to each joint's. Joints beyond its end have the identity.
+    /// The skin's inverse bind matrices, from mesh space to each joint's space. Joints past the end of the slice use
+    /// the identity matrix.
     pub(super) fn inverse_binds(&self, scene: &SceneData, skin: Id<Skin>) -> &[Mat4] {
         let decode = || {
             let mut known = FxHashMap::<_, Arc<[Mat4]>>::default();
@@ -162,7 +167,7 @@ impl fmt::Debug for Rig {
     }
 }
 
-/// glTF demands a last row of (0, 0, 0, 1), and some exporters leave rounding errors in it.
+/// Forces the last row to (0, 0, 0, 1). glTF requires that, but some exporters leave rounding errors in it.
 fn affine(numbers: &[f32; 16]) -> Mat4 {
     let mut matrix = Mat4::from_cols_array(numbers);
     (matrix.x_axis.w, matrix.y_axis.w, matrix.z_axis.w, matrix.w_axis.w) = (0.0, 0.0, 0.0, 1.0);

@@ -1,4 +1,4 @@
-//! Taking a character's travel over the ground out of its pose.
+//! Root motion: extracting a character's horizontal movement and yaw from its pose.
 
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
@@ -9,38 +9,39 @@ use super::rig::CELLS_PER_NODE;
 use super::tracks::{Cursor, Tracks};
 use crate::{Clip, Id, Node, Scene, Target, Transform};
 
-/// What a [`Mixer`](crate::Mixer) takes out of the pose and hands over as a [`RootStep`].
+/// Which motion a [`Mixer`](crate::Mixer) extracts from the pose and returns as a [`RootStep`].
 ///
-/// The node is the highest one that the clips move, usually the hips. Its height always stays in the pose.
+/// The node should be the topmost one that the clips animate, usually the hips. Its vertical motion always stays in the
+/// pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RootMotion {
-    /// Nothing: the character goes wherever its clips take it.
+    /// No root motion is extracted, so the clips move the character within the pose.
     #[default]
     Off,
-    /// The node's travel along X and Z.
+    /// Extracts the node's translation along X and Z.
     Travel(Id<Node>),
-    /// That, and its turning about +Y.
+    /// Extracts the node's translation along X and Z, and its rotation about +Y (yaw).
     TravelAndTurn(Id<Node>),
 }
 
-/// A move over the ground, in the model's own space as it was before the move.
+/// A root motion delta: a horizontal translation and a yaw, in the model's local space as it was before the step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RootStep {
-    /// In metres. Y is zero.
+    /// The translation in metres. Its Y component is zero.
     pub translation: [f32; 3],
-    /// Radians about +Y, counter-clockwise from above, after the translation.
+    /// The yaw in radians about +Y, counter-clockwise as seen from above. It is applied after the translation.
     pub turn: f32,
 }
 
 impl RootStep {
-    /// This step, and then `next`.
+    /// The single step that equals this step followed by `next`.
     #[must_use]
     pub fn then(self, next: Self) -> Self {
         Self { translation: self.carry(next.translation.into()).into(), turn: self.turn + next.turn }
     }
 
-    /// Where a model that stood at `place` stands after this step.
+    /// Applies this step to a model whose transform is `place`, and returns its new transform.
     pub fn apply(self, place: Transform) -> Transform {
         let (rotation, scale) = (Quat::from_array(place.rotation), Vec3::from(place.scale));
         let translation = Vec3::from(place.translation) + rotation * (scale * Vec3::from(self.translation));
@@ -56,7 +57,7 @@ impl RootStep {
         Self { translation: (-Vec3::from(self.translation)).rotate_y(-self.turn).into(), turn: -self.turn }
     }
 
-    /// By squaring, so that any number of loops in one update is quick.
+    /// This step repeated `times` times. Exponentiation by squaring keeps an update fast however many loops it spans.
     fn repeated(self, times: i64) -> Self {
         let (mut total, mut power) = (Self::default(), if times < 0 { self.inverse() } else { self });
         let mut left = times.unsigned_abs();
@@ -76,7 +77,7 @@ impl RootStep {
     }
 }
 
-/// Where one clip takes the root, measured from where the clip starts.
+/// The root node's trajectory in one clip, relative to the clip's first frame.
 #[derive(Clone, Debug)]
 pub(super) struct RootPath {
     pub node: Id<Node>,
@@ -88,13 +89,14 @@ pub(super) struct RootPath {
     parent_from_world: Mat4,
     /// +Y in the parent's space, as an axis of rotation.
     up: Vec3,
-    /// The turn so far at some times, which tells whole turns apart. Empty if turning stays in the pose.
+    /// The accumulated yaw at each rotation keyframe and halfway between them, as (time, radians). It is used to unwrap
+    /// angles beyond a full turn. Empty if yaw is not extracted.
     turns: Vec<(f32, f32)>,
     whole: RootStep,
 }
 
 impl RootPath {
-    /// `None` if there is nothing to take out of `clip`.
+    /// Returns `None` if `clip` has no root motion to extract.
     pub fn new(scene: &Scene, clip: Id<Clip>, motion: RootMotion) -> Option<Self> {
         let (RootMotion::Travel(node) | RootMotion::TravelAndTurn(node)) = motion else { return None };
         let (rig, held) = (scene.rig(), &scene[clip]);
@@ -139,14 +141,15 @@ impl RootPath {
         local
     }
 
-    /// The twist about the vertical since the clip's start, with as many whole turns as bring it nearest `guess`.
+    /// The twist about the vertical axis since the clip's start, unwrapped by whole turns to be nearest to `guess`.
     fn turn_near(&self, rotation: Vec4, guess: f32) -> f32 {
         let change = Quat::from_vec4(rotation) * Quat::from_vec4(self.first[1]).inverse();
         let twist = 2.0 * change.xyz().dot(self.up).atan2(change.w);
         guess + (twist - guess + PI).rem_euclid(TAU) - PI
     }
 
-    /// How far the model has moved by `seconds`, and the root's translation and rotation with that taken out.
+    /// Returns the root motion from the clip's start to `seconds`, and the root's local translation and rotation with
+    /// that motion removed.
     pub fn at(&mut self, seconds: f32) -> (RootStep, [Vec4; 2]) {
         let [translation, rotation] = self.local(seconds);
         let earlier = self.turns.get(self.turns.partition_point(|&(time, _)| time <= seconds).saturating_sub(1));
@@ -160,7 +163,8 @@ impl RootPath {
         (moved, [if held.is_finite() { held } else { translation }, unturned.into()])
     }
 
-    /// The step from the time `from` to the time `to`, with `wraps` jumps from the end to the start between them.
+    /// The root motion between the clip times `from` and `to`, given that playback wrapped around `wraps` times in
+    /// between.
     pub fn step(&mut self, from: f32, wraps: i64, to: f32) -> RootStep {
         self.at(from).0.inverse().then(self.whole.repeated(wraps)).then(self.at(to).0)
     }

@@ -1,8 +1,8 @@
-//! A clip laid out for playing.
+//! The runtime layout of a clip's keyframes, and keyframe sampling.
 //!
-//! Curves with equal key times form a group, which is searched once and stores one whole row of values for each
-//! key. A frame then reads two neighbouring rows from front to back. A curve that drives many targets is
-//! evaluated once.
+//! Curves that have the same keyframe times and interpolation form a group, with rotations in groups of their own. A
+//! group needs only one keyframe search, and stores the values of all its curves in one contiguous row per keyframe, so
+//! sampling reads two adjacent rows sequentially. A curve that drives many targets is evaluated once.
 
 use glam::{Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
@@ -11,16 +11,16 @@ use super::Rig;
 use super::worlds::NODES_PER_THREAD;
 use crate::{Channel, Clip, Id, Interpolation, Node, Target};
 
-/// Keys are kept below this, so that no spline or blend of them overflows.
+/// Keyframe values are clamped to this magnitude, so that spline evaluation and blending cannot overflow.
 const LARGEST_VALUE: f32 = 1e30;
 
-/// Every group of a clip, and where their values go.
+/// A clip's curve groups, and the mapping from their sampled values to a pose's cells.
 #[derive(Debug)]
 pub(super) struct Tracks {
     groups: Vec<Group>,
-    /// The number of cells that the groups yield together.
+    /// The total number of `Vec4` values that sampling all the groups produces.
     value_count: usize,
-    /// In the order of the pose's cells, and at most one for each.
+    /// Sorted by cell index, with at most one output per cell.
     pub outputs: Vec<Output>,
     /// The node that each output belongs to, for masks.
     pub nodes: Vec<Option<Id<Node>>>,
@@ -28,7 +28,7 @@ pub(super) struct Tracks {
     pub properties: Vec<(Target, u32)>,
 }
 
-/// Sends one sampled value to one cell of a pose.
+/// Maps the index of a sampled value to the index of the pose's cell that receives it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Output {
     pub value: u32,
@@ -40,30 +40,31 @@ struct Group {
     times: Box<[f32]>,
     interpolation: Interpolation,
     rotations: bool,
-    /// The cells in a row.
+    /// The number of `Vec4` values in a row.
     width: usize,
-    /// A row for each key. A spline has three: in-tangents, values and out-tangents.
+    /// One row per keyframe. A cubic spline has three: in-tangents, values and out-tangents.
     rows: Vec<Vec4>,
-    /// For linear rotations, the arcs from each key to the next, four columns to an entry.
+    /// For linearly interpolated rotations, the slerp constants between consecutive keyframes. Each entry covers four
+    /// columns.
     arcs: Vec<Arcs>,
 }
 
-/// What slerp needs of four arcs, which would otherwise cost an arc cosine and a division in every frame.
+/// Precomputed slerp constants for four pairs of quaternions, which save an arc cosine and a division in every frame.
 #[derive(Clone, Copy, Debug)]
 struct Arcs {
     angle_squared: Vec4,
     inverse_sinc: Vec4,
 }
 
-/// One player's place in a clip, and the values there.
+/// One player's sampling cache for a clip: the current keyframes and the most recently sampled values.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cursor {
-    /// For each group, the last key at or before the time.
+    /// For each group, the index of the last keyframe at or before the sampled time.
     keys: Vec<u32>,
     pub values: Vec<Vec4>,
 }
 
-/// A curve's part in a group that is being built.
+/// One curve's entry in a group while the group is being built.
 struct Column {
     curve: usize,
     numbers: usize,
@@ -123,13 +124,13 @@ impl Tracks {
         Self { groups: groups.into_iter().map(|(group, _)| group).collect(), value_count, outputs, nodes, properties }
     }
 
-    /// Puts sampled values in the cells that they belong to.
+    /// Copies sampled values into the pose's cells.
     pub fn write(&self, values: &[Vec4], cells: &mut [Vec4]) {
         scatter(&self.outputs, values, cells, 0);
     }
 
-    /// Fills `cursor.values` for the time `seconds`. Any cursor gives the same values; one that was last used
-    /// just before or after that time gives them sooner.
+    /// Samples every curve at `seconds` into `cursor.values`. The result does not depend on the cursor's state, but a
+    /// cursor that was last used at a nearby time avoids the binary search for keyframes.
     pub fn sample(&self, seconds: f32, cursor: &mut Cursor) {
         cursor.keys.resize(self.groups.len(), 0);
         cursor.values.resize(self.value_count, Vec4::ZERO);
@@ -143,7 +144,8 @@ impl Tracks {
     }
 }
 
-/// Writes `outputs`, on several threads if there are many. `cells[0]` is the pose's cell number `first`.
+/// Copies each output's value to its cell, in parallel if there are many. `cells[0]` is the pose's cell at index
+/// `first`.
 fn scatter(outputs: &[Output], values: &[Vec4], cells: &mut [Vec4], first: usize) {
     if outputs.len() < 2 * NODES_PER_THREAD {
         return outputs.iter().for_each(|output| cells[output.cell as usize - first] = values[output.value as usize]);
@@ -154,7 +156,8 @@ fn scatter(outputs: &[Output], values: &[Vec4], cells: &mut [Vec4], first: usize
     rayon::join(|| scatter(early, values, early_cells, first), || scatter(late, values, late_cells, cut));
 }
 
-/// Numbers the distinct lists of key times. Exporters often write the same times once for every curve.
+/// Gives each distinct list of keyframe times an index. Exporters often write a separate copy of the same times for
+/// every curve.
 #[derive(Default)]
 struct Timelines {
     by_place: FxHashMap<(usize, usize, u32, u32, crate::Format), usize>,
@@ -174,7 +177,8 @@ fn rows_per_key(interpolation: Interpolation) -> usize {
     if interpolation == Interpolation::CubicSpline { 3 } else { 1 }
 }
 
-/// The last key at or before `seconds`, or the first if there is none.
+/// The index of the last keyframe at or before `seconds`, or zero if there is none. `hint` and its neighbours are tried
+/// before a binary search.
 #[inline]
 fn find_key(times: &[f32], seconds: f32, hint: usize) -> usize {
     let holds = |key: usize| {
@@ -185,7 +189,7 @@ fn find_key(times: &[f32], seconds: f32, hint: usize) -> usize {
     near.unwrap_or_else(|| times.partition_point(|&time| time <= seconds).saturating_sub(1))
 }
 
-/// sin(x) / x from x², by Taylor's series. Up to a quarter turn, its error is below a float's.
+/// Computes sin(x) / x from x² with a Taylor series. For x up to π/2, the error is below `f32` precision.
 #[inline]
 fn sinc(squared: Vec4) -> Vec4 {
     const TERMS: [f32; 5] = [1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
@@ -218,7 +222,8 @@ impl Group {
         }
     }
 
-    /// Turns each key to the same side as the one before it, which makes every arc the shorter one.
+    /// Precomputes the slerp constants. Each quaternion is negated if necessary to lie in the same hemisphere as the
+    /// previous keyframe's, so that interpolation takes the shorter arc.
     fn measure_arcs(&mut self) {
         let entries = self.width.div_ceil(4);
         self.arcs = vec![Arcs { angle_squared: Vec4::ZERO, inverse_sinc: Vec4::ONE }; (self.times.len() - 1) * entries];
@@ -227,7 +232,8 @@ impl Group {
             if from.dot(*to) < 0.0 {
                 *to = -*to;
             }
-            // From the chord, since an arc cosine is coarse for the small angles that most keys are apart.
+            // Compute the angle from the chord length, because an arc cosine is imprecise for the small angles between
+            // most keyframes.
             let angle = 2.0 * (from.distance(*to) * 0.5).asin();
             let (key, column) = (at / self.width - 1, at % self.width);
             self.arcs[key * entries + column / 4].angle_squared[column % 4] = angle * angle;
@@ -257,7 +263,8 @@ impl Group {
         }
     }
 
-    /// glTF 2.0, appendix C.4, with the weights of four joints worked out at once.
+    /// Spherical linear interpolation (glTF 2.0, appendix C.4). The weights are computed for four joints at once with
+    /// SIMD.
     #[inline]
     fn slerp(&self, key: usize, along: f32, values: &mut [Vec4]) {
         let entries = self.width.div_ceil(4);
@@ -280,7 +287,8 @@ impl Group {
         }
     }
 
-    /// glTF 2.0, appendix C.5. Tangents are per second, so they scale by the gap between keys.
+    /// Cubic spline interpolation (glTF 2.0, appendix C.5). Tangents are per second, so they are scaled by the time
+    /// between the keyframes.
     fn spline(&self, key: usize, between: Option<(f32, f32)>, values: &mut [Vec4]) {
         let from = self.row(3 * key + 1);
         values.copy_from_slice(from);

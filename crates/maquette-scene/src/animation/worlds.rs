@@ -1,4 +1,4 @@
-//! From each node's own transform to its place in the world.
+//! Computes the nodes' world matrices from their local transforms.
 
 use std::ops::Range;
 
@@ -7,12 +7,12 @@ use glam::{Mat4, Vec4, Vec4Swizzles};
 use super::rig::{CELLS_PER_NODE, Rig, transform_of};
 use crate::{Id, Node, SceneData};
 
-/// Handing fewer nodes than this to another thread costs more than it saves.
+/// The smallest number of nodes for which using another thread saves more time than it costs.
 pub(super) const NODES_PER_THREAD: usize = 4096;
 
 type Local = [Vec4; CELLS_PER_NODE];
 
-/// Brings the world matrices of the nodes in `range` up to date. Those before it must be so already.
+/// Recomputes the world matrices of the nodes in `range`. Those of all earlier nodes must be up to date.
 pub(super) fn update(scene: &SceneData, rig: &Rig, cells: &[Vec4], worlds: &mut [Mat4], range: Range<usize>) {
     let locals = cells[..worlds.len() * CELLS_PER_NODE].as_chunks().0;
     let finite = if rig.has_shear {
@@ -23,13 +23,15 @@ pub(super) fn update(scene: &SceneData, rig: &Rig, cells: &[Vec4], worlds: &mut 
         update_run(&rig.parents[range.clone()], &locals[range.clone()], worlds, 0, range.start)
     };
     if !finite {
-        // Huge scales overflow down a chain. Such a node collapses to a point, which draws nothing.
+        // Very large scales can overflow as they multiply down the hierarchy. Collapse such a node to a point, so that
+        // it draws nothing.
         let collapsed = Mat4::from_diagonal(Vec4::W);
         worlds[range].iter_mut().filter(|world| !world.is_finite()).for_each(|world| *world = collapsed);
     }
 }
 
-/// Updates `worlds`, which holds whole trees from node `first` on, on several threads if there are many.
+/// Updates `worlds`, which must hold complete trees and starts at node `first`. Large ranges are split across threads.
+/// Returns whether all the matrices are finite.
 fn update_trees(rig: &Rig, locals: &[Local], worlds: &mut [Mat4], first: usize) -> bool {
     let range = first..first + worlds.len();
     if worlds.len() >= 2 * NODES_PER_THREAD
@@ -42,8 +44,8 @@ fn update_trees(rig: &Rig, locals: &[Local], worlds: &mut [Mat4], first: usize) 
     update_run(&rig.parents[range.clone()], &locals[range], worlds, first, 0)
 }
 
-/// Updates `worlds[start..]` for as many nodes as there are `locals`. `worlds[0]` is that of node `first`.
-/// Returns whether all came out finite.
+/// Computes one world matrix for each of `locals`, and stores them from `worlds[start]` on. `worlds[0]` belongs to node
+/// `first`. Returns whether all the results are finite.
 fn update_run(parents: &[Option<Id<Node>>], locals: &[Local], worlds: &mut [Mat4], first: usize, start: usize) -> bool {
     let (mut at, mut sum) = (start, Vec4::ZERO);
     let (parent_blocks, last_parents) = parents.as_chunks::<4>();
@@ -74,13 +76,15 @@ fn update_run(parents: &[Option<Id<Node>>], locals: &[Local], worlds: &mut [Mat4
     sum.is_finite()
 }
 
-/// Written out, as are the other loops of a frame: `array::map` is not inlined there, and took a third of the time.
+/// Multiplies the upper 3x3 part of `parent` by a vector whose components are splatted in `x`, `y` and `z`. The calls
+/// are unrolled by hand, like the other per-frame loops, because `array::map` was not inlined there and took a third of
+/// the time.
 #[inline(always)]
 fn turn(parent: &Mat4, x: Vec4, y: Vec4, z: Vec4) -> Vec4 {
     parent.x_axis * x + parent.y_axis * y + parent.z_axis * z
 }
 
-/// The nine numbers of rotation times scale, column by column, with one node in each lane.
+/// The 3x3 rotation-times-scale matrices of four nodes, as nine column-major elements with one node per SIMD lane.
 #[inline(always)]
 fn bases(locals: [&Local; 4]) -> [Vec4; 9] {
     let across = |part: usize| Mat4::from_cols(locals[0][part], locals[1][part], locals[2][part], locals[3][part]);
@@ -101,7 +105,8 @@ fn bases(locals: [&Local; 4]) -> [Vec4; 9] {
     ]
 }
 
-/// The plain way, for the rare scene in which a node's matrix shears. That matrix holds until the node is moved.
+/// The slow path, for the rare scene in which a node's matrix has shear. That matrix is used for as long as the node's
+/// local transform keeps its rest value.
 fn update_sheared(scene: &SceneData, rig: &Rig, locals: &[Local], worlds: &mut [Mat4], range: Range<usize>) -> bool {
     let mut finite = true;
     for node in range {

@@ -1,4 +1,4 @@
-//! The model's size and place, its materials and its images.
+//! Checks for the model's size and position, its materials and its images.
 
 use glam::{DVec3, Vec3};
 
@@ -8,21 +8,22 @@ use crate::{
     Target,
 };
 
-/// Returns the length of the model's diagonal.
+/// Checks the model's size and its distance from the origin. Returns the length of its bounding box's diagonal.
 pub(super) fn examine_place(rest: &Pose, report: &mut Report) -> f32 {
     let scene = rest.scene();
     let placed = scene.all::<Node>().map(|(id, _)| id).filter(|&id| rest.is_in_root_set(id));
     let mut bounds = placed.map(|id| rest.node_bounds(id)).fold(Bounds::EMPTY, Bounds::union);
     if bounds.is_empty() {
-        // A file of bare motion is as large as its skeleton, whatever cameras stand around.
+        // An animation-only file is measured by its animated nodes, which leaves out static cameras around the
+        // skeleton.
         let animated = scene.clips.iter().flat_map(|clip| clip.targets()).filter_map(Target::node);
         animated.for_each(|id| bounds.include(Vec3::from_slice(&rest.world(id)[3]).into()));
         return Vec3::from(bounds.size()).length();
     }
     let size = Vec3::from(bounds.size()).length();
     let away = (DVec3::from(scene.origin) + Vec3::from(bounds.center()).as_dvec3()).length() as f32;
-    let advice = "the unit is the metre, so check the exporter's scale";
-    // A clip may well grow a model from nothing.
+    let advice = "lengths are in metres, so check the exporter's unit scale";
+    // A tiny rest pose may be intended if a clip animates scale, for example to grow the model from nothing.
     let grows = || scene.clips.iter().flat_map(|clip| clip.targets()).any(|target| matches!(target, Target::Scale(_)));
     if size < 1e-3 && !grows() {
         report.warn("MODEL_TINY", |_| {
@@ -38,8 +39,8 @@ pub(super) fn examine_place(rest: &Pose, report: &mut Report) -> f32 {
             (
                 String::new(),
                 format!(
-                    "the model is {} across but {} from the origin, where viewers lose it or it shakes; move it to \
-                     the origin",
+                    "the model is {} across but {} from the origin, so it may be out of view or jitter from lost float \
+                     precision; move it to the origin",
                     length(size),
                     length(away)
                 ),
@@ -61,7 +62,8 @@ fn is_opaque(image: &Image) -> bool {
 
 pub(super) fn examine_materials(scene: &Scene, report: &mut Report) {
     let blends = |id: Id<Material>| scene[id].alpha_mode == AlphaMode::Blend;
-    // `None` for a material that nothing uses, and otherwise whether something but itself can give it alpha.
+    // For each material: `None` unless it is alpha-blended and in use, and otherwise whether vertex colours or an
+    // animation can make it transparent.
     let mut has_other_alpha = vec![None; scene.materials.len()];
     let mut translucent = rustc_hash::FxHashMap::default();
     for primitive in scene.meshes.iter().flat_map(|mesh| &mesh.primitives) {
@@ -88,8 +90,8 @@ pub(super) fn examine_materials(scene: &Scene, report: &mut Report) {
         if material.factor(factor)[3] >= 1.0 && material.texture(slot).is_none_or(|texture| is_solid(texture.image)) {
             report.warn("BLEND_ON_OPAQUE", |scene| {
                 let message = format!(
-                    "{} is blended though nothing in it is transparent, which is slow and lets its far side show \
-                     through; make it opaque",
+                    "{} uses alpha blending although it is fully opaque, which is slow and can draw its far side over \
+                     its near side; set its alpha mode to opaque",
                     material_name(scene, id)
                 );
                 (format!("materials[{}]", id.index()), message)
@@ -113,7 +115,8 @@ pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(
         let size = image.pixels.as_ref().map(|pixels| (pixels.width, pixels.height)).or_else(|| size_of(image));
         if image.encoded.is_none() && image.pixels.is_none() && !reader_has_told {
             report.warn("IMAGE_MISSING", |_| {
-                say("is missing, so its materials have their plain colour; put it beside the model".into())
+                say("is missing, so its materials are drawn without that texture; put the file next to the model"
+                    .into())
             });
         } else if let Some((width, height)) = size.filter(|(width, height)| *width.max(height) > 4096) {
             let megabytes = u64::from(width) * u64::from(height) * 16 / 3 / 1_000_000;
@@ -122,8 +125,8 @@ pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(
                 "TEXTURE_OVERSIZED",
                 |_| {
                     say(format!(
-                        "is {width} by {height}, which takes {megabytes} MB of video memory, and many phones stop at \
-                         4096; scale it down"
+                        "is {width} by {height} pixels, which takes {megabytes} MB of GPU memory, and many phones \
+                         support at most 4096 pixels a side; scale it down"
                     ))
                 },
             );

@@ -1,4 +1,4 @@
-//! Cycles whose ends do not meet.
+//! Checks for looping clips whose last frame does not match their first, and for root motion.
 
 use glam::{Mat4, Vec3, Vec4};
 use rustc_hash::FxHashSet;
@@ -11,14 +11,15 @@ const CYCLES: [&str; 11] = ["loop", "cycle", "idle", "walk", "run", "sprint", "j
 const ONE_OFFS: [&str; 12] =
     ["start", "stop", "end", "to", "enter", "exit", "death", "die", "jump", "turn", "hit", "attack"];
 
-/// How a curve's last key differs from its first. Rotations are measured in radians.
+/// How a curve's last keyframe differs from its first. Rotations are measured in radians.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Ends {
     difference: Vec3,
     gap: f32,
-    /// How far from its first key it ever gets.
+    /// The largest distance of any keyframe from the first.
     excursion: f32,
-    /// How far it moves in a frame near its ends. Many cycles stop one frame short of their first pose.
+    /// How far the value moves in one frame at either end of the curve. Many cycles deliberately end one frame before
+    /// their first pose.
     frame: f32,
 }
 
@@ -43,7 +44,8 @@ impl Ends {
     }
 }
 
-/// Whether a name such as `Armature|RunForward_02` says that its clip is a cycle, that it is not, or neither.
+/// Guesses from a name such as `Armature|RunForward_02` whether the clip is meant to loop. Returns `None` if the name
+/// gives no hint.
 fn named_as_cycle(name: &str) -> Option<bool> {
     let (mut spaced, mut after_lowercase) = (String::new(), false);
     for letter in name.rsplit('|').next().unwrap_or(name).chars() {
@@ -70,7 +72,7 @@ pub(super) fn examine(
     let named = scene[clip].name.as_deref().and_then(named_as_cycle);
     let returns = |ends: Ends| ends.gap <= 0.25 * ends.excursion;
     let returning = moving.clone().filter(|&(_, ends)| returns(ends)).count();
-    // One channel that does not come back may be the root's travel.
+    // Allow one channel not to return to its first value, because it may be root motion.
     let others = (moving.clone().count() - returning).saturating_sub(1);
     if !named.unwrap_or(returning > 3 * others) {
         return;
@@ -94,11 +96,11 @@ pub(super) fn examine(
             {
                 gap = Vec3::Y * gap.y;
                 report.note("ROOT_TRAVELS", |scene| {
-                    let advice = "that is root motion, which snaps back on each loop unless the player takes it out";
+                    let advice = "this is root motion, which snaps back on each loop unless the player extracts it";
                     (
                         clip_place(clip),
                         format!(
-                            "in {}, {} travels {} over the ground; {advice}",
+                            "in {}, {} travels {} horizontally; {advice}",
                             clip_name(scene, clip),
                             node_name(scene, node),
                             length(travel)
@@ -108,7 +110,8 @@ pub(super) fn examine(
             }
             (gap.length() / (0.005 * model_size), length(gap.length()))
         };
-        // With no name to go by, only a near miss shows that the ends were meant to meet.
+        // If the name gives no hint, assume that the channel was meant to loop only when it ends close to its first
+        // value.
         if badness > 1.0 && badness.is_finite() && (named.is_some() || returns(ends)) {
             popping += 1;
             worst = worst.filter(|worst| worst.0 >= badness).or(Some((badness, node, amount)));
@@ -122,7 +125,7 @@ pub(super) fn examine(
                 clip_place(clip),
                 format!(
                     "{clip_name} pops when it loops: {node_name} ends {amount} from where it starts{others}; copy the \
-                     first key to the last"
+                     first keyframe to the last"
                 ),
             )
         });

@@ -1,4 +1,5 @@
-//! Why a legal model does not move, moves wrongly, looks wrong or is slow, in an artist's words.
+//! Heuristic checks that explain, in an artist's terms, why a valid model does not move, moves wrongly, looks wrong or
+//! renders slowly.
 
 mod looks;
 mod loops;
@@ -8,16 +9,17 @@ mod skins;
 
 use crate::{Clip, Finding, Id, Image, Material, Mesh, Node, Pose, Scene, Severity};
 
-/// Findings of one kind beyond this many are only counted.
+/// The maximum number of findings with the same code and severity. Further ones only increase the last one's count.
 const MOST_OF_A_KIND: usize = 3;
 
-/// What is probably not as the author meant it. None is an error, and the scene's own
-/// [`findings`](crate::SceneData::findings) are not repeated. Images are judged only if they are decoded.
+/// Finds likely authoring mistakes in a valid scene. Each finding is a warning or a note, never an error, and the
+/// scene's own [`findings`](crate::SceneData::findings) are not repeated. An image's size is checked only if the image
+/// is decoded.
 pub fn diagnose(scene: &Scene) -> Vec<Finding> {
     diagnose_with_image_sizes(scene, |_| None)
 }
 
-/// [`diagnose`], with `size_of` giving the width and height of images that are not decoded.
+/// Like [`diagnose`], but `size_of` supplies the width and height of images that are not decoded.
 pub fn diagnose_with_image_sizes(scene: &Scene, size_of: impl Fn(&Image) -> Option<(u32, u32)>) -> Vec<Finding> {
     let rest = Pose::rest(scene);
     let mut report = Report { scene, findings: Vec::new() };
@@ -36,7 +38,8 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
-    /// `describe` gives the place and the message, and is called only if they will be shown.
+    /// Records a finding. `describe` returns its location and message, and is not called for a finding that is only
+    /// counted.
     fn add(&mut self, severity: Severity, code: &'static str, describe: impl FnOnce(&Scene) -> (String, String)) {
         let mut alike = self.findings.iter_mut().filter(|known| known.code == code && known.severity == severity);
         if let Some(last) = alike.nth(MOST_OF_A_KIND - 1) {
@@ -88,7 +91,7 @@ fn material_name(scene: &Scene, material: Id<Material>) -> String {
     called("material", &scene[material].name, material.index())
 }
 
-/// A distance in the unit that suits it.
+/// Formats a distance in millimetres, centimetres, metres or kilometres, according to its size.
 fn length(metres: f32) -> String {
     match metres {
         ..1e-4 => format!("{:.1e} mm", metres * 1e3),

@@ -1,4 +1,4 @@
-//! Clips that move nothing, and curves that move wrongly.
+//! Checks for clips that have no visible effect, and for curves that interpolate badly.
 
 use glam::Vec4;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Report, clip_name, clip_place, loops, node_name};
 use crate::{Clip, Curve, Id, Interpolation, Node, Pose, Target};
 
-/// What follows a node when it moves, itself or below it.
+/// What is affected when a node moves. `shows` and `skinned_mesh` include the node's descendants.
 #[derive(Clone, Copy, Default)]
 struct Bearing {
-    /// A rigid mesh, a light, a camera or a vertex of a skin.
+    /// Whether moving the node moves a rigid mesh, a light, a camera or a skinned vertex.
     shows: bool,
     skinned_mesh: bool,
     is_joint: bool,
@@ -41,18 +41,19 @@ fn bearings(rest: &Pose) -> Vec<Bearing> {
     bearings
 }
 
-/// What is worked out once for each distinct curve.
+/// The results of analysing a curve, cached for each distinct curve.
 #[derive(Clone, Copy)]
 pub(super) struct Summary {
     varies: bool,
-    /// The time of the first key whose quaternion is on the other side from the one before it, in a spline.
+    /// For a cubic spline, the time of the first keyframe whose quaternion is in the opposite hemisphere from the
+    /// previous one.
     flips_at: Option<f32>,
-    /// When a spline swings furthest outside its keys, and how far, as a share of their range.
+    /// The time of a cubic spline's largest overshoot, and its size as a fraction of the range of the keyframe values.
     overshoot: Option<(f32, f32)>,
     pub ends: loops::Ends,
 }
 
-/// The keys of a translation, rotation or scale.
+/// The keyframes of a translation, rotation or scale curve.
 pub(super) struct Keys {
     pub times: Vec<f32>,
     rows: Vec<Vec4>,
@@ -132,7 +133,7 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
         let mut moving: Vec<_> = summarised.filter(|(.., summary)| summary.varies).collect();
         examine_lists(id, clip, moving.is_empty(), report);
 
-        // A file of bare motion has nothing to show, and is none the worse for it.
+        // An animation-only file has no meshes, so it is not a fault that its clips move nothing visible.
         if !scene.meshes.is_empty() && !moving.is_empty() {
             moving.retain(|&(target, ..)| has_effect(rest, &bearings, id, target, &mut told, report));
             if moving.is_empty() {
@@ -140,8 +141,8 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
                     (
                         clip_place(id),
                         format!(
-                            "{} animates only nodes that nothing visible follows; animate the joints or meshes that \
-                             are shown",
+                            "{} animates only nodes that have no visible effect; animate the joints or meshes that are \
+                             visible",
                             clip_name(scene, id)
                         ),
                     )
@@ -154,7 +155,7 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
 }
 
 fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report) {
-    // FBX exporters give every still prop an empty take.
+    // FBX exporters write an empty take for every static prop, so that is not reported.
     let scene = report.scene;
     let is_prop = scene.clips.len() == 1 && scene.skins.is_empty();
     if clip.channels.is_empty() && is_prop && scene.asset.format.as_ref().is_some_and(|name| name.starts_with("FBX")) {
@@ -162,7 +163,7 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
     }
     if clip.channels.is_empty() {
         report.note("CLIP_EMPTY", |scene| {
-            (clip_place(id), format!("{} animates nothing; --drop-clip leaves it out", clip_name(scene, id)))
+            (clip_place(id), format!("{} has no channels, so it can be removed", clip_name(scene, id)))
         });
     } else if is_still {
         report.note("CLIP_CONSTANT", |scene| {
@@ -181,8 +182,8 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
         report.note("SAMPLER_UNUSED", |scene| {
             let count = unused.iter().filter(|&&unused| unused).count();
             let message = format!(
-                "no channel plays {count} of the samplers of {}, so their keys do nothing; add the channels, or \
-                 convert to drop them",
+                "no channel uses {count} of the samplers of {}, so their keyframes have no effect; add the missing \
+                 channels, or convert the file to drop the samplers",
                 clip_name(scene, id)
             );
             (format!("{}.samplers[{first}]", clip_place(id)), message)
@@ -190,7 +191,7 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
     }
 }
 
-/// Whether changing `target` can be seen. If not, says why, once for each node.
+/// Whether animating `target` has a visible effect. If it has none, reports the reason, at most once per node.
 fn has_effect(
     rest: &Pose,
     bearings: &[Bearing],
@@ -211,16 +212,16 @@ fn has_effect(
         }
     };
     if !rest.is_in_root_set(node) {
-        // With several scenes, it is most likely meant for another.
+        // If the file has several scenes, the node most likely belongs to one of the others.
         if rest.scene().root_sets.len() == 1 {
             report.warn(
                 "ANIMATED_NODE_NOT_IN_SCENE",
-                say("which is not in the scene; add it to the scene, or to a node that is"),
+                say("which is not in the scene; add it to the scene, or parent it to a node in the scene"),
             );
         }
     } else if bearing.skinned_mesh {
-        let what = "but a skinned mesh follows only its joints and ignores its own node; animate the joints, or a \
-                    node above them";
+        let what = "but a skinned mesh follows only its joints and ignores its own node's transform; animate the \
+                    joints or one of their ancestors";
         report.warn("ANIMATION_CHANNEL_TARGET_NODE_SKIN", say(what));
     } else if bearing.is_joint {
         report.note(
@@ -244,7 +245,8 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
                 (
                     clip_place(clip),
                     format!(
-                        "{} jumps from key to key (STEP) while {smooth} other channels glide; make its keys linear",
+                        "{} uses STEP interpolation while {smooth} other channels interpolate smoothly, so it jumps \
+                         between keyframes; make its keyframes linear",
                         subject(scene)
                     ),
                 )
@@ -252,23 +254,24 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
         }
         if let Some(time) = summary.flips_at {
             report.warn("SPLINE_QUATERNION_FLIP", |scene| {
-                let advice = "a spline does not take the short way, so it whips round; apply a quaternion filter, or \
-                              export linear keys";
+                let advice = "a cubic spline does not take the shorter arc, so the node spins the long way round; \
+                              apply a quaternion filter, or export linear keyframes";
                 (
                     clip_place(clip),
                     format!(
-                        "{} has a rotation key at {time:.2} s whose sign is opposite to the last one's; {advice}",
+                        "{} has a rotation keyframe at {time:.2} s whose quaternion has the opposite sign to the \
+                         previous one; {advice}",
                         subject(scene)
                     ),
                 )
             });
         } else if let Some((time, share)) = summary.overshoot {
             report.warn("SPLINE_OVERSHOOT", |scene| {
-                let advice = "flatten its tangents, and check that they are per second";
+                let advice = "flatten its tangents, and check that they are in units per second";
                 (
                     clip_place(clip),
                     format!(
-                        "{} swings past its keys at {time:.2} s, by {:.0}% of their range; {advice}",
+                        "{} overshoots its keyframes at {time:.2} s, by {:.0}% of their range; {advice}",
                         subject(scene),
                         share * 100.0
                     ),

@@ -1,4 +1,4 @@
-//! Triangles and vertices that look wrong or cost too much.
+//! Checks for geometry: inverted winding, degenerate triangles, unwelded vertices, outliers and too many draw calls.
 
 use std::hash::BuildHasher;
 
@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::{Report, mesh_name};
 use crate::{Attribute, Id, Mesh, Primitive, Scene, Stream, Topology, weld};
 
-/// More draws than this strain a browser or a phone.
+/// More draw calls than this are slow in a browser or on a phone.
 const MANY_DRAWS: usize = 2000;
 
 /// Sums over triangles. Areas are doubled, and volumes multiplied by six.
@@ -36,13 +36,15 @@ impl Sums {
 struct Survey {
     sums: Sums,
     is_closed_and_inverted: bool,
-    /// How many vertices welding leaves, where that is far fewer.
+    /// The vertex count after welding, if that is at most half of the current count.
     welded: Option<usize>,
-    /// Each attribute that has wild values, how many it has, and the wildest.
+    /// For each attribute that has outliers: the attribute, the number of outliers and their largest absolute
+    /// component.
     wild: Vec<(Attribute, usize, f32)>,
 }
 
-/// Whether every edge is matched by one that runs the other way, going by positions, so that seams do not count.
+/// Whether the mesh is closed: every edge is matched by one that runs in the opposite direction. Edges are compared by
+/// position, so UV and normal seams do not count as holes.
 fn is_closed(triangles: &[[u32; 3]], positions: &[[f32; 3]]) -> bool {
     let point = |vertex: u32| FxBuildHasher.hash_one(positions[vertex as usize].map(|number| (number + 0.0).to_bits()));
     let edge = |from: u64, to: u64| {
@@ -52,7 +54,8 @@ fn is_closed(triangles: &[[u32; 3]], positions: &[[f32; 3]]) -> bool {
     triangles.iter().map(|triangle| around(triangle.map(point))).fold(0, u64::wrapping_add) == 0
 }
 
-/// How many elements lie a thousand times further out than most do, and the largest number among them.
+/// Finds outliers: elements over a thousand times further from the median than three quarters of the elements are.
+/// Returns their number and their largest absolute component.
 fn wild_values(stream: &Stream) -> Option<(usize, f32)> {
     let step = stream.len().div_ceil(256).max(1);
     let mut sample: Vec<Vec3> = (0..stream.len()).step_by(step).map(|at| stream.get(at).into()).collect();
@@ -63,7 +66,7 @@ fn wild_values(stream: &Stream) -> Option<(usize, f32)> {
     let count = stream.len().div_ceil(step);
     let middle = Vec3::from([0, 1, 2].map(|axis| median(&|value| value[axis], count / 2)));
     let usual = median(&|value| value.distance(middle), count * 3 / 4);
-    // Coordinates into a palette crowd on one spot, and the others are no wilder for that.
+    // UVs into a palette texture cluster at one point, which must not make ordinary UVs count as outliers.
     let limit = 1000.0 * if stream.format().width == 2 { usual.max(1.0) } else { usual };
     let (mut wild, mut wildest) = (0, 0.0f32);
     let mut visit = |value: Vec3A| {
@@ -78,7 +81,8 @@ fn wild_values(stream: &Stream) -> Option<(usize, f32)> {
     (limit > 0.0 && wild > 0 && wild * 8 <= stream.len()).then_some((wild, wildest))
 }
 
-/// `owns_vertices` is set for the first primitive that uses them, which alone answers for them.
+/// Measures one primitive. `owns_vertices` is true only for the first primitive that uses these vertices, so that
+/// shared vertices are checked once.
 fn survey(primitive: &Primitive, owns_vertices: bool, scene_triangles: usize) -> Survey {
     let (vertices, mut survey) = (&primitive.vertices, Survey::default());
     let Some(positions) = primitive.positions().filter(|_| primitive.triangle_count() > 0) else { return survey };
@@ -93,7 +97,7 @@ fn survey(primitive: &Primitive, owns_vertices: bool, scene_triangles: usize) ->
     }
 
     let (triangles, normals) = (primitive.triangles(), vertices.get(&Attribute::Normal));
-    // A small part of a large buffer, or floats that are interleaved, are read in place.
+    // Read float data in place, even if it is interleaved or the primitive uses only a small part of a large buffer.
     let in_place = |stream: &'_ Stream| stream.format() == crate::Format::float(3);
     let decoded = [Some(positions), normals].map(|stream| {
         stream.map(|s| if in_place(s) { s.clone() } else { Stream::from_floats(s.floats::<3>().into_owned()) })
@@ -151,8 +155,8 @@ pub(super) fn examine(scene: &Scene, report: &mut Report) {
             (
                 String::new(),
                 format!(
-                    "the model takes {} draws even with instancing; join meshes that share a material, or try \
-                     --optimize",
+                    "the model needs {} draw calls even with instancing; merge meshes that share a material, or \
+                     optimise the model when converting it",
                     draws.len()
                 ),
             )
@@ -170,7 +174,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
             say(
                 scene,
                 "has triangles wound against its normals, so the wrong side is drawn or lit; flip the faces, or apply \
-                 a negative scale"
+                 any negative scale before exporting"
                     .into(),
             )
         });
@@ -178,23 +182,27 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
         report.note("INSIDE_OUT", |scene| {
             say(
                 scene,
-                "is closed and faces inwards, so it is seen only from inside; unless it is a room or a sky, flip its \
-                 faces"
+                "is closed and faces inwards, so it is visible only from inside; unless it is a room or a skybox, flip \
+                 its faces"
                     .into(),
             )
         });
     }
-    // Strips are joined by such triangles, and a morph target may open them.
+    // Triangle strips are stitched with degenerate triangles, and a morph target may give one an area, so neither case
+    // is reported.
     if sums.flat * 20 > count && primitive.topology == Topology::Triangles && primitive.targets.is_empty() {
         report.note("DEGENERATE_TRIANGLES", |scene| {
-            say(scene, format!("has {} triangles of no area, out of {count}; merge vertices by distance", sums.flat))
+            say(
+                scene,
+                format!("has {} triangles with zero area, out of {count}; merge vertices by distance", sums.flat),
+            )
         });
     }
     if let Some(left) = survey.welded {
         report.note("VERTICES_UNWELDED", |scene| {
             say(
                 scene,
-                format!("has {} vertices where {left} would do; convert it with --optimize", primitive.vertices.len()),
+                format!("has {} vertices where {left} would be enough; weld the duplicates", primitive.vertices.len()),
             )
         });
     }
@@ -203,8 +211,8 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
             say(
                 scene,
                 format!(
-                    "has {wild} {attribute} values far from all the others, up to {wildest:.3e}; they spoil framing \
-                     and quantising, so find and mend those vertices"
+                    "has {wild} {attribute} values that are extreme outliers, up to {wildest:.3e}; they disrupt camera \
+                     framing and quantisation, so find and fix those vertices"
                 ),
             )
         });

@@ -1,4 +1,4 @@
-//! Skins that do not fit their meshes.
+//! Checks for skinning: missing skins or weights, bind pose mismatches and scaled armatures.
 
 use glam::{Mat4, Vec3};
 use rustc_hash::FxHashSet;
@@ -18,8 +18,8 @@ pub(super) fn examine(rest: &Pose, report: &mut Report) {
             }
             Some(_) => report.warn("SKIN_WITHOUT_WEIGHTS", |scene| {
                 let message = format!(
-                    "{} has a skin, but {} has no joints or weights, so it stays rigid; export it with its vertex \
-                     groups",
+                    "{} has a skin, but {} has no joint indices or skin weights, so it stays rigid; export it with its \
+                     vertex groups",
                     node_name(scene, id),
                     mesh_name(scene, mesh)
                 );
@@ -27,7 +27,7 @@ pub(super) fn examine(rest: &Pose, report: &mut Report) {
             }),
             None if weighted => report.warn("NODE_SKINNED_MESH_WITHOUT_SKIN", |scene| {
                 let message = format!(
-                    "{} has weights, but {} has no skin, so it stays rigid; export it with its armature",
+                    "{} has skin weights, but {} has no skin, so the mesh stays rigid; export it with its armature",
                     mesh_name(scene, mesh),
                     node_name(scene, id)
                 );
@@ -42,8 +42,8 @@ fn scale_of(matrix: &Mat4) -> f32 {
     (matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length()).cbrt()
 }
 
-/// In the pose that a mesh was bound in, all its joints move it alike. Files are often saved in another pose,
-/// which is harmless, so only a mesh that is torn apart counts.
+/// Checks the rest pose against the inverse bind matrices. In the bind pose, all of a mesh's joint matrices are equal.
+/// Files are often saved in another pose, which is harmless, so only a mismatch that pulls the mesh apart is reported.
 fn examine_binding(rest: &Pose, node: Id<Node>, mesh: Id<Mesh>, skin: Id<Skin>, report: &mut Report) {
     let (scene, mut matrices) = (rest.scene(), Vec::new());
     rest.joint_matrices(node, &mut matrices);
@@ -54,7 +54,8 @@ fn examine_binding(rest: &Pose, node: Id<Node>, mesh: Id<Mesh>, skin: Id<Skin>, 
     let Some(main) = reach.heaviest_joint.and_then(matrix) else { return };
     let size = Vec3::from(reach.stored.size()).length() * scale_of(&main);
 
-    // A pose turns a joint about its own origin, so it and its parent still agree where that origin is.
+    // Posing rotates a joint about its own origin, so its skinning matrix and its parent's still map that origin to the
+    // same point. The distance between the two points measures the mismatch.
     let torn = |&(joint, _): &(usize, _)| {
         let (own, id) = (matrix(joint)?, scene[skin].joints[joint]);
         let parent =
@@ -66,15 +67,15 @@ fn examine_binding(rest: &Pose, node: Id<Node>, mesh: Id<Mesh>, skin: Id<Skin>, 
     let worst =
         reach.joints.iter().filter_map(torn).filter(|(_, gap)| gap.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1));
     if let Some((joint, gap)) = worst.filter(|&(_, gap)| gap > 0.1 * size) {
-        // Cartoon rigs do pose bones by moving them, but seldom so far.
+        // Cartoon rigs do translate bones to pose them, but seldom by more than 30% of the mesh's size.
         report.add(if gap > 0.3 * size { Severity::Warning } else { Severity::Info }, "BIND_POSE_MISMATCH", |scene| {
             let (mesh, joint, advice) =
                 (mesh_name(scene, mesh), node_name(scene, joint), "apply the armature's transforms and bind again");
             (
                 format!("skins[{}]", skin.index()),
                 format!(
-                    "at rest, {joint} is {} from where its inverse bind matrix puts it, which stretches {mesh}; \
-                     {advice}",
+                    "in the rest pose, {joint} is {} from where its inverse bind matrix puts it, which stretches \
+                     {mesh}; {advice}",
                     length(gap)
                 ),
             )
@@ -92,8 +93,8 @@ fn examine_scale(rest: &Pose, skin: Id<Skin>, told: &mut FxHashSet<Id<Node>>, re
         && let Some(node) = above.find(|&node| is_odd(own_scale(node))).filter(|&node| told.insert(node))
     {
         report.note("ARMATURE_SCALED", |scene| {
-            let advice = "whatever is attached to a bone, or retargeted to it, is scaled as much; apply the scale \
-                          before exporting";
+            let advice = "anything attached to a bone or retargeted to the skeleton is scaled by the same factor; \
+                          apply the scale before exporting";
             (
                 node_place(scene, node),
                 format!(
