@@ -148,6 +148,6 @@ impl<'a> Context<'a> {
     /// One level of RGBA8, for a reader that must combine images. The loader decodes all others afterwards.
     #[cfg(feature = "fbx")]
     pub fn decode_image(&self, encoded: &[u8]) -> Result<maquette_scene::Pixels, Error> {
-        crate::images::decode(encoded, &self.limits, self.budget, None)
+        crate::codecs::images::decode(encoded, &self.limits, self.budget, None)
     }
 }

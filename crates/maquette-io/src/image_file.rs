@@ -4,9 +4,10 @@ use std::path::Path;
 
 use maquette_scene::{Error, Image};
 
+use crate::Loader;
+use crate::codecs::images;
 use crate::limits::Budget;
 use crate::source::Access;
-use crate::{Loader, images};
 
 impl Loader {
     /// Reads and decodes the image at `path`, to give to a material.

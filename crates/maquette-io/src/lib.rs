@@ -2,39 +2,31 @@
 //!
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
-#[cfg(feature = "zip")]
-mod archive;
-mod codec;
+mod codecs;
 mod context;
-mod cooked;
-#[cfg(feature = "fbx")]
-mod fbx;
-mod gltf;
+mod formats;
 mod image_file;
-mod images;
 mod json;
 mod limits;
 mod loader;
 mod memory;
 mod options;
+mod output;
 #[cfg(maquette_web)]
 mod page;
-mod sniff;
 mod source;
 mod used_images;
-mod validate;
 #[cfg(maquette_web)]
 pub mod web;
-mod whole_file;
-mod write;
+mod writer;
 
-pub use codec::Codec;
-pub use images::{ImageHeader, Raster, decode_hdr, image_header};
+pub use codecs::Codec;
+pub use codecs::images::{ImageHeader, Raster, decode_hdr, image_header};
+pub use formats::gltf::validate::advice;
 pub use limits::Limits;
 pub use loader::{Parsed, load};
 pub use options::Loader;
+pub use output::whole_file::write_whole;
 pub use source::{MemorySource, Source};
 pub use used_images::UndecodedImages;
-pub use validate::advice;
-pub use whole_file::write_whole;
-pub use write::{FileFormat, Writer};
+pub use writer::{FileFormat, Writer};

@@ -6,10 +6,11 @@ use std::path::Path;
 use maquette_scene::{Blob, Error, Scene};
 
 use crate::context::Context;
+use crate::formats::gltf::read as gltf;
+use crate::formats::sniff::{self, Container};
 use crate::limits::Budget;
-use crate::sniff::{self, Container};
 use crate::source::{Access, Folder, read_file};
-use crate::{Codec, Loader, MemorySource, Source, UndecodedImages, gltf, used_images};
+use crate::{Codec, Loader, MemorySource, Source, UndecodedImages, used_images};
 
 /// Loads the model at `path` with the default [`Loader`]. Its first bytes decide the format.
 pub fn load(path: impl AsRef<Path>) -> Result<Scene, Error> {
@@ -129,19 +130,19 @@ impl Parsed {
         let scene = match (self.container, self.document) {
             (_, Some(document)) => document.finish(&context, build)?,
             #[cfg(feature = "fbx")]
-            (Container::Fbx, _) => build(crate::fbx::read(&self.bytes, &context)?)?,
+            (Container::Fbx, _) => build(crate::formats::fbx::read(&self.bytes, &context)?)?,
             #[cfg(not(feature = "fbx"))]
             (Container::Fbx, _) => return Err(Codec::Fbx.missing()),
             #[cfg(feature = "zip")]
             (Container::Zip, _) => {
-                let archive = crate::archive::Archive::open(&self.bytes, &self.loader, budget)?;
+                let archive = crate::source::archive::Archive::open(&self.bytes, &self.loader, budget)?;
                 let parsed = archive.model().and_then(|bytes| self.loader.parse(bytes));
                 let scene = parsed.and_then(|parsed| parsed.finish_named(&archive, archive.model_name(), budget));
                 return scene.map_err(|error| archive.name_in(error));
             }
             #[cfg(not(feature = "zip"))]
             (Container::Zip, _) => return Err(Codec::Zip.missing()),
-            _ => build(crate::cooked::read(&self.bytes, &context)?)?,
+            _ => build(crate::formats::cooked::read(&self.bytes, &context)?)?,
         };
         context.limits.allow_placements(&scene)?;
         Ok(scene)

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Loader;
+use crate::codecs::images::{Kind, decode};
 use crate::context::Context;
-use crate::images::{Kind, decode};
 use crate::limits::{Budget, LIMIT_EXCEEDED};
 
 /// Decodes each image that a material uses and that has no pixels yet.

@@ -4,10 +4,10 @@
 
 use maquette_scene::{Blob, Error, Finding, PixelFormat, Pixels, Scene, SceneData};
 
+use crate::codecs::{draco, meshopt};
 use crate::context::Context;
-use crate::gltf::{draco, meshopt};
+use crate::formats::sniff::{self, Container};
 use crate::limits::Budget;
-use crate::sniff::{self, Container};
 use crate::{Limits, Loader, Parsed, Source, Writer};
 
 /// What fits in WebAssembly's 4 GiB, beside the copies that go to the GPU.
@@ -33,8 +33,8 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>
     let (loader, budget) = (Loader::new().limits(limits()), Budget::new(&limits()));
     let context = Context::new(&loader, &budget, source, name);
     let data = match sniff::container(bytes)? {
-        Container::Fbx => crate::fbx::read(bytes, &context)?,
-        Container::Cooked => crate::cooked::read(bytes, &context)?,
+        Container::Fbx => crate::formats::fbx::read(bytes, &context)?,
+        Container::Cooked => crate::formats::cooked::read(bytes, &context)?,
         _ => return Err(Error::new("is an archive inside another; unpack the outer one first")),
     };
     let scene = data.build()?;
@@ -44,7 +44,7 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>
 
 /// A KTX2 image in `block_format`, or as RGBA.
 pub fn transcode(bytes: &[u8], block_format: Option<PixelFormat>) -> Result<Pixels, Error> {
-    crate::images::decode_ktx2(bytes, &limits(), &move || block_format)
+    crate::codecs::images::decode_ktx2(bytes, &limits(), &move || block_format)
 }
 
 /// Decodes one buffer view.

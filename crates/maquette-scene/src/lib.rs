@@ -3,54 +3,41 @@
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
 mod animation;
-mod blob;
-mod camera;
-mod check;
-mod clip;
 mod diagnose;
 mod finding;
-mod graphics_apis;
-mod id;
-mod light;
-mod material;
-mod material_tables;
-mod mesh;
-mod metadata;
-mod mipmaps;
-mod node;
+mod gpu_layout;
+mod invariants;
+mod model;
 mod process;
-mod scene;
-mod scene_data;
-mod stream;
-mod texture;
-mod transform;
-mod upload_plan;
-mod vertices;
+mod spatial;
 
-pub use animation::{Action, Blend, Event, Hit, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep};
-pub use blob::{Blob, Numbers};
-pub use camera::{Camera, Projection};
-pub use clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
+pub use animation::{Action, Blend, Event, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep};
 pub use diagnose::{diagnose, diagnose_with_image_sizes};
 pub use finding::{Error, Finding, Severity};
-pub use graphics_apis::{Direct3dElement, GraphicsApi, OpenGlAttribute, Unfetchable, WebGpuAttribute, WebGpuBuffer};
-pub use id::Id;
-pub use light::{Light, LightKind};
-pub use material::{AlphaMode, Material, Shading, Variant};
-pub use material_tables::{Factor, FactorInfo, Slot, SlotInfo};
-pub use mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
-pub use metadata::Metadata;
-pub use mipmaps::linear_from_srgb;
-pub use node::{Instances, Node, RootSet, Skin};
+pub use gpu_layout::graphics_apis::{
+    Direct3dElement, GraphicsApi, OpenGlAttribute, Unfetchable, WebGpuAttribute, WebGpuBuffer,
+};
+pub use gpu_layout::upload_plan::{Repack, UploadPlan, upload_plan};
+pub use model::blob::{Blob, Numbers};
+pub use model::camera::{Camera, Projection};
+pub use model::clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
+pub use model::id::Id;
+pub use model::light::{Light, LightKind};
+pub use model::material::{AlphaMode, Material, Shading, Variant};
+pub use model::material_tables::{Factor, FactorInfo, Slot, SlotInfo};
+pub use model::mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
+pub use model::metadata::Metadata;
+pub use model::mipmaps::linear_from_srgb;
+pub use model::node::{Instances, Node, RootSet, Skin};
+pub use model::scene::Scene;
+pub use model::scene_data::{Asset, SceneData};
+pub use model::stream::{Component, Format, Stream};
+pub use model::texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};
+pub use model::transform::{Matrix, Transform};
+pub use model::vertices::{Attribute, AttributeLayout, VertexLayout, Vertices};
 pub use process::{
     Arrangement, Processing, Statistics, generate_morph_normals, generate_normals, generate_tangents, weld,
 };
 #[cfg(feature = "optimize")]
 pub use process::{StripJoin, triangle_strips};
-pub use scene::Scene;
-pub use scene_data::{Asset, SceneData};
-pub use stream::{Component, Format, Stream};
-pub use texture::{Filter, Image, PixelFormat, Pixels, Sampler, TextureRef, UvTransform, Wrap};
-pub use transform::{Matrix, Transform};
-pub use upload_plan::{Repack, UploadPlan, upload_plan};
-pub use vertices::{Attribute, AttributeLayout, VertexLayout, Vertices};
+pub use spatial::Hit;

@@ -1,5 +1,7 @@
 //! Where the files that a model names come from.
 
+#[cfg(feature = "zip")]
+pub(crate) mod archive;
 mod folder;
 mod search;
 

@@ -128,7 +128,7 @@ pub(super) fn mirrors(matrix: &Mat4) -> bool {
 }
 
 /// The first three components of `attribute` with the weighted morph target deltas added, in mesh space.
-pub(super) fn morphed<'a>(
+pub(crate) fn morphed<'a>(
     primitive: &'a Primitive,
     attribute: &Attribute,
     weights: &[f32],
@@ -198,7 +198,7 @@ impl Pose {
             .map_or(world, |instances| world * Mat4::from_cols_array_2d(&instances.transform(instance).to_matrix()))
     }
 
-    pub(super) fn placer<'a>(&self, node: Id<Node>, primitive: &'a Primitive, instance: usize) -> Placer<'a> {
+    pub(crate) fn placer<'a>(&self, node: Id<Node>, primitive: &'a Primitive, instance: usize) -> Placer<'a> {
         let joints: Vec<Mat4> = self.joints(node).collect();
         let influences = if joints.is_empty() { Influences(Vec::new()) } else { Influences::of(&primitive.vertices) };
         Placer { influences, joints, world_from_mesh: self.instance_matrix(node, instance) }

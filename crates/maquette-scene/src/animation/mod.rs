@@ -6,9 +6,8 @@
 mod action;
 mod blending;
 mod bounds;
-mod deform;
+pub(crate) mod deform;
 mod mixer;
-mod pick;
 mod pose;
 mod properties;
 mod queries;
@@ -21,7 +20,6 @@ pub use action::{Action, Blend, Mask, Repeat};
 pub(crate) use deform::Influences;
 pub use deform::PosedVertices;
 pub use mixer::{Event, Mixer};
-pub use pick::Hit;
 pub use pose::Pose;
 pub(crate) use rig::{Rig, cells_of};
 pub use root_motion::{RootMotion, RootStep};

@@ -19,7 +19,7 @@ use crate::{Camera, Clip, Id, Light, Material, Matrix, Node, RootSet, Scene, Tar
 /// always finite. Methods that take an [`Id`] panic if it does not belong to this scene.
 #[derive(Clone)]
 pub struct Pose {
-    pub(super) scene: Scene,
+    pub(crate) scene: Scene,
     pub(super) cells: Vec<Vec4>,
     pub(super) worlds: Vec<Mat4>,
     visibility: Vec<Visibility>,

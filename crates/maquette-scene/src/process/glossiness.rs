@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prune;
-use crate::mipmaps::{code_of_light, light_of_code};
+use crate::model::mipmaps::{code_of_light, light_of_code};
 use crate::{
     Attribute, Factor, Finding, Id, Image, Material, PixelFormat, Pixels, SceneData, Severity, Shading, Slot, Target,
     TextureRef,

@@ -1,6 +1,6 @@
 //! Dropping items from a scene's tables, and renumbering what refers to the rest.
 
-use crate::scene_data::Tabled;
+use crate::model::scene_data::Tabled;
 use crate::{Camera, Finding, Id, Image, Light, Material, Mesh, SceneData, Severity, Skin, Slot, Target};
 
 /// An item that others refer to by its id.

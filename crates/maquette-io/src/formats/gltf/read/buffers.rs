@@ -1,0 +1,201 @@
+//! Buffers and their views.
+
+use maquette_scene::{Blob, Error, Finding, Metadata, Severity};
+
+use super::common::{Notes, item, missing};
+use crate::Codec;
+use crate::context::Context;
+use crate::formats::gltf::codes::{MESHOPT_EXT, MESHOPT_KHR};
+use crate::formats::gltf::uri::{self, Uri};
+use crate::json::{Reader, Value};
+
+pub(crate) struct Buffer {
+    pub uri: Option<Uri>,
+    len: usize,
+    /// Only there for readers that lack meshopt.
+    pub is_fallback: bool,
+}
+
+pub(crate) struct View {
+    buffer: u32,
+    pub stride: Option<u32>,
+    offset: usize,
+    len: usize,
+    meshopt: Option<Box<Compressed>>,
+}
+
+/// Where a view's meshopt data is, and how to decode it.
+#[cfg_attr(not(feature = "meshopt"), allow(dead_code))]
+pub(crate) struct Compressed {
+    pub buffer: usize,
+    pub offset: usize,
+    pub len: usize,
+    pub stride: usize,
+    pub count: usize,
+    pub mode: String,
+    pub filter: String,
+}
+
+pub(crate) fn parse_buffer(json: &mut Reader, text: &Blob, notes: &mut Notes) -> Result<Buffer, Error> {
+    let (mut uri, mut len, mut is_fallback, mut metadata) = (None, None, false, Metadata::default());
+    json.object(|json, key| {
+        match key {
+            b"uri" => uri = Some(Uri::new(json.bytes()?, text)),
+            b"byteLength" => len = Some(json.unsigned()?),
+            b"extensions" => notes.extensions(json, &mut metadata, |json, name| {
+                let is_meshopt = matches!(name, MESHOPT_EXT | MESHOPT_KHR);
+                is_fallback |= is_meshopt && json.value()?.get("fallback").is_true();
+                Ok(is_meshopt)
+            })?,
+            _ => notes.other_member(json, key, &mut metadata)?,
+        }
+        Ok(())
+    })?;
+    notes.discard(&metadata, "a buffer");
+    let is_fallback = is_fallback && Codec::Meshopt.is_available();
+    Ok(Buffer { uri, len: len.ok_or_else(|| missing("byteLength"))?, is_fallback })
+}
+
+#[inline]
+pub(crate) fn parse_view(json: &mut Reader, notes: &mut Notes) -> Result<View, Error> {
+    let (mut buffer, mut len, mut offset, mut stride) = (None, None, 0, None);
+    let (mut meshopt, mut metadata) = (None, Metadata::default());
+    json.object(|json, key| {
+        match key {
+            b"buffer" => buffer = Some(json.unsigned()?),
+            b"byteOffset" => offset = json.unsigned()?,
+            b"byteLength" => len = Some(json.unsigned()?),
+            b"byteStride" => stride = Some(json.unsigned()?),
+            b"extensions" => notes.extensions(json, &mut metadata, |json, name| {
+                let is_meshopt = matches!(name, MESHOPT_EXT | MESHOPT_KHR);
+                if is_meshopt {
+                    meshopt = Some(Box::new(compressed(&json.value()?)?)).filter(|_| Codec::Meshopt.is_available());
+                }
+                Ok(is_meshopt)
+            })?,
+            _ => notes.other_member(json, key, &mut metadata)?,
+        }
+        Ok(())
+    })?;
+    notes.discard(&metadata, "a buffer view");
+    let buffer = buffer.ok_or_else(|| missing("buffer"))?;
+    Ok(View { buffer, stride, offset, len: len.ok_or_else(|| missing("byteLength"))?, meshopt })
+}
+
+pub(crate) fn compressed(extension: &Value) -> Result<Compressed, Error> {
+    let required = |key| extension.get(key).index().ok_or_else(|| missing(key));
+    Ok(Compressed {
+        buffer: required("buffer")?,
+        offset: extension.get("byteOffset").index().unwrap_or(0),
+        len: required("byteLength")?,
+        stride: required("byteStride")?,
+        count: required("count")?,
+        mode: extension.get("mode").string().ok_or_else(|| missing("mode"))?,
+        filter: extension.get("filter").str().unwrap_or("NONE").into(),
+    })
+}
+
+/// Warns of a backslash, and gives the name with its escapes decoded.
+pub(crate) fn file_path(literal: &str, place: &str, findings: &mut Vec<Finding>) -> String {
+    if literal.contains('\\') {
+        let message = format!("the URI \"{literal}\" has backslashes, which were taken as folder separators");
+        Finding::new(Severity::Warning, "URI_BACKSLASH", place, message).fold_into(findings);
+    }
+    uri::unescape(literal)
+}
+
+/// The bytes behind every view.
+pub(crate) struct Views<'a> {
+    pub views: &'a [View],
+    buffers: Vec<Blob>,
+    /// For each view, or for none if the file has no meshopt data.
+    decoded: Vec<Option<Blob>>,
+}
+
+impl<'a> Views<'a> {
+    pub fn fetch(
+        buffers: &[Buffer],
+        views: &'a [View],
+        binary_chunk: Option<&Blob>,
+        context: &Context,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Self, Error> {
+        let mut is_used = vec![false; buffers.len()];
+        for view in views {
+            let buffer = view.meshopt.as_ref().map_or(view.buffer as usize, |compressed| compressed.buffer);
+            is_used.get_mut(buffer).into_iter().for_each(|used| *used = true);
+        }
+        let mut fetched = Vec::with_capacity(buffers.len());
+        for (index, buffer) in buffers.iter().enumerate() {
+            let place = format!("buffers[{index}]");
+            let bytes = match (&buffer.uri, binary_chunk) {
+                _ if !is_used[index] => Blob::default(),
+                (Some(Uri::Data(data)), _) => uri::decode_data(data).map_err(|error| error.at(&place))?,
+                (Some(Uri::File(literal)), _) => {
+                    context.fetch_file(&[&file_path(literal, &place, findings), literal], &place, findings)?
+                }
+                (None, Some(chunk)) if index == 0 => chunk.clone(),
+                (None, _) => {
+                    let message = "has no `uri`, and the file has no binary chunk for it";
+                    return Err(Error::new(message).at(place).with_code("BUFFER_MISSING_GLB_DATA"));
+                }
+            };
+            // A wrong length is harmless for as long as every view finds its bytes.
+            if is_used[index] && bytes.len() < buffer.len {
+                let message = format!("byteLength is {}, but there are only {} bytes", buffer.len, bytes.len());
+                Finding::new(Severity::Error, "BUFFER_BYTE_LENGTH_MISMATCH", place, message).fold_into(findings);
+            }
+            fetched.push(bytes);
+        }
+        let mut all = Self { views, buffers: fetched, decoded: Vec::new() };
+        all.decoded = all.decompress(context)?;
+        Ok(all)
+    }
+
+    #[cfg(feature = "meshopt")]
+    fn decompress(&self, context: &Context) -> Result<Vec<Option<Blob>>, Error> {
+        use rayon::prelude::*;
+
+        #[cfg(not(maquette_web))]
+        use crate::codecs::meshopt::decode as decode_view;
+        #[cfg(maquette_web)]
+        use crate::codecs::meshopt::remote::ask as decode_view;
+        if self.views.iter().all(|view| view.meshopt.is_none()) {
+            return Ok(Vec::new());
+        }
+        let decode = |(index, view): (usize, &View)| {
+            let Some(compressed) = &view.meshopt else { return Ok(None) };
+            let source = self.part_of_buffer(compressed.buffer, compressed.offset, compressed.len);
+            let bytes = source.and_then(|source| decode_view(compressed, &source, context.budget));
+            bytes.map(Some).map_err(|error| error.at(format!("bufferViews[{index}]")))
+        };
+        // Collected first, so that the error is the first view's and not the quickest thread's.
+        self.views.par_iter().enumerate().map(decode).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    #[cfg(not(feature = "meshopt"))]
+    fn decompress(&self, _: &Context) -> Result<Vec<Option<Blob>>, Error> {
+        Ok(Vec::new())
+    }
+
+    #[inline]
+    fn part_of_buffer(&self, buffer: usize, offset: usize, len: usize) -> Result<Blob, Error> {
+        let bytes = item(&self.buffers, "buffers", buffer)?;
+        let end = offset.saturating_add(len);
+        bytes.slice(offset..end).ok_or_else(|| {
+            let message = format!("ends at byte {end}, but buffers[{buffer}] has {}; is it cut short?", bytes.len());
+            Error::new(message).with_code("BUFFER_VIEW_TOO_LONG")
+        })
+    }
+
+    /// The bytes of view `index`, which the object at `user` names.
+    #[inline]
+    pub fn bytes(&self, index: usize, user: impl FnOnce() -> String) -> Result<Blob, Error> {
+        let view = item(self.views, "bufferViews", index).map_err(|error| error.at(user()))?;
+        if let Some(Some(decoded)) = self.decoded.get(index) {
+            return Ok(decoded.clone());
+        }
+        let bytes = self.part_of_buffer(view.buffer as usize, view.offset, view.len);
+        bytes.map_err(|error| error.at(format!("bufferViews[{index}]")))
+    }
+}

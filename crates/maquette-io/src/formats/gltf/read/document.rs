@@ -1,0 +1,221 @@
+//! The two steps of reading: the JSON, and then the bytes that it names.
+
+use maquette_scene::{Blob, Error, Finding, Scene, SceneData, Severity, Variant};
+
+use super::accessors::{self, Accessor, Accessors};
+use super::buffers::{self, Buffer, View, Views};
+use super::common::{self, Notes};
+use super::small_tables::{self, ImageLink};
+use super::{clips, materials, meshes, nodes, recentre};
+use crate::context::Context;
+use crate::formats::gltf::codes::{self, LIGHTS, VARIANTS};
+use crate::formats::gltf::container as glb;
+use crate::formats::gltf::uri::{self, Uri};
+use crate::json::{Reader, Value};
+use crate::source::{is_absolute, normalize};
+use crate::{Codec, Limits};
+
+/// A scene's tables without their bulk data, and where that is to be found.
+#[derive(Default)]
+pub(crate) struct Document {
+    data: SceneData,
+    json: Blob,
+    binary_chunk: Option<Blob>,
+    buffers: Vec<Buffer>,
+    views: Vec<View>,
+    accessors: Vec<Accessor>,
+    images: Vec<ImageLink>,
+    meshes: meshes::Links,
+    nodes: nodes::Links,
+    inverse_binds: Vec<Option<u32>>,
+    samplers: Vec<Vec<clips::Sampler>>,
+}
+
+pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
+    let (mut document, mut notes) = (Document::default(), Notes::default());
+    let chunks = glb::split(file, &mut notes.findings)?;
+    (document.json, document.binary_chunk) = (chunks.json.clone(), chunks.binary);
+    document.data.asset.format = Some(if chunks.is_glb { "GLB" } else { "glTF" }.into());
+
+    let mut small = Vec::new();
+    if let Err(error) = document.parse_large_tables(&chunks.json, limits, &mut small, &mut notes) {
+        // glTF 1.0 has objects where 2.0 has arrays, and its version may come after them.
+        let mut asset = Value::Null;
+        let _ = Reader::new(&chunks.json, limits)
+            .object(|json, key| if key == b"asset" { json.value().map(|value| asset = value) } else { json.skip() });
+        return Err(small_tables::require_version(&asset).err().unwrap_or(error));
+    }
+    document.read_small_tables(&Value::Object(small), &mut notes)?;
+    nodes::link_parents(&mut document.data.nodes, &document.nodes, &mut notes)?;
+    document.settle_extensions(&mut notes)?;
+    document.data.findings = notes.findings;
+    Ok(document)
+}
+
+/// Reads each item of the list at `path`, and names it in any error.
+fn each<T>(root: &Value, path: &str, mut read: impl FnMut(&Value, usize) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    let (list, place) = (root.at_path(path), path.replace('/', "."));
+    if list.is_some() && !matches!(list, Value::Array(_)) {
+        return Err(Error::new("is not an array").at(place).with_code("TYPE_MISMATCH"));
+    }
+    let items = list.items().iter().enumerate();
+    items.map(|(index, item)| read(item, index).map_err(|error| error.at(format!("{place}[{index}]")))).collect()
+}
+
+impl Document {
+    /// Reads the tables that can be long, and leaves the others in `small`.
+    fn parse_large_tables<'a>(
+        &mut self,
+        text: &'a Blob,
+        limits: &Limits,
+        small: &mut Vec<(std::borrow::Cow<'a, str>, Value<'a>)>,
+        notes: &mut Notes,
+    ) -> Result<(), Error> {
+        let (mut json, data) = (Reader::new(text, limits), &mut self.data);
+        let (mut nodes, mut meshes) = (nodes::Table::default(), meshes::Table::default());
+        // Each list is appended to, so that it stays in step with its links even if its key comes twice.
+        json.object(|json, key| match key {
+            b"nodes" => notes.table(json, &mut nodes, nodes::Table::parse_item),
+            b"meshes" => notes.table(json, &mut meshes, |json, table, notes| table.parse_item(json, limits, notes)),
+            b"accessors" => notes.list(json, accessors::parse).map(|list| self.accessors = list),
+            b"bufferViews" => notes.list(json, buffers::parse_view).map(|list| self.views = list),
+            b"buffers" => json.list(|json| buffers::parse_buffer(json, text, notes)).map(|list| self.buffers = list),
+            b"scenes" => json.list(|json| nodes::parse_root_set(json, notes)).map(|list| data.root_sets = list),
+            b"scene" => common::optional_id(json).map(|id| data.default_root_set = id),
+            b"images" => (json.list(|json| small_tables::parse_image(json, text, notes)))
+                .map(|list| (data.images, self.images) = list.into_iter().unzip()),
+            b"skins" => (json.list(|json| nodes::parse_skin(json, notes)))
+                .map(|list| (data.skins, self.inverse_binds) = list.into_iter().unzip()),
+            b"animations" => json.array(|json, index| {
+                let (clip, samplers) = clips::parse(json, index, notes)?;
+                data.clips.push(clip);
+                self.samplers.push(samplers);
+                Ok(())
+            }),
+            b"asset"
+            | b"materials"
+            | b"textures"
+            | b"samplers"
+            | b"cameras"
+            | b"extensions"
+            | b"extensionsUsed"
+            | b"extensionsRequired" => {
+                json.value().map(|value| small.push((String::from_utf8_lossy(key).into_owned().into(), value)))
+            }
+            b"extras" => json.raw().map(|raw| small.push(("extras".into(), Value::Raw(String::from_utf8_lossy(raw))))),
+            _ => json.skip(),
+        })?;
+        (data.nodes, self.nodes, data.meshes, self.meshes) = (nodes.nodes, nodes.links, meshes.meshes, meshes.links);
+        if !json.is_finished() {
+            notes.slip("INVALID_JSON", "", format!("{}; the rest was ignored", json.expected("the end of the text")));
+        }
+        Ok(())
+    }
+
+    fn read_small_tables(&mut self, root: &Value, notes: &mut Notes) -> Result<(), Error> {
+        let data = &mut self.data;
+        small_tables::require_version(root.get("asset"))?;
+        if !root.get("asset").is_some() {
+            if data.nodes.is_empty() && data.meshes.is_empty() {
+                let message = "this is JSON but not glTF: it has no `asset`, no nodes and no meshes";
+                return Err(Error::new(message).with_code("UNDEFINED_PROPERTY"));
+            }
+            notes.slip("UNDEFINED_PROPERTY", "", "there is no `asset`; read as glTF 2.0");
+        }
+        small_tables::asset(root.get("asset"), &mut data.asset, notes);
+        let names = |key| root.get(key).items().iter().filter_map(Value::string).collect();
+        (data.asset.extensions_used, data.asset.extensions_required) =
+            (names("extensionsUsed"), names("extensionsRequired"));
+        data.metadata = notes.metadata(root, |name| matches!(name, LIGHTS | VARIANTS));
+
+        let samplers = each(root, "samplers", |json, _| Ok(materials::sampler(json, notes)))?;
+        let textures = each(root, "textures", |json, _| materials::texture(json, &samplers, notes))?;
+        data.materials = each(root, "materials", |json, index| materials::material(json, index, &textures, notes))?;
+        data.cameras = each(root, "cameras", |json, _| small_tables::camera(json, notes))?;
+        data.lights = each(root, &format!("extensions/{LIGHTS}/lights"), |json, _| small_tables::light(json, notes))?;
+        data.variants = each(root, &format!("extensions/{VARIANTS}/variants"), |json, _| {
+            let mut variant = Variant::default();
+            variant.name = json.get("name").string().unwrap_or_default();
+            Ok(variant)
+        })?;
+        Ok(())
+    }
+
+    /// Refuses a required extension that cannot be read, and warns of optional and undeclared ones.
+    fn settle_extensions(&mut self, notes: &mut Notes) -> Result<(), Error> {
+        let asset = &mut self.data.asset;
+        for name in &asset.extensions_required {
+            if !codes::is_known(name) {
+                let message = format!("the file requires {name}, which maquette does not read; export it without that");
+                return Err(Error::new(message).at("extensionsRequired").with_code("UNSUPPORTED_EXTENSION"));
+            }
+            if let Some(codec) = codes::codec_of(name).filter(|codec| !codec.is_available()) {
+                return Err(codec.missing().at(name).at("extensionsRequired"));
+            }
+        }
+        let mut undeclared = std::mem::take(&mut notes.extensions);
+        for name in &asset.extensions_used {
+            undeclared.remove(name);
+        }
+        for name in undeclared {
+            notes.slip("UNDECLARED_EXTENSION", "extensionsUsed", format!("{name} is used but not listed here"));
+            asset.extensions_used.push(name);
+        }
+        for name in &asset.extensions_used {
+            if !codes::is_known(name) || codes::codec_of(name).is_some_and(|codec| !codec.is_available()) {
+                let message = format!("{name} is not read, so the model is shown without it");
+                notes.findings.push(Finding::new(
+                    Severity::Warning,
+                    "UNSUPPORTED_EXTENSION",
+                    "extensionsUsed",
+                    message,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> Vec<String> {
+        let buffers = self.buffers.iter().filter(|buffer| !buffer.is_fallback).map(|buffer| &buffer.uri);
+        let uris = buffers.chain(self.images.iter().map(|image| &image.uri));
+        let names =
+            uris.filter_map(|uri| if let Some(Uri::File(name)) = uri { Some(uri::unescape(name)) } else { None });
+        let mut files: Vec<String> = names.filter(|name| !is_absolute(name)).map(|name| normalize(&name)).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+
+    pub fn codecs(&self) -> Vec<Codec> {
+        let mut codecs: Vec<_> =
+            self.data.asset.extensions_used.iter().filter_map(|name| codes::codec_of(name)).collect();
+        codecs.sort_unstable();
+        codecs.dedup();
+        codecs
+    }
+
+    /// Fetches the bulk data, and has `build` make the scene.
+    pub fn finish(
+        self,
+        context: &Context,
+        build: impl FnOnce(SceneData) -> Result<Scene, Error>,
+    ) -> Result<Scene, Error> {
+        let mut data = self.data;
+        let views = Views::fetch(&self.buffers, &self.views, self.binary_chunk.as_ref(), context, &mut data.findings)?;
+        let mut accessors = Accessors::new(&self.accessors, &views, context);
+        meshes::finish(&mut data.meshes, &self.meshes, &mut accessors)?;
+        nodes::finish_instances(&mut data.nodes, &self.nodes, &mut accessors)?;
+        for (index, (skin, accessor)) in data.skins.iter_mut().zip(self.inverse_binds).enumerate() {
+            let place = || format!("skins[{index}].inverseBindMatrices");
+            skin.inverse_binds = accessor.map(|accessor| accessors.stream(accessor, place)).transpose()?;
+        }
+        for (index, (clip, samplers)) in data.clips.iter_mut().zip(&self.samplers).enumerate() {
+            clips::finish(clip, index, samplers, &mut accessors)?;
+        }
+        data.findings.append(&mut accessors.findings);
+        for (index, (image, link)) in data.images.iter_mut().zip(&self.images).enumerate() {
+            small_tables::fetch_image(image, index, link, &views, context, &mut data.findings);
+        }
+        recentre::recentre(build(data)?, &self.json, &context.limits)
+    }
+}

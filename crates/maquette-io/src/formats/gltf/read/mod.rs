@@ -1,0 +1,18 @@
+//! Reads glTF 2.0 and GLB.
+//!
+//! [`parse`] goes through the JSON once and keeps, in a [`Document`], whatever must wait for the buffers.
+//! [`Document::finish`] fetches those and turns accessor indices into views of them. Whether ids and indices are
+//! in range is left to the scene's constructor.
+
+pub(crate) mod accessors;
+pub(crate) mod buffers;
+mod clips;
+mod common;
+mod document;
+mod materials;
+pub(crate) mod meshes;
+mod nodes;
+pub(crate) mod recentre;
+mod small_tables;
+
+pub(crate) use document::{Document, parse};

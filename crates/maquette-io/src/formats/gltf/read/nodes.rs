@@ -1,0 +1,185 @@
+//! Nodes, skins and scenes.
+
+use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform};
+
+use super::accessors::Accessors;
+use super::common::{self, Notes, unresolved};
+use super::meshes::parse_attributes;
+use crate::formats::gltf::codes::{INSTANCING, LIGHTS, VISIBILITY};
+use crate::json::{Part, Reader};
+use crate::memory;
+
+/// What the file says of nodes that a [`Node`] cannot hold yet.
+#[derive(Default)]
+pub(super) struct Links {
+    /// Each parent with one of its children.
+    children: Vec<(u32, u32)>,
+    instances: Vec<(usize, Vec<(Attribute, u32)>)>,
+}
+
+/// The nodes that have been read. Indices of its own count from its first node.
+#[derive(Default)]
+pub(super) struct Table {
+    pub nodes: Vec<Node>,
+    pub links: Links,
+}
+
+impl Table {
+    #[inline]
+    pub fn parse_item(json: &mut Reader, table: &mut Self, notes: &mut Notes) -> Result<(), Error> {
+        // It is filled where it is to stay, since a node is large enough for moving it to show.
+        let index = table.nodes.len();
+        memory::push(&mut table.nodes, Node::default());
+        parse(json, &mut table.nodes[index], index, &mut table.links, notes)
+    }
+}
+
+impl Part for Table {
+    fn append(&mut self, later: &mut Self) {
+        let first = self.nodes.len();
+        later.nodes.iter_mut().zip(first as u32..).for_each(|(node, index)| node.file_index = Some(index));
+        Part::append(&mut self.nodes, &mut later.nodes);
+        let Links { children, instances } = &mut later.links;
+        self.links.children.extend(children.drain(..).map(|(parent, child)| (first as u32 + parent, child)));
+        self.links.instances.extend(instances.drain(..).map(|(node, attributes)| (first + node, attributes)));
+    }
+}
+
+#[inline]
+fn parse(json: &mut Reader, node: &mut Node, index: usize, links: &mut Links, notes: &mut Notes) -> Result<(), Error> {
+    let (mut translation, mut matrix) = ([0.0; 3], None);
+    node.file_index = Some(index as u32);
+    json.object(|json, key| {
+        match key {
+            b"name" => node.name = common::name(json)?,
+            b"mesh" => node.mesh = common::optional_id(json)?,
+            b"translation" => translation = json.numbers()?,
+            b"rotation" => node.transform.rotation = DVec4::from_array(json.numbers()?).as_vec4().into(),
+            b"scale" => node.transform.scale = DVec3::from_array(json.numbers()?).as_vec3().into(),
+            b"matrix" => matrix = Some(Box::new(DMat4::from_cols_array(&json.numbers()?))),
+            b"children" => {
+                json.array(|json, _| json.unsigned().map(|child| links.children.push((index as u32, child))))?
+            }
+            b"skin" => node.skin = common::optional_id(json)?,
+            b"camera" => node.camera = common::optional_id(json)?,
+            b"weights" => node.weights = json.list(|json| Ok(json.number()? as f32))?.into(),
+            b"extensions" => notes.extensions(json, &mut node.metadata, |json, name| {
+                match name {
+                    LIGHTS => node.light = json.value()?.get("light").index().map(Id::new),
+                    VISIBILITY => node.hidden = *json.value()?.get("visible") == crate::json::Value::Bool(false),
+                    INSTANCING => {
+                        let mut attributes = Vec::new();
+                        json.object(|json, key| match key {
+                            b"attributes" => parse_attributes(json, &mut attributes).map(drop),
+                            _ => json.skip(),
+                        })?;
+                        links.instances.push((index, attributes));
+                    }
+                    _ => return Ok(false),
+                }
+                Ok(true)
+            })?,
+            _ => notes.other_member(json, key, &mut node.metadata)?,
+        }
+        Ok(())
+    })?;
+    // Some exporters write an identity matrix beside the transform that they mean.
+    if let Some(matrix) = matrix.as_deref().filter(|matrix| **matrix != DMat4::IDENTITY) {
+        translation = matrix.w_axis.truncate().into();
+        set_matrix(node, matrix);
+    }
+    node.transform.translation = DVec3::from_array(translation).as_vec3().into();
+    Ok(())
+}
+
+/// Splits `matrix` into a rotation and a scale, and keeps it whole too if those do not make it up again.
+fn set_matrix(node: &mut Node, matrix: &DMat4) {
+    let linear = DMat3::from_mat4(*matrix);
+    let mut scale = DVec3::new(linear.x_axis.length(), linear.y_axis.length(), linear.z_axis.length());
+    scale.x *= if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
+    let mut axes = [0, 1, 2].map(|axis| Some(linear.col(axis) / scale[axis]).filter(|unit| unit.is_finite()));
+    // An axis that is scaled to nothing may point wherever completes the frame.
+    for axis in 0..3 {
+        let (next, last) = (axes[(axis + 1) % 3], axes[(axis + 2) % 3]);
+        let any = next.or(last).map_or(DVec3::AXES[axis], |other| other.any_orthogonal_vector());
+        axes[axis].get_or_insert(next.zip(last).map_or(any, |(next, last)| next.cross(last)).normalize_or(DVec3::X));
+    }
+    let [x, y, z] = axes.map(Option::unwrap_or_default);
+    let rotation = DQuat::from_mat3(&DMat3::from_cols(x, y, z)).normalize();
+    let rotation = if rotation.is_finite() { rotation } else { DQuat::IDENTITY };
+    node.transform = Transform { rotation: rotation.as_quat().into(), scale: scale.as_vec3().into(), ..node.transform };
+
+    let rebuilt = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
+    if (0..3).any(|axis| rebuilt.col(axis).distance(linear.col(axis)) > 1e-5 * scale[axis].abs()) {
+        let mut affine = DMat4::from_mat3(linear);
+        affine.w_axis = matrix.w_axis.truncate().extend(1.0);
+        node.matrix = Some(Box::new(affine.as_mat4().to_cols_array_2d()));
+    }
+}
+
+/// Turns lists of children into parents.
+pub(super) fn link_parents(nodes: &mut [Node], links: &Links, notes: &mut Notes) -> Result<(), Error> {
+    let len = nodes.len();
+    for &(parent, child) in &links.children {
+        let place = || format!("nodes[{parent}].children");
+        let node = nodes.get_mut(child as usize).ok_or_else(|| unresolved("nodes", child as usize, len).at(place()))?;
+        match node.parent.replace(Id::new(parent as usize)).map(Id::index) {
+            None => {}
+            Some(earlier) if earlier == parent as usize => {
+                notes.slip("DUPLICATE_ELEMENTS", place(), format!("lists nodes[{child}] twice; it is shown once"));
+            }
+            Some(earlier) => {
+                let message = format!("lists nodes[{child}], a child of nodes[{earlier}]; a node can have one parent");
+                return Err(Error::new(message).at(place()).with_code("NODE_PARENT_OVERRIDE"));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn finish_instances(nodes: &mut [Node], links: &Links, accessors: &mut Accessors) -> Result<(), Error> {
+    for (index, attributes) in links.instances.iter().filter(|(_, attributes)| !attributes.is_empty()) {
+        let mut instances = Instances::default();
+        for (attribute, accessor) in attributes {
+            let stream = accessors.stream(*accessor, || format!("nodes[{index}].extensions.{INSTANCING}"))?;
+            match attribute.to_string().as_str() {
+                "TRANSLATION" => instances.translations = Some(stream),
+                "ROTATION" => instances.rotations = Some(stream),
+                "SCALE" => instances.scales = Some(stream),
+                _ => instances.custom.push((attribute.clone(), stream)),
+            }
+        }
+        nodes[*index].instances = Some(Box::new(instances));
+    }
+    Ok(())
+}
+
+/// A skin, and the accessor of its inverse bind matrices.
+pub(super) fn parse_skin(json: &mut Reader, notes: &mut Notes) -> Result<(Skin, Option<u32>), Error> {
+    let (mut skin, mut inverse_binds) = (Skin::default(), None);
+    json.object(|json, key| {
+        match key {
+            b"name" => skin.name = common::name(json)?,
+            b"joints" => skin.joints = json.list(common::id)?,
+            b"inverseBindMatrices" => inverse_binds = json.optional_index()?,
+            b"skeleton" => skin.skeleton = common::optional_id(json)?,
+            _ => notes.other_member(json, key, &mut skin.metadata)?,
+        }
+        Ok(())
+    })?;
+    Ok((skin, inverse_binds))
+}
+
+pub(super) fn parse_root_set(json: &mut Reader, notes: &mut Notes) -> Result<RootSet, Error> {
+    let mut set = RootSet::default();
+    json.object(|json, key| {
+        match key {
+            b"name" => set.name = common::name(json)?,
+            b"nodes" => set.roots = json.list(common::id)?,
+            _ => notes.other_member(json, key, &mut set.metadata)?,
+        }
+        Ok(())
+    })?;
+    Ok(set)
+}

@@ -1,0 +1,47 @@
+//! Changes what a scene may hold, but a valid glTF file may not, into something that looks the same.
+//!
+//! Nodes are only ever appended, so ids stay good, but parents may no longer come first.
+
+mod clips;
+mod nodes;
+mod skins;
+mod vertices;
+
+use maquette_scene::{Factor, LightKind, Projection, SceneData};
+
+use crate::formats::report::Report;
+
+pub(crate) use vertices::needs_quantization;
+
+pub(crate) fn make_legal(data: &mut SceneData, report: &mut Report) {
+    nodes::drop_what_has_no_mesh(data, report);
+    vertices::mend(data, report);
+    skins::mend(data, report);
+    nodes::split_shears(data, report);
+    clips::mend(data, report);
+
+    for (index, material) in data.materials.iter_mut().enumerate() {
+        let ior = material.scalar(Factor::Ior);
+        if ior > 0.0 && ior < 1.0 {
+            material.set_factor(Factor::Ior, &[1.0]);
+            report.warn(
+                "VALUE_NOT_IN_RANGE",
+                format!("materials[{index}]"),
+                format!("the ior of {ior} was raised to 1"),
+            );
+        }
+    }
+    for light in &mut data.lights {
+        let peak = light.color.into_iter().fold(1.0, f32::max);
+        (light.color, light.intensity) = (light.color.map(|channel| channel / peak), light.intensity * peak);
+        if let LightKind::Spot { inner_angle, outer_angle } = &mut light.kind {
+            // The nearest float to a right angle is a little more than one.
+            *outer_angle = outer_angle.min(std::f32::consts::FRAC_PI_2.next_down());
+            *inner_angle = inner_angle.min(outer_angle.next_down());
+        }
+    }
+    for camera in data.cameras.iter_mut().filter(|camera| matches!(camera.projection, Projection::Orthographic { .. }))
+    {
+        camera.far.get_or_insert((camera.near * 2.0).max(1e5));
+    }
+}

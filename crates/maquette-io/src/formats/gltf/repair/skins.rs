@@ -1,0 +1,287 @@
+//! Skins: weights that sum to one, distinct joints, and one root above them.
+
+use glam::Mat4;
+use maquette_scene::{Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::formats::memo::Memo;
+use crate::formats::report::Report;
+
+/// Joints then weights, for each set in turn.
+fn influences(vertices: &Vertices) -> Vec<&Stream> {
+    let pair = |set| Some([vertices.get(&Attribute::Joints(set))?, vertices.get(&Attribute::Weights(set))?]);
+    (0..=u8::MAX).map_while(pair).flatten().collect()
+}
+
+#[derive(Clone)]
+struct Mended {
+    streams: Vec<Stream>,
+    /// Whether a vertex had no weight, and now follows the joint after the last.
+    has_loose: bool,
+    /// How many vertices were more than a rounding off.
+    faulty: usize,
+}
+
+/// New joints and weights, unless the validator would pass these. `joint_count` is `None` if no skin is used.
+fn mend_weights(streams: &[&Stream], vertex_count: usize, joint_count: Option<usize>) -> Option<Mended> {
+    let sets: Vec<_> = streams.chunks_exact(2).map(|pair| (pair[0].integers(), pair[1].flat_floats())).collect();
+    let of_vertex = |vertex: usize| {
+        sets.iter().flat_map(move |(joints, weights)| (4 * vertex..4 * vertex + 4).map(|at| (joints[at], weights[at])))
+    };
+    let limit = joint_count.unwrap_or(usize::MAX);
+    let mut kept: Vec<(u32, f32)> = Vec::new();
+    // Whether anything was dropped or merged.
+    let gather = |vertex: usize, kept: &mut Vec<(u32, f32)>| {
+        kept.clear();
+        of_vertex(vertex).fold(false, |changed, (joint, weight)| {
+            let is_in_range = (joint as usize) < limit;
+            match kept.iter_mut().find(|(held, _)| *held == joint) {
+                _ if !is_in_range || weight <= 0.0 => return changed || !is_in_range || weight < 0.0,
+                Some((_, sum)) => *sum += weight,
+                None => return (kept.push((joint, weight)), changed).1,
+            }
+            true
+        })
+    };
+    let error = |kept: &[(u32, f32)]| (kept.iter().map(|(_, weight)| weight).sum::<f32>() - 1.0).abs();
+    if (0..vertex_count).all(|vertex| !gather(vertex, &mut kept) && error(&kept) <= 1.9e-7 * kept.len() as f32) {
+        return None;
+    }
+
+    let set_count = sets.len().max(1);
+    let mut joints = vec![vec![[0u16; 4]; vertex_count]; set_count];
+    let mut weights = vec![vec![[0f32; 4]; vertex_count]; set_count];
+    let (mut has_loose, mut faulty) = (false, 0);
+    for vertex in 0..vertex_count {
+        faulty += usize::from(gather(vertex, &mut kept) || error(&kept) > 0.01);
+        if kept.is_empty() {
+            has_loose = true;
+            kept.push((joint_count.unwrap_or(0) as u32, 1.0));
+        }
+        let sum: f64 = kept.iter().map(|(_, weight)| f64::from(weight.min(f32::MAX))).sum();
+        for (slot, &(joint, weight)) in kept.iter().enumerate() {
+            joints[slot / 4][vertex][slot % 4] = joint as u16;
+            weights[slot / 4][vertex][slot % 4] = (f64::from(weight.min(f32::MAX)) / sum) as f32;
+        }
+    }
+    let pairs = joints.into_iter().zip(weights).flat_map(|(joints, weights)| {
+        [Stream::packed(Blob::from_values(joints), Format::new(Component::U16, 4)), Stream::from_floats(weights)]
+    });
+    Some(Mended { streams: pairs.collect(), has_loose, faulty })
+}
+
+type Known = Memo<(Option<usize>, usize), Option<Mended>>;
+
+/// A mended copy of `mesh` and whether it has loose vertices, unless it is sound.
+fn mend_mesh(
+    mesh: &Mesh,
+    index: usize,
+    joint_count: Option<usize>,
+    known: &mut Known,
+    report: &mut Report,
+) -> Option<(Mesh, bool)> {
+    let mut outcome = None;
+    for (number, primitive) in mesh.primitives.iter().enumerate() {
+        let (streams, count) = (influences(&primitive.vertices), primitive.vertices.len());
+        if streams.is_empty() && joint_count.is_none() {
+            continue;
+        }
+        let mended =
+            known.of((joint_count, count), &streams, || {
+                let mended = mend_weights(&streams, count, joint_count)?;
+                let (code, place) =
+                    ("ACCESSOR_WEIGHTS_NON_NORMALIZED", format!("meshes[{index}].primitives[{number}]"));
+                match mended.faulty {
+                0 => report.note(code, place, "weights were rounded to sum to exactly 1"),
+                faulty => report.warn(code, place, format!(
+                    "the weights of {faulty} vertices now sum to 1, without missing, negative or repeated joints"
+                )),
+            }
+                Some(mended)
+            });
+        let Some(mended) = mended else { continue };
+        let (copy, has_loose) = outcome.get_or_insert_with(|| (mesh.clone(), false));
+        *has_loose |= mended.has_loose;
+        for (set, pair) in (0..=u8::MAX).zip(mended.streams.chunks_exact(2)) {
+            copy.primitives[number].vertices.insert(Attribute::Joints(set), pair[0].clone());
+            copy.primitives[number].vertices.insert(Attribute::Weights(set), pair[1].clone());
+        }
+    }
+    outcome
+}
+
+fn add_child(data: &mut SceneData, parent: Id<Node>) -> Id<Node> {
+    let mut child = Node::default();
+    child.parent = Some(parent);
+    data.add(child)
+}
+
+pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
+    let mut known = Known::default();
+    let mut users = vec![Vec::new(); data.meshes.len()];
+    for (id, node) in data.all::<Node>() {
+        if let Some((mesh, skin)) = node.mesh.zip(node.skin) {
+            users[mesh.index()].push((data[skin].joints.len(), id));
+        }
+    }
+    for (index, mut users) in users.into_iter().enumerate() {
+        users.sort_unstable();
+        let mut in_place = None;
+        if users.is_empty() {
+            in_place = mend_mesh(&data.meshes[index], index, None, &mut known, report).map(|(mesh, _)| mesh);
+        }
+        // What is out of range depends on the skin, so skins of each size may need a mesh of their own.
+        for (number, group) in users.chunk_by(|a, b| a.0 == b.0).enumerate() {
+            let mended = mend_mesh(&data.meshes[index], index, Some(group[0].0), &mut known, report);
+            let has_loose = mended.as_ref().is_some_and(|(_, has_loose)| *has_loose);
+            let own_mesh = match mended.map(|(mesh, _)| mesh) {
+                mesh if number == 0 => (in_place = mesh, None).1,
+                mesh => {
+                    mesh.or_else(|| in_place.is_some().then(|| data.meshes[index].clone())).map(|mesh| data.add(mesh))
+                }
+            };
+            for &(_, node) in group {
+                data[node].mesh = own_mesh.or(data[node].mesh);
+                if has_loose {
+                    bind_loose_vertices(data, node);
+                }
+            }
+        }
+        in_place.into_iter().for_each(|mesh| data.meshes[index] = mesh);
+    }
+
+    let mut affine = Memo::default();
+    for index in 0..data.skins.len() {
+        let mut seen = FxHashSet::default();
+        for slot in 0..data.skins[index].joints.len() {
+            let joint = data.skins[index].joints[slot];
+            if !seen.insert(joint) {
+                data.skins[index].joints[slot] = add_child(data, joint);
+                report.note(
+                    "DUPLICATE_ELEMENTS",
+                    format!("skins[{index}]"),
+                    "a joint that was listed twice got a twin",
+                );
+            }
+        }
+        if let Some(binds) = &data.skins[index].inverse_binds
+            && let Some(mended) = affine.of((), &[binds], || with_affine_rows(binds))
+        {
+            data.skins[index].inverse_binds = Some(mended);
+            report.note(
+                "ACCESSOR_INVALID_IBM",
+                format!("skins[{index}]"),
+                "the last row of each matrix is now 0, 0, 0, 1",
+            );
+        }
+    }
+    if !data.skins.is_empty() {
+        drop_false_skeletons(data, report);
+        give_common_roots(data, report);
+    }
+}
+
+fn with_affine_rows(binds: &Stream) -> Option<Stream> {
+    let mut matrices = binds.floats::<16>().into_owned();
+    let wrong = matrices.iter_mut().filter(|m| [m[3], m[7], m[11], m[15]] != [0.0, 0.0, 0.0, 1.0]);
+    (wrong.map(|m| [m[3], m[7], m[11], m[15]] = [0.0, 0.0, 0.0, 1.0]).count() > 0)
+        .then(|| Stream::from_floats(matrices))
+}
+
+/// Gives `node` a skin with one more joint, which stays with the node as unweighted vertices do.
+fn bind_loose_vertices(data: &mut SceneData, node: Id<Node>) {
+    let Some(mut skin) = data[node].skin.map(|skin| data[skin].clone()) else { return };
+    skin.joints.push(add_child(data, node));
+    if let Some(binds) = &mut skin.inverse_binds {
+        *binds = Stream::from_floats(binds.floats().iter().copied().chain([Mat4::IDENTITY.to_cols_array()]).collect());
+    }
+    data[node].skin = Some(data.add::<Skin>(skin));
+}
+
+/// A skin's `skeleton` must be above all of its joints. Parents still come first here.
+fn drop_false_skeletons(data: &mut SceneData, report: &mut Report) {
+    let mut sizes = vec![1; data.nodes.len()];
+    for (index, node) in data.nodes.iter().enumerate().rev() {
+        node.parent.into_iter().for_each(|parent| sizes[parent.index()] += sizes[index]);
+    }
+    // In a depth-first numbering, a subtree is a range.
+    let (mut starts, mut next_child, mut next_root) = (Vec::new(), Vec::new(), 0usize);
+    for (node, size) in data.nodes.iter().zip(&sizes) {
+        let next = node.parent.map_or(&mut next_root, |parent| &mut next_child[parent.index()]);
+        let start = std::mem::replace(next, *next + size);
+        starts.push(start);
+        next_child.push(start + 1);
+    }
+    for (index, skin) in data.skins.iter_mut().enumerate() {
+        let Some(top) = skin.skeleton.map(Id::index) else { continue };
+        if !skin.joints.iter().all(|joint| (starts[top]..starts[top] + sizes[top]).contains(&starts[joint.index()])) {
+            skin.skeleton = None;
+            report.note(
+                "SKIN_SKELETON_INVALID",
+                format!("skins[{index}]"),
+                "left out a skeleton that is not above every joint",
+            );
+        }
+    }
+}
+
+/// Puts the separate trees that a skin's joints are in below one new node, and that in each scene that shows it.
+fn give_common_roots(data: &mut SceneData, report: &mut Report) {
+    // A union-find forest that starts as the node tree itself.
+    let mut leaders: Vec<usize> =
+        (data.nodes.iter().enumerate()).map(|(index, node)| node.parent.map_or(index, Id::index)).collect();
+    fn find(leaders: &mut [usize], mut node: usize) -> usize {
+        while leaders[node] != node {
+            leaders[node] = leaders[leaders[node]];
+            node = leaders[node];
+        }
+        node
+    }
+    let mut wrappers = FxHashMap::default();
+    let mut joined = Vec::new();
+    for (index, skin) in data.skins.iter().enumerate() {
+        for pair in skin.joints.windows(2) {
+            let [a, b] = [pair[0], pair[1]].map(|joint| find(&mut leaders, joint.index()));
+            if a != b {
+                leaders[b] = a;
+                joined.extend([a, b]);
+                report.note(
+                    "SKIN_NO_COMMON_ROOT",
+                    format!("skins[{index}]"),
+                    "joints in separate trees were given one root",
+                );
+            }
+        }
+    }
+    for root in joined {
+        let wrapper = *wrappers.entry(find(&mut leaders, root)).or_insert_with(|| data.add(Node::default()));
+        data.nodes[root].parent = Some(wrapper);
+    }
+    let mut top = |node: Id<Node>| {
+        let leader = find(&mut leaders, node.index());
+        wrappers.get(&leader).copied().unwrap_or(Id::new(leader))
+    };
+
+    let mut needs = FxHashMap::<_, Vec<_>>::default();
+    for (id, node) in data.all::<Node>() {
+        if let Some(&joint) = node.skin.and_then(|skin| data[skin].joints.first()) {
+            needs.entry(top(id)).or_default().push(top(joint));
+        }
+    }
+    for (index, set) in data.root_sets.iter_mut().enumerate() {
+        let mut seen = FxHashSet::default();
+        set.roots = set.roots.iter().map(|&root| top(root)).filter(|&root| seen.insert(root)).collect();
+        let mut at = 0;
+        while let Some(root) = set.roots.get(at) {
+            for &joints in needs.get(root).into_iter().flatten().filter(|&&joints| seen.insert(joints)) {
+                set.roots.push(joints);
+                report.warn(
+                    "NODE_SKIN_NO_SCENE",
+                    format!("scenes[{index}]"),
+                    "the joints of a mesh in it were added to it",
+                );
+            }
+            at += 1;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Wavefront OBJ.
+
+mod write;
+
+pub(crate) use write::{Library, write};

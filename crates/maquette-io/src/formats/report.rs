@@ -1,0 +1,18 @@
+//! Collects the findings of a writer.
+
+use maquette_scene::{Finding, Severity};
+
+/// What writing changed or left out.
+#[derive(Default)]
+pub(crate) struct Report(pub Vec<Finding>);
+
+impl Report {
+    pub(crate) fn warn(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
+        Finding::new(Severity::Warning, code, place, message).fold_into(&mut self.0);
+    }
+
+    /// A change that alters nothing that is seen.
+    pub(crate) fn note(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
+        Finding::new(Severity::Info, code, place, message).fold_into(&mut self.0);
+    }
+}

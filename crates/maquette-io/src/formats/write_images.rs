@@ -1,0 +1,197 @@
+//! Gets images ready to be written: as files that the format allows, or as mipmaps for a cooked file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::report::Report;
+use crate::codecs::images::encode::{encode, shrink};
+use crate::codecs::images::{Kind, bc7, decode};
+use crate::image_header;
+use crate::limits::{Budget, LIMIT_EXCEEDED};
+use crate::source::{file_name, stem};
+use crate::writer::Writer;
+
+/// Who is to read the files.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reader {
+    Gltf,
+    /// Takes only PNG and JPEG.
+    Obj,
+}
+
+#[derive(Clone)]
+pub(crate) struct ImageFile {
+    pub bytes: Blob,
+    pub kind: Kind,
+}
+
+/// For each image, whether a material reads it as sRGB, or `None` if none reads it.
+fn srgb_uses(data: &SceneData) -> Vec<Option<bool>> {
+    let mut uses = vec![None; data.images.len()];
+    for (slot, texture) in data.materials.iter().flat_map(|material| material.textures()) {
+        *uses[texture.image.index()].get_or_insert(false) |= slot.info().srgb;
+    }
+    uses
+}
+
+fn rgba_of(image: &Image, writer: &Writer, budget: &Budget) -> Result<Pixels, Error> {
+    match (&image.pixels, &image.encoded) {
+        (Some(pixels), _) if pixels.format == PixelFormat::Rgba8 => Ok(pixels.clone()),
+        (_, Some(encoded)) => decode(encoded, &writer.limits, budget, None),
+        (Some(pixels), _) if pixels.format == PixelFormat::Bc7 => bc7::decompress(pixels),
+        _ => Err(Error::new("its pixels are in a format that only a GPU reads")),
+    }
+}
+
+/// Runs `work` on all cores for each image that has data, once for those that share it. A failure is a warning.
+fn for_each_image<T: Clone + Send>(
+    data: &SceneData,
+    report: &mut Report,
+    work: impl Fn(&Image, Option<bool>) -> Result<Option<T>, Error> + Sync,
+) -> Result<Vec<Option<T>>, Error> {
+    let (uses, mut known, mut jobs) = (srgb_uses(data), FxHashMap::default(), Vec::new());
+    let job_of: Vec<Option<usize>> = (data.images.iter().zip(uses))
+        .map(|(image, srgb)| {
+            let blobs = [image.encoded.as_ref(), image.pixels.as_ref().map(|pixels| &pixels.levels[0])];
+            let key = blobs.map(|blob| blob.map(|blob| (blob.allocation_id(), blob.range_in_whole())));
+            let size = image.pixels.as_ref().map(|pixels| (pixels.width, pixels.height));
+            (key != [None, None]).then(|| {
+                *known.entry((key, size, srgb)).or_insert_with(|| {
+                    jobs.push((image, srgb));
+                    jobs.len() - 1
+                })
+            })
+        })
+        .collect();
+    let run = |&(image, srgb): &(&Image, Option<bool>)| work(image, srgb);
+    let done: Vec<_> = if jobs.len() > 1 { jobs.par_iter().map(run).collect() } else { jobs.iter().map(run).collect() };
+
+    let outcomes = job_of.into_iter().enumerate().map(|(index, job)| match job.map(|job| done[job].clone()) {
+        None => Ok(None),
+        Some(Ok(made)) => Ok(made),
+        Some(Err(error)) if error.code() == Some(LIMIT_EXCEEDED) => Err(error.at(format!("images[{index}]"))),
+        Some(Err(error)) => {
+            let (image, place) = (&data.images[index], format!("images[{index}]"));
+            let name = image.path.as_ref().or(image.name.as_ref()).map_or(String::new(), |name| format!(" \"{name}\""));
+            if !data.findings.iter().any(|told| told.code == "IMAGE_UNDECODABLE" && told.place == place) {
+                let message = format!("left out the image{name}: {error}; materials keep their plain colour");
+                report.0.push(Finding::new(Severity::Warning, "IMAGE_UNDECODABLE", place, message));
+            }
+            Ok(None)
+        }
+    });
+    outcomes.collect()
+}
+
+/// The image's own file, if it has one that is small enough.
+fn usable_file(image: &Image, writer: &Writer) -> Option<ImageFile> {
+    let bytes = image.encoded.clone()?;
+    let header = image_header(&bytes)?;
+    (header.width.max(header.height) <= writer.max_texture_size.unwrap_or(u32::MAX)).then_some(())?;
+    Some(ImageFile { kind: Kind::of(&bytes)?, bytes })
+}
+
+/// A file for each image that can have one. Materials lose the textures of those that cannot.
+pub(crate) fn to_files(
+    data: &mut SceneData,
+    writer: &Writer,
+    reader: Reader,
+    report: &mut Report,
+) -> Result<Vec<Option<ImageFile>>, Error> {
+    let budget = Budget::new(&writer.limits);
+    let files = for_each_image(data, report, |image, srgb| {
+        if reader == Reader::Obj && srgb.is_none() {
+            return Ok(None);
+        }
+        let is_allowed = |file: &ImageFile| match (file.kind, reader) {
+            (Kind::Png | Kind::Jpeg, _) | (Kind::Webp, Reader::Gltf) => true,
+            // Basis data has no Vulkan format.
+            (Kind::Ktx2, Reader::Gltf) => file.bytes.get(12..16) == Some(&[0; 4]),
+            _ => false,
+        };
+        if let Some(file) = usable_file(image, writer).filter(is_allowed) {
+            // These two are young enough to be worth proving, and a file that needs them has no fallback.
+            if file.kind.extension().is_some() && image.pixels.is_none() && srgb.is_some() {
+                rgba_of(image, writer, &budget)?;
+            }
+            return Ok(Some(file));
+        }
+        let pixels = rgba_of(image, writer, &budget)?;
+        let pixels = shrink(&pixels, writer.max_texture_size.unwrap_or(u32::MAX), srgb == Some(true));
+        let bytes = encode(&pixels, image.encoded.as_deref().and_then(Kind::of) == Some(Kind::Jpeg))?;
+        Ok(Kind::of(&bytes).map(|kind| ImageFile { bytes, kind }))
+    })?;
+    for material in &mut data.materials {
+        let lost = material.textures().filter(|(_, texture)| files[texture.image.index()].is_none());
+        lost.map(|(slot, _)| slot).collect::<Vec<Slot>>().into_iter().for_each(|slot| material.set_texture(slot, None));
+    }
+    Ok(files)
+}
+
+/// Gives each image that a material reads its mipmaps, compressed if that was asked for.
+pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -> Result<(), Error> {
+    let (budget, largest) = (Budget::new(&writer.limits), writer.max_texture_size.unwrap_or(u32::MAX));
+    let cooked = for_each_image(data, report, |image, srgb| {
+        let Some(srgb) = srgb else { return Ok(None) };
+        let is_done =
+            |pixels: &&Pixels| pixels.format == PixelFormat::Bc7 && pixels.width.max(pixels.height) <= largest;
+        if let Some(pixels) = image.pixels.as_ref().filter(is_done) {
+            return Ok(Some((pixels.clone(), image.encoded.clone())));
+        }
+        let pixels = shrink(&rgba_of(image, writer, &budget)?, largest, srgb).with_mipmaps(srgb);
+        // GPUs take a compressed texture only in whole blocks.
+        let compress = writer.compress_textures && pixels.width.is_multiple_of(4) && pixels.height.is_multiple_of(4);
+        // The source is kept so that converting back loses nothing. It is never touched otherwise.
+        let source = usable_file(image, writer).filter(|file| file.kind.mime_type().is_some() && !compress);
+        Ok(Some((if compress { bc7::compress(&pixels) } else { pixels }, source.map(|file| file.bytes))))
+    })?;
+    let uses = srgb_uses(data);
+    for ((image, cooked), _) in data.images.iter_mut().zip(cooked).zip(uses).filter(|(_, used)| used.is_some()) {
+        (image.pixels, image.encoded) = cooked.map_or((None, None), |(pixels, source)| (Some(pixels), source));
+    }
+    Ok(())
+}
+
+/// The images that go beside a model, each named after its contents.
+pub(crate) struct Beside {
+    folder: PathBuf,
+    files: BTreeMap<String, Blob>,
+}
+
+impl Beside {
+    pub fn new(model: &Path) -> Self {
+        Self { folder: model.parent().unwrap_or(Path::new("")).into(), files: BTreeMap::new() }
+    }
+
+    /// Gives the file's name. Nothing that the model says can make it more than a plain name in this folder.
+    pub fn add(&mut self, image: &Image, file: &ImageFile) -> String {
+        let given = image.path.as_ref().or(image.name.as_ref()).map_or("", |path| stem(file_name(path)));
+        let checksum = format!("-{:08x}", crc32fast::hash(&file.bytes));
+        let plain = given.trim_end_matches(&checksum).chars().take(48);
+        let plain: String = plain.map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
+        let extension = if file.kind == Kind::Jpeg { "jpg".into() } else { file.kind.name().to_lowercase() };
+        let base = if plain.is_empty() { "image" } else { &plain };
+        let mut name = format!("{base}{checksum}.{extension}");
+        for attempt in 2.. {
+            let on_disk = || {
+                let path = self.folder.join(&name);
+                path.symlink_metadata().is_err()
+                    || path.is_file() && std::fs::read(path).is_ok_and(|held| held == *file.bytes)
+            };
+            if self.files.get(&name).map_or_else(on_disk, |held| **held == *file.bytes) {
+                break;
+            }
+            name = format!("{base}{checksum}-{attempt}.{extension}");
+        }
+        self.files.insert(name.clone(), file.bytes.clone());
+        name
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (PathBuf, &[u8])> {
+        self.files.iter().map(|(name, bytes)| (self.folder.join(name), &**bytes))
+    }
+}

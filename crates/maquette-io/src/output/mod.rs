@@ -1,0 +1,3 @@
+//! Writes files, and decides which may be replaced.
+
+pub(crate) mod whole_file;

@@ -1,0 +1,109 @@
+//! A zip archive that holds a model and its files.
+
+use std::collections::BTreeMap;
+use std::io::{self, Cursor, Read};
+
+use maquette_scene::{Blob, Error};
+use zip::ZipArchive;
+
+use crate::formats::sniff::{self, Container};
+use crate::limits::Budget;
+use crate::source::{file_name, join, list_keys, normalize};
+use crate::{Limits, Loader, Source};
+
+/// The archive as its model sees it. All of it is within reach, and nothing else.
+pub(crate) struct Archive<'a> {
+    zip: ZipArchive<Cursor<Blob>>,
+    entries: BTreeMap<String, usize>,
+    model: String,
+    limits: Limits,
+    budget: &'a Budget,
+}
+
+fn is_model(path: &str) -> bool {
+    let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+    matches!(&*extension, "glb" | "gltf" | "fbx" | "maq")
+}
+
+impl<'a> Archive<'a> {
+    pub fn open(bytes: &Blob, loader: &Loader, budget: &'a Budget) -> Result<Self, Error> {
+        let zip = ZipArchive::new(Cursor::new(bytes.clone()))
+            .map_err(|cause| Error::new(format!("this zip archive is damaged or cut short: {cause}")))?;
+        let mut entries = BTreeMap::new();
+        for (index, raw) in zip.file_names_raw().enumerate() {
+            // Many archivers write UTF-8 without setting the flag for it.
+            let name = str::from_utf8(raw).ok().map(Into::into).or_else(|| zip.name_for_index(index)?.ok());
+            let Some(path) = name.filter(|name| !name.ends_with(['/', '\\'])).map(|name| normalize(&name)) else {
+                continue;
+            };
+            // macOS adds a resource fork of the same name for each file.
+            if !path.starts_with("../") && !path.starts_with("__MACOSX/") && !file_name(&path).starts_with("._") {
+                entries.entry(path).or_insert(index);
+            }
+        }
+        let model = choose_model(&entries, loader.archive_entry.as_deref())?;
+        Ok(Self { zip, entries, model, limits: loader.limits, budget })
+    }
+
+    pub fn model_name(&self) -> &str {
+        file_name(&self.model)
+    }
+
+    pub fn model(&self) -> Result<Blob, Error> {
+        let bytes = self.read(self.model_name(), self.limits.file_bytes).map_err(|error| {
+            error.downcast().unwrap_or_else(|error| Error::new(format!("cannot be unpacked: {error}")))
+        })?;
+        match sniff::container(&bytes)? {
+            Container::Zip => Err(Error::new("is another archive; unpack the outer one first")),
+            _ => Ok(bytes),
+        }
+    }
+
+    /// Says which of the archive's files `error` is about.
+    pub fn name_in(&self, error: Error) -> Error {
+        error.at(format!("({})", self.model))
+    }
+
+    fn resolve(&self, path: &str) -> String {
+        normalize(&join(self.model.rsplit_once('/').map_or("", |(folder, _)| folder), path))
+    }
+}
+
+fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Result<String, Error> {
+    let models: Vec<&str> = entries.keys().map(String::as_str).filter(|path| is_model(path)).collect();
+    let wanted = wanted.map(normalize);
+    if let Some(exact) = wanted.as_ref().filter(|wanted| entries.contains_key(*wanted)) {
+        return Ok(exact.clone());
+    }
+    let fits = |path: &&&str| wanted.as_ref().is_none_or(|wanted| file_name(path) == wanted);
+    let more = if models.len() > 50 { ", ..." } else { "" };
+    let listed = models[..models.len().min(50)].join(", ") + more;
+    let message = match (&models.iter().filter(fits).collect::<Vec<_>>()[..], &wanted) {
+        ([only], _) => return Ok((**only).into()),
+        ([], None) => format!("none of the {} files in this archive is a .glb, .gltf, .fbx or .maq", entries.len()),
+        ([], Some(wanted)) => format!("this archive has no {wanted}; its models are {listed}"),
+        _ => format!("this archive holds {} models; choose one with --entry PATH: {listed}", models.len()),
+    };
+    Err(Error::new(message).with_code("ARCHIVE_MODEL_UNCLEAR"))
+}
+
+impl Source for Archive<'_> {
+    fn read(&self, path: &str, _: u64) -> io::Result<Blob> {
+        let index = *self.entries.get(&self.resolve(path)).ok_or(io::ErrorKind::NotFound)?;
+        let mut zip = self.zip.clone();
+        let file = zip.by_index(index)?;
+        let stated = file.size();
+        let len = self.limits.allow_file(stated).and_then(|()| self.budget.spend(stated)).map_err(io::Error::other)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(len)?;
+        // One byte more, so that the checksum is reached, and an entry that lies about its size is caught.
+        if file.take(stated.saturating_add(1)).read_to_end(&mut bytes)? != len {
+            return Err(io::Error::other(format!("it does not unpack to the {stated} bytes that the archive states")));
+        }
+        Ok(bytes.into())
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        list_keys(&self.entries, &self.resolve(folder))
+    }
+}

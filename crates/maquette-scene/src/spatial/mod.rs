@@ -1,0 +1,5 @@
+//! Spatial queries on a pose.
+
+mod pick;
+
+pub use pick::Hit;

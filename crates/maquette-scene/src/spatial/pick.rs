@@ -1,0 +1,154 @@
+//! Ray picking against posed meshes, on the CPU.
+
+use glam::{DVec3, Vec3};
+
+use crate::animation::Pose;
+use crate::animation::deform::morphed;
+use crate::{Attribute, Bounds, Id, Mesh, Node};
+
+/// The intersection of a ray with a posed triangle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The node whose mesh was hit.
+    pub node: Id<Node>,
+    /// That node's mesh.
+    pub mesh: Id<Mesh>,
+    /// An index into [`Mesh::primitives`].
+    pub primitive: usize,
+    /// An index into the node's [`Instances`](crate::Instances), or zero if the node is not instanced.
+    pub instance: usize,
+    /// An index into [`Primitive::triangles`](crate::Primitive::triangles).
+    pub triangle: usize,
+    /// The barycentric coordinates of the hit point, with which any vertex attribute can be interpolated.
+    pub barycentric: [f32; 3],
+    /// The distance from the ray's origin to the hit point, in metres.
+    pub distance: f32,
+    /// The hit point, in world space.
+    pub position: [f32; 3],
+    /// The unit normal at the hit point, in world space. It is interpolated from the vertex normals, or is the face
+    /// normal if there are none, and is flipped on a back face.
+    pub normal: [f32; 3],
+}
+
+#[derive(Clone, Copy)]
+struct Ray {
+    origin: DVec3,
+    direction: DVec3,
+}
+
+impl Ray {
+    fn new(origin: [f32; 3], direction: [f32; 3]) -> Option<Self> {
+        let (origin, direction) = (Vec3::from(origin).as_dvec3(), Vec3::from(direction).as_dvec3().try_normalize()?);
+        origin.is_finite().then_some(Self { origin, direction })
+    }
+
+    /// The distance at which the ray enters `bounds`, or `None` if it misses. This is the slab test.
+    fn enters(&self, bounds: Bounds) -> Option<f64> {
+        let (min, max) = (Vec3::from(bounds.min).as_dvec3(), Vec3::from(bounds.max).as_dvec3());
+        // Pad the box, because transforming it introduced rounding errors and it may have zero thickness.
+        let slack = min.abs().max(max.abs()).max_element() * 1e-5 + f64::MIN_POSITIVE;
+        let [a, b] = [min - slack, max + slack].map(|corner| (corner - self.origin) / self.direction);
+        let (near, far) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
+        (!bounds.is_empty() && near <= far).then_some(near)
+    }
+
+    /// Intersects the ray with a triangle. Returns the distance, the barycentric coordinates and whether the triangle's
+    /// winding is counter-clockwise as seen along the ray.
+    ///
+    /// The test is watertight: two triangles that share an edge compute the same signed volume for it, with opposite
+    /// signs, so no ray can pass between them.
+    #[inline]
+    fn meets(&self, corners: [[f32; 3]; 3]) -> Option<(f64, DVec3, bool)> {
+        let from_origin = |corner: usize| Vec3::from(corners[corner]).as_dvec3() - self.origin;
+        let (a, b, c, along) = (from_origin(0), from_origin(1), from_origin(2), self.direction);
+        let volumes = DVec3::new(b.cross(c).dot(along), c.cross(a).dot(along), a.cross(b).dot(along));
+        let total = volumes.element_sum();
+        if total == 0.0 || (volumes.min_element() < 0.0 && volumes.max_element() > 0.0) {
+            return None;
+        }
+        let weights = volumes / total;
+        let distance = (a * weights.x + b * weights.y + c * weights.z).dot(self.direction);
+        (distance >= 0.0).then_some((distance, weights, total < 0.0))
+    }
+}
+
+impl Pose {
+    /// Casts a world-space ray and returns the nearest hit on a visible mesh. `direction` need not be normalised.
+    ///
+    /// Back faces of single-sided materials are culled, as they are in rendering. Alpha is ignored, and points and
+    /// lines are never hit.
+    pub fn pick(&self, origin: [f32; 3], direction: [f32; 3]) -> Option<Hit> {
+        let ray = Ray::new(origin, direction)?;
+        let shown = self.scene.all::<Node>().filter(|&(id, _)| self.is_shown(id));
+        let entered = shown.filter_map(|(id, node)| Some((node.mesh?, id, ray.enters(self.node_bounds(id))?)));
+        let mut candidates: Vec<_> = entered.collect();
+        candidates.sort_by(|a, b| a.2.total_cmp(&b.2));
+
+        let mut nearest: Option<Hit> = None;
+        for (mesh, node, entry) in candidates {
+            if nearest.is_some_and(|hit| f64::from(hit.distance) < entry) {
+                break;
+            }
+            let rigid = self.scene[node].skin.is_none() && self.morph_weights(node).is_empty();
+            for instance in 0..self.instance_count(node) {
+                let world = self.instance_matrix(node, instance).to_cols_array_2d();
+                for (primitive, stored) in self.scene.primitive_bounds(mesh).iter().enumerate() {
+                    if !rigid || ray.enters(stored.transformed(&world)).is_some() {
+                        let hit = self.cast(node, primitive, instance, ray);
+                        nearest = nearest.into_iter().chain(hit).min_by(|a, b| a.distance.total_cmp(&b.distance));
+                    }
+                }
+            }
+        }
+        nearest
+    }
+
+    /// Like [`Pose::pick`], but tests only one instance of one primitive, even if it is hidden. Also returns `None` if
+    /// that primitive or instance does not exist.
+    pub fn pick_primitive(
+        &self,
+        node: Id<Node>,
+        primitive: usize,
+        instance: usize,
+        origin: [f32; 3],
+        direction: [f32; 3],
+    ) -> Option<Hit> {
+        (instance < self.instance_count(node)).then_some(())?;
+        self.cast(node, primitive, instance, Ray::new(origin, direction)?)
+    }
+
+    fn cast(&self, node: Id<Node>, index: usize, instance: usize, ray: Ray) -> Option<Hit> {
+        let mesh = self.scene[node].mesh?;
+        let primitive = self.scene[mesh].primitives.get(index).filter(|primitive| primitive.triangle_count() > 0)?;
+        let (placer, weights) = (self.placer(node, primitive, instance), self.morph_weights(node));
+        let positions = placer.positions(&morphed(primitive, &Attribute::Position, weights)?);
+        let mirrored = self.is_copy_mirrored(node, &placer);
+        let double_sided = primitive.material.is_some_and(|id| self.material(id).double_sided);
+
+        let triangles = primitive.triangles();
+        let corners = |triangle: usize| triangles[triangle].map(|vertex| positions[vertex as usize]);
+        let met = (0..triangles.len()).filter_map(|triangle| Some((triangle, ray.meets(corners(triangle))?)));
+        let facing = met.filter(|(_, (_, _, counter_clockwise))| double_sided || *counter_clockwise != mirrored);
+        let (triangle, (distance, shares, counter_clockwise)) = facing.min_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
+
+        let [a, b, c] = corners(triangle).map(|corner| Vec3::from(corner).as_dvec3());
+        let flat = ((b - a).cross(c - a) * if counter_clockwise { 1.0 } else { -1.0 }).normalize_or(-ray.direction);
+        let blended = morphed(primitive, &Attribute::Normal, weights).and_then(|normals| {
+            let [a, b, c] = triangles[triangle].map(|v| placer.normal(v as usize, normals[v as usize]).as_dvec3());
+            let side = if counter_clockwise == mirrored { -1.0 } else { 1.0 };
+            ((a * shares.x + b * shares.y + c * shares.z) * side).try_normalize()
+        });
+        Some(Hit {
+            node,
+            mesh,
+            primitive: index,
+            instance,
+            triangle,
+            barycentric: shares.as_vec3().into(),
+            distance: distance as f32,
+            position: (ray.origin + ray.direction * distance).as_vec3().into(),
+            normal: blended.unwrap_or(flat).as_vec3().into(),
+        })
+    }
+}
