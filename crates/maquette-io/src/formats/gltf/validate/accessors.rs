@@ -1,4 +1,4 @@
-//! The layout of accessors and views, and what each is used for.
+//! Validates the layout of accessors and buffer views, and tracks what each is used for.
 
 use std::fmt::Display;
 
@@ -9,7 +9,7 @@ use crate::formats::gltf::codes::{COMPONENTS, SHAPES, meaning};
 use crate::formats::gltf::read::accessors::{Accessor, parse_sparse};
 use crate::json::Value;
 
-/// An accessor has one of these, and so has a view.
+/// What an accessor or a buffer view is used for. Each may have only one usage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Usage {
     Vertices,
@@ -20,7 +20,7 @@ pub(super) enum Usage {
     Image,
 }
 
-/// What its use asks of an accessor's values.
+/// The constraints that an accessor's usage puts on its values.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Demands {
     pub unit_vectors: bool,
@@ -33,7 +33,7 @@ pub(super) struct Demands {
 pub(super) struct Entry {
     pub accessor: Accessor,
     pub has_bounds: bool,
-    /// Whether it lies inside its view, so that its values can be read.
+    /// Whether the accessor lies inside its buffer view, so that its values can be read.
     pub is_readable: bool,
     pub usage: Option<Usage>,
     pub demands: Demands,
@@ -41,10 +41,10 @@ pub(super) struct Entry {
 
 pub(super) struct Accessors<'a> {
     views: &'a [Value<'a>],
-    /// `None` for one whose type is not known.
+    /// One entry for each accessor, or `None` if its type or component type is invalid.
     pub entries: Vec<Option<Entry>>,
     view_usages: Vec<Option<Usage>>,
-    /// For each view, the first accessor that reads vertices from it.
+    /// For each buffer view, the first accessor that reads a vertex attribute from it.
     pub first_attribute: Vec<Option<usize>>,
 }
 
@@ -80,7 +80,8 @@ fn check_view(index: usize, view: &Value, buffers: &[Value], out: &mut Findings)
     }
 }
 
-/// Whether `span` bytes of `holder`, an accessor or a part of a sparse one, can be read from its view.
+/// Whether `span` bytes can be read from the buffer view of `holder`, which is an accessor or the `indices` or `values`
+/// object of a sparse accessor.
 fn fits(
     holder: &Value,
     views: &[Value],
@@ -106,7 +107,7 @@ fn fits(
     if end > len && len > 0 {
         out.error("ACCESSOR_TOO_LONG", place, format_args!("needs {end} bytes, but bufferViews[{index}] has {len}"));
     }
-    // Values read from the wrong place would only bury the cause under its effects.
+    // Do not read values at a bad offset, because the follow-on errors would hide the real cause.
     let has_offset = |json: &Value| !json.get("byteOffset").is_some() || json.get("byteOffset").index().is_some();
     end <= len && start % component_size == 0 && has_offset(holder) && has_offset(view)
 }
@@ -188,7 +189,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
         out.error(
             "ACCESSOR_SPARSE_COUNT_OUT_OF_RANGE",
             format_args!("{place}.sparse.count"),
-            format_args!("is {replaced}, of only {count} elements"),
+            format_args!("is {replaced}, but the accessor has only {count} elements"),
         );
     }
     if sparse.is_some() {
@@ -245,7 +246,7 @@ impl<'a> Accessors<'a> {
         self.views[view].get("byteStride").is_some()
     }
 
-    /// Notes what the object at `place` uses a view for.
+    /// Records that the object at `place` uses a buffer view for `usage`, and reports conflicts.
     pub fn use_view(&mut self, view: usize, usage: Usage, place: &dyn Display, out: &mut Findings) {
         let stride_code = match usage {
             Usage::Vertices => None,
@@ -258,10 +259,10 @@ impl<'a> Accessors<'a> {
             out.error(
                 code,
                 place,
-                format_args!("reads bufferViews[{view}], which has a byteStride; only vertices may"),
+                format_args!("reads bufferViews[{view}], which has a byteStride; only vertex data may have one"),
             );
         }
-        // Times and keys may share a view.
+        // Keyframe times and keyframe values may share a buffer view.
         let usage = if usage == Usage::Times { Usage::Keys } else { usage };
         let earlier = *self.view_usages[view].get_or_insert(usage);
         if earlier != usage {
@@ -273,7 +274,7 @@ impl<'a> Accessors<'a> {
         }
     }
 
-    /// Notes what the object at `place` uses an accessor for, and gives it.
+    /// Records that the object at `place` uses an accessor for `usage`, reports conflicts, and returns the accessor.
     pub fn claim(
         &mut self,
         reference: &Value,

@@ -4,7 +4,7 @@ const FIX: &str = "Export it again with a current exporter, or let `maquette che
 const CUT: &str = "The file is damaged or was cut short: fetch or export it again.";
 const EXPORTER: &str = "The program that wrote the file is at fault: export it again with a current one.";
 
-/// The first row whose code starts the finding's is the one that applies.
+/// Pairs of a code prefix and its advice. The first row whose prefix matches a finding's code applies.
 #[rustfmt::skip]
 const ADVICE: &[(&str, &str)] = &[
     ("ACCESSOR_ANIMATION_INPUT_NEGATIVE", "Move the clip so that it starts at frame 0; `--fix` does that."),
@@ -21,7 +21,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("ACCESSOR_SMALL_BYTESTRIDE", EXPORTER),
     ("ACCESSOR_", FIX),
     ("ANIMATION_CHANNEL_TARGET_NODE_MATRIX", "Players may ignore the channel. Store the node as translation, rotation and scale; `--fix` does that."),
-    ("ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS", "Nothing will move. Export the mesh with its shape keys, or aim the channel at the mesh that has them."),
+    ("ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS", "Nothing will move. Export the mesh with its shape keys, or target the node whose mesh has them."),
     ("ANIMATION_DUPLICATE_TARGETS", "Only one of them can play. Merge the actions, or let `--fix` keep the first."),
     ("ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_COUNT", "The channel cannot play. Each key needs one value, or one for each morph target, and a cubic key three times that."),
     ("ANIMATION_SAMPLER_", FIX),
@@ -31,7 +31,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("BUFFER_VIEW_TOO_LONG", EXPORTER),
     ("BUFFER_", FIX),
     ("CAMERA_", "Give the camera a size and planes above zero, with the far plane beyond the near one."),
-    ("COOKED_FILE_", "Convert the model that it was made from again."),
+    ("COOKED_FILE_", "Convert the source model to .maq again."),
     ("DATA_URI_GLB", FIX),
     ("DRACO_COUNT_MISMATCH", FIX),
     ("DRACO_", CUT),
@@ -51,16 +51,16 @@ const ADVICE: &[(&str, &str)] = &[
     ("IMAGE_NON_ENABLED", FIX),
     ("IMAGE_BUFFER_VIEW", FIX),
     ("INVALID_JSON", "Save the file as UTF-8 JSON with no byte order mark, and without NaN or trailing commas."),
-    ("INVALID_URI", "Use a relative path with its special characters escaped, or a sound base64 data URI."),
-    ("IO_ERROR", "Check the path and its letter case. If it is one of the model's own files, a GLB would hold it inside."),
-    ("KHR_MATERIALS_", "Set what the feature depends on, or turn it off."),
+    ("INVALID_URI", "Use a relative path with its special characters escaped, or a valid base64 data URI."),
+    ("IO_ERROR", "Check the path and its letter case. Exporting as GLB embeds the files that the model references."),
+    ("KHR_MATERIALS_", "Set the material property that the extension depends on, or remove the extension."),
     ("LIMIT_EXCEEDED", "If you trust the file, raise the limit with `--limit`."),
     ("MESH_PRIMITIVE_TOO_FEW_TEXCOORDS", "Unwrap the mesh, or point the texture at a UV map that it has."),
     ("MESH_PRIMITIVE_NO_TANGENT_SPACE", "Export with normals and tangents; `--fix` makes them."),
     ("MESH_PRIMITIVE_NO_POSITION", "Delete the empty part before exporting."),
     ("MESH_PRIMITIVE_INCOMPATIBLE_MODE", "The vertices that are left over are not drawn. Triangulate before exporting."),
     ("MESH_PRIMITIVE", FIX),
-    ("NODE_LOOP", "A node cannot be below itself: remove one of the links."),
+    ("NODE_LOOP", "A node cannot be its own descendant: remove one of the parent-child links."),
     ("NODE_PARENT_OVERRIDE", "A node has one parent. To show a mesh twice, give it two nodes."),
     ("NODE_MATRIX_NON_TRS", "Apply the object's scale before exporting; `--fix` splits the node in two."),
     ("NODE_SKIN_WITH_NON_SKINNED_MESH", "The bones cannot move it. Paint weights on the mesh, or remove its armature."),
@@ -77,7 +77,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("VALUE_NOT_IN_RANGE", "Bring the value within its range; `--fix` takes the nearest that is allowed."),
 ];
 
-/// The starts of the other codes of the specification.
+/// The prefixes of the specification's remaining codes, which all get the general advice in `FIX`.
 #[rustfmt::skip]
 const MENDABLE: &[&str] = &[
     "ARRAY_", "ASSET_MIN_", "DUPLICATE_ELEMENTS", "EMPTY_ENTITY", "INVALID_", "KHR_", "MATERIAL_ALPHA_CUTOFF_", "MESH_INVALID_",
@@ -86,9 +86,9 @@ const MENDABLE: &[&str] = &[
     "UNEXPECTED_EXTENSION_", "UNSATISFIED_", "UNUSED_EXTENSION_", "URI_BACKSLASH", "VALUE_",
 ];
 
-/// A sentence on what to do about a [`Finding`](maquette_scene::Finding) with this code.
+/// Returns advice on how to fix a [`Finding`](maquette_scene::Finding) with this code.
 ///
-/// `None` for those whose message says it already, as every diagnosis does.
+/// Returns `None` if the finding's message already includes the advice, as the message of every diagnosis does.
 pub fn advice(code: &str) -> Option<&'static str> {
     let own = ADVICE.iter().find(|(start, _)| code.starts_with(start)).map(|(_, advice)| *advice);
     own.or_else(|| MENDABLE.iter().any(|start| code.starts_with(start)).then_some(FIX))

@@ -1,4 +1,4 @@
-//! Animations, short of their values.
+//! Validates the structure of animations. Keyframe times and values are checked in `data`.
 
 use std::fmt::Display;
 
@@ -20,7 +20,7 @@ fn check_sampler(sampler: &Value, accessors: &mut Accessors, place: &dyn Display
     let place = format_args!("{place}.input");
     let Some(times) = accessors.claim(sampler.get("input"), Usage::Times, &place, out) else { return };
     if times.accessor.format != Format::float(1) {
-        let message = format_args!("the times are {}; expected single floats", times.accessor.format);
+        let message = format_args!("the times are {}; expected scalar floats", times.accessor.format);
         out.error("ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT", place, message);
     }
     if !times.has_bounds {
@@ -64,7 +64,7 @@ fn check_pointer(target: &Value, place: &dyn Display, out: &mut Findings) {
     }
 }
 
-/// `per_key` is how many elements a key's value has, where that is known.
+/// Checks a sampler's output accessor. `per_key` is the number of elements in one keyframe's value, if it is known.
 fn check_output(
     sampler: &Value,
     path: &str,
@@ -81,7 +81,7 @@ fn check_output(
     let is_fraction = format.component == Component::F32 || format.normalized && format.component.size() < 4;
     let (is_allowed, wanted) = match path {
         "rotation" => (format.width == 4 && is_fraction, "quaternions"),
-        "weights" => (format.width == 1 && is_fraction, "single fractions"),
+        "weights" => (format.width == 1 && is_fraction, "scalar floats or normalized integers"),
         _ => (format == Format::float(3), "three floats"),
     };
     if !is_allowed || values.accessor.columns > 1 {
@@ -122,7 +122,7 @@ pub(super) fn check(tables: &Tables, meshes: &[MeshFacts], accessors: &mut Acces
                 out.error(
                     "ANIMATION_DUPLICATE_TARGETS",
                     format_args!("{place}.target"),
-                    format_args!("channel {earlier} drives the same {path}"),
+                    format_args!("channel {earlier} already animates this node's {path}"),
                 );
             }
             let per_key = match (path, node) {

@@ -1,11 +1,11 @@
-//! The GLB container's rules.
+//! Validates the GLB container: its header and its chunks.
 
 use maquette_scene::Blob;
 
 use super::Findings;
 use crate::formats::gltf::container::{BINARY_CHUNK, JSON_CHUNK};
 
-/// The JSON and the binary chunk, unless the container is too broken to hold any JSON.
+/// Returns the JSON chunk and the binary chunk, or `None` if the container is too damaged to yield any JSON.
 pub(super) fn split(file: &Blob, out: &mut Findings) -> Option<(Blob, Option<Blob>)> {
     let word = |at: usize| file.get(at..)?.first_chunk().map(|bytes| u32::from_le_bytes(*bytes));
     let (Some(version), Some(stated)) = (word(4), word(8).map(|len| len as usize)) else {
@@ -46,11 +46,11 @@ pub(super) fn split(file: &Blob, out: &mut Findings) -> Option<(Blob, Option<Blo
         };
         let known = [JSON_CHUNK, BINARY_CHUNK].iter().position(|known| *known == kind);
         let is_repeat = known.is_some_and(|known| chunks[known].is_some());
-        fault(len % 4 != 0, "GLB_CHUNK_LENGTH_UNALIGNED", "is not a multiple of 4 long");
+        fault(len % 4 != 0, "GLB_CHUNK_LENGTH_UNALIGNED", "has a length that is not a multiple of 4");
         fault(end > stated, "GLB_CHUNK_TOO_BIG", "ends after the file's stated length");
-        fault(number == 0 && kind != JSON_CHUNK, "GLB_UNEXPECTED_FIRST_CHUNK", "comes first, where the JSON must");
-        fault(number > 1 && kind == BINARY_CHUNK && !is_repeat, "GLB_UNEXPECTED_BIN_CHUNK", "must be the second");
-        fault(is_repeat, "GLB_DUPLICATE_CHUNK", "is the second of its kind");
+        fault(number == 0 && kind != JSON_CHUNK, "GLB_UNEXPECTED_FIRST_CHUNK", "is first, but the JSON chunk must be");
+        fault(number > 1 && kind == BINARY_CHUNK && !is_repeat, "GLB_UNEXPECTED_BIN_CHUNK", "must be the second chunk");
+        fault(is_repeat, "GLB_DUPLICATE_CHUNK", "duplicates an earlier chunk's type");
         fault(len == 0 && kind == JSON_CHUNK, "GLB_EMPTY_CHUNK", "must not be empty");
         fault(end > file.len(), "GLB_UNEXPECTED_END_OF_CHUNK_DATA", "is cut short");
         match known {

@@ -1,4 +1,4 @@
-//! The values in accessors, also inside Draco and meshopt data.
+//! Validates the values in accessors, including those in Draco and meshopt compressed data.
 
 use std::fmt::Display;
 
@@ -15,9 +15,9 @@ use crate::formats::gltf::read::accessors::with_replacements;
 use crate::json::Value;
 use crate::limits::Budget;
 
-/// How far from 1 a vector's length may be: enough for one that was stored in bytes.
+/// The tolerance on a unit vector's length, which allows for quantisation to 8 bits.
 const VECTOR_MARGIN: f32 = 0.00674;
-/// Lengths, sums and bounds may be off by this share after a codec's quantising.
+/// The relative tolerance on lengths, sums and bounds in data that a lossy codec has quantised.
 const LOSSY_MARGIN: f32 = 0.03;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ struct Values {
     is_lossy: bool,
 }
 
-/// The first place where a rule is broken, and how often it is.
+/// Counts the violations of one rule, and keeps the element index and the value of the first.
 #[derive(Default)]
 struct Tally {
     count: usize,
@@ -104,7 +104,7 @@ fn read(
     Ok(with_replacements(&values.stream, &indices, &replacements).ok().map(|stream| Values { stream, ..values }))
 }
 
-/// The least and the greatest stored number in each lane, leaving out and counting those that are not finite.
+/// Returns the minimum and maximum stored value of each component. Counts non-finite values in `not_finite`.
 fn ranges(stream: &Stream, not_finite: &mut Tally) -> Vec<[f64; 2]> {
     fn of_width<const N: usize>(stream: &Stream, not_finite: &mut Tally) -> Vec<[f64; 2]> {
         let (mut min, mut max, mut element) = ([f32::INFINITY; N], [f32::NEG_INFINITY; N], 0);
@@ -122,7 +122,7 @@ fn ranges(stream: &Stream, not_finite: &mut Tally) -> Vec<[f64; 2]> {
     let Ok(stream) = Stream::new(stream.bytes(), 0, stream.stride(), stream.len(), stored) else { return Vec::new() };
     let width = usize::from(stored.width);
     match (stored.component, width) {
-        // These may be too large for floats, and are the bulk of most files.
+        // Scan these as integers: 32-bit values may not be exact as floats, and indices are the bulk of most files.
         (Component::U32, _) | (Component::U16 | Component::U8, 1) => {
             let numbers = stream.integers();
             let widen = |[min, max]: [u32; 2], &number: &u32| [min.min(number), max.max(number)];
@@ -157,7 +157,11 @@ fn check_bounds(json: &Value, values: &Values, ranges: &[[f64; 2]], place: &dyn 
                 if values.stream.format().component == Component::F32 { f64::from(stated as f32) } else { stated };
             let (found, place) = (range[side], format_args!("{place}.{key}[{lane}]"));
             if (found - stated).abs() > margin {
-                out.error(mismatch, place, format_args!("is {}, but the data's is {}", stated as f32, found as f32));
+                out.error(
+                    mismatch,
+                    place,
+                    format_args!("is {}, but the actual {key} is {}", stated as f32, found as f32),
+                );
                 if (found < stated) == (side == 0) {
                     out.error(
                         outside,
@@ -170,7 +174,8 @@ fn check_bounds(json: &Value, values: &Values, ranges: &[[f64; 2]], place: &dyn 
     }
 }
 
-/// The length that stands for 1. Asked for 9 to 15 bits, gltfpack leaves the high bits of its shorts unused.
+/// Returns the length that represents a unit vector. With 9 to 15 bits of precision, gltfpack leaves the high bits of
+/// its 16-bit components unused, so all of its vectors are too short by the same power of two.
 fn unit_of(values: &Values, place: &dyn Display, out: &mut Findings) -> f32 {
     let is_packed_short =
         values.is_lossy && values.stream.format().component == Component::I16 && !values.stream.is_empty();
@@ -181,7 +186,7 @@ fn unit_of(values: &Values, place: &dyn Display, out: &mut Findings) -> f32 {
     }
     let unit = 0.5f32.powf(unused_bits);
     let message =
-        format_args!("its vectors have length {unit}, which shaders make up for; converting it rescales them");
+        format_args!("its vectors have length {unit}, which shaders normalise; converting the file rescales them");
     out.warning("VECTORS_EVENLY_SHORT", place, message);
     unit
 }
@@ -195,7 +200,7 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
         count(&mut tally);
         tally.tell(code, what, expected, place, out);
     };
-    /// Counts the elements for which `fault` gives a value.
+    /// Counts the elements that `fault` rejects. It returns whether an element is invalid, and the value to report.
     fn scan<const N: usize>(stream: &Stream, tally: &mut Tally, fault: impl Fn(usize, [f32; N]) -> (bool, f32)) {
         let mut element = 0;
         stream.for_each(|numbers| {
@@ -260,12 +265,12 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
     }
 }
 
-/// Checks all that concerns one accessor alone, and gives its greatest number.
+/// Runs the checks that involve only this accessor, and returns the maximum of its first component.
 fn check_values(index: usize, entry: &Entry, values: &Values, tables: &Tables, out: &mut Findings) -> f64 {
     let (place, mut not_finite) = (format_args!("accessors[{index}]"), Tally::default());
     let ranges = ranges(&values.stream, &mut not_finite);
     not_finite.tell("ACCESSOR_INVALID_FLOAT", "holds", "a finite number", &place, out);
-    // Draco renumbers vertices, so the bounds of its indices tell nothing.
+    // Draco reorders vertices, so the declared min and max of its indices are meaningless.
     if not_finite.count == 0 && !(values.is_lossy && entry.usage == Some(Usage::Indices)) {
         check_bounds(&tables.accessors[index], values, &ranges, &place, out);
     }
@@ -308,7 +313,7 @@ fn check_influences(sets: &[[&Values; 2]], joint_count: Option<usize>, place: &d
     off_one.tell("ACCESSOR_WEIGHTS_NON_NORMALIZED", "has weights that sum to", "1", place, out);
 }
 
-/// Gives the accessors of each Draco primitive what it decodes to.
+/// Decodes each Draco primitive, and stores the results in `all` as the values of its accessors.
 #[cfg(feature = "draco")]
 fn unpack_draco(
     tables: &Tables,
@@ -395,7 +400,7 @@ pub(super) fn check(
             (Findings::default(), accessors.entries[index].as_ref().zip(all[index].as_ref())?);
         Some((check_values(index, entry, values, tables, &mut found), found))
     };
-    // Starting threads costs more than a small file takes.
+    // For a small file, starting threads takes longer than the checks do.
     let is_large = all.iter().flatten().map(|values| values.stream.len()).sum::<usize>() > 1 << 17;
     let done: Vec<_> =
         if is_large { (0..all.len()).into_par_iter().map(run).collect() } else { (0..all.len()).map(run).collect() };
@@ -425,14 +430,14 @@ pub(super) fn check(
                     out.error(
                         "ACCESSOR_INDEX_OOB",
                         place,
-                        format_args!("one names vertex {greatest}, but there are {count}"),
+                        format_args!("an index refers to vertex {greatest}, but the vertex count is {count}"),
                     );
                 }
                 if *greatest == f64::from(u32::MAX >> (32 - 8 * size)) {
                     out.error(
                         "ACCESSOR_INDEX_PRIMITIVE_RESTART",
                         place,
-                        format_args!("one is {greatest}, which GPUs take as a restart"),
+                        format_args!("an index is {greatest}, which is the primitive restart value"),
                     );
                 }
             }

@@ -1,4 +1,4 @@
-//! Meshes and their primitives, short of their values.
+//! Validates the structure of meshes and primitives. The values in their accessors are checked in `data`.
 
 use std::fmt::Display;
 
@@ -11,16 +11,16 @@ use crate::formats::gltf::codes::{QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS};
 use crate::formats::gltf::repair::needs_quantization;
 use crate::json::Value;
 
-/// What nodes and animations must know of a mesh.
+/// The properties of a mesh that the node and animation checks need.
 #[derive(Clone, Copy, Default)]
 pub(super) struct MeshFacts {
     pub targets: usize,
     pub has_part_without_joints: bool,
 }
 
-/// What a material asks of the primitives that it is on.
+/// The vertex attributes that a material requires of the primitives that use it.
 struct MaterialNeeds {
-    /// The highest set of texture coordinates, and a texture that reads it.
+    /// The highest texture coordinate set that the material uses, and a texture that uses it.
     uv_set: Option<(usize, &'static str)>,
     own_tangents: bool,
 }
@@ -37,7 +37,7 @@ fn needs_of(material: &Value) -> MaterialNeeds {
     MaterialNeeds { uv_set: sets.max(), own_tangents }
 }
 
-/// `None` for a name that glTF does not allow.
+/// Parses an attribute name. Returns `None` if glTF does not allow the name.
 fn attribute_named(name: &str, is_delta: bool) -> Option<Attribute> {
     match Attribute::from_name(name) {
         Attribute::Custom(_) if !name.starts_with('_') => None,
@@ -81,7 +81,7 @@ pub(super) fn check<'a>(tables: &Tables<'a>, accessors: &mut Accessors<'a>, out:
             let (place, own) =
                 (format_args!("meshes[{index}].primitives[{number}]"), primitive.get("targets").items().len());
             if own != targets {
-                let message = format_args!("has {own} morph targets, and the mesh's first primitive {targets}");
+                let message = format_args!("has {own} morph targets, but the mesh's first primitive has {targets}");
                 checker.out.error("MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT", place, message);
             }
             facts.has_part_without_joints |= !primitive.at_path("attributes/JOINTS_0").is_some();
@@ -98,14 +98,14 @@ pub(super) fn check<'a>(tables: &Tables<'a>, accessors: &mut Accessors<'a>, out:
 }
 
 impl Checker<'_, '_> {
-    /// Checks one attribute, and gives its number of elements.
+    /// Checks one attribute, and returns its element count.
     fn attribute(&mut self, name: &str, reference: &Value, is_delta: bool, place: &dyn Display) -> Option<u32> {
         let attribute = attribute_named(name, is_delta);
         if attribute.is_none() {
             self.out.error(
                 "MESH_PRIMITIVE_INVALID_ATTRIBUTE",
                 place,
-                "glTF has no such attribute; an application's own starts with _",
+                "glTF has no such attribute; the name of a custom attribute must start with _",
             );
         }
         let entry = self.accessors.claim(reference, Usage::Vertices, place, self.out)?;
@@ -117,7 +117,7 @@ impl Checker<'_, '_> {
                 self.out.error(
                     "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_UNSIGNED_INT",
                     place,
-                    "is 32-bit integers, which no attribute may be",
+                    "uses 32-bit integers, which attributes must not use",
                 );
             }
             Some(Attribute::Custom(_)) | None => {}
@@ -148,19 +148,20 @@ impl Checker<'_, '_> {
             self.out.error(
                 "MESH_PRIMITIVE_ACCESSOR_UNALIGNED",
                 place,
-                format_args!("its {format} elements do not each start on 4 bytes"),
+                format_args!("its {format} elements are not aligned to 4 bytes"),
             );
         }
         if let Some((view, index)) = tight_view.zip(reference.index())
             && *self.accessors.first_attribute[view].get_or_insert(index) != index
         {
-            let message = format_args!("shares bufferViews[{view}] with another attribute, but that has no byteStride");
+            let message =
+                format_args!("shares bufferViews[{view}] with another attribute, but the view has no byteStride");
             self.out.error("MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE", place, message);
         }
         Some(count)
     }
 
-    /// Gives the number of sets of texture coordinates.
+    /// Checks the numbering of TEXCOORD, COLOR, JOINTS and WEIGHTS sets, and returns the number of TEXCOORD sets.
     fn sets(&mut self, attributes: &Value, place: &dyn Display) -> usize {
         let [mut counts, mut ends] = [[0; 4]; 2];
         for attribute in attributes.members().iter().filter_map(|(name, _)| attribute_named(name, false)) {
@@ -212,7 +213,7 @@ impl Checker<'_, '_> {
                 self.out.error(
                     "MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT",
                     place,
-                    format_args!("has {count} elements, and the first attribute {first}"),
+                    format_args!("has {count} elements, but the first attribute has {first}"),
                 );
             }
         }
@@ -226,7 +227,7 @@ impl Checker<'_, '_> {
             self.out.warning(
                 "MESH_PRIMITIVE_TANGENT_WITHOUT_NORMAL",
                 place,
-                "has tangents but no normals, so they are ignored",
+                "has tangents but no normals, so the tangents are ignored",
             );
         }
 
@@ -238,7 +239,7 @@ impl Checker<'_, '_> {
                 || format.normalized
                 || !matches!(format.component, Component::U8 | Component::U16 | Component::U32)
             {
-                let message = format_args!("are {format}; expected single unsigned integers");
+                let message = format_args!("are {format}; expected scalar unsigned integers");
                 self.out.error("MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT", indices_place, message);
             }
         }
@@ -251,7 +252,7 @@ impl Checker<'_, '_> {
             self.out.warning(
                 "MESH_PRIMITIVE_INCOMPATIBLE_MODE",
                 place,
-                format_args!("{count} vertices do not make whole shapes of mode {mode}"),
+                format_args!("{count} vertices do not form complete lines or triangles in mode {mode}"),
             );
         }
 
@@ -294,7 +295,7 @@ impl Checker<'_, '_> {
                         "the primitive has no such attribute",
                     ),
                     (Some(count), Some(Some(base))) if count != *base => {
-                        let message = format_args!("has {count} elements, and the attribute that it adds to {base}");
+                        let message = format_args!("has {count} elements, but the base attribute has {base}");
                         self.out.error("MESH_PRIMITIVE_MORPH_TARGET_INVALID_ATTRIBUTE_COUNT", place, message);
                     }
                     _ => {}

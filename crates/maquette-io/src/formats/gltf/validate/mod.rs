@@ -1,7 +1,8 @@
-//! Says what is wrong with a model: glTF's rules under the Khronos validator's codes, and then a diagnosis.
+//! Validates a model: first against the glTF specification, with the Khronos validator's issue codes, and then with
+//! maquette's own diagnosis of the loaded scene.
 //!
-//! Loading forgives what it can and stops at the first thing that it cannot. This goes on through a broken file, so
-//! it works on the JSON as a tree, but shares the reader's tables, accessors and decoders.
+//! The loader repairs what it can and stops at the first error that it cannot repair. Validation must continue through
+//! a broken file, so it works on a generic JSON tree. It shares the loader's tables, accessors and decoders.
 
 mod accessors;
 mod advice;
@@ -31,14 +32,14 @@ use crate::limits::{Budget, LIMIT_EXCEEDED};
 use crate::source::{Access, Folder};
 use crate::{Loader, Source, image_header};
 
-/// How many findings of one code are told apart before the rest are only counted.
+/// The number of findings with the same code that are listed individually. Further ones are only counted.
 const MOST_OF_A_KIND: usize = 3;
 
-/// Findings, with repeats folded. Words are put together only for those that are kept.
+/// Collects findings and merges repeats. Messages are formatted only for the findings that are kept.
 #[derive(Default)]
 struct Findings {
     list: Vec<Finding>,
-    /// For each code, how many are kept and where the last is.
+    /// For each code, the number of findings kept and the index of the last one in `list`.
     kinds: FxHashMap<&'static str, (usize, usize)>,
 }
 
@@ -74,7 +75,7 @@ impl Findings {
     }
 }
 
-/// A value from a file may be of any length.
+/// Truncates text to 300 characters, because a value quoted from a file can be arbitrarily long.
 fn brief(text: &dyn Display) -> String {
     let mut text = text.to_string();
     if let Some((end, _)) = text.char_indices().nth(300) {
@@ -89,7 +90,7 @@ fn from_error(error: &Error, severity: Severity) -> Finding {
     finding
 }
 
-/// A glTF file's lists, each looked up once.
+/// A glTF file's top-level arrays, each looked up once.
 struct Tables<'a> {
     root: &'a Value<'a>,
     declared: FxHashSet<&'a str>,
@@ -100,7 +101,7 @@ struct Tables<'a> {
     skins: &'a [Value<'a>],
 }
 
-/// The item that `reference` names, with its index.
+/// The item that the JSON index `reference` refers to, together with that index.
 fn named<'a, T>(items: &'a [T], reference: &Value) -> Option<(usize, &'a T)> {
     let index = reference.index()?;
     Some((index, items.get(index)?))
@@ -150,7 +151,7 @@ fn validate_gltf(file: &Blob, is_glb: bool, context: &Context, out: &mut Finding
     Ok(())
 }
 
-/// `("nodes", 3)` for `nodes[3].scale`.
+/// The top-level array and index of a JSON path: `("nodes", 3)` for `nodes[3].scale`.
 fn object_at(place: &str) -> Option<(&'static str, usize)> {
     let (table, rest) = place.split_once('[')?;
     let known = [
@@ -184,7 +185,8 @@ fn name_in<'a>(scene: &'a Scene, place: &str) -> Option<&'a String> {
     }
 }
 
-/// Decodes only the images whose headers do not tell enough: the young formats, and those whose alpha matters.
+/// Appends the loader's findings and the scene's diagnosis. An image is decoded only if its header is not enough: it is
+/// neither PNG nor JPEG, it looks damaged or too large, or a blended material uses its alpha.
 fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Result<(), Error> {
     let blended = scene.materials.iter().filter(|material| material.alpha_mode == AlphaMode::Blend);
     let blended: FxHashSet<_> =
@@ -193,7 +195,7 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
         let Some(encoded) = image.encoded.as_deref().filter(|_| image.pixels.is_none()) else { return false };
         let pixels = image_header(encoded).map_or(0, |header| u64::from(header.width) * u64::from(header.height));
         match Kind::of(encoded) {
-            // Decoding refuses it, as loading would.
+            // The decoder reports an image that exceeds the pixel limit, as it would during loading.
             _ if pixels > context.limits.image_pixels => true,
             Some(Kind::Png) => {
                 blended.contains(id) || !encoded.ends_with(b"IEND\xAE\x42\x60\x82") || image_header(encoded).is_none()
@@ -211,7 +213,8 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
         data.build()?
     };
 
-    // What loading repaired is an error only where the specification's rules above have said so.
+    // Only the specification checks report errors. The loader's repairs are at most warnings, and are omitted if those
+    // checks have already reported the same problem.
     let told: FxHashSet<_> = findings.iter().map(|finding| finding.code.clone()).collect();
     let is_told = |finding: &Finding| {
         let same_image =
@@ -234,23 +237,24 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
 }
 
 impl Loader {
-    /// Everything that is wrong with the model at `path`, errors first. A file that cannot be read is one finding.
+    /// Validates the model at `path` and returns all findings, errors first. An unreadable file gives one finding.
     ///
-    /// An error is a breach of the glTF specification, under the Khronos validator's code, or a file that cannot be
-    /// read. What only looks wrong is a warning or a note. [`advice`] says what to do about each code.
+    /// An error is either a violation of the glTF specification, reported with the Khronos validator's code, or a file
+    /// that cannot be read. Content that is valid but looks wrong gives a warning or a note. [`advice`] says what to do
+    /// about each code.
     pub fn check(&self, path: impl AsRef<Path>) -> Vec<Finding> {
         self.check_file(path.as_ref(), Access::Read)
     }
 
-    /// As [`Loader::check`], but maps files into memory.
+    /// Like [`Loader::check`], but memory-maps the files.
     ///
     /// # Safety
-    /// The model and the files it names must not be changed or cut short during the call.
+    /// The model and the files that it references must not be modified or truncated during the call.
     pub unsafe fn check_mapped(&self, path: impl AsRef<Path>) -> Vec<Finding> {
         self.check_file(path.as_ref(), Access::Map)
     }
 
-    /// As [`Loader::check`], for the model in `bytes` and the files that it names in `source`.
+    /// Like [`Loader::check`], for a model in `bytes`. The files that it references are read from `source`.
     pub fn check_from(&self, bytes: impl Into<Blob>, source: &dyn Source) -> Vec<Finding> {
         self.check_named(&bytes.into(), source, "")
     }
@@ -282,7 +286,7 @@ impl Loader {
         self.limits.allow_file(bytes.len() as u64)?;
         let budget = Budget::new(&self.limits);
         let container = sniff::container(bytes).map_err(|error| {
-            // The validator goes by the name, and these are its words for a file that is not what that says.
+            // The Khronos validator picks the format by file extension. Use its codes when the contents do not match.
             match name.rsplit('.').next().map(str::to_ascii_lowercase).as_deref() {
                 Some("glb") if bytes.len() < 12 => error.with_code("GLB_UNEXPECTED_END_OF_HEADER"),
                 Some("glb") => error.with_code("GLB_INVALID_MAGIC"),
@@ -313,7 +317,7 @@ impl Loader {
         match loading.and_then(|parsed| parsed.finish_named(source, name, &Budget::new(&self.limits))) {
             Ok(scene) => diagnose(scene, &context, findings),
             Err(_) if findings.iter().any(|finding| finding.severity == Severity::Error) => Ok(()),
-            // glTF lets a valid file hold what a reader does not know, or buffers that only an extension fills.
+            // A valid glTF file may use features that a reader lacks, or have buffers that only an extension fills.
             Err(error)
                 if is_gltf && !matches!(error.code(), Some(LIMIT_EXCEEDED | "IO_ERROR" | "DRACO_DATA_INVALID")) =>
             {

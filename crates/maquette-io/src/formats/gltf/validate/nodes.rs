@@ -1,4 +1,4 @@
-//! Nodes, scenes and skins.
+//! Validates nodes, scenes and skins.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -13,14 +13,14 @@ use super::{Findings, Tables, named};
 use crate::formats::gltf::codes::INSTANCING;
 use crate::json::Value;
 
-/// How far from 1 a quaternion's length may be: enough for one that was stored in bytes.
+/// The tolerance on a unit quaternion's length, which allows for quantisation to 8 bits.
 pub(super) const ROTATION_MARGIN: f32 = 0.00769;
 
-/// Where a node is in its tree.
+/// A node's position in the node hierarchy.
 #[derive(Clone)]
 struct Seat {
     root: usize,
-    /// The places of the node and of all below it, in a depth-first order.
+    /// The range of depth-first indices that covers the node and its descendants.
     subtree: Range<usize>,
 }
 
@@ -28,7 +28,7 @@ fn indices(list: &Value, len: usize) -> impl Iterator<Item = usize> {
     list.items().iter().filter_map(Value::index).filter(move |index| *index < len)
 }
 
-/// Each node's parent, and its seat unless it is in or below a loop.
+/// Returns each node's parent and its position in the hierarchy. A node in or below a cycle has no position.
 fn forest(nodes: &[Value], out: &mut Findings) -> (Vec<Option<usize>>, Vec<Option<Seat>>) {
     let mut parents = vec![None; nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
@@ -56,7 +56,7 @@ fn forest(nodes: &[Value], out: &mut Findings) -> (Vec<Option<usize>>, Vec<Optio
             }
         }
     }
-    // Climbing from a node that no root reaches ends in a loop.
+    // If no root reaches a node, following its parents must lead to a cycle.
     let mut climbed_from = vec![None; nodes.len()];
     for start in (0..nodes.len()).filter(|node| seats[*node].is_none()) {
         let mut node = start;
@@ -95,7 +95,7 @@ fn check_transform(node: &Value, place: &dyn Display, out: &mut Findings) {
     let shear = x.dot(y).abs().max(y.dot(z).abs()).max(z.dot(x).abs());
     let fault = match () {
         () if matrix.row(3).to_array() != [0.0, 0.0, 0.0, 1.0] => "its last row is not 0, 0, 0, 1",
-        () if matrix.determinant() == 0.0 => "it flattens what it moves",
+        () if matrix.determinant() == 0.0 => "its determinant is zero",
         () if shear > 2e-3 => "it shears",
         () => return,
     };
@@ -128,13 +128,13 @@ fn check_instances(attributes: &Value, accessors: &Accessors, place: &dyn Displa
             out.error(
                 "MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT",
                 place,
-                format_args!("has {count} elements, and the first attribute {first}"),
+                format_args!("has {count} elements, but the first attribute has {first}"),
             );
         }
     }
 }
 
-/// Gives the root that its joints share.
+/// Checks a skin, and returns the common root of its joints if they have one.
 fn check_skin(
     skin: &Value,
     seats: &[Option<Seat>],
@@ -184,7 +184,7 @@ fn check_skin(
     Some(*root)
 }
 
-/// Gives, for each mesh, the fewest joints of any skin that deforms it.
+/// Checks all nodes, scenes and skins. Returns, for each mesh, the smallest joint count of the skins that deform it.
 pub(super) fn check(
     tables: &Tables,
     meshes: &[MeshFacts],
@@ -216,8 +216,7 @@ pub(super) fn check(
         let Some((_, &(joints, joint_root))) = named(&skins, node.get("skin")) else { continue };
         joint_counts[mesh] = Some(joints.min(joint_counts[mesh].unwrap_or(joints)));
         if facts.has_part_without_joints {
-            let message =
-                format_args!("has a skin, but a primitive of meshes[{mesh}] has no joints or weights for it to move");
+            let message = format_args!("has a skin, but a primitive of meshes[{mesh}] has no joints or weights");
             out.error("NODE_SKIN_WITH_NON_SKINNED_MESH", place, message);
         }
         if let Some((seat, joint_root)) = seats[index].as_ref().zip(joint_root) {

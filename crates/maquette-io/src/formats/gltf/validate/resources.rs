@@ -1,4 +1,4 @@
-//! URIs, buffers and images.
+//! Validates URIs, buffers and images.
 
 use std::fmt::Display;
 
@@ -14,10 +14,10 @@ use crate::image_header;
 use crate::json::Value;
 use crate::source::is_absolute;
 
-/// A view's bytes, and whether a codec that may lose a little made them.
+/// A buffer view's bytes, and whether they were decoded by a codec that may be lossy.
 pub(super) type ViewBytes = Option<(Blob, bool)>;
 
-/// The bytes at a URI, and the media type if it is a data URI.
+/// Reads the bytes that a URI refers to. For a data URI, also returns its media type.
 fn fetch(
     text: &str,
     is_glb: bool,
@@ -56,7 +56,7 @@ fn fetch(
     }
     match context.read_exactly(&[&uri::unescape(text), text]) {
         Ok((_, bytes)) => return Some((bytes, None)),
-        // It may well be there. Loading says so, and names the option that reaches it.
+        // The file may exist but be off limits. The loader reports that case, and says how to allow access.
         Err(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {}
         Err(cause) => out.error("IO_ERROR", place, format_args!("cannot read \"{text}\": {cause}")),
     }
@@ -132,7 +132,9 @@ fn decompress(
         || stride.is_some_and(|stride| stride != compressed.stride)
     {
         let (count, stride) = (compressed.count, compressed.stride);
-        return Err(Error::new(format!("{count} elements of {stride} bytes are not the view's own length and stride")));
+        return Err(Error::new(format!(
+            "{count} elements of {stride} bytes do not match the view's length and stride"
+        )));
     }
     Ok(Some((crate::codecs::meshopt::decode(&compressed, &source, context.budget)?, true)))
 }
@@ -142,7 +144,7 @@ fn decompress(_: &Value, _: &Value, _: &[Option<Blob>], _: &Context) -> Result<V
     Ok(None)
 }
 
-/// The bytes of each view that has any.
+/// Returns the bytes of each buffer view, decompressed if necessary, or `None` for a view that cannot be read.
 pub(super) fn views(
     tables: &Tables,
     is_glb: bool,
@@ -170,7 +172,7 @@ pub(super) fn views(
     each.collect()
 }
 
-/// Whether a PNG or a JPEG ends before its pixels start.
+/// Whether a PNG or JPEG file is truncated before its pixel data starts.
 fn ends_in_header(bytes: &[u8], kind: Kind) -> bool {
     let number = |at: usize, len: usize| {
         Some(bytes.get(at..)?.get(..len)?.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
@@ -188,7 +190,7 @@ fn ends_in_header(bytes: &[u8], kind: Kind) -> bool {
     }
 }
 
-/// Gives the image's MIME type.
+/// Checks an image's format and header, and returns the MIME type detected from its bytes.
 fn check_image(
     bytes: &[u8],
     stated: Option<&str>,
@@ -206,7 +208,7 @@ fn check_image(
         return None;
     };
     if let Some(stated) = stated.filter(|stated| *stated != found) {
-        out.error("IMAGE_MIME_TYPE_INVALID", place, format_args!("is said to be {stated}, but is {found}"));
+        out.error("IMAGE_MIME_TYPE_INVALID", place, format_args!("is declared as {stated}, but is {found}"));
     }
     if kind == Kind::Webp && !tables.declared.contains(WEBP) {
         out.error("IMAGE_NON_ENABLED_MIME_TYPE", place, format_args!("is WebP, which needs {WEBP}"));
@@ -245,7 +247,8 @@ pub(super) fn images(
                 media_type.as_deref().filter(|media_type| media_type.starts_with("image/") || stated.is_none());
             check_image(&bytes, in_uri.or(stated), tables, &place, out)
         });
-        // The validator does not know KTX2 by its bytes, and files that use it as a plain source count on that.
+        // The Khronos validator does not detect KTX2 from its bytes, so use the declared type. Files that use a KTX2
+        // image as a texture's plain `source` rely on that.
         types.push(found.filter(|found| *found != "image/ktx2").or(stated));
     }
     let sources =

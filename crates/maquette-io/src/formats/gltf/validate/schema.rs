@@ -1,4 +1,5 @@
-//! Holds the JSON against its schemas, and checks the rules that concern one small object.
+//! Validates the JSON against the glTF schemas, and checks the rules for the asset version, extension declarations,
+//! cameras, lights and materials.
 
 use std::fmt::{self, Display};
 
@@ -10,7 +11,7 @@ use super::{Findings, Tables};
 use crate::formats::gltf::codes::{self, GLOSSINESS, LIGHTS, QUANTIZATION, UNLIT, VARIANTS};
 use crate::json::Value;
 
-/// A path into the JSON, which costs nothing until it is printed.
+/// A path into the JSON. It is a linked list on the stack, and is formatted only when a finding is reported.
 #[derive(Clone, Copy)]
 enum Place<'a> {
     Root,
@@ -31,14 +32,14 @@ impl Display for Place<'_> {
 
 struct Walker<'a> {
     tables: &'a Tables<'a>,
-    /// The length of each list that can be named.
+    /// The length of each array that an index can refer to.
     lens: Vec<(&'static str, usize)>,
     /// Which of `KHR_lights_punctual` and `KHR_materials_variants` the root lacks.
     missing_roots: Vec<&'static str>,
     out: &'a mut Findings,
 }
 
-/// False if the file is of a version whose rules are not known.
+/// Returns false if the file's major glTF version is not 2, in which case no further rules apply.
 pub(super) fn check<'a>(tables: &'a Tables<'a>, out: &'a mut Findings) -> bool {
     if !version(tables.root.get("asset"), out) {
         return false;
@@ -153,7 +154,7 @@ fn small_objects(root: &Value, out: &mut Findings) {
             out.warning(
                 "CAMERA_YFOV_GEQUAL_PI",
                 format_args!("{place}.{kind}.yfov"),
-                format_args!("is {angle} radians, half a turn or more"),
+                format_args!("is {angle} radians; expected less than pi"),
             );
         }
     }
@@ -179,7 +180,7 @@ fn small_objects(root: &Value, out: &mut Findings) {
         warn(
             material.get("alphaCutoff").is_some() && !is_mask,
             "MATERIAL_ALPHA_CUTOFF_INVALID_MODE",
-            "has an alphaCutoff, but is not MASK",
+            "has an alphaCutoff, but its alphaMode is not MASK",
         );
         if material.get("extensions").is_some() {
             let is_alone = material.get("extensions").members().len() == 1;
@@ -187,7 +188,7 @@ fn small_objects(root: &Value, out: &mut Findings) {
             warn(
                 stands_alone && !is_alone,
                 "MULTIPLE_EXTENSIONS",
-                "is unlit or specular-glossiness, which other extensions do not change",
+                "is unlit or specular-glossiness, so its other extensions have no effect",
             );
             warn(
                 has("dispersion") && !has("volume"),
@@ -198,13 +199,13 @@ fn small_objects(root: &Value, out: &mut Findings) {
             warn(
                 has("volume") && !lets_light_in,
                 "KHR_MATERIALS_VOLUME_NO_TRANSMISSION",
-                "has a volume that no light can enter",
+                "has a volume but no transmission, so the volume has no effect",
             );
             let is_dark = material.get("emissiveFactor").floats().is_none_or(|colour| colour == [0.0; 3]);
             warn(
                 has("emissive_strength") && is_dark,
                 "KHR_MATERIALS_EMISSIVE_STRENGTH_ZERO_FACTOR",
-                "has an emissive strength but no colour",
+                "has an emissive strength, but its emissiveFactor is zero",
             );
         }
     }
@@ -223,7 +224,7 @@ impl Walker<'_> {
         if number < least || number > greatest {
             let wanted = match (least, greatest) {
                 _ if least > 0.0 && least < 1e-30 && number <= 0.0 => "more than 0".into(),
-                (..-1e30, _) => "a number that 32 bits can hold".into(),
+                (..-1e30, _) => "a number that fits in a 32-bit float".into(),
                 (_, 1e30..) => format!("a finite number of at least {least:.0}"),
                 _ => format!("{} to {}", least as f32, greatest as f32),
             };
@@ -231,7 +232,7 @@ impl Walker<'_> {
         }
     }
 
-    /// The items of an array, which must have some.
+    /// Iterates over an array's items, and reports an error if the value is empty or is not an array.
     fn items<'v>(
         &mut self,
         value: &'v Value<'v>,
@@ -255,7 +256,7 @@ impl Walker<'_> {
                     Some(extension) => self.out.error(
                         "UNSATISFIED_DEPENDENCY",
                         place,
-                        format_args!("needs {extension} at the top of the file"),
+                        format_args!("needs {extension} in the root object's extensions"),
                     ),
                     None => self.out.error(
                         "UNRESOLVED_REFERENCE",
@@ -349,7 +350,7 @@ impl Walker<'_> {
             self.out.error(
                 "UNSATISFIED_DEPENDENCY",
                 Place::Key(place, key),
-                format_args!("needs `{needed}` beside it"),
+                format_args!("needs `{needed}` in the same object"),
             );
         }
         self.members(object, shape.name, place, |key| {
@@ -383,7 +384,11 @@ impl Walker<'_> {
         } else if let Some((.., shape)) = shape {
             self.object(extension, shape, place);
             if self.missing_roots.contains(&name) && extension.members().is_empty() {
-                self.out.error("UNSATISFIED_DEPENDENCY", place, format_args!("needs {name} at the top of the file"));
+                self.out.error(
+                    "UNSATISFIED_DEPENDENCY",
+                    place,
+                    format_args!("needs {name} in the root object's extensions"),
+                );
             }
         } else if holder == "material" && codes::is_material_extension(name) {
             let is_ior_zero = extension.get("ior").number() == Some(0.0);
@@ -411,7 +416,7 @@ fn material_member(extension: &str, key: &str, is_ior_zero: bool) -> Option<Kind
     let factor =
         Factor::ALL.iter().find(|factor| factor.info().extension == Some(extension) && factor.info().path == key)?;
     let range = match factor {
-        // Zero is allowed too, for the sake of specular-glossiness.
+        // An IOR of zero is also allowed, for compatibility with specular-glossiness materials.
         Factor::Ior if !is_ior_zero => [1.0, f64::MAX],
         Factor::AttenuationDistance => shapes::ABOVE_ZERO,
         _ => factor

@@ -1,4 +1,5 @@
-//! The JSON schemas of glTF and of the extensions that maquette reads. Those of materials come from their tables.
+//! The JSON schemas of glTF and of the extensions that maquette reads. The schemas of material extensions are derived
+//! from the `Slot` and `Factor` tables instead.
 
 use Kind::{Bool, Codes, List, Number, Numbers, Object, Ref, RefMap, RefMaps, Refs, Table, Text, Texts, Whole, Words};
 
@@ -6,7 +7,7 @@ use crate::formats::gltf::codes::{
     BASISU, DRACO, INSTANCING, LIGHTS, MESHOPT_EXT, MESHOPT_KHR, POINTER, TEXTURE_TRANSFORM, VARIANTS, VISIBILITY, WEBP,
 };
 
-/// The least and the greatest that are allowed.
+/// The inclusive minimum and maximum.
 pub(super) type Range = [f64; 2];
 
 const ANY: Range = [f64::MIN, f64::MAX];
@@ -28,25 +29,25 @@ pub(super) enum Kind {
     Codes(&'static [usize]),
     Whole(Range),
     Number(Range),
-    /// So many numbers, or any number of them for zero.
+    /// An array of exactly this many numbers. A length of 0 allows any length.
     Numbers(usize, Range),
-    /// An index into the list at this path, or into one that the caller knows for an empty path.
+    /// An index into the array at this JSON path. If the path is empty, the schema does not check the upper bound.
     Ref(&'static str),
-    /// Distinct indices.
+    /// An array of distinct indices into the array at this JSON path.
     Refs(&'static str),
     RefMap(&'static str),
     RefMaps(&'static str),
     Object(&'static Shape),
     List(&'static Shape),
-    /// A list whose items others name by index.
+    /// An array of objects that other objects refer to by index.
     Table(&'static Shape),
 }
 
 pub(super) struct Shape {
-    /// What extensions know it by.
+    /// The name by which `EXTENSIONS` refers to this kind of object.
     pub name: &'static str,
     pub required: &'static [&'static str],
-    /// A key, and another that must be there if it is.
+    /// Property dependencies: if the first key of a pair is present, the second is required.
     pub needs: &'static [(&'static str, &'static str)],
     pub members: &'static [(&'static str, Kind)],
 }
@@ -200,7 +201,7 @@ const MESHOPT_VIEW: Shape = shape("extension", &["buffer", "byteLength", "byteSt
 const MESHOPT_BUFFER: Shape = shape("extension", &[], &[("fallback", Bool)]);
 const OTHER_SOURCE: Shape = shape("extension", &[], &[("source", Ref("images"))]);
 
-/// Each extension, the shape that it may be on, and its own.
+/// Each row has an extension's name, the kind of object that it may extend, and the schema of the extension object.
 #[rustfmt::skip]
 pub(super) const EXTENSIONS: &[(&str, &str, Shape)] = &[
     (BASISU, "texture", OTHER_SOURCE),
