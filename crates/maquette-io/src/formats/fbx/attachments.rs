@@ -1,4 +1,4 @@
-//! Cameras and lights.
+//! Converts FBX cameras and lights.
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
@@ -24,7 +24,8 @@ pub(super) fn attach(file: &File, data: &mut SceneData) {
     }
 }
 
-/// The node itself if it could be turned the way glTF wants, and otherwise a new child that is.
+/// Returns the node to attach a camera or a light to. That is the node itself if it was rotated to glTF's -Z
+/// convention, and otherwise a new child that has this rotation.
 fn holder<'a>(file: &File, node: &ufbx::Node, id: Id<Node>, is_camera: bool, data: &'a mut SceneData) -> &'a mut Node {
     if is_aimed(node) {
         return &mut data[id];
@@ -67,7 +68,7 @@ fn light(scene: &ufbx::Scene, source: &ufbx::Light, node: &ufbx::Node, findings:
         ufbx::LightType::Directional => LightKind::Directional,
         ufbx::LightType::Point => LightKind::Point,
         ufbx::LightType::Spot => {
-            // FBX gives the whole cone, in degrees.
+            // FBX stores the full cone angle in degrees, and glTF the half angle in radians.
             let [inner, outer] = [source.inner_angle, source.outer_angle].map(|cone| positive(cone.to_radians() / 2.0));
             let outer_angle = outer.or(inner).unwrap_or(PI / 8.0).min(FRAC_PI_2);
             LightKind::Spot { inner_angle: inner.unwrap_or(0.0).min(outer_angle * 0.999), outer_angle }
@@ -79,7 +80,7 @@ fn light(scene: &ufbx::Scene, source: &ufbx::Light, node: &ufbx::Node, findings:
             LightKind::Point
         }
     };
-    // Since 2.80, whose exporter is version 4.12, Blender writes watts, spread over the whole sphere.
+    // Blender 2.80 and later (exporter version 4.12) writes the total power in watts, so divide by the sphere's 4π.
     let in_watts =
         scene.metadata.exporter == ufbx::Exporter::BlenderBinary && scene.metadata.exporter_version >= 4_012_000;
     let spread = if in_watts && kind != LightKind::Directional { 4.0 * PI } else { 1.0 };

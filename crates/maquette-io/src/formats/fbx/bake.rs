@@ -1,23 +1,23 @@
-//! Choosing the moments at which a take is evaluated.
+//! Chooses the sample times for baking a take (an FBX animation stack).
 //!
-//! FBX animates Euler angles with Bézier curves in layers, and glTF has none of those, so takes are sampled: on
-//! every frame, on every key, on both sides of every step, and more often in fast turns.
+//! FBX animates Euler angles with layered Bézier curves, which glTF does not support, so takes are resampled: at every
+//! frame, at every keyframe, on both sides of every step, and more densely during fast rotations.
 
 use ufbx::{AnimCurve, ExtrapolationMode, Interpolation};
 
-/// A step becomes a ramp of this length, unless its whole curve is steps.
+/// A step becomes a linear ramp of this duration, unless the whole curve can use step interpolation.
 pub(super) const JUMP_SECONDS: f64 = 2e-4;
 
-/// Moments nearer than this are one.
+/// Sample times that are closer than this many seconds are merged.
 const SAME_MOMENT: f64 = 2e-5;
 
-/// A property gets this many samples besides its keys. A longer take, or a damaged one, gets a lower rate.
+/// The most samples that a property gets besides its keyframes. A very long or damaged take is sampled at a lower rate.
 const MOST_FRAMES: f64 = 65_536.0;
 
-/// Euler angles may move this many degrees between samples before the arc strays from them.
+/// The most degrees that Euler angles may change between samples. Beyond that, slerp deviates from the Euler curves.
 const WIDEST_TURN: f64 = 30.0;
 
-/// A take's span and frame rate.
+/// A take's time range in seconds, and its sample rate.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
     pub begin: f64,
@@ -25,7 +25,7 @@ pub(super) struct Span {
     pub rate: f64,
 }
 
-/// Whether `curve` has more than one value.
+/// Whether the value of `curve` changes over time.
 pub(super) fn varies(curve: &AnimCurve) -> bool {
     let keys = curve.keyframes.as_ref();
     let bends = |pair: &[ufbx::Keyframe]| {
@@ -35,7 +35,7 @@ pub(super) fn varies(curve: &AnimCurve) -> bool {
 }
 
 impl Span {
-    /// The moments that something driven by `curves` needs, in order. Those in `angles` are Euler angles.
+    /// Returns the sorted sample times for a property that `curves` animate. `angles` are the curves of Euler angles.
     pub fn moments(&self, curves: &[&AnimCurve], angles: &[&AnimCurve]) -> Vec<f64> {
         let (mut keyed, mut first, mut last) = (Vec::new(), self.end, self.begin);
         let mut previous: &[ufbx::Keyframe] = &[];
@@ -59,7 +59,7 @@ impl Span {
         let rate = self.rate.min(MOST_FRAMES / (last - first).max(SAME_MOMENT));
         let frames = ((first * rate).ceil() as i64..=(last * rate).floor() as i64).map(|frame| frame as f64 / rate);
 
-        // Where a frame and a key all but agree, the key's time is the one on the right side of a step.
+        // If a frame and a keyframe nearly coincide, keep the keyframe's time, which is on the correct side of a step.
         let mut moments: Vec<(f64, bool)> =
             keyed.into_iter().map(|time| (time, true)).chain(frames.map(|time| (time, false))).collect();
         moments.retain(|&(time, _)| time > self.begin + SAME_MOMENT && time < self.end - SAME_MOMENT);
@@ -79,7 +79,7 @@ impl Span {
     }
 }
 
-/// Adds moments where the angles turn too far for one arc.
+/// Subdivides the intervals in which the Euler angles change too much for a single slerp.
 fn follow_turns(moments: Vec<f64>, angles: &[&AnimCurve]) -> Vec<f64> {
     if angles.iter().map(|curve| curve.max_value - curve.min_value).sum::<f64>() <= WIDEST_TURN {
         return moments;
@@ -94,7 +94,8 @@ fn follow_turns(moments: Vec<f64>, angles: &[&AnimCurve]) -> Vec<f64> {
     }
     let (mut followed, most) = (vec![moments[0]], moments.len() + MOST_FRAMES as usize);
     for (at, (pair, &turn)) in moments.windows(2).zip(&turns).enumerate() {
-        // One lone leap is a baker wrapping from 180 to -180, or passing a pole, and not a spin.
+        // An isolated large jump is not a spin. It is baked angles wrapping from 180 to -180, or passing through gimbal
+        // lock.
         let neighbours = [at.wrapping_sub(1), at + 1].map(|other| turns.get(other).copied());
         let calmest = neighbours.into_iter().flatten().reduce(f64::min);
         let is_wrap = turn > 170.0 && calmest.is_some_and(|calmest| calmest * 3.0 < turn) && pair[1] - pair[0] < 0.1;

@@ -1,4 +1,4 @@
-//! Takes, which FBX also calls animation stacks.
+//! Bakes FBX takes (animation stacks) into clips.
 
 use std::collections::BTreeSet;
 
@@ -14,8 +14,8 @@ use super::space::affine;
 use super::{File, deformers, extras, name, nodes};
 use crate::context::Context;
 
-/// How far a key that is dropped may be from what takes its place: in radians, and as a share of a scale, of a
-/// weight, or of the distance travelled.
+/// The error allowed when dropping a keyframe: in radians for rotations, and otherwise as a fraction of the scale, of
+/// the morph weight or of the distance travelled.
 const TOLERANCE: f32 = 3e-5;
 
 /// The properties that a node's transform is made of.
@@ -43,7 +43,7 @@ pub(super) fn convert(file: &File, context: &Context) -> Result<Vec<Clip>, Error
     (0..file.scene.anim_stacks.len()).into_par_iter().map(convert).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// The names of the properties that change in some take, and are not carried.
+/// The names of the properties that some take animates but that are not imported.
 pub(super) fn other_animated_properties(scene: &ufbx::Scene) -> Vec<String> {
     let is_carried = |prop: &AnimProp| match prop.element.type_ {
         ElementType::Node => TRANSFORM_PROPERTIES.contains(&&*prop.prop_name) || &*prop.prop_name == "Visibility",
@@ -67,11 +67,12 @@ struct Take<'a> {
     context: &'a Context<'a>,
     stack: &'a ufbx::AnimStack,
     span: Span,
-    /// What each element has animated, in any layer, by `element_id`.
+    /// Each element's animated properties in all layers, by `element_id`.
     props: FxHashMap<u32, Vec<&'a AnimProp>>,
     clip: Clip,
     shared_times: FxHashMap<Vec<u32>, Stream>,
-    /// A channel that only repeats the rest pose, to stand for a take that has no other.
+    /// A channel that only holds the rest pose. It is added if the take has keyframes but would otherwise have no
+    /// channel.
     still: Option<(Target, Curve)>,
 }
 
@@ -86,7 +87,7 @@ impl<'a> Take<'a> {
         let is_stated = stack.time_end > stack.time_begin || keyed.0 >= keyed.1;
         let (begin, end) = if is_stated { (stack.time_begin, stack.time_end.max(stack.time_begin)) } else { keyed };
         let stated_rate = Some(file.scene.settings.frames_per_second).filter(|rate| (0.1..=1000.0).contains(rate));
-        // A whole multiple of the file's rate still meets all of its frames.
+        // Raise a low rate to a whole multiple of itself, so that the samples still include every frame of the file.
         let rate = stated_rate.map_or(30.0, |rate| rate * (23.0 / rate).ceil());
         let span = Span { begin, end, rate };
         Self {
@@ -124,7 +125,7 @@ impl<'a> Take<'a> {
         self.props.get(&element.element_id).into_iter().flatten().copied()
     }
 
-    /// The moments at which to evaluate what `props` drive, and those moments on the clip's own clock.
+    /// Returns the sample times for `props` twice: on the file's timeline, and relative to the start of the clip.
     fn moments(&self, props: &[&'a AnimProp], numbers: usize) -> Result<(Vec<f64>, Vec<f32>), Error> {
         let layer_weights = self.stack.layers.iter().filter(|layer| layer.weight_is_animated);
         let all = props.iter().copied().chain(layer_weights.flat_map(|layer| self.props_of(&layer.element)));
@@ -165,7 +166,7 @@ impl<'a> Take<'a> {
     }
 
     fn bake_transform(&mut self, node: &'a ufbx::Node, id: Id<Node>) -> Result<(), Error> {
-        // A node that does not inherit scale still has its place, or its helper's scale, scaled by those above.
+        // Even if a node does not inherit scale, its ancestors' scale affects its translation or its scale helper.
         let parent = node.parent.as_deref();
         let scaling = std::iter::successors(parent, |above| {
             above.inherit_scale_node.as_deref().filter(|next| next.scale_helper.is_some())
@@ -191,7 +192,7 @@ impl<'a> Take<'a> {
         let largest = |values: &[f32]| values.iter().fold(0.0, |largest: f32, value| largest.max(value.abs()));
         let start = Vec3::from_slice(&translations);
         let travel = translations.as_chunks().0.iter().map(|&at| start.distance(Vec3::from(at))).fold(0.0, f32::max);
-        // Bakers leave noise of about a millionth of the model's size in bones that do not move.
+        // In baked animation, static bones have noise of about a millionth of the model's size.
         let metres = parent.map_or(1.0, |parent| affine(&parent.node_to_world).x_axis.length() / placing.parent.factor);
         let noise = 2e-6 * (self.file.space.size / metres.max(1.0)).min(100.0) as f32;
         let tolerances = [noise.max(TOLERANCE * travel.min(10.0)), TOLERANCE, TOLERANCE * largest(&scales)];

@@ -1,4 +1,4 @@
-//! Skins and blend shapes, for each control point.
+//! Converts skins and blend shapes, which FBX stores per control point.
 
 use glam::{DAffine3, DMat4, Mat4};
 use maquette_scene::{Attribute, Blob, Component, Error, Format, Id, MorphTarget, Node, Stream, Vertices};
@@ -8,17 +8,17 @@ use super::space::{affine, index, vector};
 use super::{File, name};
 use crate::context::Context;
 
-/// More joints than this on one vertex are noise, and every vertex of the mesh would pay for them.
+/// The most joint influences kept per vertex. Further ones are negligible, and would enlarge every vertex of the mesh.
 const MOST_WEIGHTS: usize = 64;
 
 /// The joints of a mesh, and their inverse bind matrices.
 pub(super) struct Binding {
-    /// `None` stands for the mesh's own node, which carries the vertices that have no weight.
+    /// `None` means the mesh's own node, to which vertices without any weight are bound.
     pub joints: Vec<Option<Id<Node>>>,
     pub inverse_binds: Stream,
 }
 
-/// Adds joints and weights to the control points `points`, if `mesh` has any.
+/// Adds joint and weight attributes to the control points in `points`, if `mesh` is skinned.
 pub(super) fn bind(
     file: &File,
     mesh: &ufbx::Mesh,
@@ -54,7 +54,7 @@ pub(super) fn bind(
             .vertices
             .get(point)
             .map_or(0..0, |v| v.weight_begin as usize..(v.weight_begin + v.num_weights) as usize);
-        // `ufbx` has put the largest first.
+        // `ufbx` sorts each vertex's weights in descending order.
         for pull in
             skin.weights.as_ref()[range].iter().filter(|pull| pull.weight > 0.0 && pull.weight.is_finite()).take(width)
         {
@@ -94,15 +94,15 @@ pub(super) fn bind(
     Ok(Some(Binding { joints, inverse_binds: Stream::from_floats(inverse_binds) }))
 }
 
-/// The blend channels of `mesh`. Each of a channel's keyframes, in-betweens too, is one morph target.
+/// The blend shape channels of `mesh`. Each shape of a channel, including in-betweens, becomes one morph target.
 pub(super) fn channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
     mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels).filter(|channel| !channel.keyframes.is_empty())
 }
 
 /// Appends the weight of each of `channel`'s shapes when the channel is at `amount`, where 1 is fully on.
 ///
-/// The two shapes on either side of `amount` share it, with the bare mesh standing at zero. Beyond the last
-/// shape, the last two are carried on.
+/// The weights interpolate between the two shapes on either side of `amount`, and the base mesh counts as a shape at
+/// zero. Beyond the last shape, they extrapolate from the last two.
 pub(super) fn push_weights(channel: &ufbx::BlendChannel, amount: f64, weights: &mut Vec<f32>) {
     let (keys, first) = (channel.keyframes.as_ref(), weights.len());
     weights.resize(first + keys.len(), 0.0);
@@ -120,7 +120,7 @@ pub(super) fn push_weights(channel: &ufbx::BlendChannel, amount: f64, weights: &
     }
 }
 
-/// Each morph target of `mesh`, and how it moves each control point.
+/// Returns the morph targets of `mesh`, and each target's position deltas per control point.
 pub(super) fn morph_targets(
     file: &File,
     mesh: &ufbx::Mesh,
@@ -132,7 +132,7 @@ pub(super) fn morph_targets(
         push_weights(channel, channel.weight, &mut weights);
         for (at, key) in channel.keyframes.iter().enumerate() {
             let (shape, mut target) = (&key.shape, MorphTarget::default());
-            // Maya puts the deformer's name and a dot in front.
+            // Maya prefixes the channel's name with the deformer's name and a dot.
             let deformers = channel.element.connections_src.iter().map(|link| &*link.dst.name);
             let mut stripped =
                 deformers.filter_map(|deformer| channel.element.name.strip_prefix(deformer)?.strip_prefix('.'));

@@ -1,4 +1,4 @@
-//! From polygons with values at their corners to indexed triangles.
+//! Converts polygons with per-corner attributes to indexed triangles.
 
 use glam::{DVec3, Vec3};
 use maquette_scene::{
@@ -9,7 +9,7 @@ use maquette_scene::{
 use super::space::vector;
 use crate::context::Context;
 
-/// The corners that one material joins in one way.
+/// A range of the index buffer that has one material and one topology.
 pub(super) struct Submesh {
     /// An index into the materials of the mesh's node.
     pub slot: usize,
@@ -18,7 +18,8 @@ pub(super) struct Submesh {
     pub count: usize,
 }
 
-/// The corner at each index, with all triangles before any line or point, and the submeshes that they form.
+/// Triangulates the mesh. Returns indices of polygon corners, with triangles before lines and points, and the
+/// submeshes.
 fn join_corners(mesh: &ufbx::Mesh) -> (Vec<u32>, Vec<Submesh>) {
     let (mut corners, mut submeshes) = (Vec::with_capacity(mesh.num_triangles * 3), Vec::new());
     let mut scratch = vec![0; mesh.max_face_triangles * 3];
@@ -50,7 +51,7 @@ fn join_corners(mesh: &ufbx::Mesh) -> (Vec<u32>, Vec<Submesh>) {
     (corners, submeshes)
 }
 
-/// The value at each corner, with each distinct one converted once.
+/// Expands an indexed attribute to one value per polygon corner. Each entry of `values` is converted only once.
 fn at_corners<T: Copy, U: Copy + Default>(values: &[T], indices: &[u32], convert: impl Fn(T) -> U) -> Vec<U> {
     let converted: Vec<U> = values.iter().map(|&value| convert(value)).collect();
     indices.iter().map(|&index| converted.get(index as usize).copied().unwrap_or_default()).collect()
@@ -64,7 +65,7 @@ fn finite(number: f64) -> f32 {
     Some(number as f32).filter(|number| number.is_finite()).unwrap_or(0.0)
 }
 
-/// Unit normals. One that the file leaves at zero becomes its face's.
+/// Returns a unit normal per corner. A zero normal in the file is replaced by the face normal.
 fn normals(mesh: &ufbx::Mesh) -> Vec<Vec3> {
     let mut normals = directions(&mesh.vertex_normal);
     normals.resize(mesh.num_indices, Vec3::ZERO);
@@ -78,8 +79,8 @@ fn normals(mesh: &ufbx::Mesh) -> Vec<Vec3> {
     normals
 }
 
-/// The file's binormal runs along its V, which is up the image, and so does glTF's bitangent: flipping V for
-/// glTF does not change the sign.
+/// Returns the file's tangents with their handedness in `w`. FBX's binormal points along +V, which is up in the image,
+/// and glTF's bitangent also points up, so flipping V for glTF does not change the sign.
 fn tangents(set: &ufbx::UvSet, normals: &[Vec3]) -> Option<Vec<[f32; 4]>> {
     (set.vertex_tangent.exists && set.vertex_bitangent.exists).then_some(())?;
     let frames = directions(&set.vertex_tangent).into_iter().zip(directions(&set.vertex_bitangent)).zip(normals);
@@ -89,7 +90,7 @@ fn tangents(set: &ufbx::UvSet, normals: &[Vec3]) -> Option<Vec<[f32; 4]>> {
     Some(frames.map(tangent).collect())
 }
 
-/// Everything that may differ between the corners at one control point.
+/// The per-corner attributes: normals, tangents, texture coordinates and colours.
 fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize) -> Vertices {
     let (mut corners, normals) = (Vertices::new(), normals(mesh));
     if let Some(tangents) = mesh.uv_sets.get(tangent_set).and_then(|set| tangents(set, &normals)) {
@@ -103,7 +104,7 @@ fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize) -> Vertices {
         corners.insert(Attribute::TexCoord(number), Stream::from_floats(uvs));
     }
     for (number, set) in (0..=u8::MAX).zip(mesh.color_sets.iter().filter(|set| set.vertex_color.exists)) {
-        // Tools that know nothing of alpha leave it at zero.
+        // Exporters that do not support vertex alpha write zero, so treat an all-zero alpha as opaque.
         let has_alpha = set.vertex_color.values.iter().any(|color| color.w > 0.0);
         let color =
             |c: ufbx::Vec4| [c.x, c.y, c.z, if has_alpha { c.w } else { 1.0 }].map(|part| finite(part).clamp(0.0, 1.0));
@@ -115,7 +116,7 @@ fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize) -> Vertices {
     corners
 }
 
-/// The elements of `points` at `chosen`. All that a control point has are whole words.
+/// Gathers the control points at the indices `chosen`. Every control point attribute is a multiple of 4 bytes in size.
 fn spread(points: &Vertices, chosen: &[u32]) -> Vertices {
     let spread = |(attribute, stream): (&Attribute, &Stream)| {
         let (words, width) = (stream.bytes().as_chunks::<4>().0, stream.format().size() / 4);
@@ -128,10 +129,10 @@ fn spread(points: &Vertices, chosen: &[u32]) -> Vertices {
     points.iter().map(spread).collect()
 }
 
-/// One vertex buffer and one index buffer for all of `mesh`, and the ranges of it that are its submeshes.
+/// Builds one vertex buffer and one index buffer for `mesh`, and returns them with the index range of each submesh.
 ///
-/// `points` holds the positions, weights and morph targets of its control points. Those are welded first, so that
-/// welding corners need only compare one number for all of them.
+/// `points` holds the positions, skin weights and morph targets of the control points. They are welded first, so that
+/// welding the corners compares one control point index instead of all those attributes.
 pub(super) fn build(
     mesh: &ufbx::Mesh,
     points: &Primitive,
@@ -158,7 +159,7 @@ pub(super) fn build(
     }
     whole.targets = points.targets.iter().map(|target| spread(target, &chosen)).collect();
 
-    // Normals and tangents come from the triangles alone, which lead the list.
+    // Generate normals and tangents from the triangles only, which come first in the index buffer.
     let triangles = submeshes.iter().filter(|submesh| submesh.topology == Topology::Triangles).map(|s| s.count).sum();
     let (all, mut surface) = (whole.elements().into_owned(), whole);
     surface.indices = surface.indices.and_then(|indices| indices.slice(0, triangles));

@@ -1,4 +1,4 @@
-//! Finding the images of textures, and packing separate maps into the channels that glTF wants.
+//! Locates texture images, and packs separate maps into the channel layouts that glTF requires.
 
 use glam::{DAffine2, DVec2};
 use maquette_scene::{
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::name;
 use crate::context::Context;
 
-/// The file texture that a material's map reads, through any layers and shader nodes.
+/// Returns the file texture behind a material map. For a layered or shader texture, that is its first file texture.
 pub(super) fn file_texture(map: &ufbx::MaterialMap) -> Option<&ufbx::Texture> {
     let texture = map.texture.as_deref().filter(|_| map.texture_enabled)?;
     if texture.type_ == ufbx::TextureType::File {
@@ -27,7 +27,7 @@ pub(super) enum Channel {
     Inverse(Id<Image>, usize),
 }
 
-/// What an image's texels are like.
+/// Properties of an image that are found by scanning its texels.
 #[derive(Clone, Copy)]
 pub(super) struct Survey {
     pub has_alpha: bool,
@@ -37,7 +37,7 @@ pub(super) struct Survey {
 
 pub(super) struct Images<'a> {
     context: &'a Context<'a>,
-    /// The bytes that the file embeds, by the name of the image's file. Only one of its users need have them.
+    /// The embedded images, by lower-case file path. Of the textures that share an image, only one may hold its bytes.
     embedded: FxHashMap<String, &'a [u8]>,
     by_path: FxHashMap<(String, usize), Option<Id<Image>>>,
     packed: FxHashMap<[Channel; 4], Id<Image>>,
@@ -58,7 +58,8 @@ impl<'a> Images<'a> {
         Self { context, embedded, by_path: <_>::default(), packed: <_>::default(), surveys: <_>::default() }
     }
 
-    /// How `texture` is read, unless its image cannot be found.
+    /// Converts `texture` to an image reference with wrap modes and a UV transform. `None` if its image cannot be
+    /// found.
     pub fn reference(&mut self, texture: &ufbx::Texture, data: &mut SceneData) -> Option<TextureRef> {
         let mut reference = TextureRef::new(self.image(texture, data)?);
         let wrap = |mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat };
@@ -76,7 +77,7 @@ impl<'a> Images<'a> {
                 .flat_map(|video| [&video.relative_filename, &video.absolute_filename].map(|path| path.to_string())),
         );
         if paths[0].contains(char::REPLACEMENT_CHARACTER) {
-            // Most such names are in Windows' Western code page, which is nearly Latin-1.
+            // A name that is not valid UTF-8 is usually in Windows-1252, which is nearly Latin-1.
             paths.insert(0, texture.raw_relative_filename.iter().map(|&byte| char::from(byte)).collect());
         }
         paths.retain(|path| !path.is_empty());
@@ -105,7 +106,7 @@ impl<'a> Images<'a> {
         })
     }
 
-    /// Decodes an image to look at it. `None`, with a warning, if that fails.
+    /// Decodes an image and scans its texels. If decoding fails, adds a warning and returns `None`.
     pub fn survey(&mut self, id: Id<Image>, data: &mut SceneData) -> Result<Option<Survey>, Error> {
         if let Some(&known) = self.surveys.get(&id) {
             return Ok(known);
@@ -135,7 +136,8 @@ impl<'a> Images<'a> {
         Ok(survey)
     }
 
-    /// An image of these channels, as large as the largest that they come from. Those must have been surveyed.
+    /// Packs four channels into a new image, at the size of the largest source. Call `survey` on each source first,
+    /// because that decodes it.
     pub fn pack(&mut self, channels: [Channel; 4], label: &str, data: &mut SceneData) -> Result<Id<Image>, Error> {
         if let Some(&known) = self.packed.get(&channels) {
             return Ok(known);
@@ -171,7 +173,7 @@ pub(super) fn texels(pixels: &Pixels) -> &[[u8; 4]] {
     pixels.levels[0].as_chunks().0
 }
 
-/// The texture's placement, for coordinates whose V has been flipped.
+/// The texture's UV transform, adjusted for texture coordinates whose V has been flipped for glTF.
 fn uv_transform(texture: &ufbx::Texture) -> UvTransform {
     let stated = |name: &str, default: f64| {
         ufbx::find_prop(&texture.element.props, name)

@@ -1,20 +1,21 @@
-//! Dropping the keys that interpolation would give anyway.
+//! Keyframe reduction: removes the samples that interpolation reproduces within a tolerance.
 
 use glam::Quat;
 use maquette_scene::{Blob, Curve, Format, Interpolation, Stream};
 
 use super::bake::JUMP_SECONDS;
 
-/// One key never spans a wider turn, well short of the half turn at which a player would go the other way round.
+/// The largest rotation between two keyframes, in radians. It is well below 180 degrees, beyond which slerp would take
+/// the shorter path in the opposite direction.
 const WIDEST_TURN: f32 = 2.0;
 
-/// Rows of `width` numbers, one for each time.
+/// A sampled curve. `values` has one row of `width` numbers for each time.
 pub(super) struct Samples<'a> {
     pub times: &'a [f32],
     pub values: Vec<f32>,
     pub width: usize,
     pub is_rotation: bool,
-    /// How far the result may stray from any sample: in radians for a rotation.
+    /// The largest error allowed at any sample. For rotations it is in radians.
     pub tolerance: f32,
 }
 
@@ -29,12 +30,13 @@ impl Samples<'_> {
         within(1.0) || (self.is_rotation && within(-1.0))
     }
 
-    /// Whether every sample is `value`.
+    /// Whether every sample equals `value`, within the tolerance.
     pub fn stays_at(&self, value: &[f32]) -> bool {
         self.values.chunks_exact(self.width).all(|row| self.near(row, value))
     }
 
-    /// The way from key `from` to key `to`, in terms in which interpolation is a straight line. `false` if too far.
+    /// Writes the difference from key `from` to key `to`, in a space where interpolation is linear: a rotation vector
+    /// for rotations. Returns `false` if the rotation is too large for one keyframe interval.
     fn offset(&self, from: usize, to: usize, offset: &mut [f32]) -> bool {
         if self.is_rotation {
             let turn = Quat::from_slice(self.row(from)).conjugate() * Quat::from_slice(self.row(to));
@@ -47,8 +49,9 @@ impl Samples<'_> {
         true
     }
 
-    /// The keys to keep. From each, it tracks the slopes that would pass near every sample since, and keeps the
-    /// last sample that such a slope reaches: one pass, however long a straight stretch is.
+    /// Returns the keyframes to keep for linear interpolation, in a single pass. From each kept keyframe, it tracks the
+    /// range of slopes that stay within tolerance of all later samples, and keeps the last sample that such a slope
+    /// reaches.
     fn corners(&self) -> Vec<usize> {
         const ANY: (f32, f32) = (f32::MIN, f32::MAX);
         let (mut kept, mut slopes, mut offset) = (vec![0], vec![ANY; self.width], vec![0.0; self.width]);
@@ -73,7 +76,8 @@ impl Samples<'_> {
         kept
     }
 
-    /// The first key, each that a jump leads to, and the last, if nothing changes but by jumps.
+    /// If the value changes only in steps, returns the keyframes to keep: the first, the one after each step, and the
+    /// last.
     fn steps(&self) -> Option<Vec<usize>> {
         let (mut kept, last) = (vec![0], self.times.len() - 1);
         for key in 1..=last {
@@ -86,7 +90,7 @@ impl Samples<'_> {
         Some(kept)
     }
 
-    /// The curve through the samples. `shared` gives the stream for a list of times, so that curves share them.
+    /// Builds the reduced curve. `shared` returns the stream for a list of times, so that curves can share equal lists.
     pub fn into_curve(mut self, mut shared: impl FnMut(&[f32]) -> Stream) -> Curve {
         if self.is_rotation {
             let rows = self.values.as_chunks_mut::<4>().0;
@@ -102,7 +106,8 @@ impl Samples<'_> {
             None => (self.corners(), Interpolation::Linear),
         };
         let format = Format::float(if self.is_rotation || self.width == 3 { self.width as u8 } else { 1 });
-        // Curves that keep every frame share their times, which is worth a few keys in the file and in playing.
+        // If most samples are needed, keep them all. Such curves share one list of times, which saves more file size
+        // and playback time than the extra keyframes cost.
         if interpolation == Interpolation::Linear && kept.len() > 2 && kept.len() * 3 > self.times.len() * 2 {
             return Curve::new(
                 shared(self.times),
@@ -112,7 +117,8 @@ impl Samples<'_> {
         }
         let mut times: Vec<f32> = kept.iter().map(|&key| self.times[key]).collect();
         if let (Interpolation::Step, [_, jumps @ .., _]) = (interpolation, &mut times[..]) {
-            // A hair early, so that a player whose clock is rounded still finds the new value on the frame.
+            // Move each step slightly earlier, so that a player with a rounded clock still gets the new value on that
+            // frame.
             jumps.iter_mut().for_each(|time| *time -= 2e-6);
         }
         let values: Vec<f32> = kept.iter().flat_map(|&key| self.row(key)).copied().collect();

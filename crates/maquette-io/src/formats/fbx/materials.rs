@@ -1,4 +1,4 @@
-//! Lambert, Phong and the tools' PBR materials, as glTF's.
+//! Converts Lambert, Phong and the modelling tools' PBR materials to glTF materials.
 
 use glam::{DVec3, Vec3};
 use maquette_scene::{AlphaMode, Error, Factor, Finding, Id, Material, SceneData, Severity, Shading, Slot, TextureRef};
@@ -11,9 +11,10 @@ use super::transparency::{alpha_mode, find_unstated_cut_outs};
 use super::{File, extras, name};
 use crate::context::Context;
 
-/// The file's materials, which are the scene's first, and the copies of them that some meshes need.
+/// Tracks the file's materials, which come first in the scene, and their copies for meshes with other UV set indices.
 pub(super) struct Materials {
-    /// For each, the name of the UV set that each slot reads. Its index differs from mesh to mesh.
+    /// For each material, the name of the UV set that each texture slot uses. The set's index can differ between
+    /// meshes.
     uv_names: Vec<Vec<(Slot, String)>>,
     by_uv_sets: FxHashMap<(usize, Vec<u8>), Id<Material>>,
     is_used: Vec<bool>,
@@ -24,7 +25,7 @@ fn uv_set(mesh: &ufbx::Mesh, name: &str) -> u8 {
     mesh.uv_sets.iter().take(256).position(|set| &*set.name == name).unwrap_or(0) as u8
 }
 
-/// The UV set whose tangents `mesh`'s normal maps need.
+/// The index of the UV set that `mesh`'s normal maps use, which is the set that its tangents must match.
 pub(super) fn normal_map_uv_set(mesh: &ufbx::Mesh) -> usize {
     let maps = mesh.materials.iter().flat_map(|material| [&material.pbr.normal_map, &material.fbx.bump]);
     maps.filter_map(file_texture).next().map_or(0, |texture| uv_set(mesh, &texture.uv_set).into())
@@ -59,7 +60,8 @@ impl Materials {
         Ok(Self { is_used: vec![false; uv_names.len()], uv_names, by_uv_sets: FxHashMap::default(), plain: None })
     }
 
-    /// What stands for `source` on `mesh`. No material at all is a plain grey, as in the tools, and not glTF's metal.
+    /// Returns the scene material for `source` on `mesh`. A mesh without a material gets a plain grey one, as in
+    /// modelling tools, instead of glTF's metallic default.
     pub fn for_mesh(
         &mut self,
         source: Option<&ufbx::Material>,
@@ -83,7 +85,8 @@ impl Materials {
     }
 }
 
-/// A texture has taken the place of its material's colour, which must come back if it cannot be shown.
+/// A texture replaces its material's colour. If the texture cannot be decoded, this restores the base colour or turns
+/// off the emission.
 fn drop_undecodable_colors(file: &File, context: &Context, data: &mut SceneData) -> Result<(), Error> {
     if context.loader.decode_images {
         crate::used_images::decode_used(data, context)?;
@@ -102,7 +105,7 @@ fn drop_undecodable_colors(file: &File, context: &Context, data: &mut SceneData)
             } else if slot == Slot::Emissive {
                 data.materials[at].set_factor(Factor::Emissive, &[0.0; 3]);
             }
-            // It has been reported, and need not be tried again.
+            // The failure has been reported, so drop the bytes to avoid decoding them again.
             if context.loader.decode_images {
                 data[id].encoded = None;
             }
@@ -111,7 +114,7 @@ fn drop_undecodable_colors(file: &File, context: &Context, data: &mut SceneData)
     Ok(())
 }
 
-/// Some exporters write opacity where transparency belongs, and nobody ships a model that cannot be seen.
+/// Makes all materials opaque if all are fully transparent, because some exporters write opacity as transparency.
 fn show_if_all_are_invisible(data: &mut SceneData) {
     if !data.materials.is_empty() && data.materials.iter().all(|material| material.factor(Factor::BaseColor)[3] == 0.0)
     {
@@ -137,8 +140,9 @@ fn color(map: &MaterialMap) -> Option<Vec3> {
 
 /// The opacity of a Lambert or Phong material.
 ///
-/// Maya writes a factor of 1 and the transparency as a colour, 3ds Max a white colour and the transparency as the
-/// factor, and others one of them alone. Most also write `Opacity`, but 1 is its default and proves nothing.
+/// Maya writes a factor of 1 and puts the transparency in the colour. 3ds Max writes a white colour and puts the
+/// transparency in the factor. Other exporters write only one of the two. Most also write `Opacity`, but a value of 1
+/// is unreliable because it is the default.
 fn classic_opacity(source: &ufbx::Material) -> f32 {
     let stated = ufbx::find_prop(&source.element.props, "Opacity").map(|prop| prop.value_vec4.x as f32);
     let factor = number(&source.fbx.transparency_factor);
@@ -183,7 +187,7 @@ impl<'a> Builder<'a, '_> {
         Some((self.images.reference(texture, self.data)?, &texture.uv_set))
     }
 
-    /// A map whose image could be decoded, which packing needs.
+    /// Like `map`, but also requires the image to decode, because channel packing needs its pixels.
     fn decoded_map(&mut self, map: &'a MaterialMap) -> Result<Option<Map<'a>>, Error> {
         let Some(map) = self.map(map) else { return Ok(None) };
         Ok(self.images.survey(map.0.image, self.data)?.map(|_| map))
@@ -195,12 +199,13 @@ impl<'a> Builder<'a, '_> {
         self.uv_names.push((slot, uv_name.to_owned()));
     }
 
-    /// Puts `map`'s texture in `slot`, and tells whether it has one.
+    /// Assigns `map`'s texture to `slot`, and returns whether it has a texture.
     fn carry(&mut self, map: &'a MaterialMap, slot: Slot) -> bool {
         self.map(map).map(|map| self.set_map(slot, map)).is_some()
     }
 
-    /// A texture takes the place of the colour that it is connected to, where glTF would multiply them.
+    /// Returns the colour factor for `map`, and assigns its texture to `slot`. In FBX a texture replaces the colour,
+    /// but glTF multiplies the two, so the factor is white if there is a texture.
     fn carry_color(&mut self, map: &'a MaterialMap, slot: Slot, default: Vec3) -> Vec3 {
         if self.carry(map, slot) { Vec3::ONE } else { color(map).unwrap_or(default) }
     }
@@ -276,7 +281,7 @@ impl<'a> Builder<'a, '_> {
         if self.material.alpha_mode == AlphaMode::Opaque {
             return Ok(());
         }
-        // Cut-outs, such as leaves, are cards that are seen from both sides.
+        // Alpha-tested surfaces, such as leaves, are usually flat cards that must be visible from both sides.
         self.material.double_sided |= self.material.alpha_mode == AlphaMode::Mask;
         if !is_shared {
             let colors = colors
@@ -295,7 +300,7 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    /// Blinn-Phong's exponent as a roughness (Walter et al., "Microfacet Models for Refraction", 2007, 5.2).
+    /// Converts the Blinn-Phong exponent to roughness (Walter et al., "Microfacet Models for Refraction", 2007, 5.2).
     fn classic_roughness(&self) -> f32 {
         let pbr = &self.source.pbr;
         let shine =
@@ -307,7 +312,7 @@ impl<'a> Builder<'a, '_> {
 
     fn metal_and_roughness(&mut self) -> Result<(), Error> {
         let pbr = &self.source.pbr;
-        // A map of Phong's shininess is bright where the surface is smooth.
+        // A Phong shininess map is a glossiness map: it is bright where the surface is smooth.
         let is_gloss = self.is_classic() || self.source.features.roughness_as_glossiness.enabled;
         let stated = if is_gloss && !self.is_classic() { &pbr.glossiness } else { &pbr.roughness };
         let (rough, metal) = (self.decoded_map(stated)?, self.decoded_map(&pbr.metalness)?);
@@ -320,7 +325,8 @@ impl<'a> Builder<'a, '_> {
         self.set(Factor::Metallic, if metal.is_some() { Some(1.0) } else { number(&pbr.metalness).or(Some(0.0)) });
 
         let Some((mut texture, uv_name)) = rough.or(metal) else { return Ok(()) };
-        // A grey map has the same in every channel, and one that is packed already has it where glTF does.
+        // Read roughness from green and metalness from blue. That is correct for greyscale maps, and for maps that are
+        // already packed in glTF's layout.
         let green = rough.map_or(Channel::Full, |(map, _)| {
             if is_gloss { Channel::Inverse(map.image, 1) } else { Channel::Of(map.image, 1) }
         });
@@ -335,7 +341,7 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    /// Artists put normal maps and height maps alike in a bump slot, and only the texels tell them apart.
+    /// A bump slot may hold either a normal map or a height map, so the texels are inspected to tell which.
     fn normals(&mut self) -> Result<(), Error> {
         let source = self.source;
         let is_bump = matches!(source.shader_type, ShaderType::E3DsMaxPhysicalMaterial | ShaderType::OpenpbrMaterial);
@@ -356,7 +362,7 @@ impl<'a> Builder<'a, '_> {
         let is_mapped = file_texture(&pbr.emission_factor).is_some();
         let mut factor = number(&pbr.emission_factor).filter(|_| !is_mapped).unwrap_or(1.0);
         if self.source.shader_type == ShaderType::OpenpbrMaterial && !is_mapped {
-            // In nits, of which its default of 1000 is white.
+            // OpenPBR's emission is in nits. Map its default of 1000 to an emission of 1.
             factor /= 1000.0;
         }
         if factor <= 0.0 {
@@ -375,7 +381,7 @@ impl<'a> Builder<'a, '_> {
         self.set(Factor::EmissiveStrength, Some(strength));
     }
 
-    /// What only the PBR kinds have.
+    /// Converts the parameters that only PBR materials have: specular, IOR, transmission, clearcoat and sheen.
     fn layers(&mut self) {
         let (pbr, features) = (&self.source.pbr, &self.source.features);
         if self.source.shader_type == ShaderType::BlenderPhong {

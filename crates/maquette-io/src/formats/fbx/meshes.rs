@@ -1,4 +1,4 @@
-//! Meshes, and the nodes that show them.
+//! Converts meshes, and assigns them to the nodes that instance them.
 
 use maquette_scene::{Attribute, Error, Id, Material, Mesh, MorphTarget, Primitive, SceneData, Skin, Stream, Vertices};
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use super::space::index;
 use super::{File, extras, name};
 use crate::context::Context;
 
-/// A mesh without its materials, which in FBX belong to each node that shows it.
+/// A mesh's geometry without materials. In FBX, materials belong to each node that instances the mesh.
 pub(super) struct Shape {
     whole: Primitive,
     submeshes: Vec<Submesh>,
@@ -19,7 +19,7 @@ pub(super) struct Shape {
     binding: Option<Binding>,
 }
 
-/// Every mesh that has faces and is shown, by `typed_id`.
+/// Converts all meshes, indexed by `typed_id`. The entry is `None` if a mesh is empty or no node uses it.
 pub(super) fn convert_shapes(file: &File, context: &Context) -> Result<Vec<Option<Shape>>, Error> {
     let convert = |at: usize| {
         let mesh = &file.scene.meshes[at];
@@ -47,7 +47,8 @@ fn convert_shape(file: &File, mesh: &ufbx::Mesh, context: &Context) -> Result<Sh
     Ok(Shape { whole, submeshes, targets, binding })
 }
 
-/// Gives each node its mesh and skin. Nodes share a mesh if they have the same materials, and its buffers anyway.
+/// Assigns each node its mesh and skin. Instances with the same materials share one mesh. Instances with different
+/// materials get separate meshes, which share their vertex and index buffers.
 pub(super) fn place(file: &File, shapes: &[Option<Shape>], materials: &mut Materials, data: &mut SceneData) {
     let (mut meshes, mut skins) = (FxHashMap::default(), FxHashMap::default());
     for (at, node) in file.space.order.iter().map(|&node| &file.scene.nodes[node]).enumerate() {
@@ -83,7 +84,7 @@ pub(super) fn place(file: &File, shapes: &[Option<Shape>], materials: &mut Mater
 impl Shape {
     fn to_mesh(&self, source: &ufbx::Mesh, materials: &[Id<Material>], data: &SceneData) -> Mesh {
         let mut whole = self.whole.clone();
-        // glTF demands coordinates for every texture. Without them, a modelling tool too shows one texel.
+        // glTF requires texture coordinates for every texture. Zeros show a single texel, as modelling tools do.
         if source.uv_sets.is_empty() && materials.iter().any(|&id| data[id].textures().len() > 0) {
             whole.vertices.insert(Attribute::TexCoord(0), Stream::from_floats(vec![[0.0; 2]; whole.vertices.len()]));
         }

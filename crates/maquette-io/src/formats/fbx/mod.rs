@@ -1,4 +1,4 @@
-//! Reads FBX. `ufbx` parses it, and converts its axes and units; everything after that is here.
+//! The FBX importer. `ufbx` parses the file and converts its axes and units, and this module builds the scene.
 
 mod attachments;
 mod bake;
@@ -19,7 +19,7 @@ use maquette_scene::{Blob, Error, Finding, SceneData, Severity};
 use crate::context::Context;
 use space::Space;
 
-/// A parsed file, and the spaces that its nodes get. Unlike references into the file, threads can share it.
+/// A parsed file and its nodes' adjusted coordinate spaces. Threads can share this, but not references into the file.
 struct File {
     scene: ufbx::SceneRoot,
     space: Space,
@@ -37,7 +37,7 @@ pub(crate) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> 
     meshes::place(&file, &shapes?, &mut materials, &mut data);
     attachments::attach(&file, &mut data);
     data.clips = clips?;
-    // A channel of a mesh that turned out to have no faces has nothing to drive.
+    // Drop the morph weight channels of meshes that were skipped because they have no faces.
     for clip in &mut data.clips {
         let morphs = |node: maquette_scene::Id<maquette_scene::Node>| data.nodes[node.index()].mesh.is_some();
         clip.channels
@@ -64,7 +64,7 @@ fn describe(file: &File, data: &mut SceneData) {
     }
 }
 
-/// Names what the file holds and a scene cannot.
+/// Reports the content of the file that a scene cannot represent.
 fn report_losses(file: &File, findings: &mut Vec<Finding>) {
     let scene = &file.scene;
     let bends = |skin: &&ufbx::Ref<ufbx::SkinDeformer>| skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0);
@@ -87,7 +87,7 @@ fn report_losses(file: &File, findings: &mut Vec<Finding>) {
         findings.push(Finding::new(Severity::Warning, "FBX_NOT_CARRIED", "", format!("{what} ({count} in the file)")));
     }
     if scene.meshes.iter().any(|mesh| smoothed(&mesh)) {
-        let message = "a smoothing preview is not applied, so the control mesh is shown";
+        let message = "the subdivision preview is not applied, so the control mesh is shown";
         findings.push(Finding::new(Severity::Info, "FBX_NOT_CARRIED", "", message));
     }
     let properties = clips::other_animated_properties(scene);
@@ -101,7 +101,7 @@ fn name(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
 
-/// An element's user properties, as the extras of what it becomes.
+/// Converts an element's user-defined properties to glTF extras.
 fn extras(element: &ufbx::Element) -> maquette_scene::Metadata {
     use serde_json::json;
     use ufbx::PropType;

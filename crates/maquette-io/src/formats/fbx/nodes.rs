@@ -1,15 +1,15 @@
-//! The node tree.
+//! Converts the node hierarchy.
 
 use maquette_scene::{Id, Node, SceneData};
 
 use super::{File, extras, name};
 
-/// Whether the file's visibility flags mean anything: `ufbx` calls every mesh before FBX 6 hidden.
+/// Whether the file's visibility flags are usable. `ufbx` reports every mesh as hidden in files older than FBX 6.
 pub(super) fn has_visibility(scene: &ufbx::Scene) -> bool {
     scene.metadata.version >= 6000
 }
 
-/// For each of the scene's nodes, whether it or one below it has a mesh or a light, which hiding it would affect.
+/// For each scene node, whether it or a descendant has a mesh or a light, so that its visibility has an effect.
 pub(super) fn showing(file: &File) -> Vec<bool> {
     let mut showing = vec![false; file.space.order.len()];
     for (at, node) in file.space.order.iter().map(|&node| &file.scene.nodes[node]).enumerate().rev() {
@@ -21,7 +21,7 @@ pub(super) fn showing(file: &File) -> Vec<bool> {
     showing
 }
 
-/// Whether `node` is one of the coarser levels of a level-of-detail group, which would show through the finest.
+/// Whether `node` is a coarser level of an LOD group. Those are hidden, because they would overlap the finest level.
 pub(super) fn is_coarser_level(node: &ufbx::Node) -> bool {
     let is_helper = |node: &ufbx::Node| node.is_scale_helper || node.is_geometry_transform_helper;
     let group = node.parent.as_ref().filter(|parent| parent.attrib_type == ufbx::ElementType::LodGroup);
@@ -46,7 +46,7 @@ pub(super) fn convert(file: &File, data: &mut SceneData) {
     }
 }
 
-/// glTF demands that a skin's joints lie in one tree, and FBX does not.
+/// Adds a root node if a skin's joints are in separate trees. glTF requires a common root, and FBX does not.
 pub(super) fn give_skins_a_common_root(data: &mut SceneData) {
     let mut tops: Vec<usize> = Vec::with_capacity(data.nodes.len());
     for (index, node) in data.nodes.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Calling `ufbx`.
+//! Parses an FBX file with `ufbx`, and converts its errors and warnings.
 
 use std::borrow::Cow;
 use std::ffi::c_void;
@@ -10,9 +10,10 @@ use ufbx::{ErrorType, WarningType};
 use crate::context::Context;
 use crate::limits::{LIMIT_EXCEEDED, exceeded};
 
-/// Smaller files are parsed before another thread would have woken.
+/// Files below this size in bytes are parsed on one thread, which is faster than waking the thread pool.
 const WORTH_THREADS: usize = 256 << 10;
-/// `ufbx` aborts if it has no memory for its list of tasks, which takes about 64 KiB.
+/// The lowest memory limit at which threads are used. `ufbx` aborts if it cannot allocate its task list of about 64
+/// KiB.
 const ROOM_FOR_THREADS: usize = 1 << 20;
 
 pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>) -> Result<ufbx::SceneRoot, Error> {
@@ -41,7 +42,7 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
     };
     let scene =
         match ufbx::load_memory(bytes, options(bytes.len() >= WORTH_THREADS && memory_limit >= ROOM_FOR_THREADS)) {
-            // Only the plain parser takes comments inside an array.
+            // Only the single-threaded parser accepts comments inside an array.
             Err(error) if error.type_ == ErrorType::ThreadedAsciiParse => ufbx::load_memory(bytes, options(false)),
             outcome => outcome,
         };
@@ -67,7 +68,8 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
     Ok(scene)
 }
 
-/// To `ufbx` only a line feed ends a comment, so text whose lines end in carriage returns would be one long comment.
+/// Converts the CR line endings of an ASCII file to LF. `ufbx` ends a comment only at a line feed, so it would read
+/// such a file as one long comment.
 fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
     let first_break = || bytes.iter().position(|byte| b"\r\n".contains(byte)).map(|at| &bytes[at..]);
     if bytes.starts_with(b"Kaydara FBX Binary") || !matches!(first_break(), Some([b'\r', next, ..]) if *next != b'\n') {
@@ -92,7 +94,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
             let message = format!("{file} needs over {limit} bytes; --limit decoded-bytes=N raises that limit");
             return Error::new(message).with_code(LIMIT_EXCEEDED);
         }
-        // From memory, all three mean that it wanted more bytes than there were.
+        // When parsing from memory, all three errors mean that the data ended too early.
         ErrorType::TruncatedFile | ErrorType::EmptyFile | ErrorType::Io => {
             format!("{file} is cut short: it ends after {} bytes, inside a record", bytes.len())
         }
@@ -107,7 +109,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
     Error::new(message).with_code("FBX_UNREADABLE")
 }
 
-/// Lets `ufbx` inflate and parse arrays on all cores.
+/// A rayon-backed thread pool that lets `ufbx` decompress and parse arrays on all cores.
 fn thread_pool() -> ufbx::ThreadPool {
     unsafe extern "C" fn run(_: *mut c_void, pool: ufbx::ThreadPoolContext, _group: u32, first: u32, count: u32) {
         // SAFETY: ufbx asks for each of these tasks to be run once, on any thread, and all end before this returns.

@@ -1,26 +1,27 @@
-//! The space that each node gets, which need not be the one it has in the file.
+//! Adjusts each node's local coordinate space, to remove unit scales and large offsets.
 //!
-//! Exporters leave unit factors of 100 on nodes, and surveys put vertices kilometres from their node's origin.
-//! Giving a node a scaled or shifted space cures both and moves nothing, as long as its children, its mesh, its
-//! keys and its bind matrices all follow. That happens here, while numbers are still doubles.
+//! Exporters leave unit conversion scales such as 100 on nodes, and survey data puts vertices kilometres from their
+//! node's origin. Scaling or shifting a node's local space fixes both. World positions stay the same, provided that the
+//! node's children, mesh, keyframes and inverse bind matrices are all adjusted to match. This is done in double
+//! precision, before the conversion to 32-bit floats.
 
 use std::f64::consts::FRAC_PI_2;
 
 use glam::{DAffine3, DQuat, DVec3};
 use maquette_scene::{Id, Node, Transform};
 
-/// From here on, in metres, a 32-bit float steps by half a millimetre or more.
+/// The distance in metres beyond which the precision of a 32-bit float is half a millimetre or worse.
 const FAR: f64 = 4096.0;
 
-/// Something is moved only if it lies this many times its own size away.
+/// Geometry is recentred only if its distance from the origin is more than this many times its own size.
 const SIZES_AWAY: f64 = 16.0;
 
-/// Turns a point of a space in the file into one of the space that takes its place.
+/// A shift and a uniform scale, which map a local space of the file to the adjusted space that replaces it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Refit {
     /// The point that becomes the origin.
     pub centre: DVec3,
-    /// What lengths are multiplied by.
+    /// The uniform scale, which is applied after the shift.
     pub factor: f64,
 }
 
@@ -37,17 +38,17 @@ impl Refit {
 }
 
 pub(super) struct Space {
-    /// Where the scene's origin lies in the file.
+    /// The position of the scene's origin, in the file's world space.
     pub origin: DVec3,
-    /// The length of the diagonal of the box around all meshes and nodes.
+    /// The diagonal of the bounding box of all meshes, or of all nodes if there are no meshes.
     pub size: f64,
-    /// By `typed_id`. The root's is the scene's.
+    /// Each node's adjustment, by `typed_id`. The root node's entry is the adjustment of the whole scene.
     pub nodes: Vec<Refit>,
-    /// By `typed_id`.
+    /// Each mesh's adjustment, by `typed_id`.
     pub meshes: Vec<Refit>,
-    /// The scene's id for each node but the root, by `typed_id`.
+    /// The scene node ID of each FBX node except the root, by `typed_id`.
     ids: Vec<Option<Id<Node>>>,
-    /// The `typed_id` of each of the scene's nodes: depth first, which keeps a skeleton together.
+    /// The `typed_id` of each scene node. The order is depth-first, which keeps a skeleton's joints adjacent.
     pub order: Vec<usize>,
 }
 
@@ -69,31 +70,32 @@ fn box_around(points: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
         .fold((DVec3::MAX, DVec3::MIN), |(min, max), point| (min.min(point), max.max(point)))
 }
 
-/// The middle of a box in whole units, if it is far away once `scale` has made metres of them.
+/// Returns the centre of a box, rounded to whole metres, if the box is far from the origin, and otherwise zero. `scale`
+/// is the number of metres per unit.
 fn far_centre((min, max): (DVec3, DVec3), scale: f64) -> DVec3 {
     let centre = (min + max) * 0.5;
     let far = centre.length() * scale > FAR && centre.length() > SIZES_AWAY * min.distance(max);
     if far && centre.length() < 1e30 { (centre * scale).round() / scale } else { DVec3::ZERO }
 }
 
-/// The part of `node`'s scale that is only a change of units, given the factor that its parent's space has.
+/// The part of `node`'s scale that is only a unit conversion. `above` is the scale factor of its parent's space.
 fn unit_factor(scene: &ufbx::Scene, node: &ufbx::Node, above: f64) -> f64 {
     let (scale, unit) = (vector(node.local_transform.scale).abs(), scene.settings.unit_meters);
     let is_scale = |factor: f64| (scale / factor - 1.0).abs().max_element() < 1e-4;
     let near_top = node.node_depth <= 2 + u32::from(node.is_scale_helper);
     let stated = [100.0, 0.01, 1.0 / unit, unit].into_iter().find(|&factor| near_top && is_scale(factor));
-    // Blender multiplies each top object's own scale by 100.
+    // Blender multiplies the scale of each top-level object by 100.
     let from_blender = matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii);
     let hidden = from_blender && node.node_depth == 1 && (unit - 0.01).abs() < 1e-9 && scale.element_product() > 1000.0;
     stated.or(is_scale(1.0 / above).then_some(1.0 / above)).unwrap_or(if hidden { 100.0 } else { 1.0 })
 }
 
-/// What turns glTF's camera or light, which looks along -Z, to where FBX's does: +X for one, -Y for the other.
+/// The rotation from glTF's -Z viewing direction to FBX's, which is +X for a camera and -Y for a light.
 pub(super) fn aim(is_camera: bool) -> DQuat {
     if is_camera { DQuat::from_rotation_y(-FRAC_PI_2) } else { DQuat::from_rotation_x(-FRAC_PI_2) }
 }
 
-/// Whether `node` holds a camera or a light and nothing else, so that it can itself be turned by [`aim`].
+/// Whether `node` has only a camera or only a light, so that [`aim`] can rotate it without affecting anything else.
 pub(super) fn is_aimed(node: &ufbx::Node) -> bool {
     let is_joint = || node.element.connections_src.iter().any(|link| link.dst.type_ == ufbx::ElementType::SkinCluster);
     node.camera.is_some() != node.light.is_some() && node.mesh.is_none() && node.children.is_empty() && !is_joint()
@@ -135,7 +137,8 @@ impl Space {
                 *meshes[mesh]
                     .get_or_insert_with(|| Refit { centre: far_centre(boxes[mesh], world.x_axis.length()), factor })
             } else if origin != DVec3::ZERO && !node.children.is_empty() && world.translation.distance(origin) > FAR {
-                // A group left at the file's origin would hand its children translations too large for floats.
+                // If a group stayed at the file's origin, its children's translations would be too large for 32-bit
+                // floats.
                 let centre = world.inverse().transform_point3(origin);
                 Refit { centre: if centre.is_finite() { centre } else { DVec3::ZERO }, factor }
             } else {
@@ -146,12 +149,12 @@ impl Space {
         Self { origin, size: if min.x <= max.x { min.distance(max) } else { 0.0 }, nodes, meshes, ids, order }
     }
 
-    /// The scene's id for `node`. The root has none.
+    /// The scene node ID of `node`, or `None` for the FBX root node.
     pub fn id(&self, node: &ufbx::Node) -> Option<Id<Node>> {
         self.ids[index(&node.element)]
     }
 
-    /// What turns a transform that `node` has in the file into its transform in the scene.
+    /// Returns the conversion from `node`'s local transform in the file to its local transform in the scene.
     pub fn placing(&self, node: &ufbx::Node) -> Placing {
         Placing {
             own: self.nodes[index(&node.element)],

@@ -1,4 +1,4 @@
-//! Telling from an image's alpha how its material must be drawn.
+//! Infers a material's alpha mode from the alpha of its texture.
 
 use maquette_scene::{AlphaMode, Id, Image, Pixels, SceneData, Slot};
 use rayon::prelude::*;
@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use super::images::texels;
 use crate::context::Context;
 
-/// What one channel of an image does as opacity. A cut-out has partial values only along its edges.
+/// The alpha mode for using channel `lane` as opacity. An image is a cut-out (`Mask`) if it has few partly transparent
+/// texels compared with fully transparent ones, as happens when they lie only along edges.
 pub(super) fn alpha_mode(pixels: &Pixels, lane: usize) -> AlphaMode {
     let count = |(clear, partial): (usize, usize), texel: &[u8; 4]| {
         (clear + usize::from(texel[lane] < 16), partial + usize::from((16..240).contains(&texel[lane])))
@@ -23,8 +24,8 @@ fn is_png_with_alpha(bytes: &[u8]) -> bool {
     header.is_ok_and(|reader| reader.info().trns.is_some() || reader.info().color_type.samples().is_multiple_of(2))
 }
 
-/// Many exporters do not say that a colour texture's alpha is opacity, as for a net or leaves. It is taken as
-/// that if it is a clean cut-out in a PNG. The alpha of other formats often holds gloss or a team's colour.
+/// Many exporters do not mark a colour texture's alpha as opacity, for example on nets or leaves. This enables alpha
+/// masking if the texture is a PNG with a clean cut-out. In other formats, alpha often holds gloss or a team colour.
 pub(super) fn find_unstated_cut_outs(data: &mut SceneData, context: &Context) {
     let colors = |material: &maquette_scene::Material| {
         material
