@@ -87,7 +87,7 @@ fn report_losses(file: &File, findings: &mut Vec<Finding>) {
         findings.push(Finding::new(Severity::Warning, "FBX_NOT_CARRIED", "", format!("{what} ({count} in the file)")));
     }
     if scene.meshes.iter().any(|mesh| smoothed(&mesh)) {
-        let message = "the subdivision preview is not applied, so the control mesh is shown";
+        let message = "a smoothing preview is not applied, so the control mesh is shown";
         findings.push(Finding::new(Severity::Info, "FBX_NOT_CARRIED", "", message));
     }
     let properties = clips::other_animated_properties(scene);

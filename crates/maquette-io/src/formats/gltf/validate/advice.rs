@@ -21,7 +21,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("ACCESSOR_SMALL_BYTESTRIDE", EXPORTER),
     ("ACCESSOR_", FIX),
     ("ANIMATION_CHANNEL_TARGET_NODE_MATRIX", "Players may ignore the channel. Store the node as translation, rotation and scale; `--fix` does that."),
-    ("ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS", "Nothing will move. Export the mesh with its shape keys, or target the node whose mesh has them."),
+    ("ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS", "Export the mesh with its shape keys, or target a node that has them."),
     ("ANIMATION_DUPLICATE_TARGETS", "Only one of them can play. Merge the actions, or let `--fix` keep the first."),
     ("ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_COUNT", "The channel cannot play. Each key needs one value, or one for each morph target, and a cubic key three times that."),
     ("ANIMATION_SAMPLER_", FIX),
