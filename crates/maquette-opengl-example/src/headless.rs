@@ -1,4 +1,4 @@
-//! An OpenGL context with no window, through EGL, and a picture drawn in it.
+//! Creates a headless OpenGL context through EGL, and renders an image in it.
 
 use std::error::Error;
 
@@ -10,7 +10,7 @@ use maquette::Pose;
 
 use crate::Model;
 
-/// `EGL_PLATFORM_SURFACELESS_MESA`, which NVIDIA's driver has too.
+/// `EGL_PLATFORM_SURFACELESS_MESA`, which NVIDIA's driver also supports.
 const SURFACELESS: egl::Enum = 0x31DD;
 
 /// The vertical field of view, in radians.
@@ -22,9 +22,9 @@ pub fn camera_for(pose: &Pose) -> [[f32; 3]; 2] {
     [(target + Vec3::new(0.9, 0.5, 1.4) * size).into(), target.into()]
 }
 
-/// A square context that is current on the thread that opened it.
+/// An OpenGL context with a square offscreen surface. It is current on the thread that opened it.
 pub struct Canvas {
-    /// For making and drawing a [`Model`].
+    /// The OpenGL functions, for creating and drawing a [`Model`].
     pub gl: glow::Context,
     side: i32,
     _library: egl::DynamicInstance<egl::EGL1_5>,
@@ -58,7 +58,7 @@ impl Canvas {
         Ok(Self { gl: unsafe { glow::Context::from_loader_function(find) }, side, _library: library })
     }
 
-    /// RGBA pixels, top row first, on a transparent background.
+    /// Renders `model` on a transparent background, and returns the RGBA pixels, top row first.
     ///
     /// # Safety
     /// The context must still be current, and `model` must have been made in it from `pose`'s scene.
@@ -68,7 +68,8 @@ impl Canvas {
         let clip_from_world =
             opengl::perspective(Y_FOV, 1.0, distance * 0.1, distance * 2.0) * view::look_at_mat4(eye, target, Vec3::Y);
         let mut pixels = vec![0; (self.side * self.side * 4) as usize];
-        // SAFETY: as the caller promises, and `pixels` holds the whole surface.
+        // SAFETY: the caller guarantees that the context is current, and `pixels` is large enough for the whole
+        // surface.
         unsafe {
             self.gl.clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
             model.draw(&self.gl, pose, &clip_from_world.to_cols_array_2d());

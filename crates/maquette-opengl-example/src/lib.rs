@@ -1,8 +1,8 @@
-//! A model drawn with raw OpenGL 4.3, as an engine of one's own would, with none of maquette's renderer.
+//! Draws a model with raw OpenGL 4.3, as a custom engine would, without maquette's renderer.
 //!
-//! Vertex and index buffers are filled straight from the file's bytes. There is one vertex array for each distinct
-//! layout, and meshes that share a layout only swap buffers under it. To stay short it draws base colours, and
-//! skins with the first four weights; it leaves out textures, morph targets and instances.
+//! Vertex and index buffers are uploaded directly from the file's bytes. There is one vertex array object for each
+//! distinct vertex layout, so meshes that share a layout only rebind their buffers. To stay short, the example draws
+//! only base colours, and skins with the first four weights. It omits textures, morph targets and instancing.
 
 pub mod headless;
 
@@ -19,7 +19,7 @@ layout(location = 5) in uvec4 joints;
 layout(location = 6) in vec4 weights;
 layout(location = 0) uniform mat4 clip_from_world;
 layout(location = 1) uniform bool skinned;
-// The joints' matrices, and last the node's own.
+// The joint matrices, followed by the node's own world matrix.
 layout(std430, binding = 0) readonly buffer Palette { mat4 palette[]; };
 out vec3 world;
 void main() {
@@ -43,7 +43,7 @@ void main() {
     color = vec4(pow(base_color * light, vec3(1 / 2.2)), 1);
 }";
 
-/// Only what the shader reads gets a location.
+/// Assigns locations only to the attributes that the shader reads: position, joints and weights.
 fn location(attribute: &Attribute) -> Option<u32> {
     attribute.usual_location().filter(|location| matches!(location, 0 | 5 | 6))
 }
@@ -53,7 +53,7 @@ struct Part {
     vertex_array: glow::VertexArray,
     /// For each binding, its buffer and its stride.
     buffers: Vec<(glow::Buffer, i32)>,
-    /// The buffer and the type of its indices.
+    /// The index buffer and its OpenGL index type.
     indices: Option<(glow::Buffer, u32)>,
 }
 
@@ -62,7 +62,7 @@ pub struct Model {
     /// For each mesh, its primitives.
     parts: Vec<Vec<Part>>,
     vertex_arrays: HashMap<VertexLayout, glow::VertexArray>,
-    /// Keeping each blob keeps its address from being used again.
+    /// The uploaded buffers, by allocation and byte range. Each blob is kept alive so that its address is not reused.
     buffers: HashMap<(usize, Range<usize>), (glow::Buffer, Blob)>,
     program: glow::Program,
     palette: glow::Buffer,
@@ -99,7 +99,7 @@ impl Model {
         }
     }
 
-    /// How many vertex arrays and buffers the scene took.
+    /// The numbers of vertex array objects and of buffers that were created for the scene.
     pub fn object_counts(&self) -> (usize, usize) {
         (self.vertex_arrays.len(), self.buffers.len())
     }
@@ -155,7 +155,7 @@ impl Model {
     pub unsafe fn draw(&self, gl: &glow::Context, pose: &Pose, clip_from_world: &Matrix) {
         let (scene, mut matrices) = (pose.scene(), Vec::new());
         let uniform = glow::NativeUniformLocation;
-        // SAFETY: the context is current, and a scene's indices all name vertices that its buffers hold.
+        // SAFETY: the context is current, and every index of a scene is within the bounds of its vertex buffers.
         unsafe {
             gl.enable(glow::DEPTH_TEST);
             gl.use_program(Some(self.program));
@@ -187,7 +187,7 @@ impl Model {
                     for (binding, &(buffer, stride)) in (0..).zip(&part.buffers) {
                         gl.bind_vertex_buffer(binding, Some(buffer), 0, stride);
                     }
-                    // glTF took its seven modes, and their numbers, from OpenGL.
+                    // glTF's seven primitive modes have the same numeric values as OpenGL's.
                     let (mode, count) = (primitive.topology as u32, primitive.element_count() as i32);
                     if let Some((buffer, index_type)) = part.indices {
                         gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(buffer));

@@ -1,4 +1,4 @@
-//! Plays one clip of a model, fades to another and back, and writes that as a looping GIF.
+//! Plays one clip of a model, crossfades to another and back, and writes the result as a looping GIF.
 //!
 //!     cargo run --release --example crossfade -- Fox.glb Walk Run fox.gif
 
@@ -12,7 +12,7 @@ const FRAMES_A_SECOND: u16 = 25;
 const FADE_SECONDS: f32 = 0.6;
 const HOLD_SECONDS: f32 = 1.6;
 
-/// A pose for each frame, ending where it began.
+/// Returns a pose for each frame. The sequence ends where it began, so that it loops.
 fn perform(scene: &Scene, first: &str, second: &str) -> Result<Vec<Pose>, maquette::Error> {
     let (mut mixer, mut pose, mut frames) = (Mixer::new(scene), Pose::rest(scene), Vec::new());
     let (first, second) = (mixer.add(scene.find_clip(first)?), mixer.add(scene.find_clip(second)?));

@@ -1,8 +1,9 @@
-//! Draws a model inside a frame of the program's own, where the two share one depth buffer.
+//! Draws a model into an application's own wgpu frame, sharing the application's depth buffer.
 //!
 //!     cargo run --example own_frame -- model.glb out.png
 //!
-//! The program's pipeline draws a sheet of water. The model, drawn after it, is hidden where it is under the water.
+//! The application's pipeline draws a water plane. The model is drawn afterwards, and the depth test hides its
+//! submerged parts.
 
 use std::error::Error;
 
@@ -26,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let pose = Pose::rest(&maquette::load(model)?);
     let (middle, reach) = (Vec3::from(pose.bounds().center()), Vec3::from(pose.bounds().size()).length());
 
-    // The program's own device, attachments and camera.
+    // The application creates its own device, render targets and camera.
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
     let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
@@ -43,7 +44,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let water = Vertices::new().with(Attribute::Position, Stream::from_floats(corners.into()));
     draw_water(&device, &mut encoder, [&color, &depth], &water)?;
 
-    // maquette's part. With the program's projection, its depths mean the same as the water's.
+    // Draw the model with maquette. It uses the application's projection, so its depth values match the water's.
     viewpoint.clip_from_camera = Some(clip_from_camera.to_cols_array_2d());
     let view = View::new(SIZE.width, SIZE.height).seen_from(viewpoint);
     let mut renderer = wgpu30::renderer(&device, &queue);
@@ -81,7 +82,7 @@ fn attachment(device: &wgpu::Device, format: wgpu::TextureFormat, usage: wgpu::T
     texture.create_view(&Default::default())
 }
 
-/// Clears both attachments and draws a strip. A loaded primitive's vertices would be bound in just the same way.
+/// Clears both attachments and draws a triangle strip. A loaded primitive's vertices can be bound in the same way.
 fn draw_water(
     device: &wgpu::Device,
     encoder: &mut wgpu::CommandEncoder,

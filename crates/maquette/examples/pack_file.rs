@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use maquette::{Blob, Loader, Source};
 
-/// A pack is each file's name and then its contents, both after their length as four little-endian bytes.
+/// A pack stores each file's name and then its contents. Each of the two has a 32-bit little-endian length prefix.
 struct Pack(BTreeMap<String, Blob>);
 
 impl Pack {
@@ -37,7 +37,8 @@ impl Source for Pack {
         self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
-    /// Optional. It lets the loader find a texture that an FBX file knows only by the artist's own path.
+    /// This method is optional. It lets the loader find a texture that an FBX file names by a path on the artist's
+    /// machine.
     fn list(&self, folder: &str) -> Vec<String> {
         self.0.keys().filter(|_| folder.is_empty()).cloned().collect()
     }

@@ -1,7 +1,7 @@
 //! Scrolls the tracks of a tank while its hull stays still: `cargo run --example tank -- tank.apng`.
 //!
-//! Hull and tracks are primitives of one mesh, and share one material. A `Change` gives the tracks a copy of that
-//! material with its texture shifted, which builds no pipeline and uploads a few hundred bytes a frame.
+//! The hull and the tracks are primitives of one mesh, and share one material. A `Change` gives the tracks a copy of
+//! that material with a different UV offset. This creates no new pipeline, and uploads a few hundred bytes per frame.
 
 use std::error::Error;
 use std::f32::consts::TAU;
@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn tank() -> Result<Scene, maquette::Error> {
     let mut data = SceneData::new();
-    // The upper row is a link of track, and the lower one is plain paint.
+    // The top half of the texture atlas is a track link, and the bottom half is plain paint.
     let link = [70, 70, 70, 95, 70, 20, 20, 20].map(|grey| [grey, grey, grey, 255]);
     let paint = [[88, 108, 55, 255]; 8];
     let atlas = Pixels::new(8, 8, PixelFormat::Rgba8, [[link; 4], [paint; 4]].as_flattened().as_flattened().concat());
@@ -71,7 +71,7 @@ fn tank() -> Result<Scene, maquette::Error> {
     data.build()
 }
 
-/// A convex outline, counter-clockwise, drawn out between two depths. U runs around it, and V is fixed.
+/// Extrudes a convex, counter-clockwise outline between two Z values. U runs around the outline, and V is constant.
 fn prism(outline: &[[f32; 2]], [back, front]: [f32; 2], v: f32) -> Primitive {
     let (mut positions, mut uvs, mut around) = (Vec::new(), Vec::new(), 0.0);
     let middle = [0, 1].map(|axis| outline.iter().map(|point| point[axis]).sum::<f32>() / outline.len() as f32);
@@ -88,7 +88,7 @@ fn prism(outline: &[[f32; 2]], [back, front]: [f32; 2], v: f32) -> Primitive {
             positions.push([x, y, z]);
             uvs.push([u, v]);
         }
-        // The middle of each side is painted.
+        // The centre of each end cap samples the plain paint.
         for ([x, y], z) in [(middle, front), (d.0, front), (c.0, front), (middle, back), (c.0, back), (d.0, back)] {
             positions.push([x, y, z]);
             uvs.push([0.3, 0.75]);

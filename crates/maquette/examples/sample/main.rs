@@ -12,7 +12,7 @@ use shapes::{arc, ball, disc, lathe, ring};
 
 const ORBIT_SECONDS: f32 = 12.0;
 
-/// A name, an orbit, a radius, a colour, a starting angle, and the turns in the clip.
+/// A planet's name, orbit radius, own radius, colour, starting angle and number of orbits during the clip.
 type Planet = (&'static str, f32, f32, [f32; 3], f32, u32);
 
 const PLANETS: [Planet; 4] = [

@@ -1,10 +1,10 @@
-//! Shapes that are turned on a lathe.
+//! Surfaces of revolution (lathed shapes).
 
 use std::f32::consts::{PI, TAU};
 
 use maquette::{Attribute, Primitive, Stream, Vertices};
 
-/// Turns `outline`, which is (radius, height) from bottom to top, around +Y. A point given twice makes a sharp edge.
+/// Revolves `outline`, a list of (radius, height) from bottom to top, around +Y. A repeated point makes a hard edge.
 pub fn lathe(outline: &[[f32; 2]], segments: u32) -> Primitive {
     let (mut positions, mut normals, mut uvs) = (Vec::new(), Vec::new(), Vec::new());
     let last = outline.len() - 1;
@@ -36,7 +36,7 @@ pub fn lathe(outline: &[[f32; 2]], segments: u32) -> Primitive {
     Primitive::new(vertices, Some(Stream::from_indices(indices.collect())))
 }
 
-/// A part of a circle around `center`, counter-clockwise between two angles in half turns.
+/// Points on a circular arc around `center`, from one angle to another. The angles are in multiples of π.
 pub fn arc(center: [f32; 2], radius: f32, [from, to]: [f32; 2], steps: u32) -> Vec<[f32; 2]> {
     let point = |step: u32| (PI * (from + (to - from) * step as f32 / steps as f32)).sin_cos();
     (0..=steps).map(point).map(|(sin, cos)| [center[0] + radius * cos, center[1] + radius * sin]).collect()
@@ -50,7 +50,7 @@ pub fn ring(radius: f32, thickness: f32) -> Primitive {
     lathe(&arc([radius, 0.0], thickness, [-1.0, 1.0], 12), 96)
 }
 
-/// A disc with rounded edges that stands on its origin.
+/// A disc with rounded edges, whose bottom face is centred on the origin.
 pub fn disc(radius: f32, height: f32, rounding: f32) -> Primitive {
     let lower = arc([radius - rounding, rounding], rounding, [-0.5, 0.0], 5);
     let upper = arc([radius - rounding, height - rounding], rounding, [0.0, 0.5], 5);
