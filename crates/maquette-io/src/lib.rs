@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
+mod check;
 mod codecs;
 mod context;
 mod formats;
@@ -18,15 +19,16 @@ mod source;
 mod used_images;
 #[cfg(maquette_web)]
 pub mod web;
+mod write_options;
 mod writer;
 
 pub use codecs::Codec;
 pub use codecs::images::{ImageHeader, Raster, decode_hdr, image_header};
-pub use formats::gltf::validate::advice;
+pub use formats::table::{FileFormat, FileKind};
 pub use limits::Limits;
 pub use loader::{Parsed, load};
 pub use options::Loader;
 pub use output::whole_file::write_whole;
 pub use source::{MemorySource, Source};
 pub use used_images::UndecodedImages;
-pub use writer::{FileFormat, Writer};
+pub use write_options::Writer;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use maquette_scene::{Error, SceneData};
+use maquette_scene::{Error, SceneData, codes};
 use rustc_hash::FxHashSet;
 
 /// Bounds on what a file may make the loader do. A file past one is refused before the memory is taken.
@@ -40,7 +40,7 @@ impl Default for Limits {
 }
 
 /// The code of every error that says a limit was passed.
-pub(crate) const LIMIT_EXCEEDED: &str = "LIMIT_EXCEEDED";
+pub(crate) const LIMIT_EXCEEDED: &str = codes::LIMIT_EXCEEDED;
 
 /// The error for `amount` of `what`, where the field of [`Limits`] called `name` allows `limit`.
 #[cold]

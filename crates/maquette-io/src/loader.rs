@@ -6,8 +6,8 @@ use std::path::Path;
 use maquette_scene::{Blob, Error, Scene};
 
 use crate::context::Context;
-use crate::formats::gltf::read as gltf;
-use crate::formats::sniff::{self, Container};
+use crate::formats::format::{Document, Reading};
+use crate::formats::table::Kind;
 use crate::limits::Budget;
 use crate::source::{Access, Folder, read_file};
 use crate::{Codec, Loader, MemorySource, Source, UndecodedImages, used_images};
@@ -54,14 +54,16 @@ impl Loader {
 
     /// The first of two steps, for a caller that must fetch files in between, as a browser does.
     pub fn parse(&self, bytes: impl Into<Blob>) -> Result<Parsed, Error> {
-        let bytes = bytes.into();
+        self.parse_named(bytes.into(), "")
+    }
+
+    /// `name` is the file's name, which decides the format where the first bytes cannot.
+    pub(crate) fn parse_named(&self, bytes: Blob, name: &str) -> Result<Parsed, Error> {
         self.limits.allow_file(bytes.len() as u64)?;
-        let container = sniff::container(&bytes)?;
-        let document = match container {
-            Container::Glb | Container::Gltf => Some(Box::new(gltf::parse(&bytes, &self.limits)?)),
-            _ => None,
-        };
-        Ok(Parsed { loader: self.clone(), bytes, container, document })
+        let kind = Kind::sniff(&bytes, name)?;
+        let document =
+            if let Reading::Staged(parse) = kind.reading() { Some(parse(&bytes, &self.limits)?) } else { None };
+        Ok(Parsed { loader: self.clone(), bytes, kind, document })
     }
 
     pub(crate) fn read(&self, path: &Path, access: Access) -> Result<Blob, Error> {
@@ -75,7 +77,7 @@ impl Loader {
     fn load_file(&self, path: &Path, access: Access, budget: &Budget) -> Result<Scene, Error> {
         let folder = Folder::around(path, self.root.as_deref(), access);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let parsed = self.read(path, access).and_then(|bytes| self.parse(bytes));
+        let parsed = self.read(path, access).and_then(|bytes| self.parse_named(bytes, &name));
         let scene = parsed.and_then(|parsed| parsed.finish_named(&folder, &name, budget));
         scene.map_err(|error| error.in_file(path.display()))
     }
@@ -84,14 +86,14 @@ impl Loader {
 /// A model whose own file has been read, but none of those that it names.
 pub struct Parsed {
     pub(crate) loader: Loader,
-    bytes: Blob,
-    container: Container,
-    pub(crate) document: Option<Box<gltf::Document>>,
+    pub(crate) bytes: Blob,
+    pub(crate) kind: Kind,
+    pub(crate) document: Option<Box<dyn Document>>,
 }
 
 impl fmt::Debug for Parsed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Parsed").field("container", &self.container).finish_non_exhaustive()
+        f.debug_struct("Parsed").field("format", &self.kind).finish_non_exhaustive()
     }
 }
 
@@ -105,12 +107,7 @@ impl Parsed {
 
     /// The optional decoders that the model uses.
     pub fn codecs(&self) -> Vec<Codec> {
-        match (self.container, &self.document) {
-            (_, Some(document)) => document.codecs(),
-            (Container::Fbx, _) => vec![Codec::Fbx],
-            (Container::Zip, _) => vec![Codec::Zip],
-            _ => Vec::new(),
-        }
+        self.document.as_ref().map_or_else(|| Vec::from_iter(self.kind.codec()), |document| document.codecs())
     }
 
     /// The second step. An image that `source` lacks is a warning, and a buffer an error.
@@ -127,22 +124,19 @@ impl Parsed {
             }
             data.build()
         };
-        let scene = match (self.container, self.document) {
-            (_, Some(document)) => document.finish(&context, build)?,
-            #[cfg(feature = "fbx")]
-            (Container::Fbx, _) => build(crate::formats::fbx::read(&self.bytes, &context)?)?,
-            #[cfg(not(feature = "fbx"))]
-            (Container::Fbx, _) => return Err(Codec::Fbx.missing()),
+        let scene = match (self.document, self.kind.reading()) {
+            (Some(document), _) => document.finish(&context, &build)?,
+            (None, Reading::Direct(read)) => build(read(&self.bytes, &context)?)?,
             #[cfg(feature = "zip")]
-            (Container::Zip, _) => {
+            (None, Reading::Archive) => {
                 let archive = crate::source::archive::Archive::open(&self.bytes, &self.loader, budget)?;
-                let parsed = archive.model().and_then(|bytes| self.loader.parse(bytes));
+                let parsed = archive.model().and_then(|bytes| self.loader.parse_named(bytes, archive.model_name()));
                 let scene = parsed.and_then(|parsed| parsed.finish_named(&archive, archive.model_name(), budget));
                 return scene.map_err(|error| archive.name_in(error));
             }
             #[cfg(not(feature = "zip"))]
-            (Container::Zip, _) => return Err(Codec::Zip.missing()),
-            _ => build(crate::formats::cooked::read(&self.bytes, &context)?)?,
+            (None, Reading::Archive) => return Err(Codec::Zip.missing()),
+            (None, Reading::Staged(_) | Reading::Unsupported) => unreachable!("`parse_named` parses or refuses these"),
         };
         context.limits.allow_placements(&scene)?;
         Ok(scene)

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::codes;
+
 /// Why something could not be done. It prints as `file: place: message`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
@@ -104,13 +106,31 @@ pub struct Finding {
     pub message: String,
     /// In how many places it was seen.
     pub count: usize,
+    /// Whether content of the source was left out, as opposed to repaired or only reported.
+    pub lost: bool,
 }
 
 impl Finding {
     /// A flaw seen once.
     #[cold]
     pub fn new(severity: Severity, code: &'static str, place: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), severity, place: place.into(), name: None, message: message.into(), count: 1 }
+        Self::from_parts(severity, code, place.into(), message.into())
+    }
+
+    fn from_parts(severity: Severity, code: &'static str, place: String, message: String) -> Self {
+        Self { code: code.into(), severity, place, name: None, message, count: 1, lost: codes::means_loss(code) }
+    }
+
+    /// The finding that reports `error`. An error without a code gives [`codes::UNREADABLE`].
+    pub fn from_error(severity: Severity, error: &Error) -> Self {
+        Self::new(severity, error.0.code.unwrap_or(codes::UNREADABLE), error.place().unwrap_or(""), error.message())
+    }
+
+    /// Marks the finding as one where content of the source was left out.
+    #[must_use]
+    pub fn with_loss(mut self) -> Self {
+        self.lost = true;
+        self
     }
 
     /// The place as a JSON pointer, such as `/accessors/3`. There is none for an object that an FBX only names.
@@ -120,10 +140,12 @@ impl Finding {
         (!self.place.contains(" \"")).then(|| steps.collect())
     }
 
-    /// Adds this to `findings`, or only counts it if one there has the same code and severity.
-    #[doc(hidden)]
+    /// Adds this to `findings`, or only counts it if one there has the same code, severity and `lost`.
     pub fn fold_into(self, findings: &mut Vec<Self>) {
-        match findings.iter_mut().find(|known| known.code == self.code && known.severity == self.severity) {
+        match findings
+            .iter_mut()
+            .find(|known| (&known.code, known.severity, known.lost) == (&self.code, self.severity, self.lost))
+        {
             Some(known) => known.count += self.count,
             None => findings.push(self),
         }

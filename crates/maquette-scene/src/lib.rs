@@ -3,6 +3,7 @@
 //! This crate is a part of `maquette`, which is the supported way to use it.
 
 mod animation;
+pub mod codes;
 mod diagnose;
 mod finding;
 mod gpu_layout;

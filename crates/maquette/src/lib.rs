@@ -23,7 +23,7 @@ mod pictures;
 // Everything is named here, so that what the three parts share among themselves does not become API.
 #[cfg(maquette_web)]
 pub use maquette_io::web;
-pub use maquette_io::{Codec, FileFormat, Limits, Loader, MemorySource, Parsed, Source, Writer, advice, load};
+pub use maquette_io::{Codec, FileFormat, FileKind, Limits, Loader, MemorySource, Parsed, Source, Writer, load};
 #[cfg(feature = "wgpu30")]
 pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
@@ -31,6 +31,7 @@ pub use maquette_render::{
     Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, Object, Pick, Picture, Prepared,
     Readback, RenderStats, Renderer, Show, Surfaces, ToneMap, View, Viewpoint,
 };
+pub use maquette_scene::codes::{self, advice};
 pub use maquette_scene::{
     Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,
     Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter, Finding, Format,

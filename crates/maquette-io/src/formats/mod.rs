@@ -1,11 +1,12 @@
-//! The model formats, a folder each.
+//! The model formats, a folder each. `table.rs` lists them, and `format.rs` says what each one provides.
 
 pub(crate) mod cooked;
-#[cfg(feature = "fbx")]
 pub(crate) mod fbx;
+pub(crate) mod format;
 pub(crate) mod gltf;
+mod impostors;
 pub(crate) mod memo;
 pub(crate) mod obj;
 pub(crate) mod report;
-pub(crate) mod sniff;
+pub(crate) mod table;
 pub(crate) mod write_images;

@@ -11,6 +11,11 @@ impl Report {
         Finding::new(Severity::Warning, code, place, message).fold_into(&mut self.0);
     }
 
+    /// A warning that something was left out.
+    pub(crate) fn removed(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
+        Finding::new(Severity::Warning, code, place, message).with_loss().fold_into(&mut self.0);
+    }
+
     /// A change that alters nothing that is seen.
     pub(crate) fn note(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
         Finding::new(Severity::Info, code, place, message).fold_into(&mut self.0);

@@ -1,19 +1,16 @@
 //! Gets images ready to be written: as files that the format allows, or as mipmaps for a cooked file.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
-use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot};
+use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot, codes};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::report::Report;
+use crate::Writer;
 use crate::codecs::images::encode::{encode, shrink};
 use crate::codecs::images::{Kind, bc7, decode};
 use crate::image_header;
 use crate::limits::{Budget, LIMIT_EXCEEDED};
-use crate::source::{file_name, stem};
-use crate::writer::Writer;
+use crate::output::companions::Companions;
 
 /// Who is to read the files.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +24,15 @@ pub(crate) enum Reader {
 pub(crate) struct ImageFile {
     pub bytes: Blob,
     pub kind: Kind,
+}
+
+impl ImageFile {
+    /// Stores the file beside the model, and returns its name.
+    pub fn add_to(&self, companions: &mut Companions, image: &Image) -> String {
+        let extension = if self.kind == Kind::Jpeg { "jpg".into() } else { self.kind.name().to_lowercase() };
+        let given_name = image.path.as_deref().or(image.name.as_deref()).unwrap_or_default();
+        companions.add_image(given_name, &extension, &self.bytes)
+    }
 }
 
 /// For each image, whether a material reads it as sRGB, or `None` if none reads it.
@@ -77,9 +83,9 @@ fn for_each_image<T: Clone + Send>(
         Some(Err(error)) => {
             let (image, place) = (&data.images[index], format!("images[{index}]"));
             let name = image.path.as_ref().or(image.name.as_ref()).map_or(String::new(), |name| format!(" \"{name}\""));
-            if !data.findings.iter().any(|told| told.code == "IMAGE_UNDECODABLE" && told.place == place) {
+            if !data.findings.iter().any(|told| told.code == codes::IMAGE_UNDECODABLE && told.place == place) {
                 let message = format!("left out the image{name}: {error}; materials keep their plain colour");
-                report.0.push(Finding::new(Severity::Warning, "IMAGE_UNDECODABLE", place, message));
+                report.0.push(Finding::new(Severity::Warning, codes::IMAGE_UNDECODABLE, place, message));
             }
             Ok(None)
         }
@@ -154,44 +160,4 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         (image.pixels, image.encoded) = cooked.map_or((None, None), |(pixels, source)| (Some(pixels), source));
     }
     Ok(())
-}
-
-/// The images that go beside a model, each named after its contents.
-pub(crate) struct Beside {
-    folder: PathBuf,
-    files: BTreeMap<String, Blob>,
-}
-
-impl Beside {
-    pub fn new(model: &Path) -> Self {
-        Self { folder: model.parent().unwrap_or(Path::new("")).into(), files: BTreeMap::new() }
-    }
-
-    /// Gives the file's name. Nothing that the model says can make it more than a plain name in this folder.
-    pub fn add(&mut self, image: &Image, file: &ImageFile) -> String {
-        let given = image.path.as_ref().or(image.name.as_ref()).map_or("", |path| stem(file_name(path)));
-        let checksum = format!("-{:08x}", crc32fast::hash(&file.bytes));
-        let plain = given.trim_end_matches(&checksum).chars().take(48);
-        let plain: String = plain.map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
-        let extension = if file.kind == Kind::Jpeg { "jpg".into() } else { file.kind.name().to_lowercase() };
-        let base = if plain.is_empty() { "image" } else { &plain };
-        let mut name = format!("{base}{checksum}.{extension}");
-        for attempt in 2.. {
-            let on_disk = || {
-                let path = self.folder.join(&name);
-                path.symlink_metadata().is_err()
-                    || path.is_file() && std::fs::read(path).is_ok_and(|held| held == *file.bytes)
-            };
-            if self.files.get(&name).map_or_else(on_disk, |held| **held == *file.bytes) {
-                break;
-            }
-            name = format!("{base}{checksum}-{attempt}.{extension}");
-        }
-        self.files.insert(name.clone(), file.bytes.clone());
-        name
-    }
-
-    pub fn files(&self) -> impl Iterator<Item = (PathBuf, &[u8])> {
-        self.files.iter().map(|(name, bytes)| (self.folder.join(name), &**bytes))
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use maquette_scene::Error;
+use maquette_scene::{Error, codes};
 
 use crate::limits::exceeded;
 use crate::{Limits, memory};
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
             _ => format!("`{}`", String::from_utf8_lossy(&rest[..token])),
         };
         Error::new(format!("expected {wanted} at line {line}, column {column}, but found {found}"))
-            .with_code("INVALID_JSON")
+            .with_code(codes::INVALID_JSON)
     }
 
     /// Whether only white space is left.
@@ -330,7 +330,9 @@ impl<'a> Reader<'a> {
             json.number().map(|number| numbers[index % N] = number)
         })?;
         if len != N {
-            return Err(Error::new(format!("has {len} numbers; expected {N}")).with_code("ARRAY_LENGTH_NOT_IN_LIST"));
+            return Err(
+                Error::new(format!("has {len} numbers; expected {N}")).with_code(codes::ARRAY_LENGTH_NOT_IN_LIST)
+            );
         }
         Ok(numbers)
     }

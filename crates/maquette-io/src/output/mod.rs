@@ -1,3 +1,4 @@
 //! Writes files, and decides which may be replaced.
 
+pub(crate) mod companions;
 pub(crate) mod whole_file;

@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read};
 use maquette_scene::{Blob, Error};
 use zip::ZipArchive;
 
-use crate::formats::sniff::{self, Container};
+use crate::formats::table::{FileKind, Kind};
 use crate::limits::Budget;
 use crate::source::{file_name, join, list_keys, normalize};
 use crate::{Limits, Loader, Source};
@@ -18,11 +18,6 @@ pub(crate) struct Archive<'a> {
     model: String,
     limits: Limits,
     budget: &'a Budget,
-}
-
-fn is_model(path: &str) -> bool {
-    let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-    matches!(&*extension, "glb" | "gltf" | "fbx" | "maq")
 }
 
 impl<'a> Archive<'a> {
@@ -53,8 +48,8 @@ impl<'a> Archive<'a> {
         let bytes = self.read(self.model_name(), self.limits.file_bytes).map_err(|error| {
             error.downcast().unwrap_or_else(|error| Error::new(format!("cannot be unpacked: {error}")))
         })?;
-        match sniff::container(&bytes)? {
-            Container::Zip => Err(Error::new("is another archive; unpack the outer one first")),
+        match Kind::sniff(&bytes, self.model_name())? {
+            Kind::Zip => Err(Error::new("is another archive; unpack the outer one first")),
             _ => Ok(bytes),
         }
     }
@@ -70,7 +65,8 @@ impl<'a> Archive<'a> {
 }
 
 fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Result<String, Error> {
-    let models: Vec<&str> = entries.keys().map(String::as_str).filter(|path| is_model(path)).collect();
+    let models: Vec<&str> =
+        entries.keys().map(String::as_str).filter(|path| FileKind::of(path) == FileKind::Model).collect();
     let wanted = wanted.map(normalize);
     if let Some(exact) = wanted.as_ref().filter(|wanted| entries.contains_key(*wanted)) {
         return Ok(exact.clone());
@@ -80,7 +76,10 @@ fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Resu
     let listed = models[..models.len().min(50)].join(", ") + more;
     let message = match (&models.iter().filter(fits).collect::<Vec<_>>()[..], &wanted) {
         ([only], _) => return Ok((**only).into()),
-        ([], None) => format!("none of the {} files in this archive is a .glb, .gltf, .fbx or .maq", entries.len()),
+        ([], None) => {
+            let known = FileKind::Model.extensions().collect::<Vec<_>>().join(", .");
+            format!("none of the {} files in this archive is a model (.{known})", entries.len())
+        }
         ([], Some(wanted)) => format!("this archive has no {wanted}; its models are {listed}"),
         _ => format!("this archive holds {} models; choose one with --entry PATH: {listed}", models.len()),
     };

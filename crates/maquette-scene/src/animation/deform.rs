@@ -76,7 +76,7 @@ impl<'a> Influences<'a> {
 }
 
 /// Transforms a primitive's vertices from mesh space to world space, with skinning, for one instance.
-pub(super) struct Placer<'a> {
+pub(crate) struct Placer<'a> {
     influences: Influences<'a>,
     joints: Vec<Mat4>,
     pub world_from_mesh: Mat4,
@@ -191,7 +191,7 @@ impl Pose {
     }
 
     /// The mesh-to-world matrix of one instance, without skinning.
-    pub(super) fn instance_matrix(&self, node: Id<Node>, instance: usize) -> Mat4 {
+    pub(crate) fn instance_matrix(&self, node: Id<Node>, instance: usize) -> Mat4 {
         let (world, node) = (self.worlds[node.index()], &self.scene[node]);
         let instances = node.instances.as_ref().filter(|_| node.skin.is_none());
         instances
@@ -205,7 +205,7 @@ impl Pose {
     }
 
     /// Whether the front faces of the instance that `placer` transforms are wound clockwise.
-    pub(super) fn is_copy_mirrored(&self, node: Id<Node>, placer: &Placer<'_>) -> bool {
+    pub(crate) fn is_copy_mirrored(&self, node: Id<Node>, placer: &Placer<'_>) -> bool {
         if placer.influences.is_empty() { mirrors(&placer.world_from_mesh) } else { self.is_mirrored(node) }
     }
 

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use super::{Report, called, length, material_name};
 use crate::{
     AlphaMode, Attribute, Bounds, Factor, Id, Image, Material, Node, PixelFormat, Pose, Scene, Severity, Shading, Slot,
-    Target,
+    Target, codes,
 };
 
 /// Checks the model's size and its distance from the origin. Returns the length of its bounding box's diagonal.
@@ -26,16 +26,18 @@ pub(super) fn examine_place(rest: &Pose, report: &mut Report) -> f32 {
     // A tiny rest pose may be intended if a clip animates scale, for example to grow the model from nothing.
     let grows = || scene.clips.iter().flat_map(|clip| clip.targets()).any(|target| matches!(target, Target::Scale(_)));
     if size < 1e-3 && !grows() {
-        report.warn("MODEL_TINY", |_| {
+        report.warn(codes::MODEL_TINY, |_| {
             (
                 String::new(),
                 format!("the whole model is {} across, too small for most viewers to show; {advice}", length(size)),
             )
         });
     } else if size > 1e5 {
-        report.note("MODEL_HUGE", |_| (String::new(), format!("the whole model is {} across; {advice}", length(size))));
+        report.note(codes::MODEL_HUGE, |_| {
+            (String::new(), format!("the whole model is {} across; {advice}", length(size)))
+        });
     } else if away > 100.0 && away > 50.0 * size {
-        report.warn("FAR_FROM_ORIGIN", |_| {
+        report.warn(codes::FAR_FROM_ORIGIN, |_| {
             (
                 String::new(),
                 format!(
@@ -88,7 +90,7 @@ pub(super) fn examine_materials(scene: &Scene, report: &mut Report) {
             if glossy { (Factor::GlossyDiffuse, Slot::GlossyDiffuse) } else { (Factor::BaseColor, Slot::BaseColor) };
         let mut is_solid = |image: Id<Image>| *opaque[image.index()].get_or_insert_with(|| is_opaque(&scene[image]));
         if material.factor(factor)[3] >= 1.0 && material.texture(slot).is_none_or(|texture| is_solid(texture.image)) {
-            report.warn("BLEND_ON_OPAQUE", |scene| {
+            report.warn(codes::BLEND_ON_OPAQUE, |scene| {
                 let message = format!(
                     "{} uses alpha blending although it is fully opaque, which is slow and can draw its far side over \
                      its near side; set its alpha mode to opaque",
@@ -104,7 +106,7 @@ pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(
     let mut used = vec![false; scene.images.len()];
     scene.materials.iter().flat_map(Material::textures).for_each(|(_, texture)| used[texture.image.index()] = true);
     let reader_has_told =
-        scene.findings.iter().any(|finding| finding.code.starts_with("IMAGE_") || finding.code == "IO_ERROR");
+        scene.findings.iter().any(|finding| finding.code.starts_with("IMAGE_") || finding.code == codes::IO_ERROR);
     for (id, image) in scene.all::<Image>().filter(|(id, _)| used[id.index()]) {
         let say = |what: String| {
             (
@@ -114,7 +116,7 @@ pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(
         };
         let size = image.pixels.as_ref().map(|pixels| (pixels.width, pixels.height)).or_else(|| size_of(image));
         if image.encoded.is_none() && image.pixels.is_none() && !reader_has_told {
-            report.warn("IMAGE_MISSING", |_| {
+            report.warn(codes::IMAGE_MISSING, |_| {
                 say("is missing, so its materials are drawn without that texture; put the file next to the model"
                     .into())
             });
@@ -122,7 +124,7 @@ pub(super) fn examine_images(scene: &Scene, size_of: impl Fn(&Image) -> Option<(
             let megabytes = u64::from(width) * u64::from(height) * 16 / 3 / 1_000_000;
             report.add(
                 if width.max(height) > 8192 { Severity::Warning } else { Severity::Info },
-                "TEXTURE_OVERSIZED",
+                codes::TEXTURE_OVERSIZED,
                 |_| {
                     say(format!(
                         "is {width} by {height} pixels, which takes {megabytes} MB of GPU memory, and many phones \

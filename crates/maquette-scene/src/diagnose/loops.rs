@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::motion::Keys;
 use super::{Report, clip_name, clip_place, length, node_name};
-use crate::{Clip, Id, Node, Pose, Severity, Target};
+use crate::{Clip, Id, Node, Pose, Severity, Target, codes};
 
 const CYCLES: [&str; 11] = ["loop", "cycle", "idle", "walk", "run", "sprint", "jog", "swim", "fly", "crawl", "dance"];
 const ONE_OFFS: [&str; 12] =
@@ -95,7 +95,7 @@ pub(super) fn examine(
                 && !above(node).any(|node| moved.contains(&node))
             {
                 gap = Vec3::Y * gap.y;
-                report.note("ROOT_TRAVELS", |scene| {
+                report.note(codes::ROOT_TRAVELS, |scene| {
                     let advice = "this is root motion, which snaps back on each loop unless the player extracts it";
                     (
                         clip_place(clip),
@@ -118,7 +118,7 @@ pub(super) fn examine(
         }
     }
     if let Some((_, node, amount)) = worst {
-        report.add(if named.is_some() { Severity::Warning } else { Severity::Info }, "LOOP_POPS", |scene| {
+        report.add(if named.is_some() { Severity::Warning } else { Severity::Info }, codes::LOOP_POPS, |scene| {
             let others = if popping > 1 { format!(", the worst of {popping} channels") } else { String::new() };
             let (clip_name, node_name) = (clip_name(scene, clip), node_name(scene, node));
             (

@@ -4,7 +4,7 @@ use glam::Vec4;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Report, clip_name, clip_place, loops, node_name};
-use crate::{Clip, Curve, Id, Interpolation, Node, Pose, Target};
+use crate::{Clip, Curve, Id, Interpolation, Node, Pose, Target, codes};
 
 /// What is affected when a node moves. `shows` and `skinned_mesh` include the node's descendants.
 #[derive(Clone, Copy, Default)]
@@ -137,7 +137,7 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
         if !scene.meshes.is_empty() && !moving.is_empty() {
             moving.retain(|&(target, ..)| has_effect(rest, &bearings, id, target, &mut told, report));
             if moving.is_empty() {
-                report.warn("CLIP_MOVES_NOTHING", |scene| {
+                report.warn(codes::CLIP_MOVES_NOTHING, |scene| {
                     (
                         clip_place(id),
                         format!(
@@ -162,11 +162,11 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
         return;
     }
     if clip.channels.is_empty() {
-        report.note("CLIP_EMPTY", |scene| {
+        report.note(codes::CLIP_EMPTY, |scene| {
             (clip_place(id), format!("{} has no channels, so it can be removed", clip_name(scene, id)))
         });
     } else if is_still {
-        report.note("CLIP_CONSTANT", |scene| {
+        report.note(codes::CLIP_CONSTANT, |scene| {
             (
                 clip_place(id),
                 format!(
@@ -179,7 +179,7 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
     let mut unused: Vec<bool> = clip.curves.iter().map(|curve| !curve.times.is_empty()).collect();
     clip.channels.iter().for_each(|channel| unused[channel.curve] = false);
     if let Some(first) = unused.iter().position(|&unused| unused) {
-        report.note("SAMPLER_UNUSED", |scene| {
+        report.note(codes::SAMPLER_UNUSED, |scene| {
             let count = unused.iter().filter(|&&unused| unused).count();
             let message = format!(
                 "no channel uses {count} of the samplers of {}, so their keyframes have no effect; add the missing \
@@ -215,17 +215,17 @@ fn has_effect(
         // If the file has several scenes, the node most likely belongs to one of the others.
         if rest.scene().root_sets.len() == 1 {
             report.warn(
-                "ANIMATED_NODE_NOT_IN_SCENE",
+                codes::ANIMATED_NODE_NOT_IN_SCENE,
                 say("which is not in the scene; add it to the scene, or parent it to a node in the scene"),
             );
         }
     } else if bearing.skinned_mesh {
         let what = "but a skinned mesh follows only its joints and ignores its own node's transform; animate the \
                     joints or one of their ancestors";
-        report.warn("ANIMATION_CHANNEL_TARGET_NODE_SKIN", say(what));
+        report.warn(codes::ANIMATION_CHANNEL_TARGET_NODE_SKIN, say(what));
     } else if bearing.is_joint {
         report.note(
-            "JOINT_WITHOUT_WEIGHTS",
+            codes::JOINT_WITHOUT_WEIGHTS,
             say("a joint that no vertex is weighted to; paint its weights if it should move the mesh"),
         );
     }
@@ -241,7 +241,7 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
         let Some(node) = target.node() else { continue };
         let subject = |scene: &crate::Scene| format!("in {}, {}", clip_name(scene, clip), node_name(scene, node));
         if *interpolation == Interpolation::Step && moves(&entry) && stepped * 2 <= smooth {
-            report.warn("STEP_AMONG_SMOOTH", |scene| {
+            report.warn(codes::STEP_AMONG_SMOOTH, |scene| {
                 (
                     clip_place(clip),
                     format!(
@@ -253,7 +253,7 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
             });
         }
         if let Some(time) = summary.flips_at {
-            report.warn("SPLINE_QUATERNION_FLIP", |scene| {
+            report.warn(codes::SPLINE_QUATERNION_FLIP, |scene| {
                 let advice = "a cubic spline does not take the shorter arc, so the node spins the long way round; \
                               apply a quaternion filter, or export linear keyframes";
                 (
@@ -266,7 +266,7 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
                 )
             });
         } else if let Some((time, share)) = summary.overshoot {
-            report.warn("SPLINE_OVERSHOOT", |scene| {
+            report.warn(codes::SPLINE_OVERSHOOT, |scene| {
                 let advice = "flatten its tangents, and check that they are in units per second";
                 (
                     clip_place(clip),

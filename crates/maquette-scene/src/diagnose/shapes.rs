@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Report, mesh_name};
-use crate::{Attribute, Id, Mesh, Primitive, Scene, Stream, Topology, weld};
+use crate::{Attribute, Id, Mesh, Primitive, Scene, Stream, Topology, codes, weld};
 
 /// More draw calls than this are slow in a browser or on a phone.
 const MANY_DRAWS: usize = 2000;
@@ -151,7 +151,7 @@ pub(super) fn examine(scene: &Scene, report: &mut Report) {
         judge(mesh, index, primitive, &survey, report);
     }
     if draws.len() > MANY_DRAWS {
-        report.note("TOO_MANY_DRAWS", |_| {
+        report.note(codes::TOO_MANY_DRAWS, |_| {
             (
                 String::new(),
                 format!(
@@ -170,7 +170,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
     };
     let (sums, count) = (survey.sums, primitive.triangle_count());
     if sums.area_against_normals > 0.75 * sums.area {
-        report.warn("INSIDE_OUT", |scene| {
+        report.warn(codes::INSIDE_OUT, |scene| {
             say(
                 scene,
                 "has triangles wound against its normals, so the wrong side is drawn or lit; flip the faces, or apply \
@@ -179,7 +179,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
             )
         });
     } else if survey.is_closed_and_inverted && !primitive.material.is_some_and(|id| report.scene[id].double_sided) {
-        report.note("INSIDE_OUT", |scene| {
+        report.note(codes::INSIDE_OUT, |scene| {
             say(
                 scene,
                 "is closed and faces inwards, so it is visible only from inside; unless it is a room or a skybox, flip \
@@ -191,7 +191,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
     // Triangle strips are stitched with degenerate triangles, and a morph target may give one an area, so neither case
     // is reported.
     if sums.flat * 20 > count && primitive.topology == Topology::Triangles && primitive.targets.is_empty() {
-        report.note("DEGENERATE_TRIANGLES", |scene| {
+        report.note(codes::DEGENERATE_TRIANGLES, |scene| {
             say(
                 scene,
                 format!("has {} triangles with zero area, out of {count}; merge vertices by distance", sums.flat),
@@ -199,7 +199,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
         });
     }
     if let Some(left) = survey.welded {
-        report.note("VERTICES_UNWELDED", |scene| {
+        report.note(codes::VERTICES_UNWELDED, |scene| {
             say(
                 scene,
                 format!("has {} vertices where {left} would be enough; weld the duplicates", primitive.vertices.len()),
@@ -207,7 +207,7 @@ fn judge(mesh: Id<Mesh>, index: usize, primitive: &Primitive, survey: &Survey, r
         });
     }
     for (attribute, wild, wildest) in &survey.wild {
-        report.warn("WILD_VALUES", |scene| {
+        report.warn(codes::WILD_VALUES, |scene| {
             say(
                 scene,
                 format!(

@@ -4,7 +4,7 @@ use glam::{Mat4, Vec3};
 use rustc_hash::FxHashSet;
 
 use super::{Report, length, mesh_name, node_name, node_place};
-use crate::{Attribute, Id, Mesh, Node, Pose, Severity, Skin};
+use crate::{Attribute, Id, Mesh, Node, Pose, Severity, Skin, codes};
 
 pub(super) fn examine(rest: &Pose, report: &mut Report) {
     let (scene, mut seen, mut scaled) = (rest.scene(), FxHashSet::default(), FxHashSet::default());
@@ -16,7 +16,7 @@ pub(super) fn examine(rest: &Pose, report: &mut Report) {
                 examine_binding(rest, id, mesh, skin, report);
                 examine_scale(rest, skin, &mut scaled, report);
             }
-            Some(_) => report.warn("SKIN_WITHOUT_WEIGHTS", |scene| {
+            Some(_) => report.warn(codes::SKIN_WITHOUT_WEIGHTS, |scene| {
                 let message = format!(
                     "{} has a skin, but {} has no joint indices or skin weights, so it stays rigid; export it with its \
                      vertex groups",
@@ -25,7 +25,7 @@ pub(super) fn examine(rest: &Pose, report: &mut Report) {
                 );
                 (node_place(scene, id), message)
             }),
-            None if weighted => report.warn("NODE_SKINNED_MESH_WITHOUT_SKIN", |scene| {
+            None if weighted => report.warn(codes::NODE_SKINNED_MESH_WITHOUT_SKIN, |scene| {
                 let message = format!(
                     "{} has skin weights, but {} has no skin, so the mesh stays rigid; export it with its armature",
                     mesh_name(scene, mesh),
@@ -68,18 +68,22 @@ fn examine_binding(rest: &Pose, node: Id<Node>, mesh: Id<Mesh>, skin: Id<Skin>, 
         reach.joints.iter().filter_map(torn).filter(|(_, gap)| gap.is_finite()).max_by(|a, b| a.1.total_cmp(&b.1));
     if let Some((joint, gap)) = worst.filter(|&(_, gap)| gap > 0.1 * size) {
         // Cartoon rigs do translate bones to pose them, but seldom by more than 30% of the mesh's size.
-        report.add(if gap > 0.3 * size { Severity::Warning } else { Severity::Info }, "BIND_POSE_MISMATCH", |scene| {
-            let (mesh, joint, advice) =
-                (mesh_name(scene, mesh), node_name(scene, joint), "apply the armature's transforms and bind again");
-            (
-                format!("skins[{}]", skin.index()),
-                format!(
-                    "in the rest pose, {joint} is {} from where its inverse bind matrix puts it, which stretches \
+        report.add(
+            if gap > 0.3 * size { Severity::Warning } else { Severity::Info },
+            codes::BIND_POSE_MISMATCH,
+            |scene| {
+                let (mesh, joint, advice) =
+                    (mesh_name(scene, mesh), node_name(scene, joint), "apply the armature's transforms and bind again");
+                (
+                    format!("skins[{}]", skin.index()),
+                    format!(
+                        "in the rest pose, {joint} is {} from where its inverse bind matrix puts it, which stretches \
                      {mesh}; {advice}",
-                    length(gap)
-                ),
-            )
-        });
+                        length(gap)
+                    ),
+                )
+            },
+        );
     }
 }
 
@@ -92,7 +96,7 @@ fn examine_scale(rest: &Pose, skin: Id<Skin>, told: &mut FxHashSet<Id<Node>>, re
     if is_odd(scale_of(&Mat4::from_cols_array_2d(&rest.world(top))))
         && let Some(node) = above.find(|&node| is_odd(own_scale(node))).filter(|&node| told.insert(node))
     {
-        report.note("ARMATURE_SCALED", |scene| {
+        report.note(codes::ARMATURE_SCALED, |scene| {
             let advice = "anything attached to a bone or retargeted to the skeleton is scaled by the same factor; \
                           apply the scale before exporting";
             (

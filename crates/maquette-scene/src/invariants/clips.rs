@@ -6,7 +6,7 @@ use super::nodes::place_of;
 use super::{Identity, MOST_OF_A_KIND, Memo, Report, is_finite};
 use crate::{
     Blob, Channel, Curve, Finding, Format, Interpolation, LightProperty, SceneData, Severity, Stream, Target,
-    UvProperty,
+    UvProperty, codes,
 };
 
 /// The validator's code for a fault, and words for it.
@@ -49,7 +49,8 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) {
                     }
                     None => other_targets.insert(channel.target),
                 };
-                let fault = || ("ANIMATION_DUPLICATE_TARGETS", "an earlier channel drives the same property".into());
+                let fault =
+                    || (codes::ANIMATION_DUPLICATE_TARGETS, "an earlier channel drives the same property".into());
                 if is_first { Ok(()) } else { Err(fault()) }
             });
             let Err((code, why)) = outcome else {
@@ -57,7 +58,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) {
                 return true;
             };
             let place = format!("animations[{index}].channels[{}]", number - 1);
-            let finding = Finding::new(Severity::Error, code, place, format!("dropped the channel: {why}"));
+            let finding = Finding::new(Severity::Error, code, place, format!("dropped the channel: {why}")).with_loss();
             told += 1;
             if told <= MOST_OF_A_KIND {
                 report.0.push(finding)
@@ -78,7 +79,11 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) {
                 && data.nodes[index].matrix.take().is_some()
             {
                 let message = "is animated but has a matrix that shears; the shear was left out";
-                report.repaired("ANIMATION_CHANNEL_TARGET_NODE_MATRIX", place_of(&data.nodes[index], index), message);
+                report.removed(
+                    codes::ANIMATION_CHANNEL_TARGET_NODE_MATRIX,
+                    place_of(&data.nodes[index], index),
+                    message,
+                );
             }
         }
     }
@@ -109,7 +114,7 @@ fn width_of(target: Target, data: &SceneData) -> Result<usize, Fault> {
                     "it animates the weights of {}, which has no morph targets",
                     place_of(&data[id], id.index())
                 );
-                return Err(("ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS_NO_MORPHS", why));
+                return Err((codes::ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS_NO_MORPHS, why));
             }
             width => width,
         },
@@ -119,14 +124,14 @@ fn width_of(target: Target, data: &SceneData) -> Result<usize, Fault> {
         Target::Light(light, property) => data.get(light).map(|_| if property == LightProperty::Color { 3 } else { 1 }),
         Target::Camera(camera, _) => data.get(camera).map(|_| 1),
     };
-    width.ok_or_else(|| ("UNRESOLVED_REFERENCE", format!("its target, {target:?}, does not exist")))
+    width.ok_or_else(|| (codes::UNRESOLVED_REFERENCE, format!("its target, {target:?}, does not exist")))
 }
 
 #[inline]
 fn check_channel(channel: &Channel, curves: &[Curve], faults: &[Option<Fault>], data: &SceneData) -> Result<(), Fault> {
     let Some((curve, fault)) = curves.get(channel.curve).zip(faults.get(channel.curve)) else {
         return Err((
-            "UNRESOLVED_REFERENCE",
+            codes::UNRESOLVED_REFERENCE,
             format!("it names sampler {}, but there are {}", channel.curve, curves.len()),
         ));
     };
@@ -139,7 +144,7 @@ fn check_channel(channel: &Channel, curves: &[Curve], faults: &[Option<Fault>], 
         (curve.values.len() as u64 * u64::from(curve.values.format().width), keys.saturating_mul(parts * width));
     if found != wanted {
         let why = format!("sampler {} has {found} numbers, where {keys} keys need {wanted}", channel.curve);
-        return Err(("ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_COUNT", why));
+        return Err((codes::ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_COUNT, why));
     }
     Ok(())
 }
@@ -147,14 +152,17 @@ fn check_channel(channel: &Channel, curves: &[Curve], faults: &[Option<Fault>], 
 impl Curves {
     fn check(&mut self, curve: &mut Curve, report: &mut Report, place: impl FnOnce() -> String) -> Result<(), Fault> {
         if curve.times.is_empty() {
-            return Err(("ANIMATION_SAMPLER_INPUT_ACCESSOR_TOO_FEW_ELEMENTS", "has no keys that can be read".into()));
+            return Err((
+                codes::ANIMATION_SAMPLER_INPUT_ACCESSOR_TOO_FEW_ELEMENTS,
+                "has no keys that can be read".into(),
+            ));
         }
         if curve.times.format().width != 1 {
             let why = format!("has times that are {}, and not single numbers", curve.times.format());
-            return Err(("ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT", why));
+            return Err((codes::ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT, why));
         }
         if curve.times.stride() == 0 && curve.times.len() > 1 {
-            return Err(("ACCESSOR_ANIMATION_INPUT_NON_INCREASING", "has one time for all of its keys".into()));
+            return Err((codes::ACCESSOR_ANIMATION_INPUT_NON_INCREASING, "has one time for all of its keys".into()));
         }
         let times = self.times.of(&curve.times, |times| match is_finite(times) {
             true if times.flat_floats().is_sorted() => Times::Usable,
@@ -162,13 +170,13 @@ impl Curves {
             false => Times::NotFinite,
         });
         if matches!(times, Times::NotFinite) {
-            return Err(("ACCESSOR_INVALID_FLOAT", "has times that are not finite".into()));
+            return Err((codes::ACCESSOR_INVALID_FLOAT, "has times that are not finite".into()));
         }
         if !self.finite.of(&curve.values, is_finite) {
-            return Err(("ACCESSOR_INVALID_FLOAT", "has values that are not finite".into()));
+            return Err((codes::ACCESSOR_INVALID_FLOAT, "has values that are not finite".into()));
         }
         if matches!(times, Times::OutOfOrder) {
-            let code = "ACCESSOR_ANIMATION_INPUT_NON_INCREASING";
+            let code = codes::ACCESSOR_ANIMATION_INPUT_NON_INCREASING;
             // Each pair of streams takes a copy, so the number of them is bounded.
             let pair = [curve.times.identity(), curve.values.identity()];
             if self.sorted.len() >= 4096 && !self.sorted.contains_key(&pair) {

@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use super::{Report, all_finite, require};
-use crate::{Camera, Error, Light, LightKind, Pixels, Projection, SceneData, Slot, UvTransform};
+use crate::{Camera, Error, Light, LightKind, Pixels, Projection, SceneData, Slot, UvTransform, codes};
 
 pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Error> {
     for (index, image) in data.images.iter().enumerate() {
@@ -17,7 +17,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
             require(Some(texture.image), "images", data.images.len(), place)?;
             if !all_finite(texture.transform.rows().as_flattened()) {
                 texture.transform = UvTransform::IDENTITY;
-                report.repaired("VALUE_NOT_IN_RANGE", place(), "its transform is not finite, and was left out");
+                report.removed(codes::VALUE_NOT_IN_RANGE, place(), "its transform is not finite, and was left out");
             }
         }
     }
@@ -27,7 +27,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         let after = (camera.projection, camera.near, camera.far);
         if after != before {
             let message = format!("the lens, near and far planes {before:?} cannot be used; took {after:?}");
-            report.warn("CAMERA_MENDED", format!("cameras[{index}]"), message);
+            report.warn(codes::CAMERA_MENDED, format!("cameras[{index}]"), message);
         }
     }
     for (index, light) in data.lights.iter_mut().enumerate() {
@@ -36,7 +36,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         let after = (light.kind, light.color, light.intensity, light.range);
         if after != before {
             let message = format!("the kind, colour, intensity and range {before:?} cannot be used; took {after:?}");
-            report.warn("LIGHT_MENDED", format!("lights[{index}]"), message);
+            report.warn(codes::LIGHT_MENDED, format!("lights[{index}]"), message);
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Memo, Report, require};
-use crate::{Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices};
+use crate::{Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices, codes};
 
 /// More empty morph targets than this would be made up only for a hostile file.
 const MOST_PADDED_TARGETS: usize = 1 << 20;
@@ -158,18 +158,18 @@ impl Checker<'_> {
     fn primitive(&mut self, primitive: &mut Primitive, place: &dyn Fn() -> String) -> Result<(), Error> {
         let positions = primitive.positions().filter(|_| primitive.element_count() > 0);
         let Some(positions) = positions.filter(|positions| !positions.is_empty()) else {
-            self.report.warn("MESH_PRIMITIVE_NO_POSITION", place(), "has no positions to draw, and was left out");
+            self.report.warn(codes::MESH_PRIMITIVE_NO_POSITION, place(), "has no positions to draw, and was left out");
             primitive.vertices = Vertices::new();
             return Ok(());
         };
         if positions.format().width != 3 {
             let message = format!("POSITION is {}; expected three numbers", positions.format());
-            return Err(Error::new(message).with_code("MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT"));
+            return Err(Error::new(message).with_code(codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT));
         }
         let (count, attributes) = (positions.len(), primitive.vertices.iter().len());
         if attributes > MOST_ATTRIBUTES {
             return Err(Error::new(format!("has {attributes} attributes; at most {MOST_ATTRIBUTES} are read"))
-                .with_code("LIMIT_EXCEEDED"));
+                .with_code(codes::LIMIT_EXCEEDED));
         }
         self.attributes(&mut primitive.vertices, None, count, place)?;
         for target in &mut primitive.targets {
@@ -202,27 +202,33 @@ impl Checker<'_> {
         count: usize,
         place: &dyn Fn() -> String,
     ) -> Result<(), Error> {
-        const FORMAT: &str = "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT";
+        const FORMAT: &str = codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT;
         let (length_code, whose) = match base {
-            Some(_) => ("MESH_PRIMITIVE_MORPH_TARGET_INVALID_ATTRIBUTE_COUNT", "a morph target's "),
-            None => ("MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT", ""),
+            Some(_) => (codes::MESH_PRIMITIVE_MORPH_TARGET_INVALID_ATTRIBUTE_COUNT, "a morph target's "),
+            None => (codes::MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT, ""),
         };
         let mut kept = Vec::new();
         for (attribute, stream) in vertices.iter() {
             let (found, len) = (stream.format(), stream.len());
-            let mut tell =
-                |code, what: String| self.report.repaired(code, place(), format!("{whose}{attribute} {what}"));
+            let mut tell = |code, is_lost: bool, what: String| {
+                let report = if is_lost { Report::removed } else { Report::repaired };
+                report(self.report, code, place(), format!("{whose}{attribute} {what}"));
+            };
             let Some(format) = usable_format(attribute, found, base.is_some()) else {
-                tell(FORMAT, format!("cannot be {found}, and was left out"));
+                tell(FORMAT, true, format!("cannot be {found}, and was left out"));
                 continue;
             };
             if base.is_some_and(|base| base.get(attribute).is_none()) {
-                tell("MESH_PRIMITIVE_MORPH_TARGET_NO_BASE_ACCESSOR", "has nothing to add to, and was left out".into());
+                tell(
+                    codes::MESH_PRIMITIVE_MORPH_TARGET_NO_BASE_ACCESSOR,
+                    true,
+                    "has nothing to add to, and was left out".into(),
+                );
                 continue;
             }
             if len != count {
                 let done = if len < count { "left out" } else { "cut short" };
-                tell(length_code, format!("has {len} elements for {count} positions, and was {done}"));
+                tell(length_code, true, format!("has {len} elements for {count} positions, and was {done}"));
             }
             if len < count {
                 continue;
@@ -236,7 +242,7 @@ impl Checker<'_> {
                 });
             }
             if stream.format() != found {
-                tell(FORMAT, format!("cannot be {found}, and was read as {}", stream.format()));
+                tell(FORMAT, false, format!("cannot be {found}, and was read as {}", stream.format()));
             }
             kept.push((attribute.clone(), stream));
         }
@@ -249,7 +255,7 @@ impl Checker<'_> {
             {
                 vertices.remove(lone);
                 let message = format!("{lone} was left out: it needs both {} and {}", pair[0], pair[1]);
-                self.report.repaired("MESH_PRIMITIVE_JOINTS_WEIGHTS_MISMATCH", place(), message);
+                self.report.removed(codes::MESH_PRIMITIVE_JOINTS_WEIGHTS_MISMATCH, place(), message);
             }
         }
         Ok(())
@@ -257,7 +263,7 @@ impl Checker<'_> {
 
     #[inline]
     fn indices(&mut self, primitive: &mut Primitive, count: usize, place: &dyn Fn() -> String) -> Result<(), Error> {
-        const FORMAT: &str = "MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT";
+        const FORMAT: &str = codes::MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT;
         let Some(indices) = &mut primitive.indices else { return Ok(()) };
         let found = indices.format();
         if found.width != 1 {
@@ -288,13 +294,13 @@ impl Checker<'_> {
             };
             if let Some(done) = done {
                 let message = format!("its indices use {restart}, which glTF keeps for restarting a strip; {done}");
-                self.report.repaired("ACCESSOR_INDEX_PRIMITIVE_RESTART", place(), message);
+                self.report.repaired(codes::ACCESSOR_INDEX_PRIMITIVE_RESTART, place(), message);
             }
         }
         if largest_index as usize >= count {
             let at = indices.integers().iter().position(|&index| index == largest_index).unwrap_or(0);
             let message = format!("element {at} is {largest_index}, but there are only {count} vertices");
-            return Err(Error::new(message).with_code("ACCESSOR_INDEX_OOB"));
+            return Err(Error::new(message).with_code(codes::ACCESSOR_INDEX_OOB));
         }
         if indices.is_empty() {
             primitive.vertices = Vertices::new();
@@ -309,7 +315,7 @@ impl Checker<'_> {
         mesh.targets.resize(count, crate::MorphTarget::default());
         mesh.targets.iter_mut().filter(|target| !target.weight.is_finite()).for_each(|target| target.weight = 0.0);
         for primitive in mesh.primitives.iter_mut().filter(|part| (1..count).contains(&part.targets.len())) {
-            let code = "MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT";
+            let code = codes::MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT;
             let message = format!("a primitive has {} of the mesh's {count} morph targets", primitive.targets.len());
             self.padded_targets += count - primitive.targets.len();
             if self.padded_targets > MOST_PADDED_TARGETS {

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Component, Error, Finding, Format, Id, SceneData, Severity, Stream};
+use crate::{Component, Error, Finding, Format, Id, SceneData, Severity, Stream, codes};
 
 /// How many findings of one code are told apart before the rest are only counted.
 const MOST_OF_A_KIND: usize = 16;
@@ -41,16 +41,22 @@ impl Report {
         Finding::new(Severity::Error, code, place, message).fold_into(&mut self.0);
     }
 
+    /// A violation of the specification that was resolved by leaving something out.
+    #[cold]
+    fn removed(&mut self, code: &'static str, place: String, message: impl Into<String>) {
+        Finding::new(Severity::Error, code, place, message).with_loss().fold_into(&mut self.0);
+    }
+
     #[cold]
     fn warn(&mut self, code: &'static str, place: String, message: impl Into<String>) {
         Finding::new(Severity::Warning, code, place, message).fold_into(&mut self.0);
     }
 
     fn folded(self) -> Vec<Finding> {
-        let mut kinds = FxHashMap::<(Cow<'static, str>, Severity), Vec<usize>>::default();
+        let mut kinds = FxHashMap::<(Cow<'static, str>, Severity, bool), Vec<usize>>::default();
         let mut kept: Vec<Finding> = Vec::new();
         for finding in self.0 {
-            let kind = kinds.entry((finding.code.clone(), finding.severity)).or_default();
+            let kind = kinds.entry((finding.code.clone(), finding.severity, finding.lost)).or_default();
             let same = kind.iter().find(|&&at| kept[at].place == finding.place && kept[at].message == finding.message);
             match same.or(kind.get(MOST_OF_A_KIND - 1)) {
                 Some(&at) => kept[at].count = kept[at].count.saturating_add(finding.count),
@@ -70,7 +76,7 @@ fn require<T>(id: Option<Id<T>>, table: &str, len: usize, place: impl FnOnce() -
     match id {
         Some(id) if id.index() >= len => {
             let message = format!("names {table}[{}], but there are {len}", id.index());
-            Err(Error::new(message).at(place()).with_code("UNRESOLVED_REFERENCE"))
+            Err(Error::new(message).at(place()).with_code(codes::UNRESOLVED_REFERENCE))
         }
         _ => Ok(()),
     }

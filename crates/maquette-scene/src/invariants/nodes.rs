@@ -3,7 +3,7 @@
 use glam::{Mat4, Vec4};
 
 use super::{Memo, Report, all_finite, is_finite, require};
-use crate::{Blob, Error, Format, Id, Instances, Node, RootSet, SceneData, Skin, Stream, Transform};
+use crate::{Blob, Error, Format, Id, Instances, Node, RootSet, SceneData, Skin, Stream, Transform, codes};
 
 /// Where the node is in its file, which `index` may no longer tell.
 pub(super) fn place_of(node: &Node, index: usize) -> String {
@@ -36,7 +36,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Par
         }
         if node.skin.is_some_and(|skin| data.skins[skin.index()].joints.is_empty()) {
             node.skin = None;
-            report.repaired("EMPTY_ENTITY", place("skin"), "the skin has no joints, and was left out");
+            report.removed(codes::EMPTY_ENTITY, place("skin"), "the skin has no joints, and was left out");
         }
         if !node.weights.is_empty() {
             let (found, wanted) =
@@ -44,7 +44,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Par
             if found != wanted || !all_finite(&node.weights) {
                 node.weights = Box::default();
                 let message = format!("expected {wanted} finite weights and found {found}; the mesh's own are used");
-                report.repaired("NODE_WEIGHTS_INVALID", place("weights"), message);
+                report.removed(codes::NODE_WEIGHTS_INVALID, place("weights"), message);
             }
         }
         if let Some(instances) = &mut node.instances {
@@ -60,8 +60,8 @@ fn mend_transform(node: &mut Node, index: usize, report: &mut Report) {
     let matrix = node.matrix.as_deref().map_or(&[][..], |matrix| matrix.as_flattened());
     if ![&translation[..], &rotation, &scale, matrix].into_iter().all(all_finite) {
         (node.transform, node.matrix) = (Transform::IDENTITY, None);
-        return report.repaired(
-            "VALUE_NOT_IN_RANGE",
+        return report.removed(
+            codes::VALUE_NOT_IN_RANGE,
             place_of(node, index),
             "its transform is not finite, and was left out",
         );
@@ -73,7 +73,7 @@ fn mend_transform(node: &mut Node, index: usize, report: &mut Report) {
     // The validator's margin, which lets quaternions through that were once stored in bytes.
     if (length - 1.0).abs() > 0.00769 {
         let message = format!("the rotation {rotation:?} has length {length}, and was scaled to 1");
-        report.repaired("ROTATION_NON_UNIT", place_of(node, index), message);
+        report.repaired(codes::ROTATION_NON_UNIT, place_of(node, index), message);
     }
 }
 
@@ -93,7 +93,7 @@ fn check_instances(
             && (stream.format().width != width || !finite.of(stream, is_finite))
         {
             let message = format!("the {name} are {}; expected {width} finite numbers each", stream.format());
-            return Err(Error::new(message).at(place()).with_code("ACCESSOR_INVALID_FLOAT"));
+            return Err(Error::new(message).at(place()).with_code(codes::ACCESSOR_INVALID_FLOAT));
         }
     }
     let count = instances.len();
@@ -101,7 +101,7 @@ fn check_instances(
     for stream in placing.chain(instances.custom.iter_mut().map(|(_, stream)| stream)) {
         if let Some(shorter) = stream.slice(0, count).filter(|_| stream.len() > count) {
             let message = format!("one attribute has {} copies and another {count}; the fewer are shown", stream.len());
-            report.repaired("MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT", place(), message);
+            report.removed(codes::MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT, place(), message);
             *stream = shorter;
         }
     }
@@ -122,18 +122,18 @@ fn check_skin(
     let place = || place("inverseBindMatrices");
     if binds.format() != Format::float(16) {
         let message = format!("are {}; expected 4x4 matrices of floats", binds.format());
-        return Err(Error::new(message).at(place()).with_code("SKIN_IBM_INVALID_FORMAT"));
+        return Err(Error::new(message).at(place()).with_code(codes::SKIN_IBM_INVALID_FORMAT));
     }
     *binds = binds.slice(0, skin.joints.len()).ok_or_else(|| {
         let message = format!("there are {} matrices for {} joints", binds.len(), skin.joints.len());
-        Error::new(message).at(place()).with_code("INVALID_IBM_ACCESSOR_COUNT")
+        Error::new(message).at(place()).with_code(codes::INVALID_IBM_ACCESSOR_COUNT)
     })?;
     if !finite.of(binds, is_finite) {
         let mend = |matrix: &[f32; 16]| if all_finite(matrix) { *matrix } else { Mat4::IDENTITY.to_cols_array() };
         let mended: Vec<[f32; 16]> = binds.floats().iter().map(mend).collect();
         *binds = Stream::packed(Blob::from_values(mended), Format::float(16));
         report.repaired(
-            "ACCESSOR_INVALID_FLOAT",
+            codes::ACCESSOR_INVALID_FLOAT,
             place(),
             "matrices that are not finite were replaced by the identity",
         );
@@ -148,7 +148,7 @@ pub(super) fn arrange(data: &mut SceneData, parents: &Parents, report: &mut Repo
     }
     if data.default_root_set.is_some_and(|set| set.index() >= data.root_sets.len()) {
         data.default_root_set = None;
-        report.repaired("UNRESOLVED_REFERENCE", "scene".into(), "there is no such scene; the first is shown");
+        report.repaired(codes::UNRESOLVED_REFERENCE, "scene".into(), "there is no such scene; the first is shown");
     }
     let lists_a_child = data.root_sets.iter().flat_map(|set| &set.roots).any(|root| parents[root.index()].is_some());
     if !parents.iter().enumerate().all(|(index, parent)| parent.is_none_or(|parent| parent.index() < index)) {
@@ -179,7 +179,7 @@ fn parents_first(nodes: &[Node], parents: &Parents) -> Result<Vec<u32>, Error> {
         while let Some(index) = climber.filter(|&index| places[index] >= WAITING) {
             if std::mem::replace(&mut places[index], WAITING) == WAITING {
                 let error = Error::new("is its own ancestor; nodes must form a tree");
-                return Err(error.at(place_of(&nodes[index], index)).with_code("NODE_LOOP"));
+                return Err(error.at(place_of(&nodes[index], index)).with_code(codes::NODE_LOOP));
             }
             waiting.push(index);
             climber = parents[index].map(Id::index);
@@ -224,7 +224,7 @@ fn mend_roots(data: &mut SceneData, report: &mut Report) {
         if is_listed {
             let done = if above.is_some() { "it is shown once, below that" } else { "it was made a root" };
             let message = format!("is listed as the root of a scene but has a parent; {done}");
-            report.repaired("SCENE_NON_ROOT_NODE", place_of(node, index), message);
+            report.repaired(codes::SCENE_NON_ROOT_NODE, place_of(node, index), message);
             node.parent = node.parent.filter(|_| above.is_some());
         }
         shown_through[index] = above.or(shown_through[index]);

@@ -211,7 +211,6 @@ impl Stream {
     }
 
     /// A key that is equal for two streams exactly when they are the same view of the same memory.
-    #[doc(hidden)]
     pub fn identity(&self) -> (usize, usize, u32, u32, Format) {
         (self.bytes.allocation_id(), self.bytes.range_in_whole().start, self.stride, self.count, self.format)
     }

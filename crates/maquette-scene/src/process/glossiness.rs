@@ -11,7 +11,7 @@ use super::prune;
 use crate::model::mipmaps::{code_of_light, light_of_code};
 use crate::{
     Attribute, Factor, Finding, Id, Image, Material, PixelFormat, Pixels, SceneData, Severity, Shading, Slot, Target,
-    TextureRef,
+    TextureRef, codes,
 };
 
 /// What glTF's non-metals reflect head-on.
@@ -209,7 +209,8 @@ pub(super) fn to_metallic_roughness(data: &mut SceneData) {
             Ok(new) => (*material, converted) = (new, converted + 1),
             Err(why) => {
                 let (place, message) = (format!("materials[{index}]"), format!("stays specular-glossiness: {why}"));
-                Finding::new(Severity::Warning, "MATERIAL_NOT_CONVERTED", place, message).fold_into(&mut data.findings);
+                Finding::new(Severity::Warning, codes::MATERIAL_NOT_CONVERTED, place, message)
+                    .fold_into(&mut data.findings);
             }
         }
     }
@@ -217,5 +218,5 @@ pub(super) fn to_metallic_roughness(data: &mut SceneData) {
     let stays = |index| used.contains(&Id::new(index)) || (index < old_count && !used_before.contains(&Id::new(index)));
     let stand_ins: Vec<_> = (0..data.images.len()).map(|index| stays(index).then_some(index)).collect();
     prune::replace::<Image>(data, &stand_ins);
-    prune::report(data, "MATERIALS_CONVERTED", "made metallic-roughness", &[("materials", converted)]);
+    prune::report(data, codes::MATERIALS_CONVERTED, "made metallic-roughness", &[("materials", converted)]);
 }

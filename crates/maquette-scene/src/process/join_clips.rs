@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, VecDeque};
 use glam::{Mat4, Quat, Vec3, Vec4};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Channel, Clip, Curve, Error, Finding, Id, Interpolation, Node, Pose, Scene, Severity, Stream, Target};
+use crate::{
+    Channel, Clip, Curve, Error, Finding, Id, Interpolation, Node, Pose, Scene, Severity, Stream, Target, codes,
+};
 
 /// A name less the prefixes that exporters add: `mixamorig9:Hips`, `mixamorigHips` and `Armature|hips` are alike.
 fn bare_name(name: &str) -> String {
@@ -219,7 +221,7 @@ impl Scene {
         if !left_over.is_empty() {
             let message =
                 format!("the clips of {label} also animate what the character lacks, which was left out: {listed}");
-            data.findings.push(Finding::new(Severity::Warning, "CLIP_NODES_UNMATCHED", "", message));
+            data.findings.push(Finding::new(Severity::Warning, codes::CLIP_NODES_UNMATCHED, "", message));
         }
         data.build()
     }

@@ -1,7 +1,7 @@
 //! Dropping items from a scene's tables, and renumbering what refers to the rest.
 
 use crate::model::scene_data::Tabled;
-use crate::{Camera, Finding, Id, Image, Light, Material, Mesh, SceneData, Severity, Skin, Slot, Target};
+use crate::{Camera, Finding, Id, Image, Light, Material, Mesh, SceneData, Severity, Skin, Slot, Target, codes};
 
 /// An item that others refer to by its id.
 pub(super) trait Referred: Tabled {
@@ -118,5 +118,5 @@ pub(super) fn prune(data: &mut SceneData) {
         ("lights", drop_unused::<Light>(data)),
         ("curves", drop_unused_curves(data)),
     ];
-    report(data, "UNUSED_DROPPED", "dropped as unused", &counts);
+    report(data, codes::UNUSED_DROPPED, "dropped as unused", &counts);
 }

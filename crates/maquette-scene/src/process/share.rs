@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::batch::vertex_identity;
 use super::prune::{Referred, replace, report};
-use crate::{Factor, Image, Material, Mesh, Primitive, SceneData, Stream, Vertices};
+use crate::{Factor, Image, Material, Mesh, Primitive, SceneData, Stream, Vertices, codes};
 
 /// A stream that compares by what it holds.
 struct Content(Stream);
@@ -121,5 +121,5 @@ pub(super) fn share(data: &mut SceneData) {
     let stand_ins = firsts(data.meshes.iter().map(|mesh| Some(mesh_key(mesh))));
     let meshes = replace::<Mesh>(data, &stand_ins);
     let counts = [("meshes", meshes), ("materials", materials), ("images", images)];
-    report(data, "DUPLICATES_SHARED", "replaced by an equal one", &counts);
+    report(data, codes::DUPLICATES_SHARED, "replaced by an equal one", &counts);
 }

@@ -2,7 +2,7 @@
 
 use super::batch::{self, Batch};
 use super::{Arrangement, generate_normals, generate_tangents, glossiness, prune, share, weights};
-use crate::{Attribute, Error, Finding, Scene, SceneData, Severity, Slot};
+use crate::{Attribute, Error, Finding, Scene, SceneData, Severity, Slot, codes};
 
 /// What [`Scene::process`] does. The steps run in the order of the fields, and by default none does.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,7 +65,7 @@ impl Scene {
                 cut.vertices,
                 cut.largest_share * 100.0
             );
-            data.findings.push(Finding::new(Severity::Warning, "WEIGHTS_CUT", "", message));
+            data.findings.push(Finding::new(Severity::Warning, codes::WEIGHTS_CUT, "", message));
         }
         if processing.share {
             share::share(&mut data);

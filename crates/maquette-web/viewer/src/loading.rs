@@ -3,7 +3,7 @@
 use std::io;
 
 use host::{Given, json, or_fail, pixels};
-use maquette::{Attribute, Blob, Codec, Loader, Parsed, SceneData, Slot, Source, web};
+use maquette::{Attribute, Blob, Codec, Parsed, SceneData, Slot, Source, web};
 
 /// A model that waits for its files.
 struct Opened {
@@ -23,7 +23,7 @@ impl Source for Files {
 /// Answers with the files that the model names, and the modules that reading it takes.
 #[unsafe(no_mangle)]
 extern "C" fn open(model: Given) -> Box<Opened> {
-    let parsed = or_fail(Loader::new().limits(web::limits()).parse(*model));
+    let parsed = or_fail(web::parse((*model).into()));
     let (paths, codecs) = (parsed.files(), parsed.codecs());
     let modules = [(Codec::Draco, r#""draco""#), (Codec::Meshopt, r#""meshopt""#)];
     let modules = modules.iter().filter(|(codec, _)| codecs.contains(codec)).map(|(_, name)| name);

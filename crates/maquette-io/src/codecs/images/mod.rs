@@ -64,8 +64,8 @@ impl Kind {
     /// The glTF extension that lets a texture have this format.
     pub fn extension(self) -> Option<&'static str> {
         match self {
-            Self::Webp => Some(crate::formats::gltf::codes::WEBP),
-            Self::Ktx2 => Some(crate::formats::gltf::codes::BASISU),
+            Self::Webp => Some(crate::formats::gltf::names::WEBP),
+            Self::Ktx2 => Some(crate::formats::gltf::names::BASISU),
             _ => None,
         }
     }

@@ -4,8 +4,17 @@ mod read;
 mod records;
 mod write;
 
-pub(crate) use read::{read, verify_bulk};
-pub(crate) use write::{with_tangents, write};
+use super::format::{Format, Match, Reading};
+
+pub(super) const FORMAT: Format = Format {
+    name: "a cooked .maq",
+    extensions: &["maq"],
+    codec: None,
+    sniff: |file| Match::signature_if(file.bytes.starts_with(records::MAGIC)),
+    read: Reading::Direct(read::read),
+    validate: Some(|file, _, _| read::verify_bulk(file)),
+    write: Some(write::encode),
+};
 
 #[cfg(target_endian = "big")]
 compile_error!("maquette reads vertices and cooked tables in place, which needs a little-endian machine");

@@ -5,25 +5,25 @@ use std::slice::ChunksExact;
 use maquette_scene::{
     Attribute, Blob, Camera, Channel, Clip, Curve, Error, Factor, Format, Id, Image, Instances, Light, LightKind,
     Material, Mesh, Metadata, MorphTarget, Node, PixelFormat, Pixels, Primitive, Projection, RootSet, SceneData, Skin,
-    Slot, Stream, Target, TextureRef, Transform, UvTransform, Variant, Vertices,
+    Slot, Stream, Target, TextureRef, Transform, UvTransform, Variant, Vertices, codes,
 };
 use rustc_hash::FxHashSet;
 
 use super::records::{self as record, Header, NONE, Record, Section, TABLES};
 use crate::codecs::images::bc7;
 use crate::context::Context;
-use crate::formats::gltf::codes::TOPOLOGIES;
+use crate::formats::gltf::names::TOPOLOGIES;
 use crate::limits::exceeded;
 
 #[cold]
 fn damaged(what: impl std::fmt::Display) -> Error {
     Error::new(format!("this cooked file is damaged: {what}; convert its source again"))
-        .with_code("COOKED_FILE_DAMAGED")
+        .with_code(codes::COOKED_FILE_DAMAGED)
 }
 
 fn newer(what: impl std::fmt::Display) -> Error {
     Error::new(format!("this cooked file {what}; it needs a newer maquette, or convert its source again"))
-        .with_code("COOKED_FILE_TOO_NEW")
+        .with_code(codes::COOKED_FILE_TOO_NEW)
 }
 
 fn header(file: &[u8]) -> Result<Header, Error> {
@@ -57,7 +57,7 @@ struct Tables<'a> {
     charged: FxHashSet<(usize, usize, u32, u32, Format)>,
 }
 
-pub(crate) fn read<'a>(file: &'a Blob, context: &'a Context<'a>) -> Result<SceneData, Error> {
+pub(super) fn read(file: &Blob, context: &Context) -> Result<SceneData, Error> {
     let header = header(file)?;
     let checked = &file[size_of::<Header>()..header.tables_end as usize];
     if crc32fast::hash(checked) != header.tables_crc {

@@ -8,6 +8,7 @@ use maquette_scene::{
     AlphaMode, CameraProperty, Component, Filter, Interpolation, LightProperty, PixelFormat, Shading, UvProperty, Wrap,
 };
 
+pub(super) const MAGIC: &[u8; 8] = b"\x89MAQ\r\n\x1a\n";
 pub(super) const VERSION: u32 = 1;
 /// No text, no id, or no list.
 pub(super) const NONE: u32 = u32::MAX;

@@ -9,10 +9,31 @@ use maquette_scene::{
 use rustc_hash::FxHashMap;
 
 use super::records::{self as record, ALIGNMENT, NONE, Record, TABLES};
-use crate::formats::sniff::COOKED_MAGIC;
+use crate::Writer;
+use crate::formats::format::{Contents, Subject};
+use crate::formats::gltf::{quantize, repair};
+use crate::formats::report::Report;
+use crate::formats::write_images;
+use crate::output::companions::Companions;
+
+pub(super) fn encode<'a>(
+    subject: Subject<'a>,
+    writer: &Writer,
+    _: &mut Companions,
+    report: &mut Report,
+) -> Result<Contents<'a>, Error> {
+    let mut data = with_tangents(subject.scene)?;
+    if writer.quantize {
+        repair::make_legal(&mut data, report);
+        quantize::quantize(&mut data, report);
+        data = data.build()?.edit();
+    }
+    write_images::cook(&mut data, writer, report)?;
+    write(data).map(Contents::Parts)
+}
 
 /// `scene` with the tangents that drawing it would otherwise have to make.
-pub(crate) fn with_tangents(scene: &Scene) -> Result<SceneData, Error> {
+fn with_tangents(scene: &Scene) -> Result<SceneData, Error> {
     let mut processing = Processing::default();
     processing.tangents = true;
     Ok(scene.clone().process(&processing)?.edit())
@@ -382,7 +403,7 @@ impl Tables {
 }
 
 /// The parts of the file. The images must be cooked already.
-pub(crate) fn write(mut data: SceneData) -> Result<Vec<Blob>, Error> {
+fn write(mut data: SceneData) -> Result<Vec<Blob>, Error> {
     make_fetchable(&mut data)?;
     let mut tables = Tables { tables: vec![Vec::new(); TABLES.len()], ..Tables::default() };
     tables.scene(&data);
@@ -411,7 +432,7 @@ pub(crate) fn write(mut data: SceneData) -> Result<Vec<Blob>, Error> {
     sections.push(section(record::BULK, 1, head.len(), bulk_len));
     head[header_len..][..size_of_val(&sections[..])].copy_from_slice(bytemuck::cast_slice(&sections));
     let header = record::Header {
-        magic: *COOKED_MAGIC,
+        magic: *record::MAGIC,
         version: record::VERSION,
         section_count: sections.len() as u32,
         file_len: head.len() as u64 + bulk_len,

@@ -2,7 +2,7 @@
 
 use maquette_scene::{CameraProperty, Factor, Id, LightProperty, Slot, Target, UvProperty};
 
-use super::codes::{LIGHTS, TEXTURE_TRANSFORM, meaning};
+use super::names::{LIGHTS, TEXTURE_TRANSFORM, meaning};
 
 pub(crate) const UV_PROPERTIES: [(&str, UvProperty); 3] =
     [("offset", UvProperty::Offset), ("rotation", UvProperty::Rotation), ("scale", UvProperty::Scale)];

@@ -6,7 +6,7 @@
 use glam::{Mat4, Quat, Vec3};
 use maquette_scene::{
     Attribute, Blob, Bounds, Component, Factor, Format, Id, Mesh, Node, SceneData, Stream, Transform, VertexLayout,
-    Vertices,
+    Vertices, codes,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -68,7 +68,7 @@ fn cube_around(mesh: &Mesh, index: usize, report: &mut Report) -> Option<Cube> {
     });
     if side > WILD * Vec3::from(bulk).max_element() {
         let message = format!("a few positions lie far outside the rest ({side} across), so all stay as floats");
-        report.warn("WILD_VALUES", format!("meshes[{index}]"), message);
+        report.warn(codes::WILD_VALUES, format!("meshes[{index}]"), message);
         return None;
     }
     side.is_normal().then_some(Cube { corner: bounds.min.into(), side })

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
-use maquette_scene::{Blob, Error};
+use maquette_scene::{Blob, Error, codes};
 use rayon::prelude::*;
 
 use crate::memory::zeroed;
@@ -55,7 +55,7 @@ pub(crate) fn escape(name: &str) -> String {
 #[cfg_attr(maquette_web, inline(never))]
 pub(crate) fn decode_data(data: impl AsRef<[u8]>) -> Result<Blob, Error> {
     let data = data.as_ref();
-    let invalid = |message: String| Error::new(message).at("uri").with_code("INVALID_URI");
+    let invalid = |message: String| Error::new(message).at("uri").with_code(codes::INVALID_URI);
     let comma = memchr::memchr(b',', data).ok_or_else(|| invalid("the data URI has no comma".into()))?;
     let (header, payload) = (&data[..comma], &data[comma + 1..]);
     if !header.ends_with(b";base64") {

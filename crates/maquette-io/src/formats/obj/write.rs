@@ -1,21 +1,36 @@
 //! Wavefront OBJ and MTL.
 
+use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use maquette_scene::{
     AlphaMode, Attribute, Error, Factor, Id, Material, Node, Pose, PosedVertices, Primitive, SceneData, Shading, Slot,
-    TextureRef, Wrap,
+    TextureRef, Wrap, codes,
 };
 use rustc_hash::FxHashSet;
 
+use crate::Writer;
+use crate::formats::format::{Contents, Subject};
 use crate::formats::report::Report;
-use crate::formats::write_images::{self as images, Beside, Reader};
-use crate::writer::Writer;
+use crate::formats::write_images::{self as images, Reader};
+use crate::output::companions::Companions;
 
 /// The MTL's keyword for each map that it has one for. The rest are from its common PBR extension.
 const MAPS: [(Slot, &str); 4] =
     [(Slot::BaseColor, "map_Kd"), (Slot::GlossyDiffuse, "map_Kd"), (Slot::Emissive, "map_Ke"), (Slot::Normal, "norm")];
+
+pub(super) fn encode<'a>(
+    subject: Subject<'a>,
+    writer: &Writer,
+    companions: &mut Companions,
+    report: &mut Report,
+) -> Result<Contents<'a>, Error> {
+    let pose = subject.pose.map_or_else(|| Cow::Owned(Pose::rest(subject.scene)), Cow::Borrowed);
+    let mut library = Library::new(&pose, writer, companions, report)?;
+    let library_name = companions.add("mtl", vec![std::mem::take(&mut library.text).into_bytes().into()]);
+    Ok(Contents::Streamed(Box::new(move |out, report| write(out, &pose, &library, &library_name, report))))
+}
 
 /// `name` as one word on one line.
 fn word(name: &str) -> String {
@@ -30,13 +45,13 @@ fn leading_texture(material: &Material) -> Option<&TextureRef> {
 }
 
 /// The MTL file, and what it calls each material.
-pub(crate) struct Library {
-    pub text: String,
+struct Library {
+    text: String,
     names: Vec<String>,
 }
 
 impl Library {
-    pub fn new(pose: &Pose, writer: &Writer, beside: &mut Beside, report: &mut Report) -> Result<Self, Error> {
+    fn new(pose: &Pose, writer: &Writer, companions: &mut Companions, report: &mut Report) -> Result<Self, Error> {
         let mut data = SceneData::new();
         (data.images, data.findings) = (pose.scene().images.clone(), pose.scene().findings.clone());
         for (id, _) in pose.scene().all::<Material>() {
@@ -53,7 +68,7 @@ impl Library {
             .images
             .iter()
             .zip(&files)
-            .map(|(image, file)| file.as_ref().map(|file| beside.add(image, file)))
+            .map(|(image, file)| file.as_ref().map(|file| file.add_to(companions, image)))
             .collect();
 
         let mut library = Self { text: "newmtl default\nKd 0.8 0.8 0.8\n".into(), names: Vec::new() };
@@ -177,7 +192,7 @@ fn uvs_of(pose: &Pose, primitive: &Primitive) -> Vec<[f32; 2]> {
     uvs
 }
 
-pub(crate) fn write(
+fn write(
     out: &mut dyn Write,
     pose: &Pose,
     library: &Library,
@@ -198,13 +213,13 @@ pub(crate) fn write(
         for primitive in &scene[mesh].primitives {
             if !primitive.topology.has_triangles() {
                 let place = format!("meshes[{}]", mesh.index());
-                report.warn("NOT_TRIANGLES", place, "points and lines are left out of an OBJ");
+                report.warn(codes::NOT_TRIANGLES, place, "points and lines are left out of an OBJ");
             } else if primitive.triangle_count() > 0 {
                 let material = primitive.material.map_or("default", |material| &library.names[material.index()]);
                 writeln!(lines.pending, "usemtl {material}")?;
                 if primitive.vertices.get(&Attribute::Color(0)).is_some() {
                     report.warn(
-                        "VERTEX_COLORS_NOT_WRITTEN",
+                        codes::VERTEX_COLORS_NOT_WRITTEN,
                         format!("meshes[{}]", mesh.index()),
                         "vertex colours are left out of an OBJ",
                     );
@@ -217,7 +232,7 @@ pub(crate) fn write(
     }
     if lines.not_finite > 0 {
         report.warn(
-            "ACCESSOR_INVALID_FLOAT",
+            codes::ACCESSOR_INVALID_FLOAT,
             "",
             format!("{} numbers are not finite, and were written as 0", lines.not_finite),
         );

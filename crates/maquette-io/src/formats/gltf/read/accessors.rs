@@ -1,13 +1,13 @@
 //! Accessors, which become streams that view the file's own bytes.
 
-use maquette_scene::{Blob, Component, Error, Finding, Format, Metadata, Severity, Stream};
+use maquette_scene::{Blob, Component, Error, Finding, Format, Metadata, Severity, Stream, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffers::Views;
 use super::common::{Notes, item, missing, not_in_list};
 use crate::Limits;
 use crate::context::Context;
-use crate::formats::gltf::codes::{COMPONENTS, SHAPES, meaning};
+use crate::formats::gltf::names::{COMPONENTS, SHAPES, meaning};
 use crate::json::{Reader, Value};
 use crate::limits::Budget;
 use crate::memory::zeroed;
@@ -90,7 +90,7 @@ impl Accessor {
     /// `count` of its elements in `bytes`.
     #[inline]
     pub fn view_of(&self, bytes: &Blob, offset: usize, stride: usize, count: usize) -> Result<Stream, Error> {
-        let too_long = |error: Error| error.with_code("ACCESSOR_TOO_LONG");
+        let too_long = |error: Error| error.with_code(codes::ACCESSOR_TOO_LONG);
         if self.stored_size() == self.format.size() {
             return Stream::new(bytes, offset, stride, count, self.format).map_err(too_long);
         }
@@ -115,7 +115,7 @@ impl Accessor {
         let indices = Stream::new(&view(sparse.indices.0)?, sparse.indices.1, format.size(), sparse.count, format);
         let values = self.view_of(&view(sparse.values.0)?, sparse.values.1, self.stored_size(), sparse.count);
         Ok((
-            indices.map_err(|error| error.at("indices").with_code("ACCESSOR_TOO_LONG"))?,
+            indices.map_err(|error| error.at("indices").with_code(codes::ACCESSOR_TOO_LONG))?,
             values.map_err(|error| error.at("values"))?,
         ))
     }
@@ -131,7 +131,7 @@ pub(crate) fn with_replacements(base: &Stream, indices: &Stream, values: &Stream
     for (&index, value) in indices.integers().iter().zip(values.elements()) {
         if index as usize >= base.len() {
             let message = format!("replaces element {index}, but there are {}", base.len());
-            return Err(Error::new(message).with_code("ACCESSOR_SPARSE_INDEX_OOB"));
+            return Err(Error::new(message).with_code(codes::ACCESSOR_SPARSE_INDEX_OOB));
         }
         bytes[index as usize * size..][..size].copy_from_slice(value);
     }
@@ -182,11 +182,11 @@ impl<'a> Accessors<'a> {
             let is_shared = std::mem::replace(&mut self.holds_attribute[view as usize], true);
             if is_shared && self.views.views[view as usize].stride.is_none() {
                 let message = format!("shares bufferViews[{view}], which has no byteStride; read as tightly packed");
-                self.slip("MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE", index, message);
+                self.slip(codes::MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE, index, message);
             }
             if stream.stride() % 4 != 0 && self.list[index as usize].sparse.is_none() {
                 let message = format!("its elements are {} bytes apart, not a multiple of 4", stream.stride());
-                self.slip("MESH_PRIMITIVE_ACCESSOR_UNALIGNED", index, message);
+                self.slip(codes::MESH_PRIMITIVE_ACCESSOR_UNALIGNED, index, message);
             }
         }
         Ok(stream)
@@ -215,12 +215,12 @@ impl<'a> Accessors<'a> {
                 let stream = accessor.view_of(&bytes, accessor.offset, stride, accessor.count as usize);
                 if is_new && stated == Some(0) {
                     let message = format!("bufferViews[{view}] has a byteStride of 0; read as tightly packed");
-                    self.slip("VALUE_NOT_IN_RANGE", index, message);
+                    self.slip(codes::VALUE_NOT_IN_RANGE, index, message);
                 }
                 let size = accessor.format.component.size();
                 if is_new && accessor.offset & (size - 1) != 0 {
                     let message = format!("byteOffset {} is not a multiple of {size}; read as it is", accessor.offset);
-                    self.slip("ACCESSOR_OFFSET_ALIGNMENT", index, message);
+                    self.slip(codes::ACCESSOR_OFFSET_ALIGNMENT, index, message);
                 }
                 stream.map_err(|error| error.at(place()))?
             }

@@ -1,11 +1,11 @@
 //! Buffers and their views.
 
-use maquette_scene::{Blob, Error, Finding, Metadata, Severity};
+use maquette_scene::{Blob, Error, Finding, Metadata, Severity, codes};
 
 use super::common::{Notes, item, missing};
 use crate::Codec;
 use crate::context::Context;
-use crate::formats::gltf::codes::{MESHOPT_EXT, MESHOPT_KHR};
+use crate::formats::gltf::names::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::formats::gltf::uri::{self, Uri};
 use crate::json::{Reader, Value};
 
@@ -99,7 +99,7 @@ pub(crate) fn compressed(extension: &Value) -> Result<Compressed, Error> {
 pub(crate) fn file_path(literal: &str, place: &str, findings: &mut Vec<Finding>) -> String {
     if literal.contains('\\') {
         let message = format!("the URI \"{literal}\" has backslashes, which were taken as folder separators");
-        Finding::new(Severity::Warning, "URI_BACKSLASH", place, message).fold_into(findings);
+        Finding::new(Severity::Warning, codes::URI_BACKSLASH, place, message).fold_into(findings);
     }
     uri::unescape(literal)
 }
@@ -137,13 +137,13 @@ impl<'a> Views<'a> {
                 (None, Some(chunk)) if index == 0 => chunk.clone(),
                 (None, _) => {
                     let message = "has no `uri`, and the file has no binary chunk for it";
-                    return Err(Error::new(message).at(place).with_code("BUFFER_MISSING_GLB_DATA"));
+                    return Err(Error::new(message).at(place).with_code(codes::BUFFER_MISSING_GLB_DATA));
                 }
             };
             // A wrong length is harmless for as long as every view finds its bytes.
             if is_used[index] && bytes.len() < buffer.len {
                 let message = format!("byteLength is {}, but there are only {} bytes", buffer.len, bytes.len());
-                Finding::new(Severity::Error, "BUFFER_BYTE_LENGTH_MISMATCH", place, message).fold_into(findings);
+                Finding::new(Severity::Error, codes::BUFFER_BYTE_LENGTH_MISMATCH, place, message).fold_into(findings);
             }
             fetched.push(bytes);
         }
@@ -184,7 +184,7 @@ impl<'a> Views<'a> {
         let end = offset.saturating_add(len);
         bytes.slice(offset..end).ok_or_else(|| {
             let message = format!("ends at byte {end}, but buffers[{buffer}] has {}; is it cut short?", bytes.len());
-            Error::new(message).with_code("BUFFER_VIEW_TOO_LONG")
+            Error::new(message).with_code(codes::BUFFER_VIEW_TOO_LONG)
         })
     }
 

@@ -1,10 +1,10 @@
 //! Animations.
 
-use maquette_scene::{Channel, Clip, Curve, Error, Finding, Format, Interpolation, Metadata, Severity, Stream};
+use maquette_scene::{Channel, Clip, Curve, Error, Finding, Format, Interpolation, Metadata, Severity, Stream, codes};
 
 use super::accessors::Accessors;
 use super::common::{self, Notes};
-use crate::formats::gltf::codes::{INTERPOLATIONS, POINTER, meaning};
+use crate::formats::gltf::names::{INTERPOLATIONS, POINTER, meaning};
 use crate::formats::gltf::pointer;
 use crate::json::Reader;
 use crate::limits::LIMIT_EXCEEDED;
@@ -83,7 +83,7 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
                         Err(why) => {
                             let place = format!("animations[{index}].channels[{number}]");
                             let message = format!("dropped the channel: {why}");
-                            Finding::new(Severity::Warning, "CHANNEL_DROPPED", place, message)
+                            Finding::new(Severity::Warning, codes::CHANNEL_DROPPED, place, message)
                                 .fold_into(&mut notes.findings);
                         }
                     }
@@ -118,7 +118,7 @@ pub(super) fn finish(
             Err(error) if error.code() == Some(LIMIT_EXCEEDED) => return Err(error),
             Err(error) => {
                 let place = format!("animations[{index}].samplers[{number}]");
-                let finding = Finding::new(Severity::Warning, "SAMPLER_UNREADABLE", place, error.to_string());
+                let finding = Finding::new(Severity::Warning, codes::SAMPLER_UNREADABLE, place, error.to_string());
                 finding.fold_into(&mut accessors.findings);
                 let empty = Stream::zeros(0, Format::float(1));
                 Curve::new(empty.clone(), empty, Interpolation::Linear)

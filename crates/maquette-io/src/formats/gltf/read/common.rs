@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maquette_scene::{Error, Finding, Id, Metadata, Severity};
+use maquette_scene::{Error, Finding, Id, Metadata, Severity, codes};
 
 use crate::json::{Part, Reader, Value};
 
@@ -108,7 +108,7 @@ impl Notes {
             let extras = metadata.extras().filter(|extras| *extras != "{}").map(|_| "extras");
             for name in extras.into_iter().chain(metadata.extensions().map(|(name, _)| name)) {
                 let message = format!("{name} on {kind} cannot be kept");
-                Finding::new(Severity::Info, "METADATA_NOT_KEPT", "", message).fold_into(&mut self.findings);
+                Finding::new(Severity::Info, codes::METADATA_NOT_KEPT, "", message).fold_into(&mut self.findings);
             }
         }
     }
@@ -132,17 +132,17 @@ pub(super) fn optional_id<T>(json: &mut Reader) -> Result<Option<Id<T>>, Error> 
 
 #[cold]
 pub(super) fn missing(key: &str) -> Error {
-    Error::new(format!("has no `{key}`, which is required")).with_code("UNDEFINED_PROPERTY")
+    Error::new(format!("has no `{key}`, which is required")).with_code(codes::UNDEFINED_PROPERTY)
 }
 
 #[cold]
 pub(super) fn not_in_list(found: impl std::fmt::Display, expected: &str) -> Error {
-    Error::new(format!("is {found}; expected {expected}")).with_code("VALUE_NOT_IN_LIST")
+    Error::new(format!("is {found}; expected {expected}")).with_code(codes::VALUE_NOT_IN_LIST)
 }
 
 #[cold]
 pub(super) fn unresolved(table: &str, index: usize, len: usize) -> Error {
-    Error::new(format!("names {table}[{index}], but there are {len}")).with_code("UNRESOLVED_REFERENCE")
+    Error::new(format!("names {table}[{index}], but there are {len}")).with_code(codes::UNRESOLVED_REFERENCE)
 }
 
 /// Item `index` of the file's list called `table`.

@@ -1,6 +1,6 @@
 //! The two steps of reading: the JSON, and then the bytes that it names.
 
-use maquette_scene::{Blob, Error, Finding, Scene, SceneData, Severity, Variant};
+use maquette_scene::{Blob, Error, Finding, Scene, SceneData, Severity, Variant, codes};
 
 use super::accessors::{self, Accessor, Accessors};
 use super::buffers::{self, Buffer, View, Views};
@@ -8,8 +8,9 @@ use super::common::{self, Notes};
 use super::small_tables::{self, ImageLink};
 use super::{clips, materials, meshes, nodes, recentre};
 use crate::context::Context;
-use crate::formats::gltf::codes::{self, LIGHTS, VARIANTS};
+use crate::formats::format::{self, Build};
 use crate::formats::gltf::container as glb;
+use crate::formats::gltf::names::{self, LIGHTS, VARIANTS};
 use crate::formats::gltf::uri::{self, Uri};
 use crate::json::{Reader, Value};
 use crate::source::{is_absolute, normalize};
@@ -33,7 +34,10 @@ pub(crate) struct Document {
 
 pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
     let (mut document, mut notes) = (Document::default(), Notes::default());
-    let chunks = glb::split(file, &mut notes.findings)?;
+    let chunks = glb::split(file, &mut notes.findings);
+    if let Some(error) = chunks.failure {
+        return Err(error);
+    }
     (document.json, document.binary_chunk) = (chunks.json.clone(), chunks.binary);
     document.data.asset.format = Some(if chunks.is_glb { "GLB" } else { "glTF" }.into());
 
@@ -56,7 +60,7 @@ pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
 fn each<T>(root: &Value, path: &str, mut read: impl FnMut(&Value, usize) -> Result<T, Error>) -> Result<Vec<T>, Error> {
     let (list, place) = (root.at_path(path), path.replace('/', "."));
     if list.is_some() && !matches!(list, Value::Array(_)) {
-        return Err(Error::new("is not an array").at(place).with_code("TYPE_MISMATCH"));
+        return Err(Error::new("is not an array").at(place).with_code(codes::TYPE_MISMATCH));
     }
     let items = list.items().iter().enumerate();
     items.map(|(index, item)| read(item, index).map_err(|error| error.at(format!("{place}[{index}]")))).collect()
@@ -107,7 +111,11 @@ impl Document {
         })?;
         (data.nodes, self.nodes, data.meshes, self.meshes) = (nodes.nodes, nodes.links, meshes.meshes, meshes.links);
         if !json.is_finished() {
-            notes.slip("INVALID_JSON", "", format!("{}; the rest was ignored", json.expected("the end of the text")));
+            notes.slip(
+                codes::INVALID_JSON,
+                "",
+                format!("{}; the rest was ignored", json.expected("the end of the text")),
+            );
         }
         Ok(())
     }
@@ -118,9 +126,9 @@ impl Document {
         if !root.get("asset").is_some() {
             if data.nodes.is_empty() && data.meshes.is_empty() {
                 let message = "this is JSON but not glTF: it has no `asset`, no nodes and no meshes";
-                return Err(Error::new(message).with_code("UNDEFINED_PROPERTY"));
+                return Err(Error::new(message).with_code(codes::UNDEFINED_PROPERTY));
             }
-            notes.slip("UNDEFINED_PROPERTY", "", "there is no `asset`; read as glTF 2.0");
+            notes.slip(codes::UNDEFINED_PROPERTY, "", "there is no `asset`; read as glTF 2.0");
         }
         small_tables::asset(root.get("asset"), &mut data.asset, notes);
         let names = |key| root.get(key).items().iter().filter_map(Value::string).collect();
@@ -145,11 +153,11 @@ impl Document {
     fn settle_extensions(&mut self, notes: &mut Notes) -> Result<(), Error> {
         let asset = &mut self.data.asset;
         for name in &asset.extensions_required {
-            if !codes::is_known(name) {
+            if !names::is_known(name) {
                 let message = format!("the file requires {name}, which maquette does not read; export it without that");
-                return Err(Error::new(message).at("extensionsRequired").with_code("UNSUPPORTED_EXTENSION"));
+                return Err(Error::new(message).at("extensionsRequired").with_code(codes::UNSUPPORTED_EXTENSION));
             }
-            if let Some(codec) = codes::codec_of(name).filter(|codec| !codec.is_available()) {
+            if let Some(codec) = names::codec_of(name).filter(|codec| !codec.is_available()) {
                 return Err(codec.missing().at(name).at("extensionsRequired"));
             }
         }
@@ -158,15 +166,15 @@ impl Document {
             undeclared.remove(name);
         }
         for name in undeclared {
-            notes.slip("UNDECLARED_EXTENSION", "extensionsUsed", format!("{name} is used but not listed here"));
+            notes.slip(codes::UNDECLARED_EXTENSION, "extensionsUsed", format!("{name} is used but not listed here"));
             asset.extensions_used.push(name);
         }
         for name in &asset.extensions_used {
-            if !codes::is_known(name) || codes::codec_of(name).is_some_and(|codec| !codec.is_available()) {
+            if !names::is_known(name) || names::codec_of(name).is_some_and(|codec| !codec.is_available()) {
                 let message = format!("{name} is not read, so the model is shown without it");
                 notes.findings.push(Finding::new(
                     Severity::Warning,
-                    "UNSUPPORTED_EXTENSION",
+                    codes::UNSUPPORTED_EXTENSION,
                     "extensionsUsed",
                     message,
                 ));
@@ -174,8 +182,10 @@ impl Document {
         }
         Ok(())
     }
+}
 
-    pub fn files(&self) -> Vec<String> {
+impl format::Document for Document {
+    fn files(&self) -> Vec<String> {
         let buffers = self.buffers.iter().filter(|buffer| !buffer.is_fallback).map(|buffer| &buffer.uri);
         let uris = buffers.chain(self.images.iter().map(|image| &image.uri));
         let names =
@@ -186,20 +196,15 @@ impl Document {
         files
     }
 
-    pub fn codecs(&self) -> Vec<Codec> {
+    fn codecs(&self) -> Vec<Codec> {
         let mut codecs: Vec<_> =
-            self.data.asset.extensions_used.iter().filter_map(|name| codes::codec_of(name)).collect();
+            self.data.asset.extensions_used.iter().filter_map(|name| names::codec_of(name)).collect();
         codecs.sort_unstable();
         codecs.dedup();
         codecs
     }
 
-    /// Fetches the bulk data, and has `build` make the scene.
-    pub fn finish(
-        self,
-        context: &Context,
-        build: impl FnOnce(SceneData) -> Result<Scene, Error>,
-    ) -> Result<Scene, Error> {
+    fn finish(self: Box<Self>, context: &Context, build: &Build) -> Result<Scene, Error> {
         let mut data = self.data;
         let views = Views::fetch(&self.buffers, &self.views, self.binary_chunk.as_ref(), context, &mut data.findings)?;
         let mut accessors = Accessors::new(&self.accessors, &views, context);

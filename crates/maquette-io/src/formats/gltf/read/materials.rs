@@ -1,10 +1,10 @@
 //! Materials, read by walking the tables of factors and slots, with the textures and samplers that they name.
 
-use maquette_scene::{AlphaMode, Error, Factor, Id, Material, Sampler, Shading, Slot, TextureRef, UvTransform};
+use maquette_scene::{AlphaMode, Error, Factor, Id, Material, Sampler, Shading, Slot, TextureRef, UvTransform, codes};
 
 use super::common::{Notes, item, missing};
 use crate::Codec;
-use crate::formats::gltf::codes::{self, BASISU, FILTERS, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, WEBP, WRAPS, meaning};
+use crate::formats::gltf::names::{self, BASISU, FILTERS, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, WEBP, WRAPS, meaning};
 use crate::formats::gltf::pointer::material_path;
 use crate::json::Value;
 
@@ -65,7 +65,7 @@ pub(super) fn material(
     let mut material = Material::default();
     material.name = json.get("name").string();
     material.double_sided = json.get("doubleSided").is_true();
-    material.metadata = notes.metadata(json, codes::is_material_extension);
+    material.metadata = notes.metadata(json, names::is_material_extension);
     material.alpha_mode = match json.get("alphaMode").str() {
         Some("MASK") => AlphaMode::Mask,
         Some("BLEND") => AlphaMode::Blend,
@@ -76,7 +76,7 @@ pub(super) fn material(
     } else if json.extension(GLOSSINESS).is_some() {
         material.shading = Shading::SpecularGlossiness;
     }
-    let known = json.get("extensions").members().iter().filter(|(name, _)| codes::is_material_extension(name));
+    let known = json.get("extensions").members().iter().filter(|(name, _)| names::is_material_extension(name));
     for part in known.map(|(_, part)| part).chain([json.get("pbrMetallicRoughness")]) {
         let metadata = notes.metadata(part, |_| false);
         notes.discard(&metadata, "a part of a material");
@@ -92,7 +92,8 @@ pub(super) fn material(
         let numbers: Vec<f32> = given.iter().filter_map(Value::float).collect();
         material.set_factor(factor, &numbers);
         if material.factor(factor) != numbers {
-            let code = if numbers.len() == info.default.len() { "VALUE_NOT_IN_RANGE" } else { "TYPE_MISMATCH" };
+            let code =
+                if numbers.len() == info.default.len() { codes::VALUE_NOT_IN_RANGE } else { codes::TYPE_MISMATCH };
             let message = format!("is {value}, which is not allowed; used {:?}", material.factor(factor));
             notes.slip(code, format!("materials[{index}].{}", place(info.extension, info.path)), message);
         }

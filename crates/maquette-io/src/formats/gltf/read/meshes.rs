@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use maquette_scene::{Attribute, Error, Id, Mesh, MorphTarget, Primitive, Stream, Topology, Vertices};
+use maquette_scene::{Attribute, Error, Id, Mesh, MorphTarget, Primitive, Stream, Topology, Vertices, codes};
 
 use super::accessors::Accessors;
 use super::common::{self, Notes, missing, not_in_list};
-use crate::formats::gltf::codes::{DRACO, TOPOLOGIES, VARIANTS};
+use crate::formats::gltf::names::{DRACO, TOPOLOGIES, VARIANTS};
 use crate::json::{Part, Reader, Value};
 use crate::{Codec, Limits, memory};
 
@@ -152,7 +152,7 @@ fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Note
     }
     if !weights.is_empty() && weights.len() != count {
         let message = format!("a mesh has {} weights for {count} morph targets; the rest are 0", weights.len());
-        notes.slip("MESH_INVALID_WEIGHTS_COUNT", "meshes", message);
+        notes.slip(codes::MESH_INVALID_WEIGHTS_COUNT, "meshes", message);
     }
     Ok(mesh)
 }

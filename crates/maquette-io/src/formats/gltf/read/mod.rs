@@ -1,7 +1,7 @@
 //! Reads glTF 2.0 and GLB.
 //!
-//! [`parse`] goes through the JSON once and keeps, in a [`Document`], whatever must wait for the buffers.
-//! [`Document::finish`] fetches those and turns accessor indices into views of them. Whether ids and indices are
+//! [`parse`] goes through the JSON once and keeps, in a `Document`, whatever must wait for the buffers.
+//! Its `finish` fetches those and turns accessor indices into views of them. Whether ids and indices are
 //! in range is left to the scene's constructor.
 
 pub(crate) mod accessors;
@@ -15,4 +15,4 @@ mod nodes;
 pub(crate) mod recentre;
 mod small_tables;
 
-pub(crate) use document::{Document, parse};
+pub(crate) use document::parse;

@@ -1,12 +1,12 @@
 //! Nodes, skins and scenes.
 
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
-use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform};
+use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform, codes};
 
 use super::accessors::Accessors;
 use super::common::{self, Notes, unresolved};
 use super::meshes::parse_attributes;
-use crate::formats::gltf::codes::{INSTANCING, LIGHTS, VISIBILITY};
+use crate::formats::gltf::names::{INSTANCING, LIGHTS, VISIBILITY};
 use crate::json::{Part, Reader};
 use crate::memory;
 
@@ -127,11 +127,11 @@ pub(super) fn link_parents(nodes: &mut [Node], links: &Links, notes: &mut Notes)
         match node.parent.replace(Id::new(parent as usize)).map(Id::index) {
             None => {}
             Some(earlier) if earlier == parent as usize => {
-                notes.slip("DUPLICATE_ELEMENTS", place(), format!("lists nodes[{child}] twice; it is shown once"));
+                notes.slip(codes::DUPLICATE_ELEMENTS, place(), format!("lists nodes[{child}] twice; it is shown once"));
             }
             Some(earlier) => {
                 let message = format!("lists nodes[{child}], a child of nodes[{earlier}]; a node can have one parent");
-                return Err(Error::new(message).at(place()).with_code("NODE_PARENT_OVERRIDE"));
+                return Err(Error::new(message).at(place()).with_code(codes::NODE_PARENT_OVERRIDE));
             }
         }
     }

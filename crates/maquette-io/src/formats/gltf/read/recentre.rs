@@ -1,7 +1,9 @@
 //! Brings a model that lies far from the origin near to it, before 32-bit floats can shake it.
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Mat4};
-use maquette_scene::{Curve, Error, Finding, Id, Interpolation, Node, Scene, SceneData, Severity, Stream, Target};
+use maquette_scene::{
+    Curve, Error, Finding, Id, Interpolation, Node, Scene, SceneData, Severity, Stream, Target, codes,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Limits;
@@ -28,7 +30,7 @@ fn bring_near(scene: Scene, read_exactly: impl FnOnce() -> Result<Vec<DAffine3>,
     let mut data = scene.edit();
     move_origin(&mut data, &locals, origin);
     let message = format!("the model lies at {origin}, far from the origin; it is kept relative to that point");
-    data.findings.push(Finding::new(Severity::Info, "RECENTRED", "", message));
+    data.findings.push(Finding::new(Severity::Info, codes::RECENTRED, "", message));
     data.build()
 }
 

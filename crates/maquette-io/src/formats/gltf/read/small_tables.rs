@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_PI_4;
 
-use maquette_scene::{Asset, Camera, Error, Finding, Image, Light, LightKind, Projection, Severity};
+use maquette_scene::{Asset, Camera, Error, Finding, Image, Light, LightKind, Projection, Severity, codes};
 
 use super::buffers::{Views, file_path};
 use super::common::{self, Notes, missing, not_in_list};
@@ -24,7 +24,7 @@ pub(super) fn require_version(asset: &Value) -> Result<(), Error> {
         }
         _ => return Ok(()),
     };
-    Err(Error::new(message).with_code("UNKNOWN_ASSET_MAJOR_VERSION"))
+    Err(Error::new(message).with_code(codes::UNKNOWN_ASSET_MAJOR_VERSION))
 }
 
 pub(super) fn asset(json: &Value, asset: &mut Asset, notes: &mut Notes) {
@@ -118,7 +118,7 @@ pub(super) fn fetch_image(
         Ok(bytes) => image.encoded = Some(bytes),
         Err(error) => {
             let message = format!("cannot read the image: {error}; materials keep their plain colour");
-            findings.push(Finding::new(Severity::Warning, "IMAGE_MISSING", place, message));
+            findings.push(Finding::new(Severity::Warning, codes::IMAGE_MISSING, place, message));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 use maquette_scene::{
-    Blob, Clip, Component, Curve, Format, Interpolation, LightProperty, SceneData, Stream, Target, UvProperty,
+    Blob, Clip, Component, Curve, Format, Interpolation, LightProperty, SceneData, Stream, Target, UvProperty, codes,
 };
 use rustc_hash::FxHashMap;
 
@@ -91,13 +91,13 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
         let delay = if clip.start < 0.0 { -clip.start } else { 0.0 };
         if delay > 0.0 {
             let message = format!("started before time 0, and now starts {delay} s later");
-            report.warn("ACCESSOR_ANIMATION_INPUT_NEGATIVE", format!("animations[{index}]"), message);
+            report.warn(codes::ACCESSOR_ANIMATION_INPUT_NEGATIVE, format!("animations[{index}]"), message);
         }
         let (old, mut known) = (std::mem::take(&mut clip.curves), FxHashMap::default());
         clip.channels.retain_mut(|channel| {
             let Some(shape) = shape_of(channel.target, data) else {
                 report.warn(
-                    "CHANNEL_DROPPED",
+                    codes::CHANNEL_DROPPED,
                     format!("animations[{index}]"),
                     "left out a channel whose target is not written",
                 );
@@ -109,7 +109,7 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
                 let (times, was_moved) = times.of(delay.to_bits(), &[&curve.times], || rising(&curve.times, delay));
                 if was_moved {
                     report.note(
-                        "ACCESSOR_ANIMATION_INPUT_NON_INCREASING",
+                        codes::ACCESSOR_ANIMATION_INPUT_NON_INCREASING,
                         place(),
                         "keys at the same time were moved apart",
                     );
@@ -120,7 +120,7 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
                 let (values, scaled) =
                     values.of(key, &[&curve.values], || shaped(&curve.values, shape, key.1, is_lone));
                 if scaled > 0 {
-                    let code = "ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION";
+                    let code = codes::ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION;
                     report.warn(code, place(), format!("{scaled} rotations were scaled to length 1"));
                 }
                 let steps = is_lone || shape == Shape::Switch;

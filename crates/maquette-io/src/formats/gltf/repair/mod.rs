@@ -7,7 +7,7 @@ mod nodes;
 mod skins;
 mod vertices;
 
-use maquette_scene::{Factor, LightKind, Projection, SceneData};
+use maquette_scene::{Factor, LightKind, Projection, SceneData, codes};
 
 use crate::formats::report::Report;
 
@@ -25,7 +25,7 @@ pub(crate) fn make_legal(data: &mut SceneData, report: &mut Report) {
         if ior > 0.0 && ior < 1.0 {
             material.set_factor(Factor::Ior, &[1.0]);
             report.warn(
-                "VALUE_NOT_IN_RANGE",
+                codes::VALUE_NOT_IN_RANGE,
                 format!("materials[{index}]"),
                 format!("the ior of {ior} was raised to 1"),
             );

@@ -1,7 +1,7 @@
 //! Nodes: what needs a mesh, and matrices that shear.
 
 use glam::{DMat3, DQuat, DVec3, Mat4};
-use maquette_scene::{Attribute, Id, Node, SceneData, Transform};
+use maquette_scene::{Attribute, Id, Node, SceneData, Transform, codes};
 use rustc_hash::FxHashMap;
 
 use crate::formats::report::Report;
@@ -24,7 +24,11 @@ pub(super) fn drop_what_has_no_mesh(data: &mut SceneData, report: &mut Report) {
         if node.skin.is_some() && !node.mesh.is_some_and(|mesh| has_joints[mesh.index()]) {
             node.skin = None;
             let place = format!("nodes[{}]", node.file_index.map_or(index, |in_file| in_file as usize));
-            report.warn("NODE_SKIN_WITH_NON_SKINNED_MESH", place, "left out a skin that has no weighted mesh to move");
+            report.removed(
+                codes::NODE_SKIN_WITH_NON_SKINNED_MESH,
+                place,
+                "left out a skin that has no weighted mesh to move",
+            );
         }
     }
 }
@@ -68,7 +72,7 @@ pub(super) fn split_shears(data: &mut SceneData, report: &mut Report) {
             new_roots.insert(Id::new(index), stretch);
         }
         let place = format!("nodes[{}]", node.file_index.map_or(index, |in_file| in_file as usize));
-        report.note("NODE_MATRIX_NON_TRS", place, "a matrix that shears became two nodes");
+        report.note(codes::NODE_MATRIX_NON_TRS, place, "a matrix that shears became two nodes");
     }
     for root in data.root_sets.iter_mut().flat_map(|set| &mut set.roots) {
         *root = new_roots.get(root).copied().unwrap_or(*root);

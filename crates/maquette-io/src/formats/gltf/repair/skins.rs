@@ -1,7 +1,7 @@
 //! Skins: weights that sum to one, distinct joints, and one root above them.
 
 use glam::Mat4;
-use maquette_scene::{Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices};
+use maquette_scene::{Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::formats::memo::Memo;
@@ -90,7 +90,7 @@ fn mend_mesh(
             known.of((joint_count, count), &streams, || {
                 let mended = mend_weights(&streams, count, joint_count)?;
                 let (code, place) =
-                    ("ACCESSOR_WEIGHTS_NON_NORMALIZED", format!("meshes[{index}].primitives[{number}]"));
+                    (codes::ACCESSOR_WEIGHTS_NON_NORMALIZED, format!("meshes[{index}].primitives[{number}]"));
                 match mended.faulty {
                 0 => report.note(code, place, "weights were rounded to sum to exactly 1"),
                 faulty => report.warn(code, place, format!(
@@ -158,7 +158,7 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
             if !seen.insert(joint) {
                 data.skins[index].joints[slot] = add_child(data, joint);
                 report.note(
-                    "DUPLICATE_ELEMENTS",
+                    codes::DUPLICATE_ELEMENTS,
                     format!("skins[{index}]"),
                     "a joint that was listed twice got a twin",
                 );
@@ -169,7 +169,7 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
         {
             data.skins[index].inverse_binds = Some(mended);
             report.note(
-                "ACCESSOR_INVALID_IBM",
+                codes::ACCESSOR_INVALID_IBM,
                 format!("skins[{index}]"),
                 "the last row of each matrix is now 0, 0, 0, 1",
             );
@@ -216,8 +216,8 @@ fn drop_false_skeletons(data: &mut SceneData, report: &mut Report) {
         let Some(top) = skin.skeleton.map(Id::index) else { continue };
         if !skin.joints.iter().all(|joint| (starts[top]..starts[top] + sizes[top]).contains(&starts[joint.index()])) {
             skin.skeleton = None;
-            report.note(
-                "SKIN_SKELETON_INVALID",
+            report.removed(
+                codes::SKIN_SKELETON_INVALID,
                 format!("skins[{index}]"),
                 "left out a skeleton that is not above every joint",
             );
@@ -246,7 +246,7 @@ fn give_common_roots(data: &mut SceneData, report: &mut Report) {
                 leaders[b] = a;
                 joined.extend([a, b]);
                 report.note(
-                    "SKIN_NO_COMMON_ROOT",
+                    codes::SKIN_NO_COMMON_ROOT,
                     format!("skins[{index}]"),
                     "joints in separate trees were given one root",
                 );
@@ -276,7 +276,7 @@ fn give_common_roots(data: &mut SceneData, report: &mut Report) {
             for &joints in needs.get(root).into_iter().flatten().filter(|&&joints| seen.insert(joints)) {
                 set.roots.push(joints);
                 report.warn(
-                    "NODE_SKIN_NO_SCENE",
+                    codes::NODE_SKIN_NO_SCENE,
                     format!("scenes[{index}]"),
                     "the joints of a mesh in it were added to it",
                 );

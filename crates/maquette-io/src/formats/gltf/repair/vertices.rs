@@ -3,7 +3,7 @@
 use glam::Vec3;
 use maquette_scene::{
     Attribute, Blob, Component, Factor, Format, Material, Primitive, SceneData, Slot, Stream, Topology, Vertices,
-    generate_normals, generate_tangents,
+    codes, generate_normals, generate_tangents,
 };
 
 use crate::formats::memo::Memo;
@@ -63,15 +63,14 @@ fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'
         }
     };
     let zeroed = numbers.iter_mut().filter(|number| !number.is_finite()).map(|number| *number = 0.0).count();
-    report("ACCESSOR_INVALID_FLOAT", zeroed, "numbers that are not finite became 0");
+    report(codes::ACCESSOR_INVALID_FLOAT, zeroed, "numbers that are not finite became 0");
     if rule == Rule::Colour {
         let outside = numbers.iter_mut().filter(|channel| !(0.0..=1.0).contains(*channel));
         let clamped = outside.map(|channel| *channel = channel.clamp(0.0, 1.0)).count();
-        report("ACCESSOR_NON_CLAMPED", clamped, "colour values were brought within 0 to 1");
+        report(codes::ACCESSOR_NON_CLAMPED, clamped, "colour values were brought within 0 to 1");
     }
     if matches!(rule, Rule::Normal | Rule::Tangent) {
         if numbers.chunks_exact(width.into()).all(|vector| vector[..3] == [0.0; 3]) {
-            report("ACCESSOR_VECTOR3_NON_UNIT", stream.len(), "vectors are all zero, so the attribute was left out");
             return None;
         }
         let (mut scaled, mut signed) = (0, 0);
@@ -83,8 +82,8 @@ fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'
                 (*sign, signed) = (if *sign < 0.0 { -1.0 } else { 1.0 }, signed + 1);
             }
         }
-        report("ACCESSOR_VECTOR3_NON_UNIT", scaled, "vectors were scaled to length 1");
-        report("ACCESSOR_INVALID_SIGN", signed, "tangents were given a sign of 1 or -1");
+        report(codes::ACCESSOR_VECTOR3_NON_UNIT, scaled, "vectors were scaled to length 1");
+        report(codes::ACCESSOR_INVALID_SIGN, signed, "tangents were given a sign of 1 or -1");
     }
     Some(Stream::packed(Blob::from_values(numbers), Format::float(width)))
 }
@@ -105,16 +104,25 @@ impl Mender<'_> {
             };
             let format = stream.format();
             if !matches!((format.width, format.component), (1..=4, _) | (9 | 16, Component::F32)) {
-                self.report.warn("ATTRIBUTE_DROPPED", place(), format!("left out {attribute}: glTF has no {format}"));
+                self.report.warn(
+                    codes::ATTRIBUTE_DROPPED,
+                    place(),
+                    format!("left out {attribute}: glTF has no {format}"),
+                );
                 return None;
             }
             let widen = needs_quantization(attribute, format, is_delta).is_none();
             let mut tell = |code, what: String| self.report.warn(code, place(), format!("{attribute}: {what}"));
-            let stream = self.mended.of((rule, widen), &[stream], || mend_values(stream, rule, widen, &mut tell))?;
+            let Some(stream) = self.mended.of((rule, widen), &[stream], || mend_values(stream, rule, widen, &mut tell))
+            else {
+                let message = format!("left out {attribute}: its vectors are all zero");
+                self.report.removed(codes::ACCESSOR_VECTOR3_NON_UNIT, place(), message);
+                return None;
+            };
             match attribute {
                 Attribute::Custom(name) if !name.starts_with('_') => {
                     let message = format!("the attribute {name} was renamed _{name}");
-                    self.report.warn("MESH_PRIMITIVE_INVALID_ATTRIBUTE", place(), message);
+                    self.report.warn(codes::MESH_PRIMITIVE_INVALID_ATTRIBUTE, place(), message);
                     Some((Attribute::Custom(format!("_{name}").into()), stream))
                 }
                 _ => Some((attribute.clone(), stream)),
@@ -135,7 +143,7 @@ fn fill_sets(primitive: &mut Primitive, materials: &[Material], report: &mut Rep
         if vertices.get(&Attribute::TexCoord(set)).is_none() {
             vertices.insert(Attribute::TexCoord(set), Stream::zeros(vertices.len() as u32, Format::float(2)));
             report.note(
-                "MESH_PRIMITIVE_TOO_FEW_TEXCOORDS",
+                codes::MESH_PRIMITIVE_TOO_FEW_TEXCOORDS,
                 place(),
                 format!("TEXCOORD_{set} was missing, and is now zeros"),
             );
@@ -148,7 +156,7 @@ fn fill_sets(primitive: &mut Primitive, materials: &[Material], report: &mut Rep
             let white = Blob::from(vec![u8::MAX; 4 * vertices.len()]);
             vertices.insert(Attribute::Color(set), Stream::packed(white, Format::normalized(Component::U8, 4)));
             let message = format!("COLOR_{set} was missing, and is now white");
-            report.note("MESH_PRIMITIVE_INDEXED_SEMANTIC_CONTINUITY", place(), message);
+            report.note(codes::MESH_PRIMITIVE_INDEXED_SEMANTIC_CONTINUITY, place(), message);
         }
     }
     let pairs =

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
-use maquette_scene::{Component, Format};
+use maquette_scene::{Component, Format, codes};
 
-use super::{Findings, Tables, named};
-use crate::formats::gltf::codes::{COMPONENTS, SHAPES, meaning};
+use super::findings::Findings;
+use super::tables::{Tables, named};
+use crate::formats::gltf::names::{COMPONENTS, SHAPES, meaning};
 use crate::formats::gltf::read::accessors::{Accessor, parse_sparse};
 use crate::json::Value;
 
@@ -57,16 +58,16 @@ fn check_view(index: usize, view: &Value, buffers: &[Value], out: &mut Findings)
     let place = format_args!("bufferViews[{index}].byteStride");
     if len > 0 && stride > len {
         out.error(
-            "BUFFER_VIEW_TOO_BIG_BYTE_STRIDE",
+            codes::BUFFER_VIEW_TOO_BIG_BYTE_STRIDE,
             place,
             format_args!("is {stride}, but the view has only {len} bytes"),
         );
     }
     if stride % 4 != 0 {
-        out.error("VALUE_MULTIPLE_OF", place, format_args!("is {stride}; expected a multiple of 4"));
+        out.error(codes::VALUE_MULTIPLE_OF, place, format_args!("is {stride}; expected a multiple of 4"));
     }
     if stride > 0 && size(view, "target") == 34963 {
-        out.error("BUFFER_VIEW_INVALID_BYTE_STRIDE", place, "a view of indices must have no stride");
+        out.error(codes::BUFFER_VIEW_INVALID_BYTE_STRIDE, place, "a view of indices must have no stride");
     }
     if let Some((number, buffer)) = named(buffers, view.get("buffer"))
         && (1..offset.saturating_add(len)).contains(&size(buffer, "byteLength"))
@@ -76,7 +77,7 @@ fn check_view(index: usize, view: &Value, buffers: &[Value], out: &mut Findings)
             offset.saturating_add(len),
             size(buffer, "byteLength")
         );
-        out.error("BUFFER_VIEW_TOO_LONG", format_args!("bufferViews[{index}].byteLength"), message);
+        out.error(codes::BUFFER_VIEW_TOO_LONG, format_args!("bufferViews[{index}].byteLength"), message);
     }
 }
 
@@ -93,7 +94,7 @@ fn fits(
     let offset = size(holder, "byteOffset");
     if !offset.is_multiple_of(component_size) {
         let message = format_args!("is {offset}; expected a multiple of {component_size}");
-        out.error("ACCESSOR_OFFSET_ALIGNMENT", format_args!("{place}.byteOffset"), message);
+        out.error(codes::ACCESSOR_OFFSET_ALIGNMENT, format_args!("{place}.byteOffset"), message);
     }
     let Some((index, view)) = named(views, holder.get("bufferView")) else {
         return !holder.get("bufferView").is_some();
@@ -102,10 +103,14 @@ fn fits(
         (offset.saturating_add(size(view, "byteOffset")), offset.saturating_add(span), size(view, "byteLength"));
     if start % component_size != 0 {
         let message = format_args!("starts at byte {start} of its buffer; expected a multiple of {component_size}");
-        out.error("ACCESSOR_TOTAL_OFFSET_ALIGNMENT", place, message);
+        out.error(codes::ACCESSOR_TOTAL_OFFSET_ALIGNMENT, place, message);
     }
     if end > len && len > 0 {
-        out.error("ACCESSOR_TOO_LONG", place, format_args!("needs {end} bytes, but bufferViews[{index}] has {len}"));
+        out.error(
+            codes::ACCESSOR_TOO_LONG,
+            place,
+            format_args!("needs {end} bytes, but bufferViews[{index}] has {len}"),
+        );
     }
     // Do not read values at a bad offset, because the follow-on errors would hide the real cause.
     let has_offset = |json: &Value| !json.get("byteOffset").is_some() || json.get("byteOffset").index().is_some();
@@ -123,16 +128,20 @@ fn check_bounds(json: &Value, format: Format, place: &dyn Display, out: &mut Fin
         let (numbers, place) = (json.get(key).items(), format_args!("{place}.{key}"));
         if !numbers.is_empty() && numbers.len() != usize::from(format.width) {
             out.error(
-                "ARRAY_LENGTH_NOT_IN_LIST",
+                codes::ARRAY_LENGTH_NOT_IN_LIST,
                 place,
                 format_args!("has {} numbers; expected {}", numbers.len(), format.width),
             );
         }
         for number in numbers.iter().filter_map(Value::number).filter(|_| format.component != Component::F32) {
             if number.fract() != 0.0 {
-                out.error("ARRAY_TYPE_MISMATCH", place, format_args!("holds {number}; expected whole numbers"));
+                out.error(codes::ARRAY_TYPE_MISMATCH, place, format_args!("holds {number}; expected whole numbers"));
             } else if number < least || number > greatest {
-                out.error("INVALID_GL_VALUE", place, format_args!("holds {number}; expected {least} to {greatest}"));
+                out.error(
+                    codes::INVALID_GL_VALUE,
+                    place,
+                    format_args!("holds {number}; expected {least} to {greatest}"),
+                );
             }
         }
     }
@@ -145,7 +154,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
     let is_normalized = json.get("normalized").is_true();
     if is_normalized && component.size() == 4 {
         out.error(
-            "ACCESSOR_NORMALIZED_INVALID",
+            codes::ACCESSOR_NORMALIZED_INVALID,
             format_args!("{place}.normalized"),
             "only bytes and shorts can be normalized",
         );
@@ -168,7 +177,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
     let (element, component_size) = (accessor.stored_size() as u64, component.size() as u64);
     if columns > 1 && !accessor.offset.is_multiple_of(4) {
         out.error(
-            "ACCESSOR_MATRIX_ALIGNMENT",
+            codes::ACCESSOR_MATRIX_ALIGNMENT,
             format_args!("{place}.byteOffset"),
             format_args!("is {}; expected a multiple of 4", accessor.offset),
         );
@@ -176,7 +185,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
     let stride = view.map(|(_, view)| size(view, "byteStride")).filter(|stride| *stride > 0).unwrap_or(element);
     if stride < element {
         out.error(
-            "ACCESSOR_SMALL_BYTESTRIDE",
+            codes::ACCESSOR_SMALL_BYTESTRIDE,
             place,
             format_args!("its elements take {element} bytes, but its view's stride is {stride}"),
         );
@@ -187,7 +196,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
     let (sparse, replaced) = (json.get("sparse"), size(json.get("sparse"), "count"));
     if replaced > count && count > 0 {
         out.error(
-            "ACCESSOR_SPARSE_COUNT_OUT_OF_RANGE",
+            codes::ACCESSOR_SPARSE_COUNT_OUT_OF_RANGE,
             format_args!("{place}.sparse.count"),
             format_args!("is {replaced}, but the accessor has only {count} elements"),
         );
@@ -212,7 +221,7 @@ fn check_accessor(index: usize, json: &Value, views: &[Value], out: &mut Finding
                 out,
             ) && accessor.sparse.is_some();
             if named(views, json.get("bufferView")).is_some_and(|(_, view)| view.get("byteStride").is_some()) {
-                out.error("BUFFER_VIEW_INVALID_BYTE_STRIDE", place, "a view of sparse data must have no stride");
+                out.error(codes::BUFFER_VIEW_INVALID_BYTE_STRIDE, place, "a view of sparse data must have no stride");
             }
         }
     }
@@ -250,10 +259,10 @@ impl<'a> Accessors<'a> {
     pub fn use_view(&mut self, view: usize, usage: Usage, place: &dyn Display, out: &mut Findings) {
         let stride_code = match usage {
             Usage::Vertices => None,
-            Usage::Indices => Some("MESH_PRIMITIVE_INDICES_ACCESSOR_WITH_BYTESTRIDE"),
-            Usage::InverseBinds => Some("SKIN_IBM_ACCESSOR_WITH_BYTESTRIDE"),
-            Usage::Times | Usage::Keys => Some("ANIMATION_SAMPLER_ACCESSOR_WITH_BYTESTRIDE"),
-            Usage::Image => Some("IMAGE_BUFFER_VIEW_WITH_BYTESTRIDE"),
+            Usage::Indices => Some(codes::MESH_PRIMITIVE_INDICES_ACCESSOR_WITH_BYTESTRIDE),
+            Usage::InverseBinds => Some(codes::SKIN_IBM_ACCESSOR_WITH_BYTESTRIDE),
+            Usage::Times | Usage::Keys => Some(codes::ANIMATION_SAMPLER_ACCESSOR_WITH_BYTESTRIDE),
+            Usage::Image => Some(codes::IMAGE_BUFFER_VIEW_WITH_BYTESTRIDE),
         };
         if let Some(code) = stride_code.filter(|_| self.has_stride(view)) {
             out.error(
@@ -267,7 +276,7 @@ impl<'a> Accessors<'a> {
         let earlier = *self.view_usages[view].get_or_insert(usage);
         if earlier != usage {
             out.error(
-                "BUFFER_VIEW_TARGET_OVERRIDE",
+                codes::BUFFER_VIEW_TARGET_OVERRIDE,
                 place,
                 format_args!("reads bufferViews[{view}] as {usage:?}, but it holds {earlier:?}"),
             );
@@ -284,11 +293,11 @@ impl<'a> Accessors<'a> {
     ) -> Option<&mut Entry> {
         if let (index, None) = named(&self.entries, reference)? {
             let code = match usage {
-                Usage::Vertices | Usage::Image => "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT",
-                Usage::Indices => "MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT",
-                Usage::InverseBinds => "SKIN_IBM_INVALID_FORMAT",
-                Usage::Times => "ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT",
-                Usage::Keys => "ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_FORMAT",
+                Usage::Vertices | Usage::Image => codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT,
+                Usage::Indices => codes::MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT,
+                Usage::InverseBinds => codes::SKIN_IBM_INVALID_FORMAT,
+                Usage::Times => codes::ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT,
+                Usage::Keys => codes::ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_FORMAT,
             };
             out.error(code, place, format_args!("accessors[{index}] is of no known type"));
         }
@@ -299,7 +308,7 @@ impl<'a> Accessors<'a> {
         let earlier = *entry.usage.get_or_insert(usage);
         if earlier != usage {
             out.error(
-                "ACCESSOR_USAGE_OVERRIDE",
+                codes::ACCESSOR_USAGE_OVERRIDE,
                 place,
                 format_args!("reads accessors[{reference}] as {usage:?}, but it holds {earlier:?}"),
             );

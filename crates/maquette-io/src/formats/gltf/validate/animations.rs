@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 
-use maquette_scene::{Component, Format};
+use maquette_scene::{Component, Format, codes};
 use rustc_hash::FxHashMap;
 
 use super::accessors::{Accessors, Usage};
+use super::findings::Findings;
 use super::meshes::MeshFacts;
-use super::{Findings, Tables, named};
-use crate::formats::gltf::codes::POINTER;
+use super::tables::{Tables, named};
+use crate::formats::gltf::names::POINTER;
 use crate::json::Value;
 
 fn is_cubic(sampler: &Value) -> bool {
@@ -21,15 +22,15 @@ fn check_sampler(sampler: &Value, accessors: &mut Accessors, place: &dyn Display
     let Some(times) = accessors.claim(sampler.get("input"), Usage::Times, &place, out) else { return };
     if times.accessor.format != Format::float(1) {
         let message = format_args!("the times are {}; expected scalar floats", times.accessor.format);
-        out.error("ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT", place, message);
+        out.error(codes::ANIMATION_SAMPLER_INPUT_ACCESSOR_INVALID_FORMAT, place, message);
     }
     if !times.has_bounds {
         let message = format_args!("accessors[{}] has no min and max", sampler.get("input"));
-        out.error("ANIMATION_SAMPLER_INPUT_ACCESSOR_WITHOUT_BOUNDS", place, message);
+        out.error(codes::ANIMATION_SAMPLER_INPUT_ACCESSOR_WITHOUT_BOUNDS, place, message);
     }
     if is_cubic(sampler) && times.accessor.count < 2 {
         out.error(
-            "ANIMATION_SAMPLER_INPUT_ACCESSOR_TOO_FEW_ELEMENTS",
+            codes::ANIMATION_SAMPLER_INPUT_ACCESSOR_TOO_FEW_ELEMENTS,
             place,
             "a cubic spline needs two keys, and this has one",
         );
@@ -40,14 +41,14 @@ fn check_pointer(target: &Value, place: &dyn Display, out: &mut Findings) {
     let place = format_args!("{place}.target.extensions.{POINTER}");
     if target.get("node").is_some() {
         out.error(
-            "KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET_NODE",
+            codes::KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET_NODE,
             place,
             "the channel names a node as well as a pointer",
         );
     }
     if let Some(path) = target.get("path").str().filter(|path| *path != "pointer") {
         out.error(
-            "KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET_PATH",
+            codes::KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET_PATH,
             place,
             format_args!("the path is \"{path}\"; expected \"pointer\""),
         );
@@ -57,7 +58,7 @@ fn check_pointer(target: &Value, place: &dyn Display, out: &mut Findings) {
     };
     if let Some(text) = target.extension(POINTER).get("pointer").str().filter(|text| !is_sound(text)) {
         out.error(
-            "PATTERN_MISMATCH",
+            codes::PATTERN_MISMATCH,
             format_args!("{place}.pointer"),
             format_args!("\"{text}\" is not a JSON pointer"),
         );
@@ -86,7 +87,7 @@ fn check_output(
     };
     if !is_allowed || values.accessor.columns > 1 {
         let message = format_args!("its values are {format}, but a {path} needs {wanted}");
-        out.error("ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_FORMAT", place, message);
+        out.error(codes::ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_FORMAT, place, message);
     } else if path == "rotation" {
         (values.demands.rotations, values.demands.cubic) = (true, is_cubic(sampler));
     }
@@ -95,7 +96,7 @@ fn check_output(
             (values.accessor.count, u64::from(keys) * per_key as u64 * if is_cubic(sampler) { 3 } else { 1 });
         if u64::from(found) != wanted {
             let message = format_args!("it has {found} values, but {keys} keys of this {path} need {wanted}");
-            out.error("ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_COUNT", place, message);
+            out.error(codes::ANIMATION_SAMPLER_OUTPUT_ACCESSOR_INVALID_COUNT, place, message);
         }
     }
 }
@@ -111,7 +112,7 @@ pub(super) fn check(tables: &Tables, meshes: &[MeshFacts], accessors: &mut Acces
             let (place, target) = (format_args!("animations[{index}].channels[{number}]"), channel.get("target"));
             if let Some(sampler) = channel.get("sampler").index().filter(|sampler| *sampler >= samplers.len()) {
                 let message = format_args!("names sampler {sampler}, but the animation has {}", samplers.len());
-                out.error("UNRESOLVED_REFERENCE", format_args!("{place}.sampler"), message);
+                out.error(codes::UNRESOLVED_REFERENCE, format_args!("{place}.sampler"), message);
             }
             if target.extension(POINTER).is_some() && tables.declared.contains(POINTER) {
                 check_pointer(target, &place, out);
@@ -120,7 +121,7 @@ pub(super) fn check(tables: &Tables, meshes: &[MeshFacts], accessors: &mut Acces
             let earlier = node.map_or(number, |(node, _)| *targets.entry((node, path)).or_insert(number));
             if earlier != number {
                 out.error(
-                    "ANIMATION_DUPLICATE_TARGETS",
+                    codes::ANIMATION_DUPLICATE_TARGETS,
                     format_args!("{place}.target"),
                     format_args!("channel {earlier} already animates this node's {path}"),
                 );
@@ -129,7 +130,7 @@ pub(super) fn check(tables: &Tables, meshes: &[MeshFacts], accessors: &mut Acces
                 ("translation" | "rotation" | "scale", node) => {
                     if let Some((node, (true, _))) = node {
                         let message = format_args!("animates the {path} of nodes[{node}], which has a matrix");
-                        out.error("ANIMATION_CHANNEL_TARGET_NODE_MATRIX", format_args!("{place}.target"), message);
+                        out.error(codes::ANIMATION_CHANNEL_TARGET_NODE_MATRIX, format_args!("{place}.target"), message);
                     }
                     Some(1)
                 }
@@ -138,7 +139,7 @@ pub(super) fn check(tables: &Tables, meshes: &[MeshFacts], accessors: &mut Acces
                     if count.is_none() {
                         let message = format_args!("animates the weights of nodes[{node}], which has no morph targets");
                         out.error(
-                            "ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS_NO_MORPHS",
+                            codes::ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS_NO_MORPHS,
                             format_args!("{place}.target"),
                             message,
                         );

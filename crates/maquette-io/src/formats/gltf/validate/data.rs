@@ -3,14 +3,15 @@
 use std::fmt::Display;
 
 use glam::{Vec3, Vec4};
-use maquette_scene::{Component, Error, Format, Stream};
+use maquette_scene::{Component, Error, Format, Stream, codes};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::accessors::{Accessors, Entry, Usage};
+use super::findings::Findings;
 use super::nodes::ROTATION_MARGIN;
 use super::resources::ViewBytes;
-use super::{Findings, Tables, named};
+use super::tables::{Tables, named};
 use crate::formats::gltf::read::accessors::with_replacements;
 use crate::json::Value;
 use crate::limits::Budget;
@@ -88,14 +89,14 @@ fn read(
     }
     let place = format_args!("{place}.sparse");
     unordered.tell(
-        "ACCESSOR_SPARSE_INDICES_NON_INCREASING",
+        codes::ACCESSOR_SPARSE_INDICES_NON_INCREASING,
         "of the indices is",
         "more than the one before",
         &place,
         out,
     );
     outside.tell(
-        "ACCESSOR_SPARSE_INDEX_OOB",
+        codes::ACCESSOR_SPARSE_INDEX_OOB,
         "of the indices is",
         &format!("less than {}", accessor.count),
         &place,
@@ -143,8 +144,8 @@ fn ranges(stream: &Stream, not_finite: &mut Tally) -> Vec<[f64; 2]> {
 
 fn check_bounds(json: &Value, values: &Values, ranges: &[[f64; 2]], place: &dyn Display, out: &mut Findings) {
     let sides = [
-        ("min", "ACCESSOR_MIN_MISMATCH", "ACCESSOR_ELEMENT_OUT_OF_MIN_BOUND"),
-        ("max", "ACCESSOR_MAX_MISMATCH", "ACCESSOR_ELEMENT_OUT_OF_MAX_BOUND"),
+        ("min", codes::ACCESSOR_MIN_MISMATCH, codes::ACCESSOR_ELEMENT_OUT_OF_MIN_BOUND),
+        ("max", codes::ACCESSOR_MAX_MISMATCH, codes::ACCESSOR_ELEMENT_OUT_OF_MAX_BOUND),
     ];
     let reach = ranges.iter().map(|[min, max]| (max - min).max(min.abs()).max(max.abs())).fold(0.0, f64::max);
     let margin = if values.is_lossy { f64::from(LOSSY_MARGIN) * reach } else { 0.0 };
@@ -187,7 +188,7 @@ fn unit_of(values: &Values, place: &dyn Display, out: &mut Findings) -> f32 {
     let unit = 0.5f32.powf(unused_bits);
     let message =
         format_args!("its vectors have length {unit}, which shaders normalise; converting the file rescales them");
-    out.warning("VECTORS_EVENLY_SHORT", place, message);
+    out.warning(codes::VECTORS_EVENLY_SHORT, place, message);
     unit
 }
 
@@ -212,18 +213,18 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
     let off_one = |length: f32, exact: f32| ((length - 1.0).abs() > margin(exact), length);
     if demands.unit_vectors {
         let length = |_, vector| off_one(Vec3::from_array(vector).length() / unit, VECTOR_MARGIN);
-        each("ACCESSOR_VECTOR3_NON_UNIT", "has length", "1", &|tally| scan(stream, tally, length));
+        each(codes::ACCESSOR_VECTOR3_NON_UNIT, "has length", "1", &|tally| scan(stream, tally, length));
     }
     if demands.signs {
         let sign = |_, [.., sign]: [f32; 4]| (off_one(sign.abs(), 0.0).0, sign);
-        each("ACCESSOR_INVALID_SIGN", "has the sign", "1 or -1", &|tally| scan(stream, tally, sign));
+        each(codes::ACCESSOR_INVALID_SIGN, "has the sign", "1 or -1", &|tally| scan(stream, tally, sign));
     }
     if demands.rotations {
         let length = |element, rotation| {
             let (is_off, length) = off_one(Vec4::from_array(rotation).length(), ROTATION_MARGIN);
             (is_off && (!demands.cubic || element % 3 == 1), length)
         };
-        each("ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION", "has length", "1", &|tally| {
+        each(codes::ACCESSOR_ANIMATION_SAMPLER_OUTPUT_NON_NORMALIZED_QUATERNION, "has length", "1", &|tally| {
             scan(stream, tally, length)
         });
     }
@@ -238,18 +239,21 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
                 .find(|channel| !allowed.contains(channel))
                 .map_or((false, 0.0), |channel| (true, channel))
         };
-        each("ACCESSOR_NON_CLAMPED", "holds", "0 to 1", &|tally| scan(stream, tally, outside));
+        each(codes::ACCESSOR_NON_CLAMPED, "holds", "0 to 1", &|tally| scan(stream, tally, outside));
     }
     match (entry.usage, stream.format()) {
         (Some(Usage::Times), format) if format == Format::float(1) => {
             let times = stream.flat_floats();
-            each("ACCESSOR_ANIMATION_INPUT_NEGATIVE", "is at", "no time before 0", &|tally| {
+            each(codes::ACCESSOR_ANIMATION_INPUT_NEGATIVE, "is at", "no time before 0", &|tally| {
                 scan(stream, tally, |_, [time]| (time < 0.0, time))
             });
             let early = |key: usize, [time]: [f32; 1]| (key > 0 && time <= times[key - 1], time);
-            each("ACCESSOR_ANIMATION_INPUT_NON_INCREASING", "is at", "a later time than the key before", &|tally| {
-                scan(stream, tally, early)
-            });
+            each(
+                codes::ACCESSOR_ANIMATION_INPUT_NON_INCREASING,
+                "is at",
+                "a later time than the key before",
+                &|tally| scan(stream, tally, early),
+            );
         }
         (Some(Usage::InverseBinds), format) if format == Format::float(16) => {
             let last_row = |_, m: [f32; 16]| {
@@ -259,7 +263,9 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
                     .find(|(found, wanted)| found != wanted);
                 wrong.map_or((false, 0.0), |(found, _)| (true, found))
             };
-            each("ACCESSOR_INVALID_IBM", "has, in its last row,", "0, 0, 0, 1", &|tally| scan(stream, tally, last_row));
+            each(codes::ACCESSOR_INVALID_IBM, "has, in its last row,", "0, 0, 0, 1", &|tally| {
+                scan(stream, tally, last_row)
+            });
         }
         _ => {}
     }
@@ -269,7 +275,7 @@ fn check_demands(entry: &Entry, values: &Values, ranges: &[[f64; 2]], place: &dy
 fn check_values(index: usize, entry: &Entry, values: &Values, tables: &Tables, out: &mut Findings) -> f64 {
     let (place, mut not_finite) = (format_args!("accessors[{index}]"), Tally::default());
     let ranges = ranges(&values.stream, &mut not_finite);
-    not_finite.tell("ACCESSOR_INVALID_FLOAT", "holds", "a finite number", &place, out);
+    not_finite.tell(codes::ACCESSOR_INVALID_FLOAT, "holds", "a finite number", &place, out);
     // Draco reorders vertices, so the declared min and max of its indices are meaningless.
     if not_finite.count == 0 && !(values.is_lossy && entry.usage == Some(Usage::Indices)) {
         check_bounds(&tables.accessors[index], values, &ranges, &place, out);
@@ -302,15 +308,15 @@ fn check_influences(sets: &[[&Values; 2]], joint_count: Option<usize>, place: &d
         off_one.note((sum - 1.0).abs() > if is_lossy { LOSSY_MARGIN } else { 2e-7 * used.len() as f32 }, vertex, sum);
     }
     outside.tell(
-        "ACCESSOR_JOINTS_INDEX_OOB",
+        codes::ACCESSOR_JOINTS_INDEX_OOB,
         "names joint",
         &format!("one of the skin's {}", joint_count.unwrap_or(0)),
         place,
         out,
     );
-    repeated.tell("ACCESSOR_JOINTS_INDEX_DUPLICATE", "gives two weights to joint", "one", place, out);
-    negative.tell("ACCESSOR_WEIGHTS_NEGATIVE", "has the weight", "none below 0", place, out);
-    off_one.tell("ACCESSOR_WEIGHTS_NON_NORMALIZED", "has weights that sum to", "1", place, out);
+    repeated.tell(codes::ACCESSOR_JOINTS_INDEX_DUPLICATE, "gives two weights to joint", "one", place, out);
+    negative.tell(codes::ACCESSOR_WEIGHTS_NEGATIVE, "has the weight", "none below 0", place, out);
+    off_one.tell(codes::ACCESSOR_WEIGHTS_NON_NORMALIZED, "has weights that sum to", "1", place, out);
 }
 
 /// Decodes each Draco primitive, and stores the results in `all` as the values of its accessors.
@@ -324,7 +330,7 @@ fn unpack_draco(
     out: &mut Findings,
 ) {
     use crate::codecs::draco;
-    use crate::formats::gltf::codes::DRACO;
+    use crate::formats::gltf::names::DRACO;
     use crate::formats::gltf::read::meshes::draco_links;
     let (mut jobs, mut seen) = (Vec::new(), FxHashSet::default());
     for (index, mesh) in tables.meshes.iter().enumerate() {
@@ -354,7 +360,7 @@ fn unpack_draco(
         let unpacked = match decoded {
             Ok(unpacked) => unpacked,
             Err(error) => {
-                out.error("DRACO_DATA_INVALID", format_args!("{place}.extensions.{DRACO}"), error.message());
+                out.error(codes::DRACO_DATA_INVALID, format_args!("{place}.extensions.{DRACO}"), error.message());
                 continue;
             }
         };
@@ -365,13 +371,13 @@ fn unpack_draco(
             let (Some(stream), Some(Some(entry))) = (stream, accessors.entries.get(index)) else { continue };
             if stream.format().width != entry.accessor.format.width {
                 let message = format_args!("is {}, but the Draco data is {}", entry.accessor.format, stream.format());
-                out.error("DRACO_DATA_INVALID", format_args!("accessors[{index}]"), message);
+                out.error(codes::DRACO_DATA_INVALID, format_args!("accessors[{index}]"), message);
                 continue;
             }
             if stream.len() != entry.accessor.count as usize {
                 let message =
                     format_args!("has a count of {}, but the Draco data has {}", entry.accessor.count, stream.len());
-                out.warning("DRACO_COUNT_MISMATCH", format_args!("accessors[{index}]"), message);
+                out.warning(codes::DRACO_COUNT_MISMATCH, format_args!("accessors[{index}]"), message);
             }
             all[index] = Some(Values { stream, is_lossy: true });
         }
@@ -428,14 +434,14 @@ pub(super) fn check(
                     .filter(|count| *greatest >= *count as f64)
                 {
                     out.error(
-                        "ACCESSOR_INDEX_OOB",
+                        codes::ACCESSOR_INDEX_OOB,
                         place,
                         format_args!("an index refers to vertex {greatest}, but the vertex count is {count}"),
                     );
                 }
                 if *greatest == f64::from(u32::MAX >> (32 - 8 * size)) {
                     out.error(
-                        "ACCESSOR_INDEX_PRIMITIVE_RESTART",
+                        codes::ACCESSOR_INDEX_PRIMITIVE_RESTART,
                         place,
                         format_args!("an index is {greatest}, which is the primitive restart value"),
                     );

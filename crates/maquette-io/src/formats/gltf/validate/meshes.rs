@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 
-use maquette_scene::{Attribute, Component, Format, Slot};
+use maquette_scene::{Attribute, Component, Format, Slot, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accessors::{Accessors, Usage};
-use super::{Findings, Tables, named};
-use crate::formats::gltf::codes::{QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS};
+use super::findings::Findings;
+use super::tables::{Tables, named};
+use crate::formats::gltf::names::{QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS};
 use crate::formats::gltf::repair::needs_quantization;
 use crate::json::Value;
 
@@ -82,7 +83,7 @@ pub(super) fn check<'a>(tables: &Tables<'a>, accessors: &mut Accessors<'a>, out:
                 (format_args!("meshes[{index}].primitives[{number}]"), primitive.get("targets").items().len());
             if own != targets {
                 let message = format_args!("has {own} morph targets, but the mesh's first primitive has {targets}");
-                checker.out.error("MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT", place, message);
+                checker.out.error(codes::MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT, place, message);
             }
             facts.has_part_without_joints |= !primitive.at_path("attributes/JOINTS_0").is_some();
             checker.primitive(primitive, &place);
@@ -90,7 +91,7 @@ pub(super) fn check<'a>(tables: &Tables<'a>, accessors: &mut Accessors<'a>, out:
         let weights = mesh.get("weights").items().len();
         if weights > 0 && weights != targets && !primitives.is_empty() {
             let message = format_args!("there are {weights} weights for {targets} morph targets");
-            checker.out.error("MESH_INVALID_WEIGHTS_COUNT", format_args!("meshes[{index}].weights"), message);
+            checker.out.error(codes::MESH_INVALID_WEIGHTS_COUNT, format_args!("meshes[{index}].weights"), message);
         }
         facts
     });
@@ -103,7 +104,7 @@ impl Checker<'_, '_> {
         let attribute = attribute_named(name, is_delta);
         if attribute.is_none() {
             self.out.error(
-                "MESH_PRIMITIVE_INVALID_ATTRIBUTE",
+                codes::MESH_PRIMITIVE_INVALID_ATTRIBUTE,
                 place,
                 "glTF has no such attribute; the name of a custom attribute must start with _",
             );
@@ -115,7 +116,7 @@ impl Checker<'_, '_> {
         match &attribute {
             Some(Attribute::Custom(_)) | None if format.component == Component::U32 => {
                 self.out.error(
-                    "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_UNSIGNED_INT",
+                    codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_UNSIGNED_INT,
                     place,
                     "uses 32-bit integers, which attributes must not use",
                 );
@@ -125,7 +126,7 @@ impl Checker<'_, '_> {
                 let hint =
                     if is_allowed(known, format, is_delta, true) { " without KHR_mesh_quantization" } else { "" };
                 self.out.error(
-                    "MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT",
+                    codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT,
                     place,
                     format_args!("cannot be {format}{hint}"),
                 );
@@ -138,7 +139,7 @@ impl Checker<'_, '_> {
         }
         if attribute == Some(Attribute::Position) && !entry.has_bounds {
             self.out.error(
-                "MESH_PRIMITIVE_POSITION_ACCESSOR_WITHOUT_BOUNDS",
+                codes::MESH_PRIMITIVE_POSITION_ACCESSOR_WITHOUT_BOUNDS,
                 place,
                 format_args!("accessors[{reference}] has no min and max"),
             );
@@ -146,7 +147,7 @@ impl Checker<'_, '_> {
         let tight_view = view.map(|view| view as usize).filter(|view| !self.accessors.has_stride(*view));
         if is_misplaced || is_ragged && tight_view.is_some() {
             self.out.error(
-                "MESH_PRIMITIVE_ACCESSOR_UNALIGNED",
+                codes::MESH_PRIMITIVE_ACCESSOR_UNALIGNED,
                 place,
                 format_args!("its {format} elements are not aligned to 4 bytes"),
             );
@@ -156,7 +157,7 @@ impl Checker<'_, '_> {
         {
             let message =
                 format_args!("shares bufferViews[{view}] with another attribute, but the view has no byteStride");
-            self.out.error("MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE", place, message);
+            self.out.error(codes::MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE, place, message);
         }
         Some(count)
     }
@@ -180,11 +181,11 @@ impl Checker<'_, '_> {
             .filter(|(kind, _)| counts[*kind] < ends[*kind])
         {
             let message = format_args!("has {name}_{}, but only {} such sets", ends[kind] - 1, counts[kind]);
-            self.out.error("MESH_PRIMITIVE_INDEXED_SEMANTIC_CONTINUITY", place, message);
+            self.out.error(codes::MESH_PRIMITIVE_INDEXED_SEMANTIC_CONTINUITY, place, message);
         }
         if counts[2] != counts[3] {
             let message = format_args!("has {} sets of JOINTS and {} of WEIGHTS", counts[2], counts[3]);
-            self.out.error("MESH_PRIMITIVE_JOINTS_WEIGHTS_MISMATCH", place, message);
+            self.out.error(codes::MESH_PRIMITIVE_JOINTS_WEIGHTS_MISMATCH, place, message);
         }
         ends[0]
     }
@@ -194,12 +195,12 @@ impl Checker<'_, '_> {
         if let Some((set, texture)) = needs.uv_set.filter(|(set, _)| *set >= uv_sets) {
             let message =
                 format_args!("the {texture} of materials[{index}] reads TEXCOORD_{set}, which the primitive lacks");
-            self.out.error("MESH_PRIMITIVE_TOO_FEW_TEXCOORDS", place, message);
+            self.out.error(codes::MESH_PRIMITIVE_TOO_FEW_TEXCOORDS, place, message);
         }
         if needs.own_tangents && !has_tangents {
             let message =
                 format_args!("materials[{index}] needs normals and tangents, and has no normal map to make them from");
-            self.out.error("MESH_PRIMITIVE_NO_TANGENT_SPACE", place, message);
+            self.out.error(codes::MESH_PRIMITIVE_NO_TANGENT_SPACE, place, message);
         }
     }
 
@@ -211,7 +212,7 @@ impl Checker<'_, '_> {
             let first = *vertex_count.get_or_insert(count);
             if count != first {
                 self.out.error(
-                    "MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT",
+                    codes::MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT,
                     place,
                     format_args!("has {count} elements, but the first attribute has {first}"),
                 );
@@ -221,11 +222,11 @@ impl Checker<'_, '_> {
         let [has_position, has_normal, has_tangent] =
             ["POSITION", "NORMAL", "TANGENT"].map(|name| attributes.get(name).is_some());
         if !has_position && attributes.is_some() {
-            self.out.warning("MESH_PRIMITIVE_NO_POSITION", place, "has no positions, so nothing is drawn");
+            self.out.warning(codes::MESH_PRIMITIVE_NO_POSITION, place, "has no positions, so nothing is drawn");
         }
         if has_tangent && !has_normal {
             self.out.warning(
-                "MESH_PRIMITIVE_TANGENT_WITHOUT_NORMAL",
+                codes::MESH_PRIMITIVE_TANGENT_WITHOUT_NORMAL,
                 place,
                 "has tangents but no normals, so the tangents are ignored",
             );
@@ -240,7 +241,7 @@ impl Checker<'_, '_> {
                 || !matches!(format.component, Component::U8 | Component::U16 | Component::U32)
             {
                 let message = format_args!("are {format}; expected scalar unsigned integers");
-                self.out.error("MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT", indices_place, message);
+                self.out.error(codes::MESH_PRIMITIVE_INDICES_ACCESSOR_INVALID_FORMAT, indices_place, message);
             }
         }
         if let (Some(count), mode) = (element_count, primitive.get("mode").index().unwrap_or(4))
@@ -250,7 +251,7 @@ impl Checker<'_, '_> {
             )
         {
             self.out.warning(
-                "MESH_PRIMITIVE_INCOMPATIBLE_MODE",
+                codes::MESH_PRIMITIVE_INCOMPATIBLE_MODE,
                 place,
                 format_args!("{count} vertices do not form complete lines or triangles in mode {mode}"),
             );
@@ -269,7 +270,7 @@ impl Checker<'_, '_> {
                 .filter(|variant| !variants.insert(*variant))
             {
                 self.out.error(
-                    "KHR_MATERIALS_VARIANTS_NON_UNIQUE_VARIANT",
+                    codes::KHR_MATERIALS_VARIANTS_NON_UNIQUE_VARIANT,
                     place,
                     format_args!("variant {variant} is mapped twice"),
                 );
@@ -290,13 +291,13 @@ impl Checker<'_, '_> {
                 let place = format_args!("{place}.targets[{index}].{name}");
                 match (self.attribute(name, reference, true, &place), bases.get(&**name)) {
                     (_, None) => self.out.error(
-                        "MESH_PRIMITIVE_MORPH_TARGET_NO_BASE_ACCESSOR",
+                        codes::MESH_PRIMITIVE_MORPH_TARGET_NO_BASE_ACCESSOR,
                         place,
                         "the primitive has no such attribute",
                     ),
                     (Some(count), Some(Some(base))) if count != *base => {
                         let message = format_args!("has {count} elements, but the base attribute has {base}");
-                        self.out.error("MESH_PRIMITIVE_MORPH_TARGET_INVALID_ATTRIBUTE_COUNT", place, message);
+                        self.out.error(codes::MESH_PRIMITIVE_MORPH_TARGET_INVALID_ATTRIBUTE_COUNT, place, message);
                     }
                     _ => {}
                 }

@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use glam::{Mat4, Vec4};
-use maquette_scene::{Component, Format};
+use maquette_scene::{Component, Format, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accessors::{Accessors, Usage};
+use super::findings::Findings;
 use super::meshes::MeshFacts;
-use super::{Findings, Tables, named};
-use crate::formats::gltf::codes::INSTANCING;
+use super::tables::{Tables, named};
+use crate::formats::gltf::names::INSTANCING;
 use crate::json::Value;
 
 /// The tolerance on a unit quaternion's length, which allows for quantisation to 8 bits.
@@ -36,7 +37,7 @@ fn forest(nodes: &[Value], out: &mut Findings) -> (Vec<Option<usize>>, Vec<Optio
             let earlier = *parents[child].get_or_insert(index);
             if earlier != index {
                 let message = format_args!("lists nodes[{child}], which is a child of nodes[{earlier}]");
-                out.error("NODE_PARENT_OVERRIDE", format_args!("nodes[{index}].children"), message);
+                out.error(codes::NODE_PARENT_OVERRIDE, format_args!("nodes[{index}].children"), message);
             }
         }
     }
@@ -64,7 +65,7 @@ fn forest(nodes: &[Value], out: &mut Findings) -> (Vec<Option<usize>>, Vec<Optio
             climbed_from[node] = Some(start);
             node = parents[node].unwrap_or(node);
             if climbed_from[node] == Some(start) {
-                out.error("NODE_LOOP", format_args!("nodes[{node}]"), "is its own ancestor");
+                out.error(codes::NODE_LOOP, format_args!("nodes[{node}]"), "is its own ancestor");
             }
         }
     }
@@ -76,7 +77,7 @@ fn check_transform(node: &Value, place: &dyn Display, out: &mut Findings) {
         && (length - 1.0).abs() > ROTATION_MARGIN
     {
         out.error(
-            "ROTATION_NON_UNIT",
+            codes::ROTATION_NON_UNIT,
             format_args!("{place}.rotation"),
             format_args!("{} has length {length}; expected 1", node.get("rotation")),
         );
@@ -86,7 +87,7 @@ fn check_transform(node: &Value, place: &dyn Display, out: &mut Findings) {
     };
     if let Some(key) = ["translation", "rotation", "scale"].into_iter().find(|key| node.get(key).is_some()) {
         out.error(
-            "NODE_MATRIX_TRS",
+            codes::NODE_MATRIX_TRS,
             format_args!("{place}.matrix"),
             format_args!("the node has both a matrix and a {key}"),
         );
@@ -100,7 +101,7 @@ fn check_transform(node: &Value, place: &dyn Display, out: &mut Findings) {
         () => return,
     };
     out.error(
-        "NODE_MATRIX_NON_TRS",
+        codes::NODE_MATRIX_NON_TRS,
         format_args!("{place}.matrix"),
         format_args!("is not a scale, a rotation and a translation: {fault}"),
     );
@@ -121,12 +122,16 @@ fn check_instances(attributes: &Value, accessors: &Accessors, place: &dyn Displa
             _ => true,
         };
         if !is_allowed {
-            out.error("MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT", place, format_args!("cannot be {format}"));
+            out.error(
+                codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT,
+                place,
+                format_args!("cannot be {format}"),
+            );
         }
         let first = *copies.get_or_insert(count);
         if count != first {
             out.error(
-                "MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT",
+                codes::MESH_PRIMITIVE_UNEQUAL_ACCESSOR_COUNT,
                 place,
                 format_args!("has {count} elements, but the first attribute has {first}"),
             );
@@ -149,14 +154,14 @@ fn check_skin(
     {
         if binds.format != Format::float(16) {
             out.error(
-                "SKIN_IBM_INVALID_FORMAT",
+                codes::SKIN_IBM_INVALID_FORMAT,
                 binds_place,
                 format_args!("are {}; expected 4x4 matrices of floats", binds.format),
             );
         }
         if (binds.count as usize) < count {
             out.error(
-                "INVALID_IBM_ACCESSOR_COUNT",
+                codes::INVALID_IBM_ACCESSOR_COUNT,
                 binds_place,
                 format_args!("there are {} matrices for {count} joints", binds.count),
             );
@@ -166,7 +171,7 @@ fn check_skin(
     let (first, Seat { root, .. }) = joints().next()?;
     if let Some((stray, _)) = joints().find(|(_, seat)| seat.root != *root) {
         out.error(
-            "SKIN_NO_COMMON_ROOT",
+            codes::SKIN_NO_COMMON_ROOT,
             format_args!("{place}.joints"),
             format_args!("nodes[{first}] and nodes[{stray}] are in separate trees"),
         );
@@ -176,7 +181,7 @@ fn check_skin(
         && let Some((stray, _)) = joints().find(|(_, seat)| !above.subtree.contains(&seat.subtree.start))
     {
         out.error(
-            "SKIN_SKELETON_INVALID",
+            codes::SKIN_SKELETON_INVALID,
             format_args!("{place}.skeleton"),
             format_args!("the joint nodes[{stray}] is not below nodes[{top}]"),
         );
@@ -211,13 +216,13 @@ pub(super) fn check(
         if weights > 0 && weights != facts.targets {
             let message =
                 format_args!("there are {weights} weights, but meshes[{mesh}] has {} morph targets", facts.targets);
-            out.error("NODE_WEIGHTS_INVALID", format_args!("{place}.weights"), message);
+            out.error(codes::NODE_WEIGHTS_INVALID, format_args!("{place}.weights"), message);
         }
         let Some((_, &(joints, joint_root))) = named(&skins, node.get("skin")) else { continue };
         joint_counts[mesh] = Some(joints.min(joint_counts[mesh].unwrap_or(joints)));
         if facts.has_part_without_joints {
             let message = format_args!("has a skin, but a primitive of meshes[{mesh}] has no joints or weights");
-            out.error("NODE_SKIN_WITH_NON_SKINNED_MESH", place, message);
+            out.error(codes::NODE_SKIN_WITH_NON_SKINNED_MESH, place, message);
         }
         if let Some((seat, joint_root)) = seats[index].as_ref().zip(joint_root) {
             joint_roots.entry(seat.root).or_default().entry(joint_root).or_insert(index);
@@ -229,13 +234,13 @@ pub(super) fn check(
             roots.extend(seats[node].as_ref().map(|seat| seat.root));
             if let Some(parent) = parents[node] {
                 let message = format_args!("lists nodes[{node}], which is a child of nodes[{parent}]");
-                out.error("SCENE_NON_ROOT_NODE", format_args!("scenes[{index}].nodes"), message);
+                out.error(codes::SCENE_NON_ROOT_NODE, format_args!("scenes[{index}].nodes"), message);
             }
         }
         let mut needed = roots.iter().filter_map(|root| joint_roots.get(root)).flatten();
         if let Some((root, node)) = needed.find(|(root, _)| !roots.contains(*root)) {
             let message = format_args!("is in scenes[{index}], but its joints, below nodes[{root}], are not");
-            out.error("NODE_SKIN_NO_SCENE", format_args!("nodes[{node}]"), message);
+            out.error(codes::NODE_SKIN_NO_SCENE, format_args!("nodes[{node}]"), message);
         }
     }
     joint_counts

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 
-use maquette_scene::{Blob, Error};
+use maquette_scene::{Blob, Error, codes};
 
 use super::accessors::{Accessors, Usage};
-use super::{Findings, Tables, named};
+use super::findings::Findings;
+use super::tables::{Tables, named};
 use crate::codecs::images::Kind;
 use crate::context::Context;
-use crate::formats::gltf::codes::{BASISU, MESHOPT_EXT, MESHOPT_KHR, WEBP};
+use crate::formats::gltf::names::{BASISU, MESHOPT_EXT, MESHOPT_KHR, WEBP};
 use crate::formats::gltf::uri;
 use crate::image_header;
 use crate::json::Value;
@@ -28,7 +29,7 @@ fn fetch(
     let place = format_args!("{place}.uri");
     if let Some(data) = text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("data:")).map(|_| &text[5..]) {
         if is_glb {
-            out.warning("DATA_URI_GLB", place, "is a data URI, which wastes a quarter of its space in a GLB");
+            out.warning(codes::DATA_URI_GLB, place, "is a data URI, which wastes a quarter of its space in a GLB");
         }
         let header = data.split_once(',').map(|(header, _)| header);
         let bytes = match header {
@@ -37,18 +38,18 @@ fn fetch(
             _ => uri::decode_data(data.as_bytes()).ok(),
         };
         if bytes.is_none() {
-            out.error("INVALID_URI", place, format_args!("the data URI that starts \"{text:.48}\" is malformed"));
+            out.error(codes::INVALID_URI, place, format_args!("the data URI that starts \"{text:.48}\" is malformed"));
         }
         return Some((bytes?, header?.split(';').next().map(str::to_ascii_lowercase)));
     }
     let scheme = text.split_once(':').map(|(scheme, _)| scheme).filter(|scheme| !scheme.contains(['/', '?', '#']));
     if scheme.is_some_and(|scheme| !scheme.starts_with(|c: char| c.is_ascii_alphabetic()) || !is_absolute(text)) {
-        out.error("INVALID_URI", place, format_args!("\"{text}\" is not a URI"));
+        out.error(codes::INVALID_URI, place, format_args!("\"{text}\" is not a URI"));
         return None;
     }
     if is_absolute(text) {
         out.warning(
-            "NON_RELATIVE_URI",
+            codes::NON_RELATIVE_URI,
             place,
             format_args!("\"{text}\" is not relative to the model, so it was not read"),
         );
@@ -58,7 +59,7 @@ fn fetch(
         Ok((_, bytes)) => return Some((bytes, None)),
         // The file may exist but be off limits. The loader reports that case, and says how to allow access.
         Err(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {}
-        Err(cause) => out.error("IO_ERROR", place, format_args!("cannot read \"{text}\": {cause}")),
+        Err(cause) => out.error(codes::IO_ERROR, place, format_args!("cannot read \"{text}\": {cause}")),
     }
     None
 }
@@ -81,16 +82,18 @@ fn buffer(
                 media_type.filter(|stated| !matches!(&**stated, "application/octet-stream" | "application/gltf-buffer"))
             {
                 let message = format_args!("is of type \"{other}\"; expected application/octet-stream");
-                out.error("BUFFER_DATA_URI_MIME_TYPE_INVALID", format_args!("{place}.uri"), message);
+                out.error(codes::BUFFER_DATA_URI_MIME_TYPE_INVALID, format_args!("{place}.uri"), message);
             }
             bytes
         }
         Value::Null if is_glb && index == 0 => {
             match chunk {
-                None => out.error("BUFFER_MISSING_GLB_DATA", place, "has no URI, and the file has no binary chunk"),
+                None => {
+                    out.error(codes::BUFFER_MISSING_GLB_DATA, place, "has no URI, and the file has no binary chunk")
+                }
                 Some(chunk) if len > 0 && chunk.len() > len.saturating_add(3) => {
                     out.warning(
-                        "BUFFER_GLB_CHUNK_TOO_BIG",
+                        codes::BUFFER_GLB_CHUNK_TOO_BIG,
                         place,
                         format_args!("is {len} bytes, in a chunk of {}", chunk.len()),
                     );
@@ -103,7 +106,7 @@ fn buffer(
     };
     if bytes.len() < len {
         out.error(
-            "BUFFER_BYTE_LENGTH_MISMATCH",
+            codes::BUFFER_BYTE_LENGTH_MISMATCH,
             place,
             format_args!("byteLength is {len}, but there are only {} bytes", bytes.len()),
         );
@@ -165,7 +168,7 @@ pub(super) fn views(
             if error.code() == Some(crate::limits::LIMIT_EXCEEDED) {
                 return Err(error.at(format!("bufferViews[{index}]")));
             }
-            out.error("MESHOPT_DATA_INVALID", format_args!("bufferViews[{index}]"), error.message());
+            out.error(codes::MESHOPT_DATA_INVALID, format_args!("bufferViews[{index}]"), error.message());
             Ok(None)
         })
     });
@@ -201,20 +204,20 @@ fn check_image(
     let Some((kind, found)) = Kind::of(bytes).and_then(|kind| Some((kind, kind.mime_type()?))) else {
         let what = Kind::of(bytes).map_or("of no known format", Kind::name);
         out.warning(
-            "IMAGE_UNRECOGNIZED_FORMAT",
+            codes::IMAGE_UNRECOGNIZED_FORMAT,
             place,
             format_args!("is {what}; glTF has only PNG, JPEG, WebP and KTX2"),
         );
         return None;
     };
     if let Some(stated) = stated.filter(|stated| *stated != found) {
-        out.error("IMAGE_MIME_TYPE_INVALID", place, format_args!("is declared as {stated}, but is {found}"));
+        out.error(codes::IMAGE_MIME_TYPE_INVALID, place, format_args!("is declared as {stated}, but is {found}"));
     }
     if kind == Kind::Webp && !tables.declared.contains(WEBP) {
-        out.error("IMAGE_NON_ENABLED_MIME_TYPE", place, format_args!("is WebP, which needs {WEBP}"));
+        out.error(codes::IMAGE_NON_ENABLED_MIME_TYPE, place, format_args!("is WebP, which needs {WEBP}"));
     }
     if image_header(bytes).is_none() && (kind != Kind::Webp || crate::Codec::Webp.is_available()) {
-        let code = if ends_in_header(bytes, kind) { "IMAGE_UNEXPECTED_EOS" } else { "IMAGE_DATA_INVALID" };
+        let code = if ends_in_header(bytes, kind) { codes::IMAGE_UNEXPECTED_EOS } else { codes::IMAGE_DATA_INVALID };
         out.error(code, place, format_args!("the header of this {} is damaged or cut short", kind.name()));
     }
     Some(found)
@@ -232,7 +235,7 @@ pub(super) fn images(
     for (index, image) in tables.root.get("images").items().iter().enumerate() {
         let (place, stated) = (format_args!("images[{index}]"), image.get("mimeType").str());
         if matches!(image, Value::Object(_)) && image.get("uri").is_some() == image.get("bufferView").is_some() {
-            out.error("ONE_OF_MISMATCH", place, "must have exactly one of `uri` and `bufferView`");
+            out.error(codes::ONE_OF_MISMATCH, place, "must have exactly one of `uri` and `bufferView`");
         }
         let found = match (named(views, image.get("bufferView")), image.get("uri").str()) {
             (Some((view, bytes)), _) => {
@@ -260,7 +263,7 @@ pub(super) fn images(
                 && !allowed.contains(found)
             {
                 let message = format_args!("images[{image}] is {found}; expected {}", allowed.join(" or "));
-                out.error("TEXTURE_INVALID_IMAGE_MIME_TYPE", format_args!("textures[{index}]"), message);
+                out.error(codes::TEXTURE_INVALID_IMAGE_MIME_TYPE, format_args!("textures[{index}]"), message);
             }
         }
     }

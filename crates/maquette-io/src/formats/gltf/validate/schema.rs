@@ -3,12 +3,13 @@
 
 use std::fmt::{self, Display};
 
-use maquette_scene::{Factor, Slot};
+use maquette_scene::{Factor, Slot, codes};
 use rustc_hash::FxHashSet;
 
+use super::findings::Findings;
 use super::shapes::{self, EXTENSIONS, Kind, LIGHT_TABLE, Range, Shape, VARIANT_TABLE};
-use super::{Findings, Tables};
-use crate::formats::gltf::codes::{self, GLOSSINESS, LIGHTS, QUANTIZATION, UNLIT, VARIANTS};
+use super::tables::Tables;
+use crate::formats::gltf::names::{self, GLOSSINESS, LIGHTS, QUANTIZATION, UNLIT, VARIANTS};
 use crate::json::Value;
 
 /// A path into the JSON. It is a linked list on the stack, and is formatted only when a finding is reported.
@@ -61,7 +62,7 @@ fn version(asset: &Value, out: &mut Findings) -> bool {
         let parsed = text.split_once('.').and_then(|(major, minor)| number(major).zip(number(minor)));
         if parsed.is_none() {
             out.error(
-                "PATTERN_MISMATCH",
+                codes::PATTERN_MISMATCH,
                 format_args!("asset.{key}"),
                 format_args!("is \"{text}\"; expected a version such as 2.0"),
             );
@@ -71,17 +72,17 @@ fn version(asset: &Value, out: &mut Findings) -> bool {
     let (Some((major, minor)), least) = (parse("version"), parse("minVersion")) else { return true };
     if least.is_some_and(|least| least > (major, minor)) {
         let message = format_args!("is {}, above the version, {major}.{minor}", asset.get("minVersion"));
-        out.error("ASSET_MIN_VERSION_GREATER_THAN_VERSION", "asset.minVersion", message);
+        out.error(codes::ASSET_MIN_VERSION_GREATER_THAN_VERSION, "asset.minVersion", message);
     }
     if major != 2 {
         out.error(
-            "UNKNOWN_ASSET_MAJOR_VERSION",
+            codes::UNKNOWN_ASSET_MAJOR_VERSION,
             "asset.version",
             format_args!("this is glTF {major}.{minor}; expected 2.0"),
         );
     } else if minor > 0 {
         out.warning(
-            "UNKNOWN_ASSET_MINOR_VERSION",
+            codes::UNKNOWN_ASSET_MINOR_VERSION,
             "asset.version",
             format_args!("this is glTF 2.{minor}; the rules of 2.0 were used"),
         );
@@ -94,7 +95,7 @@ fn declarations(tables: &Tables, out: &mut Findings) {
     for (index, name) in required.iter().enumerate().filter_map(|(index, name)| Some((index, name.str()?))) {
         if !tables.declared.contains(name) {
             out.error(
-                "UNUSED_EXTENSION_REQUIRED",
+                codes::UNUSED_EXTENSION_REQUIRED,
                 format_args!("extensionsRequired[{index}]"),
                 format_args!("{name} is not in extensionsUsed"),
             );
@@ -102,7 +103,7 @@ fn declarations(tables: &Tables, out: &mut Findings) {
     }
     if tables.declared.contains(QUANTIZATION) && !required.iter().any(|name| name.str() == Some(QUANTIZATION)) {
         out.error(
-            "NON_REQUIRED_EXTENSION",
+            codes::NON_REQUIRED_EXTENSION,
             "extensionsUsed",
             format_args!("{QUANTIZATION} must be in extensionsRequired too"),
         );
@@ -113,7 +114,7 @@ fn declarations(tables: &Tables, out: &mut Findings) {
         };
         if !name.split_once('_').is_some_and(|(prefix, rest)| is_prefix(prefix) && !rest.is_empty()) {
             out.warning(
-                "INVALID_EXTENSION_NAME_FORMAT",
+                codes::INVALID_EXTENSION_NAME_FORMAT,
                 "extensionsUsed",
                 format_args!("\"{name}\" has no vendor prefix in capitals"),
             );
@@ -125,26 +126,26 @@ fn small_objects(root: &Value, out: &mut Findings) {
     for (index, camera) in root.get("cameras").items().iter().enumerate() {
         let place = format_args!("cameras[{index}]");
         if camera.get("perspective").is_some() && camera.get("orthographic").is_some() {
-            out.error("ONE_OF_MISMATCH", place, "has both `perspective` and `orthographic`; expected one");
+            out.error(codes::ONE_OF_MISMATCH, place, "has both `perspective` and `orthographic`; expected one");
         }
         let Some(kind @ ("perspective" | "orthographic")) = camera.get("type").str() else { continue };
         let (lens, number) = (camera.get(kind), |key| camera.get(kind).get(key).number());
         if !lens.is_some() {
-            out.error("UNDEFINED_PROPERTY", place, format_args!("has no `{kind}`, which its type requires"));
+            out.error(codes::UNDEFINED_PROPERTY, place, format_args!("has no `{kind}`, which its type requires"));
         }
         if let Some((near, far)) = number("znear").zip(number("zfar")).filter(|(near, far)| far <= near) {
             out.error(
-                "CAMERA_ZFAR_LEQUAL_ZNEAR",
+                codes::CAMERA_ZFAR_LEQUAL_ZNEAR,
                 format_args!("{place}.{kind}"),
                 format_args!("zfar is {far} and znear {near}"),
             );
         }
         for (key, half) in ["xmag", "ymag"].into_iter().filter_map(|key| Some((key, number(key)?))) {
             if half == 0.0 {
-                out.error("CAMERA_XMAG_YMAG_ZERO", format_args!("{place}.{kind}.{key}"), "is zero");
+                out.error(codes::CAMERA_XMAG_YMAG_ZERO, format_args!("{place}.{kind}.{key}"), "is zero");
             } else if half < 0.0 {
                 out.warning(
-                    "CAMERA_XMAG_YMAG_NEGATIVE",
+                    codes::CAMERA_XMAG_YMAG_NEGATIVE,
                     format_args!("{place}.{kind}.{key}"),
                     format_args!("is {half}"),
                 );
@@ -152,7 +153,7 @@ fn small_objects(root: &Value, out: &mut Findings) {
         }
         if let Some(angle) = number("yfov").filter(|angle| *angle >= std::f64::consts::PI) {
             out.warning(
-                "CAMERA_YFOV_GEQUAL_PI",
+                codes::CAMERA_YFOV_GEQUAL_PI,
                 format_args!("{place}.{kind}.yfov"),
                 format_args!("is {angle} radians; expected less than pi"),
             );
@@ -163,10 +164,14 @@ fn small_objects(root: &Value, out: &mut Findings) {
         let inner = cone.get("innerConeAngle").number().unwrap_or(0.0);
         let outer = cone.get("outerConeAngle").number().unwrap_or(std::f64::consts::FRAC_PI_4);
         if light.get("type").str() == Some("spot") && !cone.is_some() {
-            out.error("UNDEFINED_PROPERTY", place, "has no `spot`, which its type requires");
+            out.error(codes::UNDEFINED_PROPERTY, place, "has no `spot`, which its type requires");
         } else if outer <= inner {
             let message = format_args!("is {outer}, which is not more than innerConeAngle, {inner}");
-            out.error("KHR_LIGHTS_PUNCTUAL_LIGHT_SPOT_ANGLES", format_args!("{place}.spot.outerConeAngle"), message);
+            out.error(
+                codes::KHR_LIGHTS_PUNCTUAL_LIGHT_SPOT_ANGLES,
+                format_args!("{place}.spot.outerConeAngle"),
+                message,
+            );
         }
     }
     for (index, material) in root.get("materials").items().iter().enumerate() {
@@ -179,7 +184,7 @@ fn small_objects(root: &Value, out: &mut Findings) {
         let is_mask = material.get("alphaMode").str() == Some("MASK");
         warn(
             material.get("alphaCutoff").is_some() && !is_mask,
-            "MATERIAL_ALPHA_CUTOFF_INVALID_MODE",
+            codes::MATERIAL_ALPHA_CUTOFF_INVALID_MODE,
             "has an alphaCutoff, but its alphaMode is not MASK",
         );
         if material.get("extensions").is_some() {
@@ -187,24 +192,24 @@ fn small_objects(root: &Value, out: &mut Findings) {
             let stands_alone = [UNLIT, GLOSSINESS].iter().any(|name| material.extension(name).is_some());
             warn(
                 stands_alone && !is_alone,
-                "MULTIPLE_EXTENSIONS",
+                codes::MULTIPLE_EXTENSIONS,
                 "is unlit or specular-glossiness, so its other extensions have no effect",
             );
             warn(
                 has("dispersion") && !has("volume"),
-                "KHR_MATERIALS_DISPERSION_NO_VOLUME",
+                codes::KHR_MATERIALS_DISPERSION_NO_VOLUME,
                 "has dispersion but no volume",
             );
             let lets_light_in = has("transmission") || has("diffuse_transmission");
             warn(
                 has("volume") && !lets_light_in,
-                "KHR_MATERIALS_VOLUME_NO_TRANSMISSION",
+                codes::KHR_MATERIALS_VOLUME_NO_TRANSMISSION,
                 "has a volume but no transmission, so the volume has no effect",
             );
             let is_dark = material.get("emissiveFactor").floats().is_none_or(|colour| colour == [0.0; 3]);
             warn(
                 has("emissive_strength") && is_dark,
-                "KHR_MATERIALS_EMISSIVE_STRENGTH_ZERO_FACTOR",
+                codes::KHR_MATERIALS_EMISSIVE_STRENGTH_ZERO_FACTOR,
                 "has an emissive strength, but its emissiveFactor is zero",
             );
         }
@@ -228,7 +233,7 @@ impl Walker<'_> {
                 (_, 1e30..) => format!("a finite number of at least {least:.0}"),
                 _ => format!("{} to {}", least as f32, greatest as f32),
             };
-            self.out.error("VALUE_NOT_IN_RANGE", place, format_args!("is {number:?}; expected {wanted}"));
+            self.out.error(codes::VALUE_NOT_IN_RANGE, place, format_args!("is {number:?}; expected {wanted}"));
         }
     }
 
@@ -239,9 +244,9 @@ impl Walker<'_> {
         place: &Place,
     ) -> impl Iterator<Item = (usize, &'v Value<'v>)> + use<'v> {
         match value {
-            Value::Array(items) if items.is_empty() => self.out.error("EMPTY_ENTITY", place, "is an empty list"),
+            Value::Array(items) if items.is_empty() => self.out.error(codes::EMPTY_ENTITY, place, "is an empty list"),
             Value::Array(_) => {}
-            _ => self.mismatch("TYPE_MISMATCH", value, "an array", place),
+            _ => self.mismatch(codes::TYPE_MISMATCH, value, "an array", place),
         }
         value.items().iter().enumerate()
     }
@@ -249,17 +254,17 @@ impl Walker<'_> {
     fn reference(&mut self, value: &Value, table: &str, place: &Place) {
         let len = self.lens.iter().find(|(path, _)| *path == table).map_or(usize::MAX, |(_, len)| *len);
         match value.index() {
-            None => self.mismatch("INVALID_INDEX", value, "a whole number from 0 up", place),
+            None => self.mismatch(codes::INVALID_INDEX, value, "a whole number from 0 up", place),
             Some(index) if index >= len => {
                 let (path, name) = table.rsplit_once('/').unwrap_or(("", table));
                 match self.missing_roots.iter().find(|extension| path.ends_with(**extension)) {
                     Some(extension) => self.out.error(
-                        "UNSATISFIED_DEPENDENCY",
+                        codes::UNSATISFIED_DEPENDENCY,
                         place,
                         format_args!("needs {extension} in the root object's extensions"),
                     ),
                     None => self.out.error(
-                        "UNRESOLVED_REFERENCE",
+                        codes::UNRESOLVED_REFERENCE,
                         place,
                         format_args!("names {name}[{index}], but there are {len}"),
                     ),
@@ -272,45 +277,53 @@ impl Walker<'_> {
     fn value(&mut self, value: &Value, kind: Kind, place: &Place) {
         match (kind, value) {
             (Kind::Bool, Value::Bool(_)) | (Kind::Text, Value::String(_)) => {}
-            (Kind::Bool, _) => self.mismatch("TYPE_MISMATCH", value, "true or false", place),
+            (Kind::Bool, _) => self.mismatch(codes::TYPE_MISMATCH, value, "true or false", place),
             (Kind::Words(known), Value::String(word)) if !known.contains(&&**word) => {
-                self.out.warning("VALUE_NOT_IN_LIST", place, format_args!("is {value}; expected one of {known:?}"));
+                self.out.warning(
+                    codes::VALUE_NOT_IN_LIST,
+                    place,
+                    format_args!("is {value}; expected one of {known:?}"),
+                );
             }
             (Kind::Words(_), Value::String(_)) => {}
-            (Kind::Text | Kind::Words(_), _) => self.mismatch("TYPE_MISMATCH", value, "a string", place),
+            (Kind::Text | Kind::Words(_), _) => self.mismatch(codes::TYPE_MISMATCH, value, "a string", place),
             (Kind::Whole(range), Value::Number(number)) if number.fract() == 0.0 => {
                 self.in_range(*number, range, place)
             }
             (Kind::Codes(known), Value::Number(number)) if number.fract() == 0.0 => {
                 if !value.index().is_some_and(|code| known.contains(&code)) {
-                    self.out.warning("VALUE_NOT_IN_LIST", place, format_args!("is {value}; expected one of {known:?}"));
+                    self.out.warning(
+                        codes::VALUE_NOT_IN_LIST,
+                        place,
+                        format_args!("is {value}; expected one of {known:?}"),
+                    );
                 }
             }
-            (Kind::Whole(_) | Kind::Codes(_), _) => self.mismatch("TYPE_MISMATCH", value, "a whole number", place),
+            (Kind::Whole(_) | Kind::Codes(_), _) => self.mismatch(codes::TYPE_MISMATCH, value, "a whole number", place),
             (Kind::Number(range), Value::Number(number)) => self.in_range(*number, range, place),
-            (Kind::Number(_), _) => self.mismatch("TYPE_MISMATCH", value, "a number", place),
+            (Kind::Number(_), _) => self.mismatch(codes::TYPE_MISMATCH, value, "a number", place),
             (Kind::Numbers(len @ 1.., _), Value::Array(items)) if items.len() != len => {
                 self.out.error(
-                    "ARRAY_LENGTH_NOT_IN_LIST",
+                    codes::ARRAY_LENGTH_NOT_IN_LIST,
                     place,
                     format_args!("has {} numbers; expected {len}", items.len()),
                 );
             }
             (Kind::Numbers(_, range), _) => self.items(value, place).for_each(|(index, item)| match item {
                 Value::Number(number) => self.in_range(*number, range, &Place::Index(place, index)),
-                _ => self.mismatch("ARRAY_TYPE_MISMATCH", item, "a number", &Place::Index(place, index)),
+                _ => self.mismatch(codes::ARRAY_TYPE_MISMATCH, item, "a number", &Place::Index(place, index)),
             }),
             (Kind::Ref(table), Value::Number(number)) if number.fract() == 0.0 => self.reference(value, table, place),
-            (Kind::Ref(_), _) => self.mismatch("TYPE_MISMATCH", value, "an index", place),
+            (Kind::Ref(_), _) => self.mismatch(codes::TYPE_MISMATCH, value, "an index", place),
             (Kind::Texts | Kind::Refs(_), _) => self.distinct(value, kind, place),
             (Kind::RefMap(_), Value::Object(members)) if members.is_empty() => {
-                self.out.error("EMPTY_ENTITY", place, "is an empty object")
+                self.out.error(codes::EMPTY_ENTITY, place, "is an empty object")
             }
             (Kind::RefMap(table), Value::Object(members)) => {
                 members.iter().for_each(|(key, member)| self.reference(member, table, &Place::Key(place, key)));
             }
             (Kind::Object(shape), Value::Object(_)) => self.object(value, shape, place),
-            (Kind::Object(_) | Kind::RefMap(_), _) => self.mismatch("TYPE_MISMATCH", value, "an object", place),
+            (Kind::Object(_) | Kind::RefMap(_), _) => self.mismatch(codes::TYPE_MISMATCH, value, "an object", place),
             (Kind::List(_) | Kind::Table(_) | Kind::RefMaps(_), _) => {
                 self.items(value, place).for_each(|(index, item)| {
                     let place = Place::Index(place, index);
@@ -319,7 +332,7 @@ impl Walker<'_> {
                             self.value(item, Kind::Object(shape), &place)
                         }
                         (Kind::RefMaps(table), Value::Object(_)) => self.value(item, Kind::RefMap(table), &place),
-                        _ => self.mismatch("ARRAY_TYPE_MISMATCH", item, "an object", &place),
+                        _ => self.mismatch(codes::ARRAY_TYPE_MISMATCH, item, "an object", &place),
                     }
                 })
             }
@@ -332,11 +345,11 @@ impl Walker<'_> {
             let (place, key) = (Place::Index(place, index), (item.index(), item.str()));
             match kind {
                 Kind::Refs(table) => self.reference(item, table, &place),
-                _ if item.str().is_none() => self.mismatch("ARRAY_TYPE_MISMATCH", item, "a string", &place),
+                _ if item.str().is_none() => self.mismatch(codes::ARRAY_TYPE_MISMATCH, item, "a string", &place),
                 _ => {}
             }
             if list.items().len() > 1 && key != (None, None) && !seen.insert(key) {
-                self.out.error("DUPLICATE_ELEMENTS", place, format_args!("{item} is listed twice"));
+                self.out.error(codes::DUPLICATE_ELEMENTS, place, format_args!("{item} is listed twice"));
             }
         }
     }
@@ -344,11 +357,11 @@ impl Walker<'_> {
     fn object(&mut self, object: &Value, shape: &Shape, place: &Place) {
         let has = |key: &str| object.members().iter().any(|(held, _)| held == key);
         for key in shape.required.iter().filter(|key| !has(key)) {
-            self.out.error("UNDEFINED_PROPERTY", place, format_args!("has no `{key}`, which is required"));
+            self.out.error(codes::UNDEFINED_PROPERTY, place, format_args!("has no `{key}`, which is required"));
         }
         for (key, needed) in shape.needs.iter().filter(|(key, needed)| has(key) && !has(needed)) {
             self.out.error(
-                "UNSATISFIED_DEPENDENCY",
+                codes::UNSATISFIED_DEPENDENCY,
                 Place::Key(place, key),
                 format_args!("needs `{needed}` in the same object"),
             );
@@ -369,8 +382,8 @@ impl Walker<'_> {
                         self.extension(name, extension, shape, &Place::Key(&place, name))
                     });
                 }
-                (_, "extensions", _) => self.mismatch("TYPE_MISMATCH", member, "an object", &place),
-                _ => self.out.warning("UNEXPECTED_PROPERTY", place, "glTF has no such property"),
+                (_, "extensions", _) => self.mismatch(codes::TYPE_MISMATCH, member, "an object", &place),
+                _ => self.out.warning(codes::UNEXPECTED_PROPERTY, place, "glTF has no such property"),
             }
         }
     }
@@ -378,24 +391,24 @@ impl Walker<'_> {
     fn extension(&mut self, name: &str, extension: &Value, holder: &str, place: &Place) {
         let shape = EXTENSIONS.iter().find(|(known, on, _)| *known == name && *on == holder);
         if !matches!(extension, Value::Object(_)) {
-            self.mismatch("TYPE_MISMATCH", extension, "an object", place);
+            self.mismatch(codes::TYPE_MISMATCH, extension, "an object", place);
         } else if !self.tables.declared.contains(name) {
-            self.out.error("UNDECLARED_EXTENSION", place, format_args!("{name} is not in extensionsUsed"));
+            self.out.error(codes::UNDECLARED_EXTENSION, place, format_args!("{name} is not in extensionsUsed"));
         } else if let Some((.., shape)) = shape {
             self.object(extension, shape, place);
             if self.missing_roots.contains(&name) && extension.members().is_empty() {
                 self.out.error(
-                    "UNSATISFIED_DEPENDENCY",
+                    codes::UNSATISFIED_DEPENDENCY,
                     place,
                     format_args!("needs {name} in the root object's extensions"),
                 );
             }
-        } else if holder == "material" && codes::is_material_extension(name) {
+        } else if holder == "material" && names::is_material_extension(name) {
             let is_ior_zero = extension.get("ior").number() == Some(0.0);
             self.members(extension, "extension", place, |key| material_member(name, key, is_ior_zero));
-        } else if codes::is_known(name) {
+        } else if names::is_known(name) {
             self.out.error(
-                "UNEXPECTED_EXTENSION_OBJECT",
+                codes::UNEXPECTED_EXTENSION_OBJECT,
                 place,
                 format_args!("{name} does not belong on this {holder}"),
             );

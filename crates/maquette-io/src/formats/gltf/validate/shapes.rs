@@ -3,7 +3,7 @@
 
 use Kind::{Bool, Codes, List, Number, Numbers, Object, Ref, RefMap, RefMaps, Refs, Table, Text, Texts, Whole, Words};
 
-use crate::formats::gltf::codes::{
+use crate::formats::gltf::names::{
     BASISU, DRACO, INSTANCING, LIGHTS, MESHOPT_EXT, MESHOPT_KHR, POINTER, TEXTURE_TRANSFORM, VARIANTS, VISIBILITY, WEBP,
 };
 

@@ -5,9 +5,11 @@ use std::hash::BuildHasher;
 use maquette_scene::{Attribute, Blob, Component, Error, Format, Stream, Vertices};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::formats::gltf::codes::{COMPONENTS, SHAPES, code};
+use crate::formats::gltf::names::{COMPONENTS, SHAPES, code};
+use crate::formats::gltf::uri;
 use crate::formats::memo::Memo;
 use crate::json::Value;
+use crate::output::companions::Companions;
 
 const LONGEST_STRIDE: usize = 252;
 
@@ -226,8 +228,13 @@ impl Buffer {
     }
 
     /// Fills in `root`'s accessors, views and buffers, and gives the buffer's bytes.
-    pub fn finish(self, root: &mut Value, uri: Option<String>, meshopt: bool) -> Result<Vec<Blob>, Error> {
-        use crate::formats::gltf::codes::MESHOPT_EXT;
+    pub fn finish(
+        self,
+        root: &mut Value,
+        companions: Option<&mut Companions>,
+        meshopt: bool,
+    ) -> Result<Vec<Blob>, Error> {
+        use crate::formats::gltf::names::MESHOPT_EXT;
         use rayon::prelude::*;
         let compressed: Vec<Option<Blob>> = if meshopt {
             self.views.par_iter().map(View::compress).collect::<Result<_, _>>()?
@@ -261,6 +268,8 @@ impl Buffer {
             parts.extend(compressed.map_or(view.parts, |bytes| vec![bytes]));
             parts.push(zeros(len.next_multiple_of(4) - len));
         }
+        let name = companions.filter(|_| !parts.is_empty()).map(|companions| companions.add("bin", parts.clone()));
+        let uri = name.as_deref().map(uri::escape);
         let mut fallback = Value::object().with("byteLength", lens[1]);
         fallback.entry("extensions").entry(MESHOPT_EXT).set("fallback", true);
         let buffers = [Value::object().with("byteLength", lens[0]).with("uri", uri), fallback];
@@ -283,7 +292,8 @@ impl View {
         if self.usage == Usage::Image || !is_index && !self.stride.is_multiple_of(4) {
             return Ok(None);
         }
-        let (bytes, workspace) = (crate::writer::concatenate(&self.parts), &mut crate::codecs::meshopt::workspace());
+        let (bytes, workspace) =
+            (crate::formats::format::concatenate(&self.parts), &mut crate::codecs::meshopt::workspace());
         let component = if self.stride == 2 { Component::U16 } else { Component::U32 };
         let indices = |bytes: Vec<u8>| Stream::packed(bytes.into(), Format::new(component, 1)).integers().into_owned();
         let packed = match self.usage {

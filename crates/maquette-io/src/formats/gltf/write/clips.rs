@@ -1,11 +1,11 @@
 //! Animations.
 
 use glam::DVec3;
-use maquette_scene::{CameraProperty, Clip, Curve, LightKind, LightProperty, Projection, Shading, Target};
+use maquette_scene::{CameraProperty, Clip, Curve, LightKind, LightProperty, Projection, Shading, Target, codes};
 
 use super::buffer::Usage;
 use super::{Document, materials};
-use crate::formats::gltf::codes::{GLOSSINESS, INTERPOLATIONS, LIGHTS, POINTER, TEXTURE_TRANSFORM, VISIBILITY, code};
+use crate::formats::gltf::names::{GLOSSINESS, INTERPOLATIONS, LIGHTS, POINTER, TEXTURE_TRANSFORM, VISIBILITY, code};
 use crate::formats::gltf::pointer::{CAMERA_PROPERTIES, LIGHT_PROPERTIES, UV_PROPERTIES, material_path};
 use crate::formats::gltf::read::recentre::shifted_curve;
 use crate::json::Value;
@@ -85,7 +85,7 @@ impl<'a> Document<'a> {
         let (mut samplers, mut channels, mut written) = (Vec::new(), Vec::new(), vec![[None; 2]; clip.curves.len()]);
         for channel in &clip.channels {
             let Some(target) = self.target(channel.target) else {
-                self.report.warn("CHANNEL_DROPPED", place(), "left out a channel whose target is not written");
+                self.report.warn(codes::CHANNEL_DROPPED, place(), "left out a channel whose target is not written");
                 continue;
             };
             let moves_root = matches!(channel.target, Target::Translation(node) if self.data[node].parent.is_none());
@@ -103,7 +103,7 @@ impl<'a> Document<'a> {
         if channels.is_empty() {
             let name = clip.name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
             self.report.warn(
-                "CLIP_DROPPED",
+                codes::CLIP_DROPPED,
                 place(),
                 format!("left out the clip{name}: glTF cannot hold one that animates nothing"),
             );

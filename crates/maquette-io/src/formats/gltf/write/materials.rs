@@ -3,10 +3,11 @@
 use maquette_scene::{AlphaMode, Factor, Id, Material, Sampler, Shading, Slot, Target, TextureRef, UvTransform, Wrap};
 
 use super::Document;
-use crate::formats::gltf::codes::{FILTERS, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, WRAPS, code};
+use crate::formats::gltf::names::{FILTERS, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, WRAPS, code};
 use crate::formats::gltf::uri;
-use crate::formats::write_images::{Beside, ImageFile};
+use crate::formats::write_images::ImageFile;
 use crate::json::Value;
+use crate::output::companions::Companions;
 
 /// Whether the factor has a place in the file: some are members of a texture, or of a way of shading.
 pub(super) fn has_place(material: &Material, factor: Factor) -> bool {
@@ -28,7 +29,11 @@ fn sampler_json(sampler: Sampler) -> Value<'static> {
 }
 
 impl<'a> Document<'a> {
-    pub(super) fn images(&mut self, files: &'a [Option<ImageFile>], mut beside: Option<&mut Beside>) -> Value<'a> {
+    pub(super) fn images(
+        &mut self,
+        files: &'a [Option<ImageFile>],
+        mut companions: Option<&mut Companions>,
+    ) -> Value<'a> {
         let (mut list, mut views) = (Vec::new(), rustc_hash::FxHashMap::default());
         let is_read: rustc_hash::FxHashSet<usize> = self
             .data
@@ -42,8 +47,8 @@ impl<'a> Document<'a> {
             self.image_places.push(file.map(|file| (list.len(), file.kind.extension())));
             let Some(file) = file else { continue };
             let mut json = self.object(image.name.as_deref(), &image.metadata).with("mimeType", file.kind.mime_type());
-            match &mut beside {
-                Some(beside) => json.set("uri", uri::escape(&beside.add(image, file))),
+            match &mut companions {
+                Some(companions) => json.set("uri", uri::escape(&file.add_to(companions, image))),
                 None => {
                     let view = views.entry((file.bytes.allocation_id(), file.bytes.range_in_whole()));
                     json.set("bufferView", *view.or_insert_with(|| self.buffer.image(file.bytes.clone())));

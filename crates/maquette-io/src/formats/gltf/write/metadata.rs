@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use maquette_scene::{Finding, Metadata, SceneData, Severity};
+use maquette_scene::{Finding, Metadata, SceneData, Severity, codes};
 use serde::de::IgnoredAny;
 
 use crate::Limits;
-use crate::formats::gltf::codes;
+use crate::formats::gltf::names;
 use crate::formats::report::Report;
 use crate::json::{Reader, Value};
 
@@ -63,7 +63,7 @@ pub(super) fn unsafe_extensions(data: &SceneData, report: &mut Report) -> BTreeS
         .chain(data.cameras.iter().map(|item| &item.metadata))
         .chain(data.lights.iter().map(|item| &item.metadata));
     let mut condemned = BTreeSet::new();
-    for (name, text) in all.flat_map(Metadata::extensions).filter(|(name, _)| !codes::is_known(name)) {
+    for (name, text) in all.flat_map(Metadata::extensions).filter(|(name, _)| !names::is_known(name)) {
         let is_safe = |json: Value| {
             matches!(json, Value::Object(_)) && (name.starts_with("KHR_xmp") || !may_hold_index(&json, false))
         };
@@ -71,7 +71,7 @@ pub(super) fn unsafe_extensions(data: &SceneData, report: &mut Report) -> BTreeS
             condemned.insert(name.to_owned());
             if condemned.len() <= 64 {
                 let message = format!("left out {name}: it is not understood, and may name things that are renumbered");
-                report.0.push(Finding::new(Severity::Warning, "EXTENSION_DROPPED", "", message));
+                report.0.push(Finding::new(Severity::Warning, codes::EXTENSION_DROPPED, "", message));
             }
         }
     }
@@ -84,9 +84,9 @@ impl<'a> super::Document<'a> {
         let mut object = Value::object().with("name", name);
         let mut carried = Vec::new();
         for (name, text) in metadata.extensions() {
-            if codes::is_known(name) {
-                self.report.warn(
-                    "UNEXPECTED_EXTENSION_OBJECT",
+            if names::is_known(name) {
+                self.report.removed(
+                    codes::UNEXPECTED_EXTENSION_OBJECT,
                     "",
                     format!("left out {name} where it does not belong"),
                 );
@@ -102,7 +102,7 @@ impl<'a> super::Document<'a> {
             Some(text) if serde_json::from_str::<IgnoredAny>(text).is_ok() => {
                 object.set("extras", Value::Raw(text.into()))
             }
-            Some(_) => self.report.warn("EXTRAS_DROPPED", "", "left out extras that are not valid JSON"),
+            Some(_) => self.report.warn(codes::EXTRAS_DROPPED, "", "left out extras that are not valid JSON"),
             None => {}
         }
         object

@@ -9,17 +9,19 @@ use std::collections::BTreeSet;
 
 use maquette_scene::{
     Blob, Camera, Component, Error, Id, Image, Instances, Light, LightKind, Mesh, Node, Primitive, Projection, Sampler,
-    SceneData, Skin, Stream, Target, Topology, Transform,
+    Scene, SceneData, Severity, Skin, Stream, Target, Topology, Transform, codes,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::codes::{INSTANCING, LIGHTS, MESHOPT_EXT, QUANTIZATION, VARIANTS, VISIBILITY};
-use super::container::{BINARY_CHUNK, JSON_CHUNK};
-use super::repair::needs_quantization;
-use super::uri;
+use super::names::{INSTANCING, LIGHTS, MESHOPT_EXT, QUANTIZATION, VARIANTS, VISIBILITY};
+use super::repair::{self, needs_quantization};
+use super::{container, quantize};
+use crate::formats::format::{Contents, Subject};
 use crate::formats::report::Report;
-use crate::formats::write_images::{Beside, ImageFile};
+use crate::formats::write_images::{self, ImageFile};
 use crate::json::Value;
+use crate::output::companions::Companions;
+use crate::{Codec, Writer};
 use buffer::{Buffer, Usage};
 
 struct Document<'a> {
@@ -44,14 +46,47 @@ fn renumbered(kept: impl Iterator<Item = bool>) -> Vec<Option<usize>> {
     kept.map(|is_kept| is_kept.then(|| numbers.next()).flatten()).collect()
 }
 
-/// The JSON and the buffer's bytes. `beside` names the buffer's file and takes the images, unless this is a GLB.
-pub(crate) fn write(
-    data: &SceneData,
-    images: &[Option<ImageFile>],
-    meshopt: bool,
-    beside: Option<(&str, &mut Beside)>,
+pub(super) fn encode_glb<'a>(
+    subject: Subject<'a>,
+    writer: &Writer,
+    _: &mut Companions,
+    report: &mut Report,
+) -> Result<Contents<'a>, Error> {
+    let (json, binary) = write(subject.scene, writer, None, report)?;
+    container::assemble(json, binary).map(Contents::Parts)
+}
+
+pub(super) fn encode_gltf<'a>(
+    subject: Subject<'a>,
+    writer: &Writer,
+    companions: &mut Companions,
+    report: &mut Report,
+) -> Result<Contents<'a>, Error> {
+    let (json, _) = write(subject.scene, writer, Some(companions), report)?;
+    Ok(Contents::Parts(vec![json.into_bytes().into()]))
+}
+
+/// Returns the JSON and the buffer's bytes. `companions` takes the buffer and the images, unless this is a GLB.
+fn write(
+    scene: &Scene,
+    writer: &Writer,
+    mut companions: Option<&mut Companions>,
     report: &mut Report,
 ) -> Result<(String, Vec<Blob>), Error> {
+    if writer.meshopt && !Codec::Meshopt.is_available() {
+        return Err(Codec::Meshopt.missing());
+    }
+    for lost in scene.findings.iter().filter(|finding| finding.code == codes::METADATA_NOT_KEPT) {
+        report.0.push(lost.clone());
+        report.0.last_mut().into_iter().for_each(|lost| lost.severity = Severity::Warning);
+    }
+    let mut data = scene.clone().edit();
+    let images = write_images::to_files(&mut data, writer, write_images::Reader::Gltf, report)?;
+    repair::make_legal(&mut data, report);
+    if writer.quantize {
+        quantize::quantize(&mut data, report);
+    }
+    let data = &data;
     let targets = data.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.target);
     let mut document = Document {
         data,
@@ -66,10 +101,9 @@ pub(crate) fn write(
         textures: Vec::new(),
         samplers: Vec::new(),
     };
-    let (buffer_uri, beside) = beside.map(|(name, beside)| (uri::escape(name), beside)).unzip();
-    let mut root = document.tables(images, beside);
+    let mut root = document.tables(&images, companions.as_deref_mut());
     let Document { buffer, mut used, mut required, .. } = document;
-    let bytes = buffer.finish(&mut root, buffer_uri, meshopt)?;
+    let bytes = buffer.finish(&mut root, companions, writer.meshopt)?;
     if root.get("buffers").items().len() > 1 {
         required.insert(MESHOPT_EXT);
     }
@@ -79,22 +113,8 @@ pub(crate) fn write(
     Ok((root.to_string(), bytes))
 }
 
-/// The parts of a GLB.
-pub(crate) fn glb(json: String, binary: Vec<Blob>) -> Result<Vec<Blob>, Error> {
-    let mut json = json.into_bytes();
-    json.resize(json.len().next_multiple_of(4), b' ');
-    let binary_len: usize = binary.iter().map(|part| part.len()).sum();
-    let len = 20 + json.len() as u64 + if binary.is_empty() { 0 } else { 8 + binary_len as u64 };
-    let too_large = |_| Error::new(format!("{len} bytes are more than a GLB can hold; write a .gltf or a .maq"));
-    let words = |words: &[u32]| Blob::from(words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>());
-    let header =
-        words(&[u32::from_le_bytes(*b"glTF"), 2, len.try_into().map_err(too_large)?, json.len() as u32, JSON_CHUNK]);
-    let binary_header = (!binary.is_empty()).then(|| words(&[binary_len as u32, BINARY_CHUNK]));
-    Ok([header, json.into()].into_iter().chain(binary_header).chain(binary).collect())
-}
-
 impl<'a> Document<'a> {
-    fn tables(&mut self, images: &'a [Option<ImageFile>], beside: Option<&mut Beside>) -> Value<'a> {
+    fn tables(&mut self, images: &'a [Option<ImageFile>], companions: Option<&mut Companions>) -> Value<'a> {
         let data = self.data;
         let own_name = concat!("maquette ", env!("CARGO_PKG_VERSION"));
         let generator = match data.asset.generator.as_deref() {
@@ -128,7 +148,11 @@ impl<'a> Document<'a> {
         });
         root.set("nodes", Value::from_iter(nodes));
         if let Some(empty) = mesh_places.iter().position(Option::is_none) {
-            self.report.note("EMPTY_ENTITY", format!("meshes[{empty}]"), "meshes with nothing to draw were left out");
+            self.report.removed(
+                codes::EMPTY_ENTITY,
+                format!("meshes[{empty}]"),
+                "meshes with nothing to draw were left out",
+            );
         }
         let meshes = data.meshes.iter().filter(|mesh| !mesh.primitives.is_empty());
         root.set("meshes", Value::from_iter(meshes.map(|mesh| self.mesh(mesh))));
@@ -138,7 +162,7 @@ impl<'a> Document<'a> {
         root.set("animations", Value::from_iter(clips.filter_map(|(index, clip)| self.clip(index, clip))));
         root.set("cameras", Value::from_iter(data.cameras.iter().map(|camera| self.camera(camera))));
 
-        root.set("images", self.images(images, beside));
+        root.set("images", self.images(images, companions));
         root.set("materials", Value::from_iter(data.all().map(|(id, material)| self.material(id, material))));
         root.set("textures", Value::Array(std::mem::take(&mut self.textures)));
         root.set("samplers", Value::Array(std::mem::take(&mut self.samplers)));
@@ -247,7 +271,7 @@ impl<'a> Document<'a> {
             let mut extras = mesh.metadata.extras().and_then(metadata::parse).unwrap_or(Value::object());
             if !matches!(extras, Value::Object(_)) {
                 self.report.warn(
-                    "EXTRAS_DROPPED",
+                    codes::EXTRAS_DROPPED,
                     "meshes",
                     "extras that are not an object gave way to the targets' names",
                 );

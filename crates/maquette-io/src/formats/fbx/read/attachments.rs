@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use maquette_scene::{Camera, Finding, Id, Light, LightKind, Node, Projection, SceneData, Severity};
+use maquette_scene::{Camera, Finding, Id, Light, LightKind, Node, Projection, SceneData, Severity, codes};
 
 use super::space::{aim, index, is_aimed, vector};
 use super::{File, extras, name};
@@ -76,7 +76,7 @@ fn light(scene: &ufbx::Scene, source: &ufbx::Light, node: &ufbx::Node, findings:
         ufbx::LightType::Area | ufbx::LightType::Volume => {
             let (place, message) =
                 (format!("Light \"{}\"", node.element.name), "an area or volume light became a point light");
-            Finding::new(Severity::Warning, "FBX_LIGHT_APPROXIMATED", place, message).fold_into(findings);
+            Finding::new(Severity::Warning, codes::FBX_LIGHT_APPROXIMATED, place, message).fold_into(findings);
             LightKind::Point
         }
     };

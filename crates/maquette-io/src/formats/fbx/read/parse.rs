@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::c_void;
 
-use maquette_scene::{Error, Finding, Severity};
+use maquette_scene::{Error, Finding, Severity, codes};
 use rayon::prelude::*;
 use ufbx::{ErrorType, WarningType};
 
@@ -61,7 +61,8 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
         };
         let element = scene.elements.get(warning.element_id as usize);
         let place = element.map_or_else(String::new, |element| format!("{:?} \"{}\"", element.type_, element.name));
-        let mut finding = Finding::new(severity, "FBX_REPAIRED", place, format!("{}; {done}", warning.description));
+        let mut finding =
+            Finding::new(severity, codes::FBX_REPAIRED, place, format!("{}; {done}", warning.description));
         finding.count = warning.count.max(1);
         if findings.len() < 20 { findings.push(finding) } else { finding.fold_into(findings) }
     }
@@ -106,7 +107,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
         }
         _ => format!("{file} cannot be read: {}{detail}", error.description),
     };
-    Error::new(message).with_code("FBX_UNREADABLE")
+    Error::new(message).with_code(codes::FBX_UNREADABLE)
 }
 
 /// A rayon-backed thread pool that lets `ufbx` decompress and parse arrays on all cores.

@@ -1,49 +1,11 @@
-//! Tells a file's format from its first bytes.
+//! Recognises files that often arrive under a model's name but are something else.
 
-use maquette_scene::Error;
 use memchr::memmem;
 
-pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-pub(crate) const COOKED_MAGIC: &[u8; 8] = b"\x89MAQ\r\n\x1a\n";
+use super::format::Probe;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Container {
-    Glb,
-    Gltf,
-    Fbx,
-    Cooked,
-    Zip,
-}
-
-pub(crate) fn container(bytes: &[u8]) -> Result<Container, Error> {
-    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii_start();
-    let head = &text[..text.len().min(2048)];
-    if bytes.starts_with(b"glTF") {
-        Ok(Container::Glb)
-    } else if text.starts_with(b"{") {
-        Ok(Container::Gltf)
-    } else if bytes.starts_with(COOKED_MAGIC) {
-        Ok(Container::Cooked)
-    } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
-        Ok(Container::Zip)
-    } else if let Some(what) = impostor(bytes, head) {
-        Err(Error::new(format!("this {what}")).with_code("UNKNOWN_FORMAT"))
-    } else if bytes.starts_with(b"Kaydara FBX Binary") || is_ascii_fbx(head) {
-        Ok(Container::Fbx)
-    } else {
-        let start = bytes[..bytes.len().min(12)].escape_ascii();
-        let message = format!("starts with \"{start}\"; expected glTF, GLB, FBX, a cooked .maq or a zip archive");
-        Err(Error::new(message).with_code("UNKNOWN_FORMAT"))
-    }
-}
-
-fn is_ascii_fbx(head: &[u8]) -> bool {
-    let has = |word: &str| memmem::find(head, word.as_bytes()).is_some();
-    has("FBXHeaderExtension") || has("FBXVersion") || head.starts_with(b";") && (has("FBX") || has("Kaydara"))
-}
-
-/// What else people save under a model's name.
-fn impostor(bytes: &[u8], head: &[u8]) -> Option<&'static str> {
+/// Describes the file as the end of a sentence that starts with "this", if it is a known impostor.
+pub(super) fn describe(&Probe { bytes, text: head, .. }: &Probe) -> Option<&'static str> {
     const STARTS: &[(&[u8], &str)] = &[
         (b"version https://git-lfs", "is a Git LFS pointer, not the model; `git lfs pull` fetches that"),
         (b"/annex/objects/", "is a git-annex pointer, not the model; `git annex get` fetches that"),
@@ -76,7 +38,6 @@ fn impostor(bytes: &[u8], head: &[u8]) -> Option<&'static str> {
             Some("is a web page (HTML), not a model; download the raw file instead")
         }
         Some(b'<') => Some("is XML, perhaps a server's error message, not a model"),
-        Some(b'#' | b'v' | b'o' | b'm') if has("\nv ") => Some("is a Wavefront OBJ, which is written but not read"),
         _ => None,
     }
 }

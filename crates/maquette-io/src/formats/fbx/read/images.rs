@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DVec2};
 use maquette_scene::{
-    Error, Finding, Id, Image, PixelFormat, Pixels, SceneData, Severity, TextureRef, UvTransform, Wrap,
+    Error, Finding, Id, Image, PixelFormat, Pixels, SceneData, Severity, TextureRef, UvTransform, Wrap, codes,
 };
 use rustc_hash::FxHashMap;
 
@@ -118,7 +118,7 @@ impl<'a> Images<'a> {
                 Err(error) => {
                     let place = format!("Image \"{}\"", data[id].name.as_deref().unwrap_or_default());
                     let message = format!("cannot decode it: {}; materials keep their plain colour", error.message());
-                    data.findings.push(Finding::new(Severity::Warning, "IMAGE_UNDECODABLE", place, message));
+                    data.findings.push(Finding::new(Severity::Warning, codes::IMAGE_UNDECODABLE, place, message));
                     data[id].encoded = None;
                 }
             }

@@ -1,7 +1,9 @@
 //! Converts Lambert, Phong and the modelling tools' PBR materials to glTF materials.
 
 use glam::{DVec3, Vec3};
-use maquette_scene::{AlphaMode, Error, Factor, Finding, Id, Material, SceneData, Severity, Shading, Slot, TextureRef};
+use maquette_scene::{
+    AlphaMode, Error, Factor, Finding, Id, Material, SceneData, Severity, Shading, Slot, TextureRef, codes,
+};
 use rustc_hash::FxHashMap;
 use ufbx::{MaterialMap, ShaderType};
 
@@ -49,7 +51,8 @@ impl Materials {
             if !lost.is_empty() {
                 let (place, message) =
                     (format!("Material \"{}\"", source.element.name), format!("left out: {}", lost.join(", ")));
-                Finding::new(Severity::Warning, "FBX_MAP_NOT_CARRIED", place, message).fold_into(&mut data.findings);
+                Finding::new(Severity::Warning, codes::FBX_MAP_NOT_CARRIED, place, message)
+                    .fold_into(&mut data.findings);
             }
             data.add(material);
             uv_names.push(own);
@@ -125,7 +128,7 @@ fn show_if_all_are_invisible(data: &mut SceneData) {
         }
         let message =
             "every material is fully transparent, which is taken for the exporter's mistake; they are shown opaque";
-        data.findings.push(Finding::new(Severity::Warning, "FBX_ALL_TRANSPARENT", "", message));
+        data.findings.push(Finding::new(Severity::Warning, codes::FBX_ALL_TRANSPARENT, "", message));
     }
 }
 

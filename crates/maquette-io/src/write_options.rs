@@ -1,0 +1,63 @@
+//! The options for writing models. `writer.rs` has the methods that write.
+
+use crate::Limits;
+
+/// How models are written. The same scene always gives the same bytes.
+///
+/// Every method returns what had to be changed or left out. Written glTF is valid, whatever was loaded.
+///
+/// ```no_run
+/// # use maquette_io::{load, Writer};
+/// let findings = Writer::new().max_texture_size(1024).save(&load("lamp.fbx")?, "lamp.glb")?;
+/// # Ok::<(), maquette_scene::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Writer {
+    pub(crate) quantize: bool,
+    pub(crate) meshopt: bool,
+    pub(crate) compress_textures: bool,
+    pub(crate) max_texture_size: Option<u32>,
+    pub(crate) limits: Limits,
+}
+
+impl Writer {
+    /// Keeps vertices and images as they are.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Stores vertices in 8 and 16 bits, as `KHR_mesh_quantization` allows, except where that would spoil them.
+    #[must_use]
+    pub fn quantize(mut self, quantize: bool) -> Self {
+        self.quantize = quantize;
+        self
+    }
+
+    /// Compresses glTF's buffers with `EXT_meshopt_compression`, which loses nothing. Needs the `meshopt` feature.
+    #[must_use]
+    pub fn meshopt(mut self, compress: bool) -> Self {
+        self.meshopt = compress;
+        self
+    }
+
+    /// Stores a cooked file's textures as BC7, in a quarter of the space, at a small loss.
+    #[must_use]
+    pub fn compress_textures(mut self, compress: bool) -> Self {
+        self.compress_textures = compress;
+        self
+    }
+
+    /// Halves each image until neither side is longer than `pixels`.
+    #[must_use]
+    pub fn max_texture_size(mut self, pixels: u32) -> Self {
+        self.max_texture_size = Some(pixels.max(1));
+        self
+    }
+
+    /// Replaces the bounds on the images that must be decoded in order to be written.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+}
