@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::formats::gltf::validate::findings::{brief, object_at};
 use crate::formats::table;
 use crate::limits::Budget;
-use crate::source::{Access, Folder};
+use crate::source::Access;
 use crate::{Loader, Source, image_header};
 
 /// Whether `validated` already has the fault that the loader reported as `finding`.
@@ -100,7 +100,7 @@ impl Loader {
     /// that cannot be read. Content that is valid but looks wrong gives a warning or a note. [`advice`](maquette_scene::codes::advice) says what to do
     /// about each code.
     pub fn check(&self, path: impl AsRef<Path>) -> Vec<Finding> {
-        self.check_file(path.as_ref(), Access::Read)
+        self.check_file(path.as_ref(), self.access)
     }
 
     /// Like [`Loader::check`], but memory-maps the files.
@@ -119,7 +119,7 @@ impl Loader {
     fn check_file(&self, path: &Path, access: Access) -> Vec<Finding> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         match self.read(path, access) {
-            Ok(bytes) => self.check_named(&bytes, &Folder::around(path, self.root.as_deref(), access), &name),
+            Ok(bytes) => self.check_named(&bytes, &self.folder_around(path, access), &name),
             Err(error) => vec![Finding::from_error(Severity::Error, &error)],
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maquette_scene::{Error, Image};
+use maquette_scene::{Error, Image, Pixels};
 
 use crate::Loader;
 use crate::codecs::images;
@@ -19,5 +19,11 @@ impl Loader {
         image.name = path.file_name().map(|name| name.to_string_lossy().into_owned());
         image.encoded = Some(encoded);
         Ok(image)
+    }
+
+    /// Decodes an image that was loaded without its pixels, or whose pixels are in a format that only a GPU reads.
+    pub fn decode_image(&self, image: &Image) -> Result<Pixels, Error> {
+        let encoded = image.encoded.as_deref().ok_or_else(|| Error::new("the image has no file to decode"))?;
+        images::decode(encoded, &self.limits, &Budget::new(&self.limits), self.block_format.as_deref())
     }
 }

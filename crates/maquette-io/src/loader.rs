@@ -3,13 +3,14 @@
 use std::fmt;
 use std::path::Path;
 
-use maquette_scene::{Blob, Error, Scene};
+use maquette_scene::{Blob, Error, Scene, codes};
 
 use crate::context::Context;
 use crate::formats::format::{Document, Reading};
 use crate::formats::table::Kind;
 use crate::limits::Budget;
-use crate::source::{Access, Folder, read_file};
+use crate::source::files::Files;
+use crate::source::{Access, Folder, Inputs, Stamp, read_file};
 use crate::{Codec, Loader, MemorySource, Source, UndecodedImages, used_images};
 
 /// Loads the model at `path` with the default [`Loader`]. Its first bytes decide the format.
@@ -20,7 +21,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Scene, Error> {
 impl Loader {
     /// Loads the model at `path`. Each file is read once, and vertices stay in that buffer.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
-        self.load_file(path.as_ref(), Access::Read, &Budget::new(&self.limits))
+        self.load_file(path.as_ref(), self.access, &Budget::new(&self.limits))
     }
 
     /// As [`Loader::load`], but maps files into memory, so that nothing is copied or read until it is used.
@@ -31,14 +32,11 @@ impl Loader {
         self.load_file(path.as_ref(), Access::Map, &Budget::new(&self.limits))
     }
 
-    /// As [`Loader::load_mapped`], with the decoding of images left for later.
-    ///
-    /// # Safety
-    /// As for that.
-    #[doc(hidden)]
-    pub unsafe fn load_mapped_in_steps(&self, path: &Path) -> Result<(Scene, UndecodedImages), Error> {
+    /// As [`Loader::load`], but leaves the decoding of images to the caller, who can then upload and free each one as
+    /// soon as it is decoded.
+    pub fn load_in_steps(&self, path: impl AsRef<Path>) -> Result<(Scene, UndecodedImages), Error> {
         let (loader, budget) = (Self { defers_images: true, ..self.clone() }, Budget::new(&self.limits));
-        let scene = loader.load_file(path, Access::Map, &budget)?;
+        let scene = loader.load_file(path.as_ref(), self.access, &budget)?;
         Ok((scene.clone(), UndecodedImages { scene, loader, budget }))
     }
 
@@ -67,15 +65,30 @@ impl Loader {
     }
 
     pub(crate) fn read(&self, path: &Path, access: Access) -> Result<Blob, Error> {
+        self.input_log.iter().for_each(|log| log.add_file(path));
         read_file(path, access, self.limits.file_bytes).map_err(|error| {
             error
                 .downcast()
-                .unwrap_or_else(|error| Error::new(format!("cannot be read: {error}")).with_code("IO_ERROR"))
+                .unwrap_or_else(|error| Error::new(format!("cannot be read: {error}")).with_code(codes::IO_ERROR))
         })
     }
 
+    pub(crate) fn folder_around(&self, model: &Path, access: Access) -> Folder {
+        Folder::new(model.parent().unwrap_or(Path::new("")), self.root.as_deref(), access, self.input_log.clone())
+    }
+
+    /// Whether loading `model` again would read what `inputs` records: no file has changed, appeared or gone, and each
+    /// search finds the same file.
+    pub fn is_current(&self, model: impl AsRef<Path>, inputs: &Inputs) -> bool {
+        let folder = self.folder_around(model.as_ref(), Access::Read);
+        let name = model.as_ref().file_name().unwrap_or_default().to_string_lossy();
+        let files = Files::new(self, &folder, &name);
+        inputs.files.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+            && inputs.searches.iter().all(|(stated, found)| files.search_result(stated) == *found)
+    }
+
     fn load_file(&self, path: &Path, access: Access, budget: &Budget) -> Result<Scene, Error> {
-        let folder = Folder::around(path, self.root.as_deref(), access);
+        let folder = self.folder_around(path, access);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let parsed = self.read(path, access).and_then(|bytes| self.parse_named(bytes, &name));
         let scene = parsed.and_then(|parsed| parsed.finish_named(&folder, &name, budget));

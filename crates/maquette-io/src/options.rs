@@ -7,6 +7,8 @@ use std::sync::Arc;
 use maquette_scene::PixelFormat;
 
 use crate::Limits;
+use crate::source::folder::Access;
+use crate::source::inputs::InputLog;
 
 pub(crate) type BlockFormat = dyn Fn() -> Option<PixelFormat> + Send + Sync;
 
@@ -27,6 +29,8 @@ pub struct Loader {
     pub(crate) archive_entry: Option<String>,
     pub(crate) limits: Limits,
     pub(crate) block_format: Option<Arc<BlockFormat>>,
+    pub(crate) access: Access,
+    pub(crate) input_log: Option<InputLog>,
 }
 
 impl Default for Loader {
@@ -39,6 +43,8 @@ impl Default for Loader {
             archive_entry: None,
             limits: Limits::default(),
             block_format: None,
+            access: Access::Read,
+            input_log: None,
         }
     }
 }
@@ -55,7 +61,7 @@ impl fmt::Debug for Loader {
 }
 
 impl Loader {
-    /// Reads only from the model's own folder and below, and decodes images.
+    /// Reads only from the model's own folder and below, never through a hidden name, and decodes images.
     pub fn new() -> Self {
         Self::default()
     }
@@ -92,6 +98,23 @@ impl Loader {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
+        self
+    }
+
+    /// Maps files into memory in place of reading them, so that nothing is copied or read until it is used.
+    ///
+    /// # Safety
+    /// No file that this loader reads may be changed or cut short while any of the scene's data lives.
+    #[must_use]
+    pub unsafe fn map_files(mut self) -> Self {
+        self.access = Access::Map;
+        self
+    }
+
+    /// Records in `log` each file that is read from disk or looked for there.
+    #[must_use]
+    pub fn log_inputs(mut self, log: &InputLog) -> Self {
+        self.input_log = Some(log.clone());
         self
     }
 

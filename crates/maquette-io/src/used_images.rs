@@ -33,7 +33,6 @@ pub(crate) fn decode_wanted(
 }
 
 /// The rest of a load, for a caller that uses each image as soon as it is there.
-#[doc(hidden)]
 pub struct UndecodedImages {
     pub(crate) scene: Scene,
     pub(crate) loader: Loader,

@@ -1,16 +1,15 @@
 //! Saves models to files or to memory, in any format of the table that can be written.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 
-use maquette_scene::{Error, Finding, Pose, Scene};
+use maquette_scene::{Error, Finding, Pose, Scene, codes};
 
 use crate::formats::format::{Contents, Subject, concatenate};
 use crate::formats::report::Report;
 use crate::output::companions::Companions;
-use crate::output::whole_file::Staged;
-use crate::{FileFormat, Writer, write_whole};
+use crate::output::file::{Naming, OutputFile};
+use crate::output::model::StagedModel;
+use crate::{FileFormat, Writer};
 
 impl Writer {
     /// Writes `scene` in the format that `path`'s extension names. An OBJ gets the rest pose.
@@ -24,12 +23,12 @@ impl Writer {
             let known: Vec<_> = FileFormat::ALL.iter().map(|format| format!(".{}", format.extension())).collect();
             Error::new(format!("expected a name that ends in one of {}", known.join(", "))).in_file(path.display())
         };
-        self.save_as(format.ok_or_else(unknown)?, Subject { scene, pose: None }, path)
+        self.stage(format.ok_or_else(unknown)?, scene, None, path, Naming::Given)?.commit()
     }
 
     /// Writes the triangles of `pose` in world space.
     pub fn save_obj(&self, pose: &Pose, path: impl AsRef<Path>) -> Result<Vec<Finding>, Error> {
-        self.save_as(FileFormat::Obj, Subject { scene: pose.scene(), pose: Some(pose) }, path.as_ref())
+        self.stage(FileFormat::Obj, pose.scene(), Some(pose), path.as_ref(), Naming::Given)?.commit()
     }
 
     /// The bytes of a GLB.
@@ -65,29 +64,32 @@ impl Writer {
         Ok((bytes, report.0))
     }
 
-    fn save_as(&self, format: FileFormat, subject: Subject, path: &Path) -> Result<Vec<Finding>, Error> {
+    /// Encodes `scene` for `path` without putting it there yet, so that the caller can first look at its findings and
+    /// its size. A format that stores one pose gets `pose`, or else the rest pose.
+    pub fn stage(
+        &self,
+        format: FileFormat,
+        scene: &Scene,
+        pose: Option<&Pose>,
+        path: &Path,
+        naming: Naming,
+    ) -> Result<StagedModel, Error> {
         let (mut companions, mut report) = (Companions::new(path), Report::default());
-        let contents = self.encode(format, subject, &mut companions, &mut report)?;
-        let mut staged = Vec::new();
-        for (path, parts) in &companions.files {
-            staged
-                .push(Staged::new(path, |out: &mut dyn Write| parts.iter().try_for_each(|part| out.write_all(part)))?);
+        let contents = self.encode(format, Subject { scene, pose }, &mut companions, &mut report)?;
+        let companions = companions.into_files();
+        if naming == Naming::Given && !companions.is_empty() && links_to_another_folder(path) {
+            let message = "is a link to another folder, where the model would not find its other files; write to the \
+                           file that it points to";
+            return Err(Error::new(message).with_code(codes::OUTPUT_REFUSED).in_file(path.display()));
         }
-        staged.push(Staged::new(path, |out| contents.write_to(out, &mut report))?);
-        commit_all(&companions, staged)?;
-        Ok(report.0)
+        let file = OutputFile::with(path, naming, |out| contents.write_to(out, &mut report))?;
+        Ok(StagedModel { file, companions, findings: report.0 })
     }
 }
 
-/// Puts the images in place and then `staged`, which ends with the model, so that it never names a missing file.
-fn commit_all(companions: &Companions, staged: Vec<Staged>) -> Result<(), Error> {
-    let mut created = Vec::new();
-    let outcome = companions.images().filter(|(path, _)| !path.exists()).try_for_each(|(path, bytes)| {
-        write_whole(&path, |out| -> io::Result<()> { out.write_all(bytes) }).map(|()| created.push(path))
-    });
-    let outcome = outcome.and_then(|()| staged.into_iter().try_for_each(Staged::commit));
-    if outcome.is_err() {
-        created.iter().for_each(|path| drop(fs::remove_file(path)));
-    }
-    outcome
+fn links_to_another_folder(path: &Path) -> bool {
+    let folder = || path.with_file_name(".").canonicalize().ok();
+    path.is_symlink()
+        && path.is_file()
+        && path.canonicalize().is_ok_and(|target| target.parent() != folder().as_deref())
 }

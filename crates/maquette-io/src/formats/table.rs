@@ -96,6 +96,12 @@ impl FileFormat {
     pub fn from_extension(extension: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|format| format.extension().eq_ignore_ascii_case(extension))
     }
+
+    /// The format of a file that starts with `bytes`, if it is one that can be written.
+    pub fn sniff(bytes: &[u8]) -> Option<Self> {
+        let kind = Kind::sniff(bytes, "").ok()?;
+        Self::ALL.iter().copied().find(|format| format.kind() == kind)
+    }
 }
 
 /// What a file's name says that it holds. Loading itself goes by the file's first bytes.

@@ -1,4 +1,5 @@
 //! Writes files, and decides which may be replaced.
 
 pub(crate) mod companions;
-pub(crate) mod whole_file;
+pub(crate) mod file;
+pub(crate) mod model;

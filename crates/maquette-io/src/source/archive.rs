@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 
-use maquette_scene::{Blob, Error};
+use maquette_scene::{Blob, Error, codes};
 use zip::ZipArchive;
 
+use super::interface::Source;
+use super::memory::list_keys;
+use super::path::{file_name, join, normalize};
 use crate::formats::table::{FileKind, Kind};
 use crate::limits::Budget;
-use crate::source::{file_name, join, list_keys, normalize};
-use crate::{Limits, Loader, Source};
+use crate::{Limits, Loader};
 
 /// The archive as its model sees it. All of it is within reach, and nothing else.
 pub(crate) struct Archive<'a> {
@@ -81,9 +83,9 @@ fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Resu
             format!("none of the {} files in this archive is a model (.{known})", entries.len())
         }
         ([], Some(wanted)) => format!("this archive has no {wanted}; its models are {listed}"),
-        _ => format!("this archive holds {} models; choose one with --entry PATH: {listed}", models.len()),
+        _ => format!("this archive holds {} models, so one must be chosen: {listed}", models.len()),
     };
-    Err(Error::new(message).with_code("ARCHIVE_MODEL_UNCLEAR"))
+    Err(Error::new(message).with_code(codes::ARCHIVE_MODEL_UNCLEAR))
 }
 
 impl Source for Archive<'_> {

@@ -7,7 +7,9 @@ use std::sync::OnceLock;
 
 use maquette_scene::Blob;
 
-use super::Source;
+use super::inputs::{InputLog, Stamp};
+use super::interface::{Source, hidden};
+use super::path::is_hidden;
 use crate::limits::exceeded;
 
 /// How bytes get from a file into memory.
@@ -89,31 +91,27 @@ pub(crate) struct Folder {
     base: PathBuf,
     root: Option<PathBuf>,
     access: Access,
+    log: Option<InputLog>,
     /// The base and the root with links resolved. Most GLBs name no file, and never need them.
     real: OnceLock<[Option<PathBuf>; 2]>,
 }
 
 impl Folder {
-    pub fn new(base: &Path, root: Option<&Path>, access: Access) -> Self {
-        let base = if base.as_os_str().is_empty() { Path::new(".") } else { base };
-        Self { base: base.into(), root: root.map(Into::into), access, real: OnceLock::new() }
-    }
-
-    /// The folder that holds the file at `path`.
-    pub fn around(path: &Path, root: Option<&Path>, access: Access) -> Self {
-        Self::new(path.parent().unwrap_or(Path::new("")), root, access)
+    pub fn new(base: &Path, root: Option<&Path>, access: Access, log: Option<InputLog>) -> Self {
+        Self { base: base.into(), root: root.map(Into::into), access, log, real: OnceLock::new() }
     }
 
     fn resolve(&self, path: &str) -> io::Result<PathBuf> {
         let real = self.real.get_or_init(|| {
-            [fs::canonicalize(&self.base).ok(), self.root.as_ref().and_then(|root| fs::canonicalize(root).ok())]
+            let root = self.root.as_ref().and_then(|root| fs::canonicalize(root).ok());
+            [fs::canonicalize(Path::new(".").join(&self.base)).ok(), root]
         });
         let confined = |place: PathBuf| {
-            if real.iter().flatten().any(|allowed| place.starts_with(allowed)) {
-                return Ok(place);
-            }
-            let message = "it lies outside the model's folder; --root DIR allows a wider one";
-            Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
+            let Some(inside) = real.iter().flatten().find_map(|allowed| place.strip_prefix(allowed).ok()) else {
+                return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it lies outside the model's folder"));
+            };
+            // A link with a plain name may lead to a hidden file.
+            if inside.iter().any(|name| is_hidden(name.as_encoded_bytes())) { Err(hidden()) } else { Ok(place) }
         };
         let mut place = real[0].clone().ok_or(io::ErrorKind::NotFound)?;
         for part in path.split('/').filter(|part| !part.is_empty()) {
@@ -130,12 +128,23 @@ impl Folder {
 
 impl Source for Folder {
     fn read(&self, path: &str, max_bytes: u64) -> io::Result<Blob> {
-        let place = self.resolve(path)?;
+        let found = self.resolve(path).and_then(|place| Ok((fs::metadata(&place)?, place)));
+        // What is refused is not logged, so that the log never tells what exists outside.
+        let is_refused = found.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied);
+        if let Some(log) = self.log.as_ref().filter(|_| !is_refused) {
+            let stamp = found.as_ref().ok().and_then(|(metadata, _)| Stamp::from_metadata(metadata));
+            log.add_stamp(&self.base.join(path), stamp);
+        }
+        let (metadata, place) = found?;
         // Opening a pipe would wait for ever.
-        if !fs::metadata(&place)?.is_file() {
-            return Err(io::Error::other("it is not a plain file"));
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
         }
         read_file(&place, self.access, max_bytes)
+    }
+
+    fn is_on_disk(&self) -> bool {
+        true
     }
 
     fn list(&self, folder: &str) -> Vec<String> {

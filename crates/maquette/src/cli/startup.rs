@@ -53,7 +53,7 @@ pub fn load<T: Send>(
     let (decoded, to_upload) = mpsc::channel();
     let work = move || {
         // SAFETY: as for `load_args::load_mapped`.
-        let (scene, images) = unsafe { loader.load_mapped_in_steps(path) }?;
+        let (scene, images) = unsafe { loader.clone().map_files() }.load_in_steps(path)?;
         let uses = ImageUses::of(&scene);
         let decode = || images.decode(|id, pixels| drop(decoded.send(uses.prepare(id, pixels))));
         let set_up = || {

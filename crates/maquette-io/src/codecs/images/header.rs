@@ -53,3 +53,17 @@ pub fn image_header(encoded: &[u8]) -> Option<ImageHeader> {
     };
     (width > 0 && height > 0).then_some(ImageHeader { format: kind.name(), width, height })
 }
+
+/// Says why `bytes` are not an image file, unless they are one. It may still be damaged, or of an unsupported format.
+pub(crate) fn why_not_an_image(bytes: &[u8]) -> Option<String> {
+    let unknown =
+        || format!("it starts with \"{}\", which is no known image format", bytes[..bytes.len().min(4)].escape_ascii());
+    match Kind::of(bytes) {
+        None => Some(unknown()),
+        Some(Kind::Other(name)) if str::from_utf8(bytes).is_ok() => Some(format!("it is {name}, and holds only text")),
+        // These signatures are so short that other files can match them.
+        Some(Kind::Bmp) if bytes.get(15..18) != Some(&[0; 3]) => Some(unknown()),
+        Some(Kind::Tga) if bytes[12..14] == [0; 2] || bytes[14..16] == [0; 2] || bytes.len() < 18 => Some(unknown()),
+        Some(_) => None,
+    }
+}

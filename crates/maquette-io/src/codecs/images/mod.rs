@@ -15,6 +15,7 @@ mod tests;
 use maquette_scene::{Error, PixelFormat, Pixels};
 
 pub use common::decode_hdr;
+pub(crate) use header::why_not_an_image;
 pub use header::{ImageHeader, image_header};
 pub use raster::Raster;
 

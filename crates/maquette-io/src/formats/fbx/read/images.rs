@@ -42,6 +42,8 @@ pub(super) struct Images<'a> {
     by_path: FxHashMap<(String, usize), Option<Id<Image>>>,
     packed: FxHashMap<[Channel; 4], Id<Image>>,
     surveys: FxHashMap<Id<Image>, Option<Survey>>,
+    /// The first error that fetching an image gave. It fails the load.
+    pub failure: Option<Error>,
 }
 
 fn file_name(path: &str) -> &str {
@@ -55,7 +57,14 @@ impl<'a> Images<'a> {
             videos.flat_map(|video| [&video.relative_filename, &video.absolute_filename].map(|path| (path, video)));
         let named = named.filter(|(path, _)| !path.is_empty());
         let embedded = named.map(|(path, video)| (path.to_lowercase(), &*video.content)).collect();
-        Self { context, embedded, by_path: <_>::default(), packed: <_>::default(), surveys: <_>::default() }
+        Self {
+            context,
+            embedded,
+            by_path: <_>::default(),
+            packed: <_>::default(),
+            surveys: <_>::default(),
+            failure: None,
+        }
     }
 
     /// Converts `texture` to an image reference with wrap modes and a UV transform. `None` if its image cannot be
@@ -98,7 +107,8 @@ impl<'a> Images<'a> {
                         paths.iter().map(String::as_str).collect::<Vec<_>>(),
                         format!("Texture \"{}\"", texture.element.name),
                     );
-                    self.context.fetch_image(&mut image, &paths, &place, &mut data.findings);
+                    let fetched = self.context.files.fetch_image(&mut image, &paths, true, &place, &mut data.findings);
+                    self.failure = self.failure.take().or(fetched.err());
                 }
             }
             let found = image.encoded.is_some();

@@ -47,6 +47,7 @@ impl Materials {
             };
             builder.build()?;
             let Builder { material, uv_names: own, mut lost, .. } = builder;
+            images.failure.take().map_or(Ok(()), Err)?;
             lost.dedup();
             if !lost.is_empty() {
                 let (place, message) =

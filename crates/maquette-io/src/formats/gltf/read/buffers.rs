@@ -132,7 +132,7 @@ impl<'a> Views<'a> {
                 _ if !is_used[index] => Blob::default(),
                 (Some(Uri::Data(data)), _) => uri::decode_data(data).map_err(|error| error.at(&place))?,
                 (Some(Uri::File(literal)), _) => {
-                    context.fetch_file(&[&file_path(literal, &place, findings), literal], &place, findings)?
+                    context.files.fetch_file(&[&file_path(literal, &place, findings), literal], &place, findings)?
                 }
                 (None, Some(chunk)) if index == 0 => chunk.clone(),
                 (None, _) => {

@@ -218,8 +218,12 @@ impl format::Document for Document {
             clips::finish(clip, index, samplers, &mut accessors)?;
         }
         data.findings.append(&mut accessors.findings);
+        let mut is_used = vec![false; data.images.len()];
+        for (_, texture) in data.materials.iter().flat_map(|material| material.textures()) {
+            is_used.get_mut(texture.image.index()).into_iter().for_each(|is_used| *is_used = true);
+        }
         for (index, (image, link)) in data.images.iter_mut().zip(&self.images).enumerate() {
-            small_tables::fetch_image(image, index, link, &views, context, &mut data.findings);
+            small_tables::fetch_image(image, index, link, is_used[index], &views, context, &mut data.findings)?;
         }
         recentre::recentre(build(data)?, &self.json, &context.limits)
     }

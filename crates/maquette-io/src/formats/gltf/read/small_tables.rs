@@ -97,20 +97,18 @@ pub(super) fn fetch_image(
     image: &mut Image,
     index: usize,
     link: &ImageLink,
+    is_used: bool,
     views: &Views,
     context: &Context,
     findings: &mut Vec<Finding>,
-) {
+) -> Result<(), Error> {
     let place = format!("images[{index}]");
     let embedded = match (link.view, &link.uri) {
         (Some(view), _) => views.bytes(view as usize, || "bufferView".into()),
         (_, Some(Uri::Data(data))) => uri::decode_data(data),
         (_, Some(Uri::File(literal))) => {
             let path = file_path(literal, &place, findings);
-            #[cfg(maquette_web)]
-            return context.fetch_found_image(image, path, place, findings);
-            #[cfg(not(maquette_web))]
-            return context.fetch_image(image, &[&path, literal], &place, findings);
+            return context.files.fetch_image(image, &[&path, literal], is_used, &place, findings);
         }
         (None, None) => Err(missing("uri")),
     };
@@ -121,4 +119,5 @@ pub(super) fn fetch_image(
             findings.push(Finding::new(Severity::Warning, codes::IMAGE_MISSING, place, message));
         }
     }
+    Ok(())
 }

@@ -55,7 +55,7 @@ fn fetch(
         );
         return None;
     }
-    match context.read_exactly(&[&uri::unescape(text), text]) {
+    match context.files.read_exactly(&[&uri::unescape(text), text]) {
         Ok((_, bytes)) => return Some((bytes, None)),
         // The file may exist but be off limits. The loader reports that case, and says how to allow access.
         Err(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {}
