@@ -1,17 +1,42 @@
-//! Integrates the albedo table at build time, so that it costs nothing at start-up.
+//! Does two things at build time, so that they cost nothing at start-up: it strips the shaders of their comments and
+//! indentation, and it integrates the directional albedo table.
 //!
-//! A row is a roughness, and a column the square root of the cosine between normal and view, both from 0 to 1. A texel
-//! is GGX's albedo as a scale of F0 and a scale of F90 (Karis 2013), then the albedo of sheen.
+//! In that table a row is a roughness, and a column the square root of the cosine between normal and view, both from
+//! 0 to 1. A texel is GGX's albedo as a scale of F0 and a scale of F90 (Karis 2013), then the albedo of sheen.
 //!
-//! The file holds one of those after another. Each number is the top 19 bits of a float, which is all that a 16-bit
-//! float keeps, stored as an `i16` step from the last. That suits the gzip of a download.
+//! The file holds the three channels one after another. Each number is the top 19 bits of a float, which is all that a
+//! 16-bit float keeps, stored as an `i16` difference from the number before it, because that compresses well.
 
 use std::f64::consts::{PI, TAU};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 const SIDE: usize = 33;
 
-fn main() -> std::io::Result<()> {
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default());
+    strip_shaders(&out)?;
+    write_albedo_table(&out)
+}
+
+fn strip_shaders(out: &Path) -> io::Result<()> {
+    println!("cargo::rerun-if-changed=src/shaders");
+    for entry in fs::read_dir("src/shaders")? {
+        let entry = entry?;
+        if entry.path().extension().is_some_and(|extension| extension == "wgsl") {
+            let text = fs::read_to_string(entry.path())?;
+            let code = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code).trim());
+            fs::write(
+                out.join(entry.file_name()),
+                code.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn write_albedo_table(out: &Path) -> io::Result<()> {
     let texel = |at: usize| {
         let roughness = (at / SIDE) as f64 / (SIDE - 1) as f64;
         let n_dot_v = ((at % SIDE) as f64 / (SIDE - 1) as f64).powi(2).max(1e-3);
@@ -23,11 +48,10 @@ fn main() -> std::io::Result<()> {
     for value in (0..3).flat_map(|channel| texels.iter().map(move |texel| texel[channel])) {
         // Anything smaller is zero as a 16-bit float.
         let top_bits = ((value.max(1e-8) as f32).to_bits() as i32 + (1 << 12)) >> 13;
-        bytes.extend(i16::try_from(top_bits - last).map_err(std::io::Error::other)?.to_le_bytes());
+        bytes.extend(i16::try_from(top_bits - last).map_err(io::Error::other)?.to_le_bytes());
         last = top_bits;
     }
-    println!("cargo::rerun-if-changed=build.rs");
-    std::fs::write(PathBuf::from(std::env::var_os("OUT_DIR").unwrap_or_default()).join("albedo.steps"), bytes)
+    fs::write(out.join("albedo.steps"), bytes)
 }
 
 /// Samples visible normals from a spherical cap (Dupuy and Benyoub 2023), which leaves G2 / G1 as the weight.

@@ -1,56 +1,33 @@
-//! Draws a scene in a pose with wgpu. It reads and writes no files.
+//! Draws posed scenes with wgpu. It reads and writes no files.
 //!
-//! This crate is a part of `maquette`, which is the supported way to use it.
+//! This crate is a part of `maquette`, which is the supported way to use it. Each folder uses only those above it here:
+//!
+//! | folder | job |
+//! |---|---|
+//! | `device/` | Chooses an adapter, opens it, and moves bytes to and from it. |
+//! | `shaders/`, `pipeline/` | Generate the WGSL for each kind of draw, and build and cache its pipeline. |
+//! | `resources/` | Holds geometry, images, materials, render targets and per-frame data on the GPU. |
+//! | `draw/` | Turns figures into sorted, culled and instanced draw calls. |
+//! | `passes/` | Has a file for each pass, and `frame.rs`, which runs them in order. |
 
-mod adapter;
-mod backdrop;
-mod batches;
-mod canvases;
-mod draws;
-mod encode;
-mod environment;
-mod features;
-mod figure;
-mod frame;
-mod frame_data;
-mod framing;
-#[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
-mod gl_bindings;
-#[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
-mod gl_upload;
-mod gpu;
-mod ground;
-mod group_layout;
-mod image_uses;
-mod images;
-mod keys;
-mod layouts;
-mod lights;
-mod look;
-mod model;
+mod device;
+mod draw;
 mod offscreen;
-mod pipelines;
-mod placements;
-mod prepare;
-mod readback;
+mod passes;
+mod picking;
+mod pipeline;
 mod renderer;
-mod shader;
-mod shadows;
-mod staging;
-mod surfaces;
-mod view;
-mod viewpoint;
+mod resources;
+mod shaders;
 pub mod wgpu30;
 
-pub use adapter::{Adapter, AdapterSearch, Backend, GpuOptions};
-pub use environment::Environment;
-pub use figure::{Change, Figure};
-pub use framing::Framing;
-pub use image_uses::{ImageUses, PreparedImage};
-pub use offscreen::Picture;
-pub use prepare::{Prepared, UploadedImages};
-pub use readback::Readback;
+pub use device::adapter::{Adapter, Backend, GpuOptions};
+pub use device::readback::Readback;
+pub use draw::batches::Object;
+pub use maquette_scene::view::{
+    Background, Change, Environment, Figure, Framing, Picture, Show, ToneMap, View, Viewpoint,
+};
+pub use picking::{Pick, Surfaces};
 pub use renderer::{RenderStats, Renderer};
-pub use surfaces::{Object, Pick, Surfaces};
-pub use view::{Background, Show, ToneMap, View};
-pub use viewpoint::Viewpoint;
+pub use resources::image_uses::{ImageUses, PreparedImage};
+pub use resources::prepared::{Prepared, UploadedImages};

@@ -1,50 +1,53 @@
 //! Drawing on a device, and into a target, that the caller owns.
 //!
-//! This is the only place where wgpu's types appear, so that another module can serve a later version beside it.
+//! This is the only public module with wgpu's types, so that a later version of wgpu can get a module beside it.
 
+use maquette_scene::view::{Figure, View};
 use maquette_scene::{Attribute, Error, VertexLayout};
 #[doc(no_inline)]
 pub use wgpu;
 
-use crate::encode::Canvas;
-use crate::frame::Owner;
-use crate::gpu::{Gpu, WANTED_FEATURES};
-use crate::keys::Attachments;
-use crate::pipelines::vertex_format;
-use crate::{Figure, Renderer, View};
+pub use crate::device::adapter::{AdapterSearch, backend_flag};
+use crate::device::gpu::{self, Gpu};
+use crate::passes::frame::Owner;
+use crate::pipeline::keys::Attachments;
+use crate::pipeline::mesh::vertex_format;
+use crate::renderer::Renderer;
+use crate::resources::targets::RenderTarget;
 
 /// The features that the renderer uses where a device has them. It needs none.
-pub const OPTIONAL_FEATURES: wgpu::Features = WANTED_FEATURES;
+pub const OPTIONAL_FEATURES: wgpu::Features = gpu::OPTIONAL_FEATURES;
 
 /// A renderer on the caller's device. Errors go to the device's own handler.
 pub fn renderer(device: &wgpu::Device, queue: &wgpu::Queue) -> Renderer {
     Renderer::on(Gpu::on(device.clone(), queue.clone()))
 }
 
-/// The caller's attachments. They are as large as the [`View`], whose `samples` play no part.
+/// The caller's attachments. They must have the size of the [`View`], whose `samples` are ignored.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Target<'a> {
-    /// Gets colour multiplied by alpha. A format of floats gets linear light, and any other gets sRGB.
+    /// The colour attachment, which gets premultiplied alpha. A floating-point format gets linear light, and any
+    /// other gets sRGB.
     pub color: &'a wgpu::TextureView,
     /// The format of that view.
     pub format: wgpu::TextureFormat,
-    /// Where its samples are resolved to, if anywhere.
+    /// The resolve target of a multisampled `color`, if any.
     pub resolve: Option<&'a wgpu::TextureView>,
-    /// Is tested and written.
+    /// The depth attachment, which is tested and written.
     pub depth: &'a wgpu::TextureView,
     /// The format of that view.
     pub depth_format: wgpu::TextureFormat,
-    /// The samples a pixel of `color` and `depth`.
+    /// The samples per pixel of `color` and `depth`.
     pub samples: u32,
-    /// Whether nearer is greater.
+    /// Whether depth is reversed, so that nearer surfaces have greater values.
     pub reversed_depth: bool,
-    /// Whether to start from the view's background and the farthest depth, and not from what is there.
+    /// Whether to clear to the view's background and the farthest depth first.
     pub clear: bool,
 }
 
 impl<'a> Target<'a> {
-    /// Takes the formats and the samples from the views' textures. Nearer is less, and nothing is cleared.
+    /// Takes the formats and the samples from the views' textures. Depth is not reversed, and nothing is cleared.
     pub fn new(color: &'a wgpu::TextureView, depth: &'a wgpu::TextureView) -> Self {
         let (format, samples, depth_format) =
             (color.texture().format(), color.texture().sample_count(), depth.texture().format());
@@ -75,14 +78,14 @@ pub fn draw(
         return Err(Error::new("the view has no pixels"));
     }
     let attachments = Attachments { color, depth, samples, reversed_depth };
-    let canvas = Canvas {
+    let attached = RenderTarget {
         color: target.color.clone(),
         resolve: target.resolve.cloned(),
         depth: target.depth.clone(),
         attachments,
     };
-    let model_of = renderer.follow(figures)?;
-    renderer.encode_picture(encoder, &canvas, Owner::Caller { clear: target.clear }, (figures, &model_of), view)
+    renderer.update(figures)?;
+    renderer.encode_picture(encoder, (&attached, Owner::Caller { clear: target.clear }), figures, view)
 }
 
 /// A [`VertexLayout`] for a pipeline of the caller's own. It holds the attributes that wgpu's layouts borrow.
@@ -90,7 +93,7 @@ pub fn draw(
 pub struct VertexBuffers(Vec<(u64, Vec<wgpu::VertexAttribute>)>);
 
 impl VertexBuffers {
-    /// As [`VertexLayout::to_webgpu`], whose `location` and error these are.
+    /// `location` and the error are as for [`VertexLayout::to_webgpu`].
     pub fn new(layout: &VertexLayout, location: impl Fn(&Attribute) -> Option<u32>) -> Result<Self, Error> {
         let buffers = layout.to_webgpu(location)?.into_iter().map(|buffer| {
             let attributes = buffer.attributes.iter().filter_map(|read| {

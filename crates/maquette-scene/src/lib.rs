@@ -8,9 +8,12 @@ mod diagnose;
 mod finding;
 mod gpu_layout;
 mod invariants;
+pub mod memory;
 mod model;
+pub mod parallel;
 mod process;
 mod spatial;
+pub mod view;
 
 pub use animation::{Action, Blend, Event, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep};
 pub use diagnose::{diagnose, diagnose_with_image_sizes};

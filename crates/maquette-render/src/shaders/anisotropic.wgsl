@@ -1,6 +1,6 @@
 // Anisotropic filtering by hand: up to eight taps along the long axis of a pixel's footprint.
 
-fn sample_anisotropic(image: texture_2d<f32>, how: sampler, uv: vec2f) -> vec4f {
+fn sample_anisotropic(image: texture_2d<f32>, image_sampler: sampler, uv: vec2f) -> vec4f {
     let size = vec2f(textureDimensions(image));
     let right = dpdx(uv) * size;
     let down = dpdy(uv) * size;
@@ -11,7 +11,7 @@ fn sample_anisotropic(image: texture_2d<f32>, how: sampler, uv: vec2f) -> vec4f 
     let level = log2(max(long_side / taps, short_side));
     var sum = vec4f(0.0);
     for (var tap = 0.5; tap < taps; tap += 1.0) {
-        sum += textureSampleLevel(image, how, uv + long_axis / size * (tap / taps - 0.5), level);
+        sum += textureSampleLevel(image, image_sampler, uv + long_axis / size * (tap / taps - 0.5), level);
     }
     return sum / taps;
 }

@@ -1,7 +1,7 @@
 // The terms of the reflectance models. `alpha` is roughness squared.
 
 // Smoother than this, a punctual light's highlight falls between pixels.
-const LEAST_ALPHA = 0.002;
+const MIN_ALPHA = 0.002;
 
 fn schlick(f0: vec3f, f90: f32, cosine: f32) -> vec3f {
     let away = 1.0 - cosine;
@@ -11,7 +11,7 @@ fn schlick(f0: vec3f, f90: f32, cosine: f32) -> vec3f {
 
 // Distribution times height-correlated visibility: glTF 2.0, appendix B.
 fn ggx(n_dot_l: f32, n_dot_v: f32, n_dot_h: f32, alpha: f32) -> f32 {
-    let a2 = max(alpha * alpha, LEAST_ALPHA * LEAST_ALPHA);
+    let a2 = max(alpha * alpha, MIN_ALPHA * MIN_ALPHA);
     let root = (1.0 - n_dot_h * n_dot_h) + n_dot_h * n_dot_h * a2;
     let masking = n_dot_l * sqrt(mix(n_dot_v * n_dot_v, 1.0, a2)) + n_dot_v * sqrt(mix(n_dot_l * n_dot_l, 1.0, a2));
     return a2 / (2.0 * PI * root * root * max(masking, 1e-6));
@@ -30,7 +30,7 @@ fn reflectance(f0: vec3f, f90: f32, albedo: vec3f) -> vec3f {
 #if ANISOTROPY
 // KHR_materials_anisotropy: the grain only ever makes a surface rougher along it.
 fn ggx_anisotropic(s: Surface, to_light: vec3f, half: vec3f, n_dot_l: f32, n_dot_v: f32) -> f32 {
-    let across = max(s.roughness * s.roughness, LEAST_ALPHA);
+    let across = max(s.roughness * s.roughness, MIN_ALPHA);
     let along = mix(across, 1.0, s.anisotropy * s.anisotropy);
     let stretched = vec3f(dot(s.along_grain, half) / along, dot(s.across_grain, half) / across, dot(s.normal, half));
     let root = max(dot(stretched, stretched), 1e-6);

@@ -1,12 +1,12 @@
-// The picture.
+// The fragment shader of the opaque, glass and blend passes.
 
 #if SHOW
 // One property of the surface in place of its shading. Numbers appear as they would in a texture.
-fn shown(in: Varyings, s: Surface) -> vec3f {
-#paste shown
+fn debug_value(in: Varyings, s: Surface) -> vec3f {
+#paste debug_value
 }
 
-fn as_stored(value: vec3f) -> vec3f {
+fn linear_from_srgb(value: vec3f) -> vec3f {
     return select(pow((value + 0.055) / 1.055, vec3f(2.4)), value / 12.92, value <= vec3f(0.04045));
 }
 #endif
@@ -21,7 +21,7 @@ fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) ve
     let s = read_surface(in, front);
     let alpha = s.alpha;
 #if SHOW
-    let light = vec4f(shown(in, s), 1.0);
+    let light = vec4f(debug_value(in, s), 1.0);
 #else
     let light = shade(s);
 #endif
@@ -31,12 +31,12 @@ fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) ve
     var coverage = 1.0;
 #if TRANSMISSION
     // Straight alpha cannot hold a reflection that is brighter than its coverage.
-    coverage = saturate(max(light.a, largest(color)));
+    coverage = saturate(max(light.a, max_component(color)));
     color /= max(coverage, 1e-4);
 #endif
 #if BLEND
     coverage *= saturate(alpha);
 #endif
-    cut(alpha);
-    return stored(color, coverage);
+    alpha_test(alpha);
+    return encode_output(color, coverage);
 }

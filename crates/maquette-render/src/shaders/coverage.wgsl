@@ -1,7 +1,7 @@
-// A material's own colour, and where it is cut away.
+// A material's base colour, and its alpha test.
 
 // Alpha from here up is drawn as opaque, so that it hides what is behind it. It is just below 254 / 255.
-const SOLID_ALPHA = 0.995;
+const OPAQUE_ALPHA = 0.995;
 
 fn base_color(in: Varyings) -> vec4f {
 #if SPECULAR_GLOSSINESS
@@ -16,15 +16,15 @@ fn base_color(in: Varyings) -> vec4f {
 }
 
 // Called last, since OpenGL has no derivatives in a quad after one of its fragments is discarded.
-fn cut(alpha: f32) {
+fn alpha_test(alpha: f32) {
 #if CUT_MASK
     if alpha < material.alpha_cutoff { discard; }
 #endif
 #if CUT_TRANSLUCENT
-    if alpha < SOLID_ALPHA { discard; }
+    if alpha < OPAQUE_ALPHA { discard; }
 #endif
-#if CUT_SOLID
-    if alpha >= SOLID_ALPHA { discard; }
+#if CUT_OPAQUE
+    if alpha >= OPAQUE_ALPHA { discard; }
 #endif
 #if CUT_FAINT
     if alpha < 0.1 { discard; }

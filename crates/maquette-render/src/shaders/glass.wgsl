@@ -1,9 +1,9 @@
-// What is seen through a transmissive surface: a picture of the scene without such surfaces, bent and blurred.
+// Screen-space transmission: the backdrop, which is the scene without its glass, refracted and blurred.
 
 @group(1) @binding(5) var backdrop: texture_2d<f32>;
 @group(1) @binding(6) var trilinear: sampler;
 
-// Microfacets bend nothing at an index of 1, and are taken to have their full effect from 1.5.
+// Roughness blurs nothing at an index of refraction of 1, and has its full effect from 1.5.
 fn refracted_roughness(roughness: f32) -> f32 {
     return roughness * saturate(material.ior * 2.0 - 2.0);
 }

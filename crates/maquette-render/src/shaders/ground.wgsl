@@ -1,4 +1,4 @@
-// A ground that shows nothing but the shadow that falls on it.
+// The ground, which is an invisible shadow catcher.
 
 const SKY_MAP_SIDE = 192.0;
 
@@ -20,7 +20,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
 }
 
 // The share of the sky that the model hides. Shadow tile 0 holds the model's underside, and all above that counts as
-// solid. Each of 4x4 texels walks its own rays, and the ground's box filter adds them up.
+// solid. Each texel of a 4x4 block marches different rays, and the ground's box filter averages them.
 @fragment
 fn fragment(in: Varyings) -> @location(0) vec4f {
     let cell = (u32(in.clip.x) & 3u) + 4u * (u32(in.clip.y) & 3u);
@@ -38,7 +38,7 @@ fn fragment(in: Varyings) -> @location(0) vec4f {
             let at = start + travel * (0.7 * share * share + 0.002);
             let uv = (tile.area.xy + (at.xy * vec2f(0.5, -0.5) + 0.5) * tile.area.z) * lighting.shadow_texel;
             let inside = max(abs(at.x), abs(at.y)) < 0.99 && at.z < 1.0;
-            let solid = 1.0 - textureSampleCompareLevel(shadow_map, nearer, uv, saturate(at.z));
+            let solid = 1.0 - textureSampleCompareLevel(shadow_map, comparison, uv, saturate(at.z));
             // What is far above counts for less, since it is less likely to be solid all the way.
             blocked = max(blocked, select(0.0, solid * (1.0 - 0.7 * share * share), inside));
         }
@@ -79,10 +79,10 @@ fn fragment(in: Varyings) -> @location(0) vec4f {
 #endif
 #if LIGHTS
     for (var index = 0u; index < lighting.light_count; index++) {
-        let light = arrival(index, on_ground(in.place), up);
+        let light = incident_light(index, on_ground(in.place), up);
         let amount = dot(light.irradiance, luminance) * saturate(light.toward.y);
         arriving += amount;
-        lost += amount * (1.0 - light.unshadowed);
+        lost += amount * (1.0 - light.visibility);
     }
 #endif
     // Never quite black, as light would bounce in from the ground around.

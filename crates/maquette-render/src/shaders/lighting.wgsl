@@ -1,4 +1,4 @@
-// The light that arrives at a point: from the environment, from punctual lights, and past what shadows it.
+// The light that arrives at a point from the environment and from punctual lights, with shadow mapping.
 
 const ALBEDO_TILE = 0u;
 const ROUGHEST_TILE = 8u;
@@ -6,12 +6,12 @@ const IRRADIANCE_TILE = 10u;
 
 struct Light {
     // A point, or the direction toward a directional light, with w = 0.
-    place: vec4f,
+    position: vec4f,
     // Colour times intensity, then one over the range.
     power: vec4f,
-    // A spot's axis times the scale of its fade, then the offset of its fade.
+    // A spot's axis times the scale of its angular falloff, then the offset of that falloff.
     cone: vec4f,
-    // Its first shadow tile and how many it has, then a texel's width at no distance and its growth with distance.
+    // Its first shadow tile and how many it has, then a texel's world size at the light and its growth with distance.
     shadow: vec4f,
 }
 
@@ -38,7 +38,7 @@ struct Lighting {
 @group(1) @binding(2) var bilinear: sampler;
 #if SHADOWS
 @group(1) @binding(3) var shadow_map: texture_depth_2d;
-@group(1) @binding(4) var nearer: sampler_comparison;
+@group(1) @binding(4) var comparison: sampler_comparison;
 #endif
 
 fn tile_texel(tile: u32, place: vec2f) -> vec3f {
@@ -72,7 +72,7 @@ fn environment_diffuse(normal: vec3f) -> vec3f {
 }
 #endif
 
-// Three bilinear taps that add up to a box four texels wide around `at`: their places, then their weights.
+// Three bilinear taps that add up to a box four texels wide around `at`: their positions, then their weights.
 // Every fourth texel gets the same total weight, so the box wipes out any pattern that repeats every four.
 fn box_taps(at: f32) -> mat2x3f {
     let first = floor(at - 2.0);
@@ -81,14 +81,14 @@ fn box_taps(at: f32) -> mat2x3f {
 }
 
 #if SHADOWS
-fn unshadowed(light: Light, position: vec3f, face_normal: vec3f, toward: vec3f, distance: f32) -> f32 {
+fn visibility(light: Light, position: vec3f, face_normal: vec3f, toward: vec3f, distance: f32) -> f32 {
     var tile = u32(light.shadow.x);
     if light.shadow.y > 1.0 {
         let size = abs(toward);
         let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
         tile += 2u * axis + u32(toward[axis] > 0.0);
     }
-    // Lifted until the whole filter clears the surface's own plane. That is counted in texels, so it holds at any scale.
+    // Normal offset bias, large enough that the whole filter clears the surface's plane. It is in texels, so it suits any scale.
     let cosine = dot(face_normal, toward);
     let lift = (light.shadow.z + light.shadow.w * distance) * (0.75 + 3.6 * sqrt(saturate(1.0 - cosine * cosine)));
     let lifted = position + face_normal * select(lift, -lift, cosine < 0.0);
@@ -104,21 +104,21 @@ fn unshadowed(light: Light, position: vec3f, face_normal: vec3f, toward: vec3f, 
     var lit = 0.0;
     for (var tap = 0u; tap < 9u; tap++) {
         let uv = vec2f(across[0][tap % 3u], down[0][tap / 3u]) * lighting.shadow_texel;
-        lit += across[1][tap % 3u] * down[1][tap / 3u] * textureSampleCompareLevel(shadow_map, nearer, uv, min(place.z, 1.0));
+        lit += across[1][tap % 3u] * down[1][tap / 3u] * textureSampleCompareLevel(shadow_map, comparison, uv, min(place.z, 1.0));
     }
     return lit;
 }
 #endif
 
 #if LIGHTS
-struct Arrival {
+struct IncidentLight {
     toward: vec3f,
     // On a surface that faces the light, with nothing in between.
     irradiance: vec3f,
-    unshadowed: f32,
+    visibility: f32,
 }
 
-fn arrival(index: u32, position: vec3f, face_normal: vec3f) -> Arrival {
+fn incident_light(index: u32, position: vec3f, face_normal: vec3f) -> IncidentLight {
 #if MANY_LIGHTS
     let first = lighting.first_light_texel + 4u * index;
     let light = Light(frame_floats(first), frame_floats(first + 1u), frame_floats(first + 2u), frame_floats(first + 3u));
@@ -129,13 +129,13 @@ fn arrival(index: u32, position: vec3f, face_normal: vec3f) -> Arrival {
     let light = lighting.lights[index];
 #endif
 #endif
-    var out: Arrival;
-#if ONLY_SUNS
+    var out: IncidentLight;
+#if ONLY_DIRECTIONAL
     let distance2 = 1.0;
-    out.toward = light.place.xyz;
+    out.toward = light.position.xyz;
     out.irradiance = light.power.rgb;
 #else
-    let offset = light.place.xyz - position * light.place.w;
+    let offset = light.position.xyz - position * light.position.w;
     let distance2 = max(dot(offset, offset), 1e-20);
     out.toward = offset * inverseSqrt(distance2);
     // KHR_lights_punctual: the window that ends the range, and the fade between a spot's two angles.
@@ -143,10 +143,10 @@ fn arrival(index: u32, position: vec3f, face_normal: vec3f) -> Arrival {
     let cone = saturate(light.cone.w - dot(light.cone.xyz, out.toward));
     out.irradiance = light.power.rgb * (saturate(1.0 - reach2 * reach2) * cone * cone / distance2);
 #endif
-    out.unshadowed = 1.0;
+    out.visibility = 1.0;
 #if SHADOWS
     if light.shadow.y > 0.0 {
-        out.unshadowed = unshadowed(light, position, face_normal, out.toward, sqrt(distance2));
+        out.visibility = visibility(light, position, face_normal, out.toward, sqrt(distance2));
     }
 #endif
     return out;

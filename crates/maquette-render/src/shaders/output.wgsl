@@ -1,11 +1,11 @@
-// From radiance to what the target stores.
+// Tone mapping, and encoding for the render target.
 
 #if TONE_NEUTRAL
 // Khronos PBR Neutral: colours below the knee lose only the 4% that a dielectric's highlight adds.
 fn tone_map(radiance: vec3f) -> vec3f {
     let least = min(radiance.r, min(radiance.g, radiance.b));
     let color = radiance - select(0.04, least - 6.25 * least * least, least < 0.08);
-    let peak = max(largest(color), 0.76);
+    let peak = max(max_component(color), 0.76);
     let compressed = 1.0 - 0.0576 / (peak - 0.52);
     return mix(vec3f(compressed), color * (compressed / peak), 1.0 / (0.15 * (peak - compressed) + 1.0));
 }
@@ -32,8 +32,8 @@ fn srgb_from_linear(color: vec3f) -> vec3f {
     return select(curve, color * 12.92, color <= vec3f(0.0031308));
 }
 
-// Takes display light that is not yet multiplied by `alpha`.
-fn stored(color: vec3f, alpha: f32) -> vec4f {
+// `color` is tone-mapped linear light, and is not yet premultiplied by `alpha`.
+fn encode_output(color: vec3f, alpha: f32) -> vec4f {
 #if ENCODE_SRGB
     return vec4f(srgb_from_linear(color) * alpha, alpha);
 #else

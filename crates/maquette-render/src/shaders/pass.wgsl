@@ -1,4 +1,4 @@
-// What every pass knows: where it looks from, and the tables of this frame.
+// Bind group 0, which every pass has: its camera, and the frame table.
 
 const PI = 3.14159265;
 const TABLE_WIDTH = 2048u;
@@ -13,7 +13,7 @@ struct Pass {
 }
 
 @group(0) @binding(0) var<uniform> this_pass: Pass;
-// Placements, joint matrices, morph weights and lights. A texture has no small cap, and every back end reads it.
+// Placements, joint matrices, morph weights and lights. Unlike a uniform buffer, a texture can be large on every back end.
 @group(0) @binding(1) var frame_table: texture_2d<u32>;
 
 fn table_place(index: u32) -> vec2u {
@@ -28,13 +28,13 @@ fn frame_floats(index: u32) -> vec4f {
     return bitcast<vec4f>(frame_integers(index));
 }
 
-fn largest(v: vec3f) -> f32 {
+fn max_component(v: vec3f) -> f32 {
     return max(v.x, max(v.y, v.z));
 }
 
 // `normalize` for a vector that may be zero, or so short that its square is.
-fn unit(v: vec3f) -> vec3f {
-    let scaled = v / max(largest(abs(v)), 1e-30);
+fn safe_normalize(v: vec3f) -> vec3f {
+    let scaled = v / max(max_component(abs(v)), 1e-30);
     return scaled * inverseSqrt(max(dot(scaled, scaled), 1e-12));
 }
 

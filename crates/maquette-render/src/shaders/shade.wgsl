@@ -1,12 +1,12 @@
-// Lights a surface. Layers lie as glTF stacks them: coat, over sheen, over metal or a specular layer with its base.
+// Shades a surface with glTF's layers: clearcoat over sheen, over either metal or a specular layer on a diffuse base.
 
-// What does not change from one light to the next.
-struct Response {
+// The terms that are the same for every light.
+struct SurfaceTerms {
     n_dot_v: f32,
     albedo: vec3f,
     // The share of light that the base scatters back, and what its volume lets through.
     diffuse: vec3f,
-    clearness: vec3f,
+    transmittance: vec3f,
     // What the layers above let through to metal and base.
     under_sheen: f32,
     under_coat: f32,
@@ -20,24 +20,24 @@ fn facing(normal: vec3f, to_eye: vec3f) -> f32 {
     return clamp(dot(normal, to_eye), 1e-4, 1.0);
 }
 
-fn respond(s: Surface) -> Response {
-    var r: Response;
+fn surface_terms(s: Surface) -> SurfaceTerms {
+    var r: SurfaceTerms;
     r.n_dot_v = facing(s.normal, s.to_eye);
     r.albedo = albedos(r.n_dot_v, s.roughness);
     r.diffuse = s.color;
-    r.clearness = vec3f(1.0);
+    r.transmittance = vec3f(1.0);
     r.under_sheen = 1.0;
     r.under_coat = 1.0;
 #if VOLUME
     // Beer's law.
     let depth = length(refract(-s.to_eye, s.normal, 1.0 / max(material.ior, 1.0)) * s.thickness);
-    r.clearness = pow(max(material.attenuation_color, vec3f(1e-20)), vec3f(depth / material.attenuation_distance));
+    r.transmittance = pow(max(material.attenuation_color, vec3f(1e-20)), vec3f(depth / material.attenuation_distance));
 #endif
 #if DIFFUSE_TRANSMISSION
     r.diffuse *= 1.0 - s.translucency;
 #endif
 #if SHEEN
-    r.under_sheen = 1.0 - largest(s.sheen) * albedos(r.n_dot_v, s.sheen_roughness).z;
+    r.under_sheen = 1.0 - max_component(s.sheen) * albedos(r.n_dot_v, s.sheen_roughness).z;
 #endif
 #if CLEARCOAT
     let coat_albedo = albedos(facing(s.coat_normal, s.to_eye), s.coat_roughness);
@@ -50,8 +50,8 @@ fn respond(s: Surface) -> Response {
     return r;
 }
 
-// From what metal and the specular layer reflect: the share that the surface reflects, then the share left to the base.
-fn split(s: Surface, r: Response, bare_dielectric: vec3f, bare_metal: vec3f) -> vec4f {
+// Mixes the dielectric and metal Fresnel terms. RGB is the specular weight, and alpha the weight left for the base layer.
+fn split(s: Surface, r: SurfaceTerms, bare_dielectric: vec3f, bare_metal: vec3f) -> vec4f {
 #if IRIDESCENCE
     let dielectric = mix(bare_dielectric, r.film_on_dielectric, s.iridescence);
     let metal = mix(bare_metal, r.film_on_metal, s.iridescence);
@@ -59,7 +59,7 @@ fn split(s: Surface, r: Response, bare_dielectric: vec3f, bare_metal: vec3f) -> 
     let dielectric = bare_dielectric;
     let metal = bare_metal;
 #endif
-    return vec4f(mix(dielectric, metal, s.metallic), (1.0 - s.metallic) * (1.0 - largest(dielectric)));
+    return vec4f(mix(dielectric, metal, s.metallic), (1.0 - s.metallic) * (1.0 - max_component(dielectric)));
 }
 
 #if ENVIRONMENT
@@ -74,11 +74,11 @@ fn mirror_direction(s: Surface) -> vec3f {
 #endif
 }
 
-fn from_environment(s: Surface, r: Response, shares: vec4f) -> vec3f {
+fn from_environment(s: Surface, r: SurfaceTerms, shares: vec4f) -> vec3f {
     let around = environment_diffuse(s.normal);
     var base = r.diffuse * around;
 #if DIFFUSE_TRANSMISSION
-    base += s.translucency * s.translucent_color * r.clearness * environment_diffuse(-s.normal);
+    base += s.translucency * s.translucent_color * r.transmittance * environment_diffuse(-s.normal);
 #endif
 #if TRANSMISSION
     base *= 1.0 - s.transmission;
@@ -99,7 +99,7 @@ fn from_environment(s: Surface, r: Response, shares: vec4f) -> vec3f {
 
 #if LIGHTS
 // The reflectance toward the eye of light from one direction, times the cosine.
-fn from_direction(s: Surface, r: Response, to_light: vec3f) -> vec3f {
+fn from_direction(s: Surface, r: SurfaceTerms, to_light: vec3f) -> vec3f {
     let cosine = dot(s.normal, to_light);
     let n_dot_l = saturate(cosine);
     // Light from behind meets the same microfacets as its mirror image in front.
@@ -118,12 +118,12 @@ fn from_direction(s: Surface, r: Response, to_light: vec3f) -> vec3f {
 #endif
     var base = r.diffuse * (n_dot_l / PI);
 #if DIFFUSE_TRANSMISSION
-    base += s.translucency * s.translucent_color * r.clearness * (saturate(-cosine) / PI);
+    base += s.translucency * s.translucent_color * r.transmittance * (saturate(-cosine) / PI);
 #endif
 #if TRANSMISSION
     let behind = saturate(-cosine);
     let glow = ggx(behind, r.n_dot_v, n_dot_h, s.roughness * refracted_roughness(s.roughness)) * behind;
-    base = mix(base, s.color * r.clearness * glow, s.transmission);
+    base = mix(base, s.color * r.transmittance * glow, s.transmission);
 #endif
     var color = shares.rgb * (highlight * n_dot_l) + max(shares.a, 0.0) * base;
 #if SHEEN
@@ -141,7 +141,7 @@ fn from_direction(s: Surface, r: Response, to_light: vec3f) -> vec3f {
 
 // Radiance toward the eye, then how much of a transparent background the surface covers.
 fn shade(s: Surface) -> vec4f {
-    let r = respond(s);
+    let r = surface_terms(s);
     let shares = split(s, r, reflectance(s.f0, s.f90, r.albedo), reflectance(s.color, 1.0, r.albedo));
     var color = s.emissive * r.under_coat;
     var coverage = 1.0;
@@ -149,7 +149,7 @@ fn shade(s: Surface) -> vec4f {
     color += from_environment(s, r, shares);
 #endif
 #if TRANSMISSION
-    let passed = s.color * r.clearness * (s.transmission * shares.a * r.under_sheen * r.under_coat);
+    let passed = s.color * r.transmittance * (s.transmission * shares.a * r.under_sheen * r.under_coat);
     let behind = seen_through(s);
     color += passed * behind.rgb;
     coverage -= (1.0 - behind.a) * dot(passed, vec3f(1.0 / 3.0));
@@ -161,8 +161,8 @@ fn shade(s: Surface) -> vec4f {
 #else
     for (var index = 0u; index < lighting.light_count; index++) {
 #endif
-        let light = arrival(index, s.position, s.face_normal);
-        color += light.irradiance * light.unshadowed * from_direction(s, r, light.toward);
+        let light = incident_light(index, s.position, s.face_normal);
+        color += light.irradiance * light.visibility * from_direction(s, r, light.toward);
     }
 #endif
     return vec4f(color, coverage);

@@ -1,4 +1,4 @@
-// Depth from a light. A translucent caster covers only a share of each 4x4 texels, which the filter evens out.
+// The fragment shader of the shadow pass. Translucent casters are dithered in 4x4 blocks, which the shadow filter averages.
 
 fn ordered_threshold(texel: vec2u) -> f32 {
     let mixed = texel.x ^ texel.y;
@@ -19,7 +19,7 @@ fn fragment(in: Varyings) {
     let passed = material.transmission * map_transmission(in).r * (1.0 - metallic) * dot(base.rgb, vec3f(0.85 / 3.0));
     blocked *= 1.0 - passed;
 #endif
-    cut(base.a);
+    alpha_test(base.a);
     // Each caster shifts the pattern, so that two of them block more than one.
     if blocked < ordered_threshold(vec2u(in.clip.xy) + vec2u(in.placement, in.placement >> 2u)) { discard; }
 }

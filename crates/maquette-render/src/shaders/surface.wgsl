@@ -1,4 +1,4 @@
-// Reads a material at one point.
+// Evaluates a material at one fragment.
 
 struct Surface {
     position: vec3f,
@@ -10,7 +10,7 @@ struct Surface {
     alpha: f32,
     metallic: f32,
     roughness: f32,
-    // What the part that is not metal reflects head-on, and at a grazing angle.
+    // The dielectric Fresnel reflectance at normal incidence, and at a grazing angle.
     f0: vec3f,
     f90: f32,
     occlusion: f32,
@@ -57,8 +57,8 @@ fn tangent_frame(in: Varyings, normal: vec3f, side: f32) -> mat3x3f {
     let du = vec2f(dpdx(uv.x), dpdy(uv.x));
     let dv = vec2f(dpdx(uv.y), dpdy(uv.y));
     let orientation = select(1.0, -1.0, du.x * dv.y < du.y * dv.x);
-    let along_u = unit(dpdx(in.position) * dv.y - dpdy(in.position) * dv.x) * orientation;
-    let along_v = unit(dpdy(in.position) * du.x - dpdx(in.position) * du.y) * orientation;
+    let along_u = safe_normalize(dpdx(in.position) * dv.y - dpdy(in.position) * dv.x) * orientation;
+    let along_v = safe_normalize(dpdy(in.position) * du.x - dpdx(in.position) * du.y) * orientation;
     let tangent = renormalize(along_u - normal * dot(normal, along_u));
     // V runs down the image, and a normal map's green runs up.
     let bitangent = cross(normal, tangent) * select(1.0, -1.0, dot(cross(normal, tangent), along_v) > 0.0);
@@ -74,10 +74,10 @@ fn mapped_normal(frame: mat3x3f, texel: vec4f, scale: f32) -> vec3f {
 fn read_surface(in: Varyings, front: bool) -> Surface {
     var s: Surface;
     s.position = in.position;
-    s.to_eye = unit(this_pass.eye.xyz - in.position * this_pass.eye.w);
+    s.to_eye = safe_normalize(this_pass.eye.xyz - in.position * this_pass.eye.w);
     // Where the triangle has no area, as for a line, it faces the eye.
     let across = cross(dpdx(in.position), dpdy(in.position)) + s.to_eye * 1e-29;
-    s.face_normal = unit(select(across, -across, dot(across, s.to_eye) < 0.0));
+    s.face_normal = safe_normalize(select(across, -across, dot(across, s.to_eye) < 0.0));
     let side = select(-1.0, 1.0, front);
 #if NORMAL
     // A vertex normal of no length gives way to the face's.
@@ -115,7 +115,7 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
     let packed = map_metallic_roughness(in);
     s.metallic = material.metallic * packed.b;
     s.roughness = material.roughness * packed.g;
-#if OWN_SPECULAR
+#if CUSTOM_SPECULAR
     let bare = (material.ior - 1.0) / (material.ior + 1.0);
     s.f90 = material.specular * map_specular(in).a;
     s.f0 = min(bare * bare * material.specular_color * map_specular_color(in).rgb, vec3f(1.0)) * s.f90;

@@ -1,4 +1,4 @@
-// What lies at each pixel, for picking and for datasets.
+// The fragment shader of the surfaces pass: the placement, depth, normal and base colour, for picking and for datasets.
 
 @fragment
 fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4u {
@@ -6,7 +6,7 @@ fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) ve
     let depth = dot(this_pass.depth_plane, vec4f(s.position, 1.0));
     let normal = vec3u(round(saturate(s.normal * 0.5 + 0.5) * vec3f(2046.0, 2046.0, 1022.0)));
     let color = vec3u(round(srgb_from_linear(saturate(s.color)) * 255.0));
-    cut(s.alpha);
+    alpha_test(s.alpha);
     return vec4u(
         in.placement + 1u,
         bitcast<u32>(depth),

@@ -1,4 +1,4 @@
-// Morphs, skins and places a vertex. Colour, shadow and surface passes all use it, so they cannot disagree.
+// Morphs, skins and transforms a vertex. Colour, shadow and surface passes all use it, so they cannot disagree.
 
 struct Varyings {
     @builtin(position) clip: vec4f,
@@ -136,10 +136,10 @@ fn vertex(in: Vertex) -> Varyings {
     // The cofactors are the inverse transpose times the determinant, and exist even where a scale is zero.
     let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
     let handedness = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
-    out.normal = unit(normal * cofactors) * handedness;
+    out.normal = safe_normalize(normal * cofactors) * handedness;
 #endif
 #if TANGENT
-    out.tangent = vec4f(unit(vec4f(tangent.xyz, 0.0) * rows), select(handedness, -handedness, tangent.w < 0.0));
+    out.tangent = vec4f(safe_normalize(vec4f(tangent.xyz, 0.0) * rows), select(handedness, -handedness, tangent.w < 0.0));
 #endif
 #if COLOR
 #if COLOR_ALPHA

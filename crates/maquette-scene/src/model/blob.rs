@@ -2,15 +2,30 @@
 
 use std::fmt;
 use std::ops::{Deref, Range};
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 /// Reference-counted bytes: a mapped file, a `Vec`, or a part of either. Cloning and slicing copy nothing.
 #[derive(Clone)]
 pub struct Blob {
-    owner: Arc<dyn AsRef<[u8]> + Send + Sync>,
+    whole: Arc<Whole>,
     start: usize,
     len: usize,
 }
+
+/// The bytes that an owner gave when it was asked, once.
+///
+/// A scene's checks hold only for the bytes that were checked. A safe `AsRef` may give other bytes at each call, so
+/// the first answer is kept. The owner stays borrowed from then on, and so safe code cannot change those bytes.
+struct Whole {
+    bytes: NonNull<[u8]>,
+    _owner: Arc<dyn Send + Sync>,
+}
+
+// SAFETY: `bytes` stands for a `&[u8]` that is borrowed from the owner, and both are `Send` and `Sync`.
+unsafe impl Send for Whole {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Whole {}
 
 /// A number, or an array of them. `maquette` does not export it, which keeps `bytemuck` out of the API.
 pub trait Numbers: bytemuck::Pod + Send + Sync {}
@@ -31,10 +46,11 @@ impl<T: bytemuck::NoUninit> AsRef<[u8]> for PodVec<T> {
 }
 
 impl Blob {
-    /// Takes ownership of anything that holds bytes. It must give the same bytes every time it is asked.
+    /// Takes ownership of anything that holds bytes. It is asked for them only once.
     pub fn new(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        let len = owner.as_ref().len();
-        Self { owner: Arc::new(owner), start: 0, len }
+        let owner = Arc::new(owner);
+        let bytes = NonNull::from((*owner).as_ref());
+        Self { whole: Arc::new(Whole { bytes, _owner: owner }), start: 0, len: bytes.len() }
     }
 
     /// Takes ownership of numbers, or arrays of them, without copying.
@@ -45,7 +61,7 @@ impl Blob {
     /// A part of these bytes, or `None` if `range` reaches outside them.
     pub fn slice(&self, range: Range<usize>) -> Option<Self> {
         (range.start <= range.end && range.end <= self.len).then(|| Self {
-            owner: self.owner.clone(),
+            whole: self.whole.clone(),
             start: self.start + range.start,
             len: range.len(),
         })
@@ -53,7 +69,7 @@ impl Blob {
 
     /// All of the allocation that this is a part of.
     pub fn whole(&self) -> Self {
-        Self { owner: self.owner.clone(), start: 0, len: (*self.owner).as_ref().len() }
+        Self { whole: self.whole.clone(), start: 0, len: self.whole.bytes.len() }
     }
 
     /// Where this lies in [`Blob::whole`].
@@ -63,7 +79,7 @@ impl Blob {
 
     /// A number that all parts of one allocation share, for as long as any of them lives.
     pub fn allocation_id(&self) -> usize {
-        Arc::as_ptr(&self.owner).cast::<()>() as usize
+        Arc::as_ptr(&self.whole).cast::<()>() as usize
     }
 }
 
@@ -72,7 +88,9 @@ impl Deref for Blob {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &(*self.owner).as_ref()[self.start..self.start + self.len]
+        // SAFETY: the bytes are borrowed from the owner, which `whole` keeps alive, never moves and never touches again.
+        let whole = unsafe { self.whole.bytes.as_ref() };
+        &whole[self.start..self.start + self.len]
     }
 }
 
@@ -103,5 +121,26 @@ impl Default for Blob {
 impl fmt::Debug for Blob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Blob({} bytes)", self.len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn an_owner_cannot_swap_the_bytes_after_they_were_checked() {
+        struct Changing(AtomicUsize);
+        impl AsRef<[u8]> for Changing {
+            fn as_ref(&self) -> &[u8] {
+                if self.0.fetch_add(1, Ordering::Relaxed) < 2 { &[0, 1, 2] } else { &[200, 201, 202] }
+            }
+        }
+        let blob = Blob::new(Changing(AtomicUsize::new(0)));
+        for _ in 0..3 {
+            assert_eq!((&blob[..], &blob.whole()[..]), (&[0, 1, 2][..], &[0, 1, 2][..]));
+        }
     }
 }

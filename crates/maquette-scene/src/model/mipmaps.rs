@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::{PixelFormat, Pixels};
+use crate::{Blob, Error, PixelFormat, Pixels, memory};
 
 /// Linear light is held in 14 bits, which tells all 256 codes apart and lets four texels add up in 16.
 const LINEAR_ONE: usize = (1 << 14) - 1;
@@ -42,41 +42,56 @@ impl Pixels {
     /// These texels with every mipmap down to 1x1. `srgb` says whether red, green and blue are sRGB colours.
     ///
     /// A full chain that was made the same way is kept, and so are the levels of a compressed format.
+    ///
+    /// # Panics
+    /// If memory runs out. [`Pixels::try_with_mipmaps`] returns an error then.
     #[must_use]
     pub fn with_mipmaps(&self, srgb: bool) -> Self {
+        self.try_with_mipmaps(srgb).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// As [`Pixels::with_mipmaps`], with an error of the code `OUT_OF_MEMORY` if the mipmaps cannot be allocated.
+    pub fn try_with_mipmaps(&self, srgb: bool) -> Result<Self, Error> {
         let count = self.width.max(self.height).max(1).ilog2() as usize + 1;
         let complete = self.levels.len() == count && self.srgb_mipmaps == srgb;
         let size = self.format.byte_len(self.width, self.height);
         let sound = size > 0 && self.levels.first().is_some_and(|texels| texels.len() as u64 == size);
         if self.format != PixelFormat::Rgba8 || complete || !sound {
-            return self.clone();
+            return Ok(self.clone());
         }
-        let mut levels = vec![self.levels[0].clone()];
-        for level in 1..count {
-            let (width, height) = self.level_size(level - 1);
-            let (texels, size) = (levels[level - 1].as_chunks().0, [width as usize, height as usize]);
-            let even = width.is_multiple_of(2) && height.is_multiple_of(2);
-            let halved = if even { halve_even(texels, size, srgb) } else { halve_any(texels, size, srgb) };
-            levels.push(halved.into_flattened().into());
+        let sizes: Vec<_> =
+            (0..count).map(|level| <[u32; 2]>::from(self.level_size(level)).map(|side| side as usize)).collect();
+        // All mipmaps share one allocation, which is more often large enough for huge pages.
+        let mut chain = memory::zeroed::<[u8; 4]>(sizes[1..].iter().map(|[width, height]| width * height).sum())?;
+        let (mut larger, mut rest) = (self.levels[0].as_chunks().0, &mut chain[..]);
+        for (&size, [width, height]) in sizes.iter().zip(&sizes[1..]) {
+            let (smaller, after) = rest.split_at_mut(width * height);
+            let halve = if size.iter().all(|side| side.is_multiple_of(2)) { halve_even } else { halve_any };
+            halve(larger, size, srgb, smaller);
+            (larger, rest) = (smaller, after);
         }
-        Self { levels, srgb_mipmaps: srgb, ..*self }
+        let (chain, mut levels, mut end) = (Blob::from(chain.into_flattened()), vec![self.levels[0].clone()], 0);
+        for [width, height] in &sizes[1..] {
+            let start = end;
+            end += 4 * width * height;
+            levels.extend(chain.slice(start..end));
+        }
+        Ok(Self { levels, srgb_mipmaps: srgb, ..*self })
     }
 }
 
-fn halve_even(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool) -> Vec<[u8; 4]> {
-    let mut halved = Vec::with_capacity(width / 2 * (height / 2));
-    for rows in texels.chunks_exact(2 * width) {
+fn halve_even(texels: &[[u8; 4]], [width, _]: [usize; 2], srgb: bool, halved: &mut [[u8; 4]]) {
+    for (rows, halved) in texels.chunks_exact(2 * width).zip(halved.chunks_exact_mut(width / 2)) {
         let (upper, lower) = rows.split_at(width);
         let squares = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
-        let squares = squares.map(|(&[a, b], &[c, d])| [a, b, c, d]);
+        let squares = halved.iter_mut().zip(squares.map(|(&[a, b], &[c, d])| [a, b, c, d]));
         if srgb {
             let tables = &*SRGB;
-            halved.extend(squares.map(|square| mean_of_colors(square, tables)));
+            squares.for_each(|(mean, square)| *mean = mean_of_colors(square, tables));
         } else {
-            halved.extend(squares.map(mean_of_numbers));
+            squares.for_each(|(mean, square)| *mean = mean_of_numbers(square));
         }
     }
-    halved
 }
 
 /// Adds two channels at a time in the halves of a word, which compilers turn into vector code.
@@ -103,7 +118,7 @@ fn mean_of_colors([a, b, c, d]: [[u8; 4]; 4], tables: &SrgbTables) -> [u8; 4] {
 }
 
 /// An odd side does not halve evenly, so each new texel covers parts of three old ones.
-fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool) -> Vec<[u8; 4]> {
+fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool, halved: &mut [[u8; 4]]) {
     let taps = |side: usize| -> Vec<[(usize, f32); 3]> {
         let half = side / 2;
         let weights = |i: usize| match side % 2 {
@@ -118,8 +133,7 @@ fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool) -> Vec
         |mean: f32| if srgb { tables.code[((mean + 0.5) as usize).min(LINEAR_ONE)] } else { (mean + 0.5) as u8 };
 
     let (columns, mut blended_row) = (taps(width), vec![glam::Vec4::ZERO; width]);
-    let mut halved = Vec::with_capacity(columns.len() * (height / 2).max(1));
-    for rows in taps(height) {
+    for (rows, halved) in taps(height).into_iter().zip(halved.chunks_exact_mut(columns.len())) {
         blended_row.fill(glam::Vec4::ZERO);
         for (row, weight) in rows.into_iter().filter(|(_, weight)| *weight > 0.0) {
             for (sum, &[r, g, b, a]) in blended_row.iter_mut().zip(&texels[row * width..]) {
@@ -127,12 +141,11 @@ fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool) -> Vec
                 *sum += glam::Vec4::new(r, g, b, a.into()) * weight;
             }
         }
-        halved.extend(columns.iter().map(|taps| {
+        for (texel, taps) in halved.iter_mut().zip(&columns) {
             let mean: glam::Vec4 = taps.iter().map(|&(column, weight)| blended_row[column] * weight).sum();
-            [encode(mean.x), encode(mean.y), encode(mean.z), (mean.w + 0.5) as u8]
-        }));
+            *texel = [encode(mean.x), encode(mean.y), encode(mean.z), (mean.w + 0.5) as u8];
+        }
     }
-    halved
 }
 
 #[cfg(test)]

@@ -233,3 +233,33 @@ fn a_variant_swaps_the_material() {
         }
     });
 }
+
+/// A BC7 block of one colour, whose channels must all be odd: mode 6, with both endpoints equal and all indices zero.
+fn bc7_block(rgba: [u8; 4]) -> Vec<u8> {
+    let endpoints = (0..8).map(|end| u128::from(rgba[end / 2] >> 1) << (7 + 7 * end));
+    (endpoints.sum::<u128>() | 1 << 6 | 0b11 << 63).to_le_bytes().to_vec()
+}
+
+#[test]
+fn compressed_maps_are_read_when_a_material_has_more_maps_than_bindings() {
+    let lobes = [Factor::Clearcoat, Factor::SheenColor, Factor::Iridescence, Factor::DiffuseTransmission];
+    let rich =
+        lobes.into_iter().fold(plastic([0.3; 4], 0.5), |material, factor| material.with_factor(factor, &[0.6; 3]));
+    let with_maps = |pixels: Pixels| {
+        swatch(|data| {
+            let map = TextureRef::new(data.add(Image::from_pixels(pixels)));
+            Slot::ALL.iter().fold(rich.clone(), |material, &slot| material.with_texture(slot, map))
+        })
+    };
+    let color = [121, 141, 231, 255];
+    let plain_maps = with_maps(pixels(4, &[color; 16]));
+    let compressed_maps = with_maps(Pixels::new(4, 4, PixelFormat::Bc7, bc7_block(color)));
+    on_each_backend(|renderer| {
+        // Through OpenGL the renderer takes no compressed textures, and the loader decodes them instead.
+        if renderer.adapter().backend != Backend::Gl {
+            let view = sunlit().with_environment(even_light(0.5));
+            let [expected, found] = [&plain_maps, &compressed_maps].map(|scene| draw(renderer, scene, &view));
+            assert_eq!((differing(&expected, &found, 1), renderer.take_findings()), (0, Vec::new()));
+        }
+    });
+}

@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use maquette::wgpu30::{self, wgpu};
+use maquette::wgpu30::{self, AdapterSearch, backend_flag, wgpu};
 use maquette::{Backend, Error, GpuOptions};
-use maquette_render::AdapterSearch;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
@@ -62,14 +61,14 @@ fn find_adapter(
     let apis =
         options.backend.map_or(vec![Backend::Metal, Backend::Dx12, Backend::Vulkan, Backend::Gl], |api| vec![api]);
     let (mut software, mut search) = (None, AdapterSearch::new(options));
-    for api in apis.into_iter().filter(|api| wgpu::Instance::enabled_backend_features().contains(api.flag())) {
+    for api in apis.into_iter().filter(|api| wgpu::Instance::enabled_backend_features().contains(backend_flag(*api))) {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-            backends: api.flag(),
+            backends: backend_flag(api),
             flags: AdapterSearch::INSTANCE_FLAGS,
             ..wgpu::InstanceDescriptor::new_with_display_handle(Box::new(event_loop.owned_display_handle()))
         });
         let Ok(surface) = instance.create_surface(window.clone()) else { continue };
-        let mut adapters = pollster::block_on(instance.enumerate_adapters(api.flag()));
+        let mut adapters = pollster::block_on(instance.enumerate_adapters(backend_flag(api)));
         adapters.retain(|adapter| adapter.is_surface_supported(&surface));
         let Some(adapter) = search.choose(api, adapters) else { continue };
         if search.ends_with(&adapter) {

@@ -1,0 +1,8 @@
+//! From figures to draw calls: batching, placing, culling and recording.
+
+pub(crate) mod batches;
+pub(crate) mod camera;
+pub(crate) mod lights;
+pub(crate) mod lists;
+pub(crate) mod placements;
+pub(crate) mod recorder;

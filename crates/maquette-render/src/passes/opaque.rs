@@ -1,0 +1,61 @@
+//! The opaque pass: every fragment that needs neither blending nor the picture behind it. It begins the render pass
+//! that the glass, the ground and the blended surfaces are then drawn in.
+
+use super::context::{Context, Planner};
+use crate::draw::lists::{Draw, Frustum};
+use crate::draw::recorder::DrawQueue;
+use crate::pipeline::keys::Stage;
+use crate::resources::frame_data::CameraId;
+use crate::resources::targets::RenderTarget;
+
+/// The number of submissions that a software rasteriser gets the opaque draws in.
+const SOFTWARE_SUBMISSIONS: u64 = 8;
+
+pub(super) struct OpaquePass {
+    queue: DrawQueue,
+    camera: CameraId,
+}
+
+/// A render target, and how to begin drawing into it.
+pub(super) struct Destination<'a> {
+    pub target: &'a RenderTarget,
+    /// The colour to clear to, or `None` to keep the target's colour and depth.
+    pub clear: Option<wgpu::Color>,
+    /// Whether the encoder is the renderer's own, so that its commands may be submitted before the frame is complete.
+    pub may_submit: bool,
+}
+
+impl OpaquePass {
+    /// The opaque draws in `frustum`. They are listed apart from `plan`, because the glass pass draws them too.
+    pub fn list(planner: &mut Planner, frustum: &Frustum) -> Vec<Draw> {
+        planner.lister.unblended(frustum, false)
+    }
+
+    pub fn plan(planner: &mut Planner, draws: &[Draw], camera: CameraId, stage: Stage) -> Self {
+        Self { queue: planner.queue(draws, stage), camera }
+    }
+
+    /// Records the draws, and returns the open render pass with the camera and `lighting` bound.
+    pub fn encode<'e>(
+        mut self,
+        context: &mut Context,
+        encoder: &'e mut wgpu::CommandEncoder,
+        Destination { target, mut clear, may_submit }: Destination,
+        lighting: &wgpu::BindGroup,
+    ) -> wgpu::RenderPass<'e> {
+        // Mesa transforms all of a submission's vertices on one thread before its other threads fill any triangle.
+        if may_submit && context.gpu.adapter.is_software {
+            for chunk in self.queue.split_off_chunks(SOFTWARE_SUBMISSIONS) {
+                let mut pass = RenderTarget { resolve: None, ..target.clone() }.begin(encoder, clear.take());
+                context.bind(&mut pass, self.camera, lighting);
+                context.meshes.record(&mut pass, &chunk);
+                drop(pass);
+                context.gpu.queue.submit([std::mem::replace(encoder, context.gpu.encoder()).finish()]);
+            }
+        }
+        let mut pass = target.begin(encoder, clear);
+        context.bind(&mut pass, self.camera, lighting);
+        context.meshes.record(&mut pass, &self.queue);
+        pass
+    }
+}

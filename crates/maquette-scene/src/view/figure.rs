@@ -1,0 +1,82 @@
+//! A posed scene, placed in the world.
+
+use crate::{Id, Material, Matrix, Node, Pose, Transform, Variant};
+
+/// A scene in a pose, placed in the world. Figures of one scene share its geometry, and are drawn instanced.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Figure<'a> {
+    /// The pose, which refers to its scene.
+    pub pose: &'a Pose,
+    /// The scene-to-world transform.
+    pub transform: Matrix,
+    /// The material variant, as in `KHR_materials_variants`.
+    pub variant: Option<Id<Variant>>,
+    /// Overrides for this figure alone. Where two apply to the same primitive, the later one wins.
+    pub changes: &'a [Change],
+}
+
+impl<'a> Figure<'a> {
+    /// `pose` at the origin, with no variant and no changes.
+    pub fn new(pose: &'a Pose) -> Self {
+        Self { pose, transform: Transform::IDENTITY.to_matrix(), variant: None, changes: &[] }
+    }
+
+    /// Sets [`Figure::transform`].
+    #[must_use]
+    pub fn at(self, transform: Matrix) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// Sets [`Figure::variant`].
+    #[must_use]
+    pub fn with_variant(self, variant: Option<Id<Variant>>) -> Self {
+        Self { variant, ..self }
+    }
+
+    /// Sets [`Figure::changes`].
+    #[must_use]
+    pub fn with_changes(self, changes: &'a [Change]) -> Self {
+        Self { changes, ..self }
+    }
+}
+
+/// Hides a node's mesh or a part of it, or draws it with another material.
+///
+/// Changing factors, texture transforms or images is cheap. Only a material that needs another shader builds a pipeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// The node whose mesh is changed.
+    pub node: Id<Node>,
+    /// Limits the change to this primitive of the mesh.
+    pub primitive: Option<usize>,
+    /// Limits the change to this instance of the node.
+    pub instance: Option<usize>,
+    /// The material to draw with, or `None` to hide the mesh.
+    pub material: Option<Material>,
+}
+
+impl Change {
+    /// Hides the node's mesh, but not the nodes below it.
+    pub fn hide(node: Id<Node>) -> Self {
+        Self { node, primitive: None, instance: None, material: None }
+    }
+
+    /// Draws the node's mesh with `material`, whose images are the scene's or were added to it by the renderer.
+    pub fn material(node: Id<Node>, material: Material) -> Self {
+        Self { material: Some(material), ..Self::hide(node) }
+    }
+
+    /// Sets [`Change::primitive`].
+    #[must_use]
+    pub fn of_primitive(self, primitive: usize) -> Self {
+        Self { primitive: Some(primitive), ..self }
+    }
+
+    /// Sets [`Change::instance`].
+    #[must_use]
+    pub fn of_instance(self, instance: usize) -> Self {
+        Self { instance: Some(instance), ..self }
+    }
+}

@@ -1,0 +1,19 @@
+//! What a renderer is asked to draw, and the picture that it returns. Nothing here needs a GPU.
+//!
+//! `maquette` exports the types. The free functions serve renderers, and use glam's types.
+
+mod camera_math;
+mod environment;
+mod figure;
+mod framing;
+mod picture;
+mod settings;
+mod viewpoint;
+
+pub use camera_math::{corners, look_to};
+pub use environment::{ENVIRONMENT_MAPS, Environment, OctahedralMap, environment_maps};
+pub use figure::{Change, Figure};
+pub use framing::Framing;
+pub use picture::Picture;
+pub use settings::{Background, Show, ToneMap, View};
+pub use viewpoint::{Viewpoint, clip_range, is_perspective, projection_matrix};
