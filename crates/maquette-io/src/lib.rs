@@ -23,7 +23,9 @@ mod write_options;
 mod writer;
 
 pub use codecs::Codec;
-pub use codecs::images::{ImageHeader, Raster, decode_hdr, image_header};
+#[cfg(feature = "hdr")]
+pub use codecs::images::decode_hdr;
+pub use codecs::images::{ImageHeader, Raster, image_header};
 pub use formats::table::{FileFormat, FileKind};
 pub use limits::Limits;
 pub use loader::{Parsed, load};

@@ -1,7 +1,13 @@
-//! Growing long lists with few page faults.
+//! Allocations that may fail, and growing long lists with few page faults.
 
 pub(crate) use maquette_scene::memory::prefer_huge_pages;
-use maquette_scene::{Error, memory};
+use maquette_scene::{Error, codes, memory};
+
+/// Whether `error` is from a limit or from a lack of memory. Such an error says nothing about the part that was being
+/// read, so it must end the whole job and never become a warning that leaves the part out.
+pub(crate) fn is_exhaustion(error: &Error) -> bool {
+    matches!(error.code(), Some(codes::LIMIT_EXCEEDED | codes::OUT_OF_MEMORY))
+}
 
 /// `len` zero bytes, or an error with the code `OUT_OF_MEMORY` where `vec!` would abort.
 pub(crate) fn zeroed(len: usize) -> Result<Vec<u8>, Error> {

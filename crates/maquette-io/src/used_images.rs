@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::Loader;
 use crate::codecs::images::{Kind, decode};
 use crate::context::Context;
-use crate::limits::{Budget, LIMIT_EXCEEDED};
+use crate::limits::Budget;
+use crate::memory::is_exhaustion;
 
 /// Decodes each image that a material uses and that has no pixels yet.
 pub(crate) fn decode_used(scene: &mut SceneData, context: &Context) -> Result<(), Error> {
@@ -87,11 +88,12 @@ fn decode_each<T: Send>(
     decoded
 }
 
-/// An image that cannot be decoded is left out, unless it breaks a limit or its file cannot be shown without it.
+/// An image that cannot be decoded is left out, unless the cause is a limit or a lack of memory, or the file requires
+/// the extension for its format.
 fn as_warning(scene: &SceneData, id: Id<Image>, error: Error) -> Result<Finding, Error> {
     let (image, place) = (&scene[id], format!("images[{}]", id.index()));
     let extension = image.encoded.as_deref().and_then(Kind::of).and_then(Kind::extension);
-    if error.code() == Some(LIMIT_EXCEEDED) {
+    if is_exhaustion(&error) {
         return Err(error.at(place));
     }
     if scene.asset.extensions_required.iter().any(|required| Some(required.as_str()) == extension) {

@@ -9,7 +9,8 @@ use crate::Writer;
 use crate::codecs::images::encode::{encode, shrink};
 use crate::codecs::images::{Kind, bc7, decode};
 use crate::image_header;
-use crate::limits::{Budget, LIMIT_EXCEEDED};
+use crate::limits::Budget;
+use crate::memory::is_exhaustion;
 use crate::output::companions::Companions;
 
 /// Who is to read the files.
@@ -79,7 +80,7 @@ fn for_each_image<T: Clone + Send>(
     let outcomes = job_of.into_iter().enumerate().map(|(index, job)| match job.map(|job| done[job].clone()) {
         None => Ok(None),
         Some(Ok(made)) => Ok(made),
-        Some(Err(error)) if error.code() == Some(LIMIT_EXCEEDED) => Err(error.at(format!("images[{index}]"))),
+        Some(Err(error)) if is_exhaustion(&error) => Err(error.at(format!("images[{index}]"))),
         Some(Err(error)) => {
             let (image, place) = (&data.images[index], format!("images[{index}]"));
             let name = image.path.as_ref().or(image.name.as_ref()).map_or(String::new(), |name| format!(" \"{name}\""));
@@ -127,7 +128,7 @@ pub(crate) fn to_files(
             return Ok(Some(file));
         }
         let pixels = rgba_of(image, writer, &budget)?;
-        let pixels = shrink(&pixels, writer.max_texture_size.unwrap_or(u32::MAX), srgb == Some(true));
+        let pixels = shrink(&pixels, writer.max_texture_size.unwrap_or(u32::MAX), srgb == Some(true))?;
         let bytes = encode(&pixels, image.encoded.as_deref().and_then(Kind::of) == Some(Kind::Jpeg))?;
         Ok(Kind::of(&bytes).map(|kind| ImageFile { bytes, kind }))
     })?;
@@ -140,6 +141,9 @@ pub(crate) fn to_files(
 
 /// Gives each image that a material reads its mipmaps, compressed if that was asked for.
 pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -> Result<(), Error> {
+    if writer.compress_textures && !cfg!(feature = "bc7") {
+        return Err(bc7::missing_encoder());
+    }
     let (budget, largest) = (Budget::new(&writer.limits), writer.max_texture_size.unwrap_or(u32::MAX));
     let cooked = for_each_image(data, report, |image, srgb| {
         let Some(srgb) = srgb else { return Ok(None) };
@@ -148,12 +152,12 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         if let Some(pixels) = image.pixels.as_ref().filter(is_done) {
             return Ok(Some((pixels.clone(), image.encoded.clone())));
         }
-        let pixels = shrink(&rgba_of(image, writer, &budget)?, largest, srgb).with_mipmaps(srgb);
+        let pixels = shrink(&rgba_of(image, writer, &budget)?, largest, srgb)?.try_with_mipmaps(srgb)?;
         // GPUs take a compressed texture only in whole blocks.
         let compress = writer.compress_textures && pixels.width.is_multiple_of(4) && pixels.height.is_multiple_of(4);
         // The source is kept so that converting back loses nothing. It is never touched otherwise.
         let source = usable_file(image, writer).filter(|file| file.kind.mime_type().is_some() && !compress);
-        Ok(Some((if compress { bc7::compress(&pixels) } else { pixels }, source.map(|file| file.bytes))))
+        Ok(Some((if compress { bc7::compress(&pixels)? } else { pixels }, source.map(|file| file.bytes))))
     })?;
     let uses = srgb_uses(data);
     for ((image, cooked), _) in data.images.iter_mut().zip(cooked).zip(uses).filter(|(_, used)| used.is_some()) {

@@ -12,6 +12,8 @@ mod fixtures;
 mod geometry;
 mod glossiness;
 mod lights;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+mod memory;
 mod own_device;
 mod picking;
 mod shadows;

@@ -1,21 +1,22 @@
-//! Pixels to PNG or JPEG, and to a smaller size.
+//! Scales textures down, and encodes them as PNG or JPEG.
 
 use maquette_scene::{Blob, Error, Pixels};
 
-use super::{Raster, damaged};
+use super::allowance::damaged;
+use super::raster::Raster;
 
 /// The first level of RGBA8 `pixels`, halved until neither side is over `largest_side`.
-pub(crate) fn shrink(pixels: &Pixels, largest_side: u32, srgb: bool) -> Pixels {
+pub(crate) fn shrink(pixels: &Pixels, largest_side: u32, srgb: bool) -> Result<Pixels, Error> {
     if pixels.width.max(pixels.height) <= largest_side {
-        return pixels.clone();
+        return Ok(pixels.clone());
     }
-    let chain = pixels.with_mipmaps(srgb);
+    let chain = pixels.try_with_mipmaps(srgb)?;
     let fits = |level: &usize| <[u32; 2]>::from(chain.level_size(*level)).iter().all(|side| *side <= largest_side);
     let level = (0..chain.levels.len()).find(fits).unwrap_or(chain.levels.len() - 1);
     let mut smaller = chain.clone();
     (smaller.width, smaller.height) = chain.level_size(level);
     smaller.levels.drain(..level);
-    smaller
+    Ok(smaller)
 }
 
 /// The first level of RGBA8 `pixels` as a file: a JPEG if `lossy` and they are opaque, and otherwise a PNG.

@@ -2,33 +2,27 @@
 
 use std::io::Cursor;
 
-use image::{ImageFormat, ImageReader};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, options::DecoderOptions};
 
-use super::Kind;
+use super::kind::Kind;
 
-/// What the first bytes of an image file say.
+/// The format and size that an image file's header states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ImageHeader {
-    /// Such as `PNG` or `KTX2`.
+    /// The format's name, such as `PNG` or `KTX2`.
     pub format: &'static str,
-    /// In pixels.
+    /// The width in pixels.
     pub width: u32,
-    /// In pixels.
+    /// The height in pixels.
     pub height: u32,
 }
 
-/// Reads the header of an [`Image::encoded`](maquette_scene::Image::encoded), if it is sound and of a known format.
+/// Reads the header of an [`Image::encoded`](maquette_scene::Image::encoded), if it is valid and of a known format.
 pub fn image_header(encoded: &[u8]) -> Option<ImageHeader> {
     let kind = Kind::of(encoded)?;
     let word = |at: usize| encoded.get(at..)?.first_chunk().map(|word| u32::from_le_bytes(*word));
-    let by_decoder = |format| {
-        let mut reader = ImageReader::with_format(Cursor::new(encoded), format);
-        reader.limits(image::Limits::default());
-        reader.into_dimensions().ok()
-    };
     let (width, height) = match kind {
         Kind::Png => {
             let mut decoder = png::Decoder::new(Cursor::new(encoded));
@@ -45,11 +39,9 @@ pub fn image_header(encoded: &[u8]) -> Option<ImageHeader> {
         Kind::Ktx2 => (word(20)?, word(24)?),
         Kind::Dds => (word(16)?, word(12)?),
         Kind::Psd => (word(18)?.swap_bytes(), word(14)?.swap_bytes()),
-        Kind::Webp => by_decoder(ImageFormat::WebP)?,
-        Kind::Bmp => by_decoder(ImageFormat::Bmp)?,
-        Kind::Tiff => by_decoder(ImageFormat::Tiff)?,
-        Kind::Tga => by_decoder(ImageFormat::Tga)?,
-        Kind::Other(_) => return None,
+        #[cfg(any(feature = "legacy-images", feature = "webp"))]
+        Kind::Webp | Kind::Bmp | Kind::Tiff | Kind::Tga => super::through_image_crate::size(kind, encoded)?,
+        _ => return None,
     };
     (width > 0 && height > 0).then_some(ImageHeader { format: kind.name(), width, height })
 }

@@ -1,16 +1,18 @@
-//! The merged picture at the end of a Photoshop file: grey, indexed or RGB, in 8 or 16 bits.
+//! The composite image at the end of a Photoshop file: grey, indexed or RGB, in 8 or 16 bits.
 
-use maquette_scene::{Error, Pixels};
+use std::borrow::Cow;
 
-use super::{Allowance, damaged, rgba};
+use maquette_scene::{Error, Pixels, memory};
+
+use super::allowance::{Allowance, damaged, rgba};
 
 const GREY: usize = 1;
 const INDEXED: usize = 2;
 const RGB: usize = 3;
 
-struct Rest<'a>(&'a [u8]);
+struct Cursor<'a>(&'a [u8]);
 
-impl<'a> Rest<'a> {
+impl<'a> Cursor<'a> {
     fn take(&mut self, len: usize) -> Result<&'a [u8], Error> {
         self.0.split_off(..len).ok_or_else(|| damaged("it is cut short"))
     }
@@ -25,7 +27,8 @@ impl<'a> Rest<'a> {
 
     /// `len` bytes that are run-length coded with PackBits.
     fn unpack(&mut self, len: usize) -> Result<Vec<u8>, Error> {
-        let mut bytes = Vec::new();
+        // Two bytes unpack to at most 128, and the last run may reach 127 bytes past the end.
+        let mut bytes = memory::with_capacity(len.min(self.0.len().saturating_mul(64)) + 128)?;
         while bytes.len() < len {
             match self.number(1)? {
                 128 => {}
@@ -38,7 +41,7 @@ impl<'a> Rest<'a> {
 }
 
 pub(super) fn decode(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
-    let mut rest = Rest(bytes);
+    let mut rest = Cursor(bytes);
     let version = rest.take(12)?[5];
     let (channels, height, width) = (rest.number(2)?, rest.number(4)?, rest.number(4)?);
     let (depth, mode) = (rest.number(2)?, rest.number(2)?);
@@ -53,13 +56,15 @@ pub(super) fn decode(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error
 
     let (size, planes) = (depth / 8, colours + usize::from(has_alpha));
     let stored = match rest.number(2)? {
-        0 => rest.take(count * size * planes)?.to_vec(),
+        0 => Cow::Borrowed(rest.take(count * size * planes)?),
         1 => rest
             .take(height.saturating_mul(channels * 2))
-            .and_then(|_row_lengths| rest.unpack(count * size * planes))?,
+            .and_then(|_row_lengths| rest.unpack(count * size * planes))?
+            .into(),
         other => return Err(damaged(format_args!("it uses compression {other}, which is not read"))),
     };
-    let texels = (0..count).flat_map(|pixel| {
+    let mut texels = memory::with_capacity(count)?;
+    texels.extend((0..count).map(|pixel| {
         let value = |plane: usize| stored[(plane * count + pixel) * size];
         let [red, green, blue] = [0, 1, 2].map(|channel| match mode {
             RGB => value(channel),
@@ -67,6 +72,6 @@ pub(super) fn decode(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error
             _ => value(0),
         });
         [red, green, blue, if has_alpha { value(colours) } else { 255 }]
-    });
-    Ok(rgba(width as u32, height as u32, texels.collect()))
+    }));
+    Ok(rgba(width as u32, height as u32, texels.into_flattened()))
 }

@@ -1,12 +1,11 @@
-//! Rows of 8-bit pixels as a PNG, JPEG or WebP file, for textures and rendered pictures alike.
+//! Encodes rows of 8-bit pixels as PNG, JPEG or WebP, for textures and rendered pictures alike.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use image::ExtendedColorType;
 use png::{ColorType, DeflateCompression};
 
-/// An image to be encoded. Its alpha is left out where all is opaque.
+/// An image to be encoded. The alpha channel is left out if every pixel is opaque.
 pub struct Raster<'a> {
     size: [u32; 2],
     kind: ColorType,
@@ -14,7 +13,7 @@ pub struct Raster<'a> {
 }
 
 impl<'a> Raster<'a> {
-    /// From four bytes a pixel.
+    /// An image of RGBA pixels.
     pub fn from_rgba(size: [u32; 2], rgba: &'a [u8]) -> Self {
         // No early exit, so that the loop is vectorised.
         let alpha = rgba.as_chunks::<4>().0.iter().fold(u8::MAX, |all, pixel| all & pixel[3]);
@@ -22,7 +21,7 @@ impl<'a> Raster<'a> {
         if alpha == u8::MAX { whole.without_alpha() } else { whole }
     }
 
-    /// From one byte a pixel.
+    /// An image of grey pixels.
     pub fn from_grey(size: [u32; 2], values: &'a [u8]) -> Self {
         Self { size, kind: ColorType::Grayscale, bytes: values.into() }
     }
@@ -39,12 +38,12 @@ impl<'a> Raster<'a> {
         Self { size: self.size, kind: ColorType::Rgb, bytes: rgb.into_flattened().into() }
     }
 
-    /// As quickly as it can be written.
+    /// Writes a PNG with the fastest compression.
     pub fn write_png(self, file: &mut dyn Write) -> io::Result<()> {
         self.write_png_with(file, |encoder| encoder.set_compression(png::Compression::Fast))
     }
 
-    /// Slower and smaller, for a texture, which is written once and shipped many times.
+    /// Writes a smaller PNG more slowly. That suits a texture, which is written once and downloaded many times.
     pub(crate) fn write_small_png(self, file: &mut dyn Write) -> io::Result<()> {
         self.write_png_with(file, |encoder| encoder.set_deflate_compression(DeflateCompression::Level(2)))
     }
@@ -58,27 +57,26 @@ impl<'a> Raster<'a> {
         Ok(writer.finish()?)
     }
 
-    /// At quality 92. JPEG has no alpha.
+    /// Writes a JPEG of quality 92, and drops any alpha.
     pub fn write_jpeg(self, file: &mut dyn Write) -> io::Result<()> {
         let opaque = self.without_alpha();
-        image::codecs::jpeg::JpegEncoder::new_with_quality(file, 92)
-            .encode(&opaque.bytes, opaque.size[0], opaque.size[1], opaque.color_type())
-            .map_err(io::Error::other)
+        let [Ok(width), Ok(height)] = opaque.size.map(u16::try_from) else {
+            return Err(io::Error::other("a JPEG can be at most 65535 pixels wide and high"));
+        };
+        let is_grey = opaque.kind == ColorType::Grayscale;
+        let color = if is_grey { jpeg_encoder::ColorType::Luma } else { jpeg_encoder::ColorType::Rgb };
+        jpeg_encoder::Encoder::new(file, 92).encode(&opaque.bytes, width, height, color).map_err(io::Error::other)
     }
 
-    /// Without loss.
+    /// Writes a lossless WebP.
     #[cfg(feature = "webp")]
     pub fn write_webp(self, file: &mut dyn Write) -> io::Result<()> {
-        image::codecs::webp::WebPEncoder::new_lossless(file)
-            .encode(&self.bytes, self.size[0], self.size[1], self.color_type())
-            .map_err(io::Error::other)
-    }
-
-    fn color_type(&self) -> ExtendedColorType {
-        match self.kind {
-            ColorType::Grayscale => ExtendedColorType::L8,
-            ColorType::Rgb => ExtendedColorType::Rgb8,
-            _ => ExtendedColorType::Rgba8,
-        }
+        let color = match self.kind {
+            ColorType::Grayscale => image::ExtendedColorType::L8,
+            ColorType::Rgb => image::ExtendedColorType::Rgb8,
+            _ => image::ExtendedColorType::Rgba8,
+        };
+        let encoder = image::codecs::webp::WebPEncoder::new_lossless(file);
+        encoder.encode(&self.bytes, self.size[0], self.size[1], color).map_err(io::Error::other)
     }
 }

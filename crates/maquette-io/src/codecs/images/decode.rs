@@ -1,0 +1,39 @@
+//! Chooses the decoder for an image.
+
+use maquette_scene::{Error, Pixels};
+
+use super::allowance::Allowance;
+use super::kind::Kind;
+use super::png_jpeg;
+use crate::limits::{Budget, Limits};
+use crate::options::BlockFormat;
+
+/// Decodes to RGBA8, or a Basis image to the format that `block_format` returns.
+#[cfg_attr(not(feature = "basis"), expect(unused_variables))]
+pub(crate) fn decode(
+    bytes: &[u8],
+    limits: &Limits,
+    budget: &Budget,
+    block_format: Option<&BlockFormat>,
+) -> Result<Pixels, Error> {
+    let allowance = Allowance { limits, budget };
+    match Kind::of(bytes) {
+        Some(Kind::Png) => png_jpeg::decode_png(bytes, allowance),
+        Some(Kind::Jpeg) => png_jpeg::decode_jpeg(bytes, allowance),
+        #[cfg(feature = "basis")]
+        Some(Kind::Ktx2) => crate::codecs::basis::decode(bytes, allowance, block_format),
+        #[cfg(feature = "webp")]
+        Some(kind @ Kind::Webp) => super::through_image_crate::decode(kind, bytes, allowance),
+        #[cfg(feature = "legacy-images")]
+        Some(kind @ (Kind::Bmp | Kind::Tga | Kind::Tiff)) => super::through_image_crate::decode(kind, bytes, allowance),
+        #[cfg(feature = "legacy-images")]
+        Some(Kind::Dds) => super::dds::decode(bytes, allowance),
+        #[cfg(feature = "legacy-images")]
+        Some(Kind::Psd) => super::psd::decode(bytes, allowance),
+        Some(other) => Err(Error::new(format!("it is {}, which this build does not read", other.name()))),
+        None => {
+            let start = bytes[..bytes.len().min(8)].escape_ascii();
+            Err(Error::new(format!("it starts with \"{start}\", which is no known image format")))
+        }
+    }
+}
