@@ -80,7 +80,7 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
     // Only the specification checks report errors. The loader's repairs are at most warnings, and are omitted if those
     // checks have already reported the same problem.
     let size_of = |image: &Image| image_header(image.encoded.as_deref()?).map(|header| (header.width, header.height));
-    let loading = scene.findings.iter().filter(|finding| finding.code != codes::METADATA_NOT_KEPT).cloned();
+    let loading = scene.findings.iter().cloned();
     let mut more: Vec<Finding> = loading
         .chain(maquette_scene::diagnose_with_image_sizes(&scene, size_of))
         .filter(|finding| !is_duplicate(finding, findings))

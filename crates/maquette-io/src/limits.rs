@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 pub struct Limits {
     /// The size of any one file. 4 GiB by default.
     pub file_bytes: u64,
-    /// All that a model expands to: pixels, geometry, keys and unzipped files. 8 GiB by default.
+    /// All that a model expands to: pixels, geometry, keys, tables and unzipped files. 8 GiB by default.
     pub decoded_bytes: u64,
     /// The pixels of any one image. 2^29 by default, which is about 23,000 on a side.
     pub image_pixels: u64,
@@ -46,8 +46,7 @@ pub(crate) const LIMIT_EXCEEDED: &str = codes::LIMIT_EXCEEDED;
 #[cold]
 pub(crate) fn exceeded(what: &str, amount: u64, name: &str, limit: u64) -> Error {
     let option = name.replace('_', "-");
-    Error::new(format!("{what}: {amount}, over the limit of {limit}; --limit {option}=N raises it"))
-        .with_code(LIMIT_EXCEEDED)
+    Error::new(format!("{what}: {amount}, over the `{option}` limit of {limit}")).with_code(LIMIT_EXCEEDED)
 }
 
 impl Limits {

@@ -25,6 +25,7 @@ pub use gpu_layout::upload_plan::{Repack, UploadPlan, upload_plan};
 pub use model::blob::{Blob, Numbers};
 pub use model::camera::{Camera, Projection};
 pub use model::clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
+pub use model::gltf_source::GltfSource;
 pub use model::id::Id;
 pub use model::light::{Light, LightKind};
 pub use model::material::{AlphaMode, Material, Shading, Variant};

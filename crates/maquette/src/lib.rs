@@ -35,10 +35,10 @@ pub use maquette_scene::codes::{self, advice};
 pub use maquette_scene::{
     Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,
     Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter, Finding, Format,
-    GraphicsApi, Hit, Id, Image, Instances, Interpolation, Light, LightKind, LightProperty, Mask, Material, Matrix,
-    Mesh, Metadata, Mixer, MorphTarget, Node, OpenGlAttribute, PixelFormat, Pixels, Pose, PosedVertices, Primitive,
-    Processing, Projection, Repack, Repeat, RootMotion, RootSet, RootStep, Sampler, Scene, SceneData, Severity,
-    Shading, Skin, Slot, SlotInfo, Statistics, Stream, Target, TextureRef, Topology, Transform, Unfetchable,
+    GltfSource, GraphicsApi, Hit, Id, Image, Instances, Interpolation, Light, LightKind, LightProperty, Mask, Material,
+    Matrix, Mesh, Metadata, Mixer, MorphTarget, Node, OpenGlAttribute, PixelFormat, Pixels, Pose, PosedVertices,
+    Primitive, Processing, Projection, Repack, Repeat, RootMotion, RootSet, RootStep, Sampler, Scene, SceneData,
+    Severity, Shading, Skin, Slot, SlotInfo, Statistics, Stream, Target, TextureRef, Topology, Transform, Unfetchable,
     UploadPlan, UvProperty, UvTransform, Variant, VertexLayout, Vertices, WebGpuAttribute, WebGpuBuffer, Wrap,
     diagnose, generate_morph_normals, generate_normals, generate_tangents, upload_plan, weld,
 };

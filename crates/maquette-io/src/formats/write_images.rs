@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::report::Report;
 use crate::Writer;
 use crate::codecs::images::encode::{encode, shrink};
-use crate::codecs::images::{Kind, bc7, decode};
+use crate::codecs::images::{Kind, bc7, decode, why_not_an_image};
 use crate::image_header;
 use crate::limits::Budget;
 use crate::memory::is_exhaustion;
@@ -17,6 +17,9 @@ use crate::output::companions::Companions;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reader {
     Gltf,
+    /// A glTF file that keeps every index. An unknown extension may use any image, in any format, so those that no
+    /// material uses keep their bytes.
+    GltfWithSameIndices,
     /// Takes only PNG and JPEG.
     Obj,
 }
@@ -30,7 +33,8 @@ pub(crate) struct ImageFile {
 impl ImageFile {
     /// Stores the file beside the model, and returns its name.
     pub fn add_to(&self, companions: &mut Companions, image: &Image) -> String {
-        let extension = if self.kind == Kind::Jpeg { "jpg".into() } else { self.kind.name().to_lowercase() };
+        let format = self.kind.name().split(' ').next().unwrap_or_default();
+        let extension = if self.kind == Kind::Jpeg { "jpg".into() } else { format.to_lowercase() };
         let given_name = image.path.as_deref().or(image.name.as_deref()).unwrap_or_default();
         companions.add_image(given_name, &extension, &self.bytes)
     }
@@ -41,6 +45,9 @@ fn srgb_uses(data: &SceneData) -> Vec<Option<bool>> {
     let mut uses = vec![None; data.images.len()];
     for (slot, texture) in data.materials.iter().flat_map(|material| material.textures()) {
         *uses[texture.image.index()].get_or_insert(false) |= slot.info().srgb;
+    }
+    for (shown, fallback) in data.fallback_images() {
+        uses[fallback.index()] = uses[fallback.index()].or(uses[shown.index()]);
     }
     uses
 }
@@ -114,10 +121,15 @@ pub(crate) fn to_files(
         if reader == Reader::Obj && srgb.is_none() {
             return Ok(None);
         }
+        if let (Reader::GltfWithSameIndices, None, Some(bytes)) = (reader, srgb, &image.encoded) {
+            return Ok(Kind::of(bytes).map(|kind| ImageFile { bytes: bytes.clone(), kind }));
+        }
         let is_allowed = |file: &ImageFile| match (file.kind, reader) {
-            (Kind::Png | Kind::Jpeg, _) | (Kind::Webp, Reader::Gltf) => true,
+            (Kind::Png | Kind::Jpeg, _) => true,
+            (_, Reader::Obj) => false,
+            (Kind::Webp, _) => true,
             // Basis data has no Vulkan format.
-            (Kind::Ktx2, Reader::Gltf) => file.bytes.get(12..16) == Some(&[0; 4]),
+            (Kind::Ktx2, _) => file.bytes.get(12..16) == Some(&[0; 4]),
             _ => false,
         };
         if let Some(file) = usable_file(image, writer).filter(is_allowed) {
@@ -132,7 +144,7 @@ pub(crate) fn to_files(
         let bytes = encode(&pixels, image.encoded.as_deref().and_then(Kind::of) == Some(Kind::Jpeg))?;
         Ok(Kind::of(&bytes).map(|kind| ImageFile { bytes, kind }))
     })?;
-    for material in &mut data.materials {
+    for material in data.materials.iter_mut().filter(|_| reader != Reader::GltfWithSameIndices) {
         let lost = material.textures().filter(|(_, texture)| files[texture.image.index()].is_none());
         lost.map(|(slot, _)| slot).collect::<Vec<Slot>>().into_iter().for_each(|slot| material.set_texture(slot, None));
     }
@@ -145,6 +157,8 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         return Err(bc7::missing_encoder());
     }
     let (budget, largest) = (Budget::new(&writer.limits), writer.max_texture_size.unwrap_or(u32::MAX));
+    // A fallback is never drawn, so it keeps only its file.
+    let source = data.gltf_source.take();
     let cooked = for_each_image(data, report, |image, srgb| {
         let Some(srgb) = srgb else { return Ok(None) };
         let is_done =
@@ -160,6 +174,17 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         Ok(Some((if compress { bc7::compress(&pixels)? } else { pixels }, source.map(|file| file.bytes))))
     })?;
     let uses = srgb_uses(data);
+    data.gltf_source = source;
+    for (index, image) in data.images.iter_mut().enumerate().filter(|(index, _)| uses[*index].is_none()) {
+        if let Some(why) = image.encoded.as_deref().and_then(why_not_an_image) {
+            report.warn(
+                codes::IMAGE_UNDECODABLE,
+                format!("images[{index}]"),
+                format!("left out an unused image: {why}"),
+            );
+            image.encoded = None;
+        }
+    }
     for ((image, cooked), _) in data.images.iter_mut().zip(cooked).zip(uses).filter(|(_, used)| used.is_some()) {
         (image.pixels, image.encoded) = cooked.map_or((None, None), |(pixels, source)| (Some(pixels), source));
     }

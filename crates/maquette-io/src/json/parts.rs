@@ -34,9 +34,10 @@ impl Reader<'_> {
     pub fn array_in_parts<P: Part>(
         &mut self,
         whole: &mut P,
+        item_bytes: usize,
         read: impl Fn(&mut Reader, &mut P) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
-        self.array(|json, _| read(json, whole))
+        self.table(item_bytes, |json| read(json, whole))
     }
 }
 
@@ -50,33 +51,41 @@ impl Reader<'_> {
     pub fn array_in_parts<P: Part>(
         &mut self,
         whole: &mut P,
+        item_bytes: usize,
         read: impl Fn(&mut Reader, &mut P) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
         if !self.eat(b'[') {
             return Err(self.expected("an array"));
         }
-        let (mut count, mut parts, read) = (0, Vec::<P>::new(), &read);
+        let read = &|json: &mut Reader, part: &mut P| json.charge(item_bytes).and_then(|()| read(json, part));
+        let (mut count, mut parts, mut forecast) =
+            (0, Vec::<P>::new(), super::reader::Forecast::new(self.at, item_bytes));
         let mut has_ended = self.eat(b']') || self.items_up_to(self.at + PART_BYTES, &mut count, whole, read)?;
         while !has_ended {
+            self.look_ahead(&mut forecast, count)?;
             let starts = self.guess_starts(rayon::current_num_threads());
             let spans = starts.windows(2).map(|span| (span[0], span[1]));
             parts.resize_with(spans.len(), P::default);
-            let mut outcomes: Vec<Option<(usize, usize, bool)>> = vec![None; spans.len()];
+            let mut outcomes: Vec<Option<(usize, usize, bool, u64)>> = vec![None; spans.len()];
             has_ended = rayon::in_place_scope(|scope| {
                 for (((start, end), part), outcome) in spans.zip(&mut parts).zip(&mut outcomes) {
                     // A wrong guess may start inside a string, and must not go on to the end of the file.
-                    let mut json = Reader { text: &self.text[..=end], at: start, ..*self };
+                    let mut json = Reader { text: &self.text[..=end], at: start, table_bytes: 0, ..*self };
                     scope.spawn(move |_| {
                         let mut count = 0;
                         let has_ended = json.items_up_to(end, &mut count, part, read);
-                        *outcome = has_ended.ok().map(|has_ended| (json.at, count, has_ended));
+                        *outcome = has_ended.ok().map(|has_ended| (json.at, count, has_ended, json.table_bytes));
                     });
                 }
                 self.items_up_to(starts.first().copied().unwrap_or(self.at + PART_BYTES), &mut count, whole, read)
             })?;
             for ((start, part), outcome) in starts.into_iter().zip(&mut parts).zip(outcomes) {
-                match outcome.filter(|&(_, more, _)| !has_ended && self.at == start && count + more < self.most_items) {
-                    Some((end, more, was_last)) => {
+                let is_next = !has_ended && self.at == start;
+                let fits =
+                    |more, bytes| count + more < self.most_items && self.table_bytes + bytes <= self.most_table_bytes;
+                match outcome.filter(|&(_, more, _, bytes)| is_next && fits(more, bytes)) {
+                    Some((end, more, was_last, bytes)) => {
+                        self.table_bytes += bytes;
                         whole.append(part);
                         (self.at, count, has_ended) = (end, count + more, was_last);
                     }
@@ -143,7 +152,7 @@ mod tests {
         let expected = plain.array(|json, _| read(json, &mut expected)).map(|()| (expected, plain.at));
         let (mut json, mut found) = (Reader::new(text.as_bytes(), limits), Vec::new());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        let found = pool.install(|| json.array_in_parts(&mut found, read)).map(|()| (found, json.at));
+        let found = pool.install(|| json.array_in_parts(&mut found, 4, read)).map(|()| (found, json.at));
         assert_eq!(found, expected, "{text}");
         found.map(|(list, _)| list).map_err(|error| error.to_string())
     }

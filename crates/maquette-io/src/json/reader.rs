@@ -12,6 +12,27 @@ pub(crate) struct Reader<'a> {
     pub(super) at: usize,
     pub(super) most_items: usize,
     pub(super) most_nesting: usize,
+    /// The memory that the items read so far take, and the limit on that.
+    pub(super) table_bytes: u64,
+    pub(super) most_table_bytes: u64,
+}
+
+/// How many items of an array are read between two calls of [`Reader::look_ahead`].
+const FORECAST_ITEMS: usize = 1 << 15;
+
+/// The state of [`Reader::look_ahead`] for one array.
+pub(super) struct Forecast {
+    /// The position and the number of items at the last call.
+    at: usize,
+    count: usize,
+    item_bytes: u64,
+    is_counted: bool,
+}
+
+impl Forecast {
+    pub fn new(at: usize, item_bytes: usize) -> Self {
+        Self { at, count: 0, item_bytes: item_bytes as u64, is_counted: false }
+    }
 }
 
 /// Whether any byte of `word` is a quote or a backslash, as the high bit of the first such byte and maybe later ones.
@@ -27,7 +48,14 @@ fn quotes_and_backslashes(word: u64) -> u64 {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a [u8], limits: &Limits) -> Self {
-        Self { text, at: 0, most_items: limits.items, most_nesting: limits.nesting.min(1024) }
+        Self {
+            text,
+            at: 0,
+            most_items: limits.items,
+            most_nesting: limits.nesting.min(1024),
+            table_bytes: 0,
+            most_table_bytes: limits.decoded_bytes,
+        }
     }
 
     /// The next byte that is not white space, or zero at the end.
@@ -71,6 +99,15 @@ impl<'a> Reader<'a> {
         };
         Error::new(format!("expected {wanted} at line {line}, column {column}, but found {found}"))
             .with_code(codes::INVALID_JSON)
+    }
+
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    /// The text that has been read since [`Reader::position`] returned `start`.
+    pub fn text_since(&self, start: usize) -> &'a [u8] {
+        &self.text[start..self.at]
     }
 
     /// Whether only white space is left.
@@ -131,12 +168,73 @@ impl<'a> Reader<'a> {
         Err(self.too_many())
     }
 
+    /// As [`Reader::array`], where the caller stores `item_bytes` for each item. An array that is too long or too
+    /// large for the limits is refused before that memory is taken.
+    #[inline]
+    pub fn table(
+        &mut self,
+        item_bytes: usize,
+        mut item: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut forecast = Forecast::new(self.at, item_bytes);
+        self.array(|json, index| {
+            if index % FORECAST_ITEMS == FORECAST_ITEMS - 1 {
+                json.look_ahead(&mut forecast, index)?;
+            }
+            json.charge(item_bytes)?;
+            item(json)
+        })
+    }
+
     /// An array of whatever `item` reads.
     #[inline]
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
-        self.array(|json, _| item(json).map(|item| memory::push(&mut items, item)))?;
+        self.table(size_of::<T>(), |json| item(json).map(|item| memory::push(&mut items, item)))?;
         Ok(items)
+    }
+
+    /// Counts `bytes` of tables against [`Limits::decoded_bytes`].
+    #[inline]
+    pub fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        self.table_bytes += bytes as u64;
+        if self.table_bytes > self.most_table_bytes { Err(self.too_large(self.table_bytes)) } else { Ok(()) }
+    }
+
+    /// The total that has been charged.
+    pub fn table_bytes(&self) -> u64 {
+        self.table_bytes
+    }
+
+    /// At the start of item `count` of an array, checks that the rest of the array is within the limits.
+    ///
+    /// Counting the rest costs a pass over it. So that is done only if the rest of the text would pass a limit at the
+    /// density of the latest items, which it never does for an ordinary file.
+    #[cold]
+    pub(super) fn look_ahead(&mut self, forecast: &mut Forecast, count: usize) -> Result<(), Error> {
+        let text_per_item = (self.at - forecast.at) / (count - forecast.count).max(1);
+        (forecast.at, forecast.count) = (self.at, count);
+        let room = self.most_table_bytes.saturating_sub(self.table_bytes) / forecast.item_bytes.max(1);
+        let allowed = room.min((self.most_items - count) as u64);
+        if forecast.is_counted || ((self.text.len() - self.at) / text_per_item.max(1)) as u64 <= allowed {
+            return Ok(());
+        }
+        forecast.is_counted = true;
+        let (mut ahead, mut rest) = (Reader { ..*self }, 1);
+        // A syntax error is left for the real reading to report.
+        while rest <= allowed && ahead.skip().is_ok() && ahead.eat(b',') {
+            rest += 1;
+        }
+        match rest > allowed {
+            true if rest > room => Err(self.too_large(self.table_bytes + rest * forecast.item_bytes)),
+            true => Err(self.too_many()),
+            false => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn too_large(&self, bytes: u64) -> Error {
+        exceeded("bytes of tables, at least", bytes, "decoded_bytes", self.most_table_bytes)
     }
 
     /// Moves to the next quote or backslash, and gives it.

@@ -39,6 +39,7 @@ impl<'a> Reader<'a> {
                         b"extras" => Value::Raw(String::from_utf8_lossy(json.raw()?)),
                         _ => json.value_at(depth + 1)?,
                     };
+                    json.charge(size_of::<(Cow<str>, Value)>())?;
                     members.push((lossy(key.clone()), value));
                     Ok(())
                 })?;
@@ -54,11 +55,18 @@ impl<'a> Reader<'a> {
     }
 }
 
+impl Value<'static> {
+    pub const NULL: &'static Self = &Self::Null;
+}
+
 /// Every look-up takes a value of any type, and gives `Null` or nothing where it does not apply.
 impl<'a> Value<'a> {
     pub fn get(&self, key: &str) -> &Self {
-        static NULL: Value<'static> = Value::Null;
-        self.members().iter().rev().find(|(held, _)| held == key).map_or(&NULL, |(_, value)| value)
+        self.members().iter().rev().find(|(held, _)| held == key).map_or(Value::NULL, |(_, value)| value)
+    }
+
+    pub fn item(&self, index: usize) -> &Self {
+        self.items().get(index).unwrap_or(Value::NULL)
     }
 
     /// The value at keys joined by `/`.
@@ -141,6 +149,13 @@ impl<'a> Value<'a> {
         let value = value.into();
         if !matches!(&value, Self::Array(items) if items.is_empty()) && value.is_some() {
             *self.entry(key) = value;
+        }
+    }
+
+    /// Removes the member `key`.
+    pub fn remove(&mut self, key: &str) {
+        if let Self::Object(members) = self {
+            members.retain(|(held, _)| held != key);
         }
     }
 

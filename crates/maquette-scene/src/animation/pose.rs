@@ -146,6 +146,9 @@ impl Pose {
                     let hidden = value.x < 0.5;
                     visibility_changed |=
                         std::mem::replace(&mut self.visibility[node.index()].hidden, hidden) != hidden;
+                } else if let Target::Weight(node, index) = target {
+                    let at = self.scene.rig().weight_range(node).start + usize::from(index);
+                    self.cells[at / 4][at % 4] = value.x;
                 } else {
                     self.copies.set(&self.scene, target, value);
                 }
@@ -226,6 +229,11 @@ impl Pose {
     #[inline]
     pub fn is_in_root_set(&self, node: Id<Node>) -> bool {
         self.visibility[node.index()].in_root_set
+    }
+
+    /// Whether `node` itself is hidden, whatever its ancestors are.
+    pub fn is_hidden(&self, node: Id<Node>) -> bool {
+        self.visibility[node.index()].hidden
     }
 
     /// Hides or shows `node` and its descendants.

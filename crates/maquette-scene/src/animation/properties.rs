@@ -92,7 +92,8 @@ pub(super) fn width(target: Target) -> usize {
 pub(super) fn at_rest(scene: &SceneData, target: Target) -> Option<Vec4> {
     let cell = |numbers: &[f32]| Some(Vec4::from_array(std::array::from_fn(|i| *numbers.get(i).unwrap_or(&0.0))));
     match target {
-        Target::Translation(_) | Target::Rotation(_) | Target::Scale(_) | Target::Weights(_) => None,
+        Target::Translation(_) | Target::Rotation(_) | Target::Scale(_) => None,
+        Target::Weights(_) | Target::Weight(..) => None,
         Target::Visible(node) => cell(&[f32::from(!scene.get(node)?.hidden)]),
         Target::Factor(id, factor) => cell(scene.get(id)?.factor(factor)),
         Target::Uv(id, slot, property) => {

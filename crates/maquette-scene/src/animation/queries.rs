@@ -97,6 +97,7 @@ impl Target {
             | Self::Rotation(node)
             | Self::Scale(node)
             | Self::Weights(node)
+            | Self::Weight(node, _)
             | Self::Visible(node) => Some(node),
             _ => None,
         }

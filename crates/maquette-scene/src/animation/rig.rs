@@ -31,6 +31,9 @@ pub(crate) struct Rig {
     pub(super) has_shear: bool,
     /// The first cell and the number of weights of each node whose mesh has morph targets.
     weights: FxHashMap<Id<Node>, (usize, usize)>,
+    /// For each node that has a channel for a single morph weight, the first of a run of cells that hold one weight each.
+    /// Cells are blended whole, so this lets clips drive its weights independently. Poses copy them to `weights`.
+    single_weights: FxHashMap<Id<Node>, usize>,
     /// The cell index of each material, light, camera or visibility property that some clip animates.
     properties: FxHashMap<Target, usize>,
     tracks: Vec<OnceLock<Tracks>>,
@@ -68,8 +71,16 @@ impl Rig {
             }
         }
 
-        let mut properties = FxHashMap::default();
+        let (mut properties, mut single_weights) = (FxHashMap::default(), FxHashMap::default());
         for channel in scene.clips.iter().flat_map(|clip| &clip.channels) {
+            if let Target::Weight(node, _) = channel.target
+                && let Some(&(first, count)) = weights.get(&node)
+            {
+                single_weights.entry(node).or_insert_with(|| {
+                    (0..count).for_each(|index| rest.push(Vec4::X * rest[first + index / 4][index % 4]));
+                    rest.len() - count
+                });
+            }
             if let Some(value) = properties::at_rest(scene, channel.target) {
                 properties.entry(channel.target).or_insert_with(|| {
                     rest.push(value);
@@ -100,6 +111,7 @@ impl Rig {
             subtree_ends,
             has_shear,
             weights,
+            single_weights,
             properties,
             tracks: scene.clips.iter().map(|_| OnceLock::new()).collect(),
             inverse_binds: OnceLock::new(),
@@ -115,9 +127,17 @@ impl Rig {
             Target::Translation(node) => Some((node.index() * CELLS_PER_NODE, 3)),
             Target::Rotation(node) => Some((node.index() * CELLS_PER_NODE + 1, 4)),
             Target::Scale(node) => Some((node.index() * CELLS_PER_NODE + 2, 3)),
-            Target::Weights(node) => self.weights.get(&node).copied(),
+            Target::Weights(node) => {
+                self.weights.get(&node).map(|&(cell, count)| (*self.single_weights.get(&node).unwrap_or(&cell), count))
+            }
+            Target::Weight(node, index) => Some((self.single_weights.get(&node)? + usize::from(index), 1)),
             _ => self.properties.get(&target).map(|&cell| (cell, properties::width(target))),
         }
+    }
+
+    /// The number of `target`'s components that each of its cells holds.
+    pub(super) fn lanes_per_cell(&self, target: Target) -> usize {
+        if matches!(target, Target::Weights(node) if self.single_weights.contains_key(&node)) { 1 } else { 4 }
     }
 
     /// The range of `node`'s morph weights when the cells are viewed as a flat array of floats.

@@ -68,6 +68,7 @@ pub(super) struct Cursor {
 struct Column {
     curve: usize,
     numbers: usize,
+    lanes_per_cell: usize,
     switch: bool,
 }
 
@@ -88,7 +89,9 @@ impl Tracks {
             }
             let rotations = matches!(channel.target, Target::Rotation(_));
             let switch = matches!(channel.target, Target::Visible(_));
-            let key = (curve.times.identity(), curve.values.identity(), curve.interpolation, rotations, switch);
+            let lanes_per_cell = rig.lanes_per_cell(channel.target);
+            let (cells, kind) = (numbers.div_ceil(lanes_per_cell), (rotations, switch, lanes_per_cell as u8));
+            let key = (curve.times.identity(), curve.values.identity(), curve.interpolation, kind);
             let (group, column) = *column_of.entry(key).or_insert_with(|| {
                 let timeline = timelines.find(&curve.times);
                 let group = *group_of.entry((timeline, curve.interpolation, rotations)).or_insert_with(|| {
@@ -96,14 +99,18 @@ impl Tracks {
                     groups.len() - 1
                 });
                 let column = groups[group].0.width;
-                groups[group].0.width += numbers.div_ceil(4);
-                groups[group].1.push(Column { curve: channel.curve, numbers, switch });
+                groups[group].0.width += cells;
+                groups[group].1.push(Column { curve: channel.curve, numbers, lanes_per_cell, switch });
                 (group, column)
             });
-            placed.extend(
-                (0..numbers.div_ceil(4)).map(|part| (group, column + part, cell + part, channel.target.node())),
-            );
-            if !channel.target.moves_geometry() {
+            placed.extend((0..cells).map(|part| (group, column + part, cell + part, channel.target.node())));
+            if let (Target::Weights(node), 1) = (channel.target, lanes_per_cell) {
+                properties.extend(
+                    (0..=u16::MAX)
+                        .zip(cell..cell + cells)
+                        .map(|(index, cell)| (Target::Weight(node, index), cell as u32)),
+                );
+            } else if !channel.target.moves_geometry() {
                 properties.push((channel.target, cell as u32));
             }
         }
@@ -207,12 +214,13 @@ impl Group {
         for column in columns {
             let numbers = clip.curves[column.curve].values.flat_floats();
             for (row, key) in self.rows.chunks_exact_mut(self.width).zip(numbers.chunks_exact(column.numbers)) {
-                for (to, &from) in bytemuck::cast_slice_mut::<_, f32>(&mut row[first..]).iter_mut().zip(key) {
+                let lanes = bytemuck::cast_slice_mut::<_, f32>(&mut row[first..]).iter_mut();
+                for (to, &from) in lanes.step_by(4 / column.lanes_per_cell).zip(key) {
                     let number = if from.is_nan() { 0.0 } else { from.clamp(-LARGEST_VALUE, LARGEST_VALUE) };
                     *to = if column.switch { f32::from(number != 0.0) } else { number };
                 }
             }
-            first += column.numbers.div_ceil(4);
+            first += column.numbers.div_ceil(column.lanes_per_cell);
         }
         if self.rotations && self.interpolation != Interpolation::CubicSpline {
             self.rows.iter_mut().for_each(|key| *key = key.normalize_or(Vec4::W));

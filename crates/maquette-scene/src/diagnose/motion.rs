@@ -201,7 +201,8 @@ fn has_effect(
     report: &mut Report,
 ) -> bool {
     let Some(node) = target.node() else { return true };
-    let (bearing, is_transform) = (bearings[node.index()], !matches!(target, Target::Weights(_) | Target::Visible(_)));
+    let (bearing, is_transform) =
+        (bearings[node.index()], !matches!(target, Target::Weights(_) | Target::Weight(..) | Target::Visible(_)));
     let shows = if is_transform { bearing.shows } else { rest.is_in_root_set(node) };
     if shows || !told.insert(node) {
         return shows;

@@ -118,6 +118,9 @@ fn width_of(target: Target, data: &SceneData) -> Result<usize, Fault> {
             }
             width => width,
         },
+        Target::Weight(node, index) => {
+            data.get(node).and_then(|node| data[node.mesh?].targets.get(usize::from(index))).map(|_| 1)
+        }
         Target::Factor(material, factor) => data.get(material).map(|_| factor.info().default.len()),
         Target::Uv(material, slot, property) => (data.get(material).and_then(|material| material.texture(slot)))
             .map(|_| if property == UvProperty::Rotation { 1 } else { 2 }),

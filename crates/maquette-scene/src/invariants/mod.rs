@@ -29,6 +29,11 @@ pub(crate) fn check(data: &mut SceneData) -> Result<(), Error> {
         return Err(Error::new(format!("is {:?}; expected finite numbers", data.origin)).at("origin"));
     }
     data.findings = report.folded();
+    if !data.unknown_extensions().is_empty() {
+        // Writers copy these from the source, since they keep every index.
+        let is_copied = |code: &str| matches!(code, codes::CHANNEL_DROPPED | codes::MESH_PRIMITIVE_NO_POSITION);
+        data.findings.iter_mut().filter(|finding| is_copied(&finding.code)).for_each(|finding| finding.lost = false);
+    }
     Ok(())
 }
 

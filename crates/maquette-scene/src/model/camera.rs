@@ -16,6 +16,8 @@ pub struct Camera {
     pub far: Option<f32>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 /// What a camera takes in.
@@ -41,6 +43,6 @@ pub enum Projection {
 impl Camera {
     /// A camera with no name.
     pub fn new(projection: Projection, near: f32, far: Option<f32>) -> Self {
-        Self { name: None, projection, near, far, metadata: Metadata::default() }
+        Self { name: None, projection, near, far, metadata: Metadata::default(), file_index: None }
     }
 }

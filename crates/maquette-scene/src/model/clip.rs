@@ -19,6 +19,8 @@ pub struct Clip {
     pub end: f32,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 /// Drives one property with one curve.
@@ -60,6 +62,8 @@ pub enum Target {
     Light(Id<Light>, LightProperty),
     /// A part of a camera.
     Camera(Id<Camera>, CameraProperty),
+    /// One number: the weight of the morph target with this index in the node's mesh.
+    Weight(Id<Node>, u16),
 }
 
 /// The field of a [`UvTransform`](crate::UvTransform) that has this name.

@@ -18,6 +18,8 @@ pub struct Light {
     pub range: Option<f32>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 /// How a light spreads.
@@ -40,6 +42,14 @@ pub enum LightKind {
 impl Light {
     /// A white light with no name and no range.
     pub fn new(kind: LightKind, intensity: f32) -> Self {
-        Self { name: None, kind, color: [1.0; 3], intensity, range: None, metadata: Metadata::default() }
+        Self {
+            name: None,
+            kind,
+            color: [1.0; 3],
+            intensity,
+            range: None,
+            metadata: Metadata::default(),
+            file_index: None,
+        }
     }
 }

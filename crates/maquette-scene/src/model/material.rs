@@ -37,7 +37,7 @@ pub enum Shading {
 }
 
 /// A surface. The default is glTF's: white, fully rough metal.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Material {
     /// Its name in the file.
@@ -50,6 +50,8 @@ pub struct Material {
     pub double_sided: bool,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
     factors: [f32; FACTOR_STARTS[Factor::ALL.len()]],
     textures: Vec<(Slot, TextureRef)>,
 }
@@ -122,6 +124,16 @@ impl Material {
     }
 }
 
+/// Compares everything except `file_index`.
+impl PartialEq for Material {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { name, shading, alpha_mode, double_sided, metadata, file_index: _, factors, textures } = self;
+        (name, shading, alpha_mode, double_sided)
+            == (&other.name, &other.shading, &other.alpha_mode, &other.double_sided)
+            && (metadata, factors, textures) == (&other.metadata, &other.factors, &other.textures)
+    }
+}
+
 impl Default for Material {
     fn default() -> Self {
         let mut material = Self {
@@ -130,6 +142,7 @@ impl Default for Material {
             alpha_mode: AlphaMode::default(),
             double_sided: false,
             metadata: Metadata::default(),
+            file_index: None,
             factors: [0.0; _],
             textures: Vec::new(),
         };

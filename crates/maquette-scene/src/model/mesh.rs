@@ -18,6 +18,8 @@ pub struct Mesh {
     pub targets: Vec<MorphTarget>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 impl Mesh {
@@ -76,6 +78,8 @@ pub struct Primitive {
     pub variants: Vec<(Id<Variant>, Id<Material>)>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in its mesh in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 impl Primitive {
@@ -143,7 +147,11 @@ impl Bounds {
     /// The box around those of `points` that are finite.
     pub fn of_stream(points: &Stream) -> Self {
         let mut bounds = Self::EMPTY;
-        let distinct = if points.stride() == 0 { points.slice(0, 1) } else { None };
+        let mut distinct = if points.stride() == 0 { points.slice(0, 1) } else { None };
+        if let Some((_, values)) = points.sparse().filter(|(_, values)| values.len() < points.len()) {
+            bounds.include([0.0; 3]);
+            distinct = Some(values.clone());
+        }
         distinct.as_ref().unwrap_or(points).for_each(|point| bounds.include(point));
         bounds
     }

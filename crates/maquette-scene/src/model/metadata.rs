@@ -31,6 +31,12 @@ impl Metadata {
         self.0.iter().flat_map(|entries| &entries.extensions).map(|(name, json)| (name.as_str(), json.as_str()))
     }
 
+    /// Removes each extension for whose name `keep` returns false.
+    pub fn retain_extensions(&mut self, keep: &dyn Fn(&str) -> bool) {
+        self.0.iter_mut().for_each(|entries| entries.extensions.retain(|(name, _)| keep(name)));
+        self.0.take_if(|entries| entries.extras.is_none() && entries.extensions.is_empty());
+    }
+
     /// Keeps an extension that maquette does not read.
     pub fn add_extension(&mut self, name: impl Into<String>, json: impl Into<String>) {
         self.0.get_or_insert_default().extensions.push((name.into(), json.into()));

@@ -3,6 +3,7 @@
 pub(crate) mod blob;
 pub(crate) mod camera;
 pub(crate) mod clip;
+pub(crate) mod gltf_source;
 pub(crate) mod id;
 pub(crate) mod light;
 pub(crate) mod material;

@@ -30,6 +30,8 @@ pub struct Node {
     pub instances: Option<Box<Instances>>,
     /// Hides its mesh and light, and those of all nodes below it.
     pub hidden: bool,
+    /// Whether hiding it affects only what is drawn, as FBX's visibility flag does. An OBJ then has its mesh anyway.
+    pub hiding_is_display_only: bool,
     /// What else the file says of it.
     pub metadata: Metadata,
 }
@@ -95,6 +97,8 @@ pub struct Skin {
     pub skeleton: Option<Id<Node>>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 /// Root nodes that are shown together: what glTF calls a scene.
@@ -107,4 +111,6 @@ pub struct RootSet {
     pub roots: Vec<Id<Node>>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }

@@ -1,8 +1,11 @@
 //! A model's tables, while they can be edited.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
-use crate::{Camera, Clip, Finding, Id, Image, Light, Material, Mesh, Metadata, Node, RootSet, Skin, Variant};
+use crate::{
+    Camera, Clip, Finding, GltfSource, Id, Image, Light, Material, Mesh, Metadata, Node, RootSet, Skin, Variant,
+};
 
 /// Where a model came from.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +58,8 @@ pub struct SceneData {
     pub origin: [f64; 3],
     /// What else the file says at its top level.
     pub metadata: Metadata,
+    /// The glTF file that it was read from, if that holds more than these tables do.
+    pub gltf_source: Option<Arc<GltfSource>>,
     /// The flaws that reading and building found, and what was done about each.
     pub findings: Vec<Finding>,
 }
@@ -120,6 +125,20 @@ impl SceneData {
     /// Every item of one kind, with its id: `scene.all::<Node>()`.
     pub fn all<'a, T: Tabled + 'a>(&'a self) -> impl ExactSizeIterator<Item = (Id<T>, &'a T)> + Clone {
         T::table(self).iter().enumerate().map(|(index, item)| (Id::new(index), item))
+    }
+
+    /// The glTF extensions of its file that maquette does not know. See [`GltfSource::unknown_extensions`].
+    pub fn unknown_extensions(&self) -> &[String] {
+        self.gltf_source.as_ref().map_or(&[], |source| &source.unknown_extensions)
+    }
+
+    /// Pairs of images: one that a texture shows, and its alternative in another format, such as the PNG that a glTF
+    /// file offers to readers without WebP.
+    pub fn fallback_images(&self) -> Vec<(Id<Image>, Id<Image>)> {
+        let Some(source) = &self.gltf_source else { return Vec::new() };
+        let ids: rustc_hash::FxHashMap<_, _> = self.all::<Image>().map(|(id, image)| (image.file_index, id)).collect();
+        let id = |index| ids.get(&Some(index)).copied();
+        source.fallback_images.iter().filter_map(|&(shown, fallback)| id(shown).zip(id(fallback))).collect()
     }
 
     /// The first node called `name`.

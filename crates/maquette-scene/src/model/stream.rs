@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use crate::{Blob, Error};
 
@@ -86,33 +87,47 @@ pub struct Stream {
     stride: u32,
     count: u32,
     format: Format,
+    /// If set, `bytes` holds only the values that are not zero.
+    sparse: Option<Arc<Sparse>>,
 }
 
-/// Runs `$body` with `$decode` turning the bytes of one component into a float, so that loops hold no `match`.
-macro_rules! with_decoder {
-    ($format:expr, $decode:ident, $size:ident, $body:expr) => {
-        match ($format.component, $format.normalized) {
-            (Component::F32, _) => with_decoder!(@ f32, |v| v, $decode, $size, $body),
-            (Component::I8, false) => with_decoder!(@ i8, f32::from, $decode, $size, $body),
-            (Component::U8, false) => with_decoder!(@ u8, f32::from, $decode, $size, $body),
-            (Component::I16, false) => with_decoder!(@ i16, f32::from, $decode, $size, $body),
-            (Component::U16, false) => with_decoder!(@ u16, f32::from, $decode, $size, $body),
-            (Component::U32, false) => with_decoder!(@ u32, |v| v as f32, $decode, $size, $body),
-            (Component::I8, true) => with_decoder!(@ i8, |v| (f32::from(v) / 127.0).max(-1.0), $decode, $size, $body),
-            (Component::U8, true) => with_decoder!(@ u8, |v| f32::from(v) / 255.0, $decode, $size, $body),
-            (Component::I16, true) => {
-                with_decoder!(@ i16, |v| (f32::from(v) / 32767.0).max(-1.0), $decode, $size, $body)
-            }
-            (Component::U16, true) => with_decoder!(@ u16, |v| f32::from(v) / 65535.0, $decode, $size, $body),
-            (Component::U32, true) => with_decoder!(@ u32, |v| v as f32 / u32::MAX as f32, $decode, $size, $body),
+/// The storage of a stream in which most elements are zero.
+#[derive(Debug)]
+struct Sparse {
+    /// Strictly ascending.
+    indices: Vec<u32>,
+    values: Stream,
+    /// Every element, expanded the first time that a caller needs bytes.
+    dense: OnceLock<Blob>,
+}
+
+/// How many elements [`Stream::for_each`] decodes at a time.
+const BATCH: usize = 64;
+
+/// Converts the first `lanes` components of consecutive elements, and writes one row of `row_len` floats for each.
+#[inline]
+fn convert<T: bytemuck::Pod>(
+    (bytes, stride): (&[u8], usize),
+    (lanes, row_len): (usize, usize),
+    out: &mut [f32],
+    to_float: impl Fn(T) -> f32,
+) {
+    let size = size_of::<T>();
+    let mut rows = |lanes: usize| {
+        for (index, row) in out.chunks_exact_mut(row_len).enumerate() {
+            let element = bytes[index * stride..][..lanes * size].chunks_exact(size);
+            row[..lanes]
+                .iter_mut()
+                .zip(element)
+                .for_each(|(to, from)| *to = to_float(bytemuck::pod_read_unaligned(from)));
         }
     };
-    (@ $stored:ty, $convert:expr, $decode:ident, $size:ident, $body:expr) => {{
-        let convert: fn($stored) -> f32 = $convert;
-        let $size = size_of::<$stored>();
-        let $decode = |bytes: &[u8]| convert(bytemuck::pod_read_unaligned::<$stored>(bytes));
-        $body
-    }};
+    // With a constant count, the inner loop is unrolled.
+    match lanes {
+        3 => rows(3),
+        4 => rows(4),
+        _ => rows(lanes),
+    }
 }
 
 impl Stream {
@@ -130,7 +145,7 @@ impl Stream {
         let span = if count == 0 { 0 } else { stride as u128 * (count as u128 - 1) + format.size() as u128 };
         let end = offset as u128 + span;
         match usize::try_from(end).ok().and_then(|end| bytes.slice(offset..end)) {
-            Some(bytes) => Ok(Self { bytes, stride: short_stride, count: short_count, format }),
+            Some(bytes) => Ok(Self { bytes, stride: short_stride, count: short_count, format, sparse: None }),
             None => Err(Error::new(format!(
                 "{count} {format} elements from offset {offset}, {stride} bytes apart, need {end} bytes, but there are {}",
                 bytes.len()
@@ -170,12 +185,52 @@ impl Stream {
     /// `count` elements that are all zero, in next to no memory.
     pub fn zeros(count: u32, format: Format) -> Self {
         static ZEROS: [u8; 1020] = [0; 1020];
-        Self { bytes: Blob::new(&ZEROS[..if count == 0 { 0 } else { format.size() }]), stride: 0, count, format }
+        Self {
+            bytes: Blob::new(&ZEROS[..if count == 0 { 0 } else { format.size() }]),
+            stride: 0,
+            count,
+            format,
+            sparse: None,
+        }
+    }
+
+    /// `count` elements that are zero except at `indices`, where they are `values`. The indices must be strictly
+    /// ascending, and as many as the values.
+    ///
+    /// Reading it as floats never stores the zeros. [`Stream::bytes`], and the methods that return or share bytes, expand
+    /// it once and keep the result.
+    pub fn from_sparse(count: u32, indices: Vec<u32>, values: &Self) -> Result<Self, Error> {
+        let is_ascending = indices.is_sorted_by(|a, b| a < b) && indices.last().is_none_or(|last| *last < count);
+        if !is_ascending || indices.len() != values.len() {
+            return Err(Error::new(format!("expected {} ascending indices below {count}", values.len())));
+        }
+        // The copy also gives the stream an identity of its own.
+        let values = Self::packed(values.elements().flatten().copied().collect::<Vec<u8>>().into(), values.format);
+        let stream = Self { count, ..values.clone() };
+        Ok(Self { sparse: Some(Arc::new(Sparse { indices, values, dense: OnceLock::new() })), ..stream })
+    }
+
+    /// For a stream made by [`Stream::from_sparse`], the ascending indices of its stored elements, and their values.
+    pub fn sparse(&self) -> Option<(&[u32], &Self)> {
+        self.sparse.as_deref().map(|sparse| (&sparse.indices[..], &sparse.values))
+    }
+
+    #[cold]
+    fn expand<'a>(&self, sparse: &'a Sparse) -> &'a Blob {
+        sparse.dense.get_or_init(|| {
+            let size = self.format.size();
+            let mut bytes = vec![0; self.len() * size];
+            for (&index, value) in sparse.indices.iter().zip(sparse.values.elements()) {
+                bytes[index as usize * size..][..size].copy_from_slice(value);
+            }
+            bytes.into()
+        })
     }
 
     /// The bytes from the start of the first element to the end of the last.
+    #[inline]
     pub fn bytes(&self) -> &Blob {
-        &self.bytes
+        self.sparse.as_deref().map_or(&self.bytes, |sparse| self.expand(sparse))
     }
 
     /// Bytes from one element to the next.
@@ -207,7 +262,7 @@ impl Stream {
     pub fn slice(&self, first: usize, count: usize) -> Option<Self> {
         (first.checked_add(count)? <= self.len()).then_some(())?;
         let offset = if count == 0 { 0 } else { first * self.stride() };
-        Self::new(&self.bytes, offset, self.stride(), count, self.format).ok()
+        Self::new(self.bytes(), offset, self.stride(), count, self.format).ok()
     }
 
     /// A key that is equal for two streams exactly when they are the same view of the same memory.
@@ -217,7 +272,7 @@ impl Stream {
 
     /// The stored bytes of each element.
     pub fn elements(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        let (bytes, stride, size) = (&*self.bytes, self.stride(), self.format.size());
+        let (bytes, stride, size) = (&**self.bytes(), self.stride(), self.format.size());
         (0..self.len()).map(move |index| &bytes[index * stride..][..size])
     }
 
@@ -227,61 +282,102 @@ impl Stream {
     /// If there is no such element.
     pub fn get<const N: usize>(&self, index: usize) -> [f32; N] {
         assert!(index < self.len(), "element {index} of {}", self.count);
-        let element = &self.bytes[index * self.stride()..][..self.format.size()];
         let mut value = [0.0; N];
-        with_decoder!(self.format, decode, size, {
-            value.iter_mut().zip(element.chunks_exact(size)).for_each(|(to, from)| *to = decode(from));
-        });
+        let stored = self.stored_floats(N).map(|bytes| &bytes[index * self.stride()..][..4 * N]);
+        match stored {
+            Some(stored) => bytemuck::cast_slice_mut(&mut value).copy_from_slice(stored),
+            None => self.decode(index, N, &mut value),
+        }
         value
     }
 
     /// Calls `visit` with every element, as [`Stream::get`] gives it, but several times faster.
     pub fn for_each<const N: usize>(&self, mut visit: impl FnMut([f32; N])) {
-        if usize::from(self.format.width) < N {
-            return (0..self.len()).for_each(|index| visit(self.get(index)));
-        }
-        with_decoder!(self.format, decode, size, {
-            for element in self.elements() {
-                let element = &element[..N * size];
-                visit(std::array::from_fn(|lane| decode(&element[lane * size..][..size])));
+        if let Some(bytes) = self.stored_floats(N) {
+            for index in 0..self.len() {
+                let element = &bytes[index * self.stride()..][..4 * N];
+                visit(std::array::from_fn(|lane| bytemuck::pod_read_unaligned(&element[4 * lane..][..4])));
             }
-        });
+            return;
+        }
+        // Other formats go through one decoder that is not generic. A copy of it for every caller's closure would
+        // multiply the compile time.
+        let mut room = [[0.0; N]; BATCH];
+        for first in (0..self.len()).step_by(BATCH) {
+            let batch = &mut room[..BATCH.min(self.len() - first)];
+            self.decode(first, N, batch.as_flattened_mut());
+            batch.iter().for_each(|element| visit(*element));
+        }
+    }
+
+    /// The bytes, if each element starts with `lanes` floats that can be read in place.
+    #[inline]
+    fn stored_floats(&self, lanes: usize) -> Option<&[u8]> {
+        let is_float = self.format.component == Component::F32 && usize::from(self.format.width) >= lanes;
+        (is_float && self.sparse.is_none()).then(|| &*self.bytes)
+    }
+
+    /// Fills `out` with one row of `row_len` floats for each element from `first` on. Components that the format lacks
+    /// must be zero in `out` already.
+    fn decode(&self, first: usize, row_len: usize, out: &mut [f32]) {
+        if out.is_empty() {
+            return;
+        }
+        if let Some(Sparse { indices, values, .. }) = self.sparse.as_deref() {
+            out.fill(0.0);
+            let start = indices.partition_point(|&index| (index as usize) < first);
+            for (value, &index) in (start..).zip(&indices[start..]) {
+                let Some(row) = out.chunks_exact_mut(row_len).nth(index as usize - first) else { break };
+                values.decode(value, row_len, row);
+            }
+            return;
+        }
+        let from = (&self.bytes[first * self.stride()..], self.stride());
+        let shape = (row_len.min(self.format.width.into()), row_len);
+        // glTF 2.0, 3.11: a normalised integer is divided by its type's largest value, and is never below -1.
+        let scale = |largest: f32| if self.format.normalized { (largest, -1.0) } else { (1.0, f32::MIN) };
+        let scaled = |value: f32, (divisor, least): (f32, f32)| (value / divisor).max(least);
+        let [i8_scale, u8_scale, i16_scale, u16_scale, u32_scale] =
+            [127.0, 255.0, 32767.0, 65535.0, u32::MAX as f32].map(scale);
+        match self.format.component {
+            Component::F32 => convert(from, shape, out, |value: f32| value),
+            Component::I8 => convert(from, shape, out, |value: i8| scaled(value.into(), i8_scale)),
+            Component::U8 => convert(from, shape, out, |value: u8| f32::from(value) / u8_scale.0),
+            Component::I16 => convert(from, shape, out, |value: i16| scaled(value.into(), i16_scale)),
+            Component::U16 => convert(from, shape, out, |value: u16| f32::from(value) / u16_scale.0),
+            Component::U32 => convert(from, shape, out, |value: u32| value as f32 / u32_scale.0),
+        }
     }
 
     /// Every element as floats, borrowed if they are stored so.
     pub fn floats<const N: usize>(&self) -> Cow<'_, [[f32; N]]> {
-        if N > 0
-            && self.format == Format::float(N as u8)
-            && self.is_packed()
-            && let Ok(flat) = bytemuck::try_cast_slice::<u8, f32>(&self.bytes)
-        {
+        if let Some(flat) = self.borrowed_floats().filter(|_| usize::from(self.format.width) == N) {
             return Cow::Borrowed(flat.as_chunks().0);
         }
-        let mut values = Vec::with_capacity(self.len());
-        self.for_each(|value| values.push(value));
+        let mut values = vec![[0.0; N]; self.len()];
+        self.decode(0, N, values.as_flattened_mut());
         Cow::Owned(values)
     }
 
     /// Every number of every element as a float, borrowed if they are stored so.
     pub fn flat_floats(&self) -> Cow<'_, [f32]> {
-        if self.format.component == Component::F32
-            && self.is_packed()
-            && let Ok(flat) = bytemuck::try_cast_slice(&self.bytes)
-        {
+        if let Some(flat) = self.borrowed_floats() {
             return Cow::Borrowed(flat);
         }
-        let mut values = Vec::with_capacity(self.len() * usize::from(self.format.width));
-        with_decoder!(self.format, decode, size, {
-            self.elements().for_each(|element| values.extend(element.chunks_exact(size).map(decode)));
-        });
+        let mut values = vec![0.0; self.len() * usize::from(self.format.width)];
+        self.decode(0, self.format.width.into(), &mut values);
         Cow::Owned(values)
+    }
+
+    fn borrowed_floats(&self) -> Option<&[f32]> {
+        bytemuck::try_cast_slice(self.stored_floats(0).filter(|_| self.is_packed())?).ok()
     }
 
     /// Every number of every element as an unsigned integer, for indices and joints. Borrowed if they are stored so.
     pub fn integers(&self) -> Cow<'_, [u32]> {
         if self.format.component == Component::U32
             && self.is_packed()
-            && let Ok(flat) = bytemuck::try_cast_slice(&self.bytes)
+            && let Ok(flat) = bytemuck::try_cast_slice(self.bytes())
         {
             return Cow::Borrowed(flat);
         }
@@ -295,7 +391,7 @@ impl Stream {
             Component::F32 => values.extend(run.as_chunks().0.iter().map(|&v| f32::from_le_bytes(v) as u32)),
         };
         if self.is_packed() {
-            append(&self.bytes)
+            append(self.bytes())
         } else {
             self.elements().for_each(append)
         }

@@ -16,6 +16,8 @@ pub struct Image {
     pub pixels: Option<Pixels>,
     /// What else the file says of it.
     pub metadata: Metadata,
+    /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
+    pub file_index: Option<u32>,
 }
 
 impl Image {

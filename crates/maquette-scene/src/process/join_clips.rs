@@ -108,6 +108,10 @@ struct Joiner<'a> {
 impl Joiner<'_> {
     fn clip(&mut self, clip: &Clip) -> Option<Clip> {
         let mut joined = Clip { start: clip.start, end: clip.end, metadata: clip.metadata.clone(), ..Clip::default() };
+        // Indices in the clip's unknown extensions refer to its own file.
+        joined
+            .metadata
+            .retain_extensions(&|name| !self.source.unknown_extensions().iter().any(|unknown| unknown == name));
         let mut add = |target, curve| {
             joined.channels.push(Channel::new(target, joined.curves.len()));
             joined.curves.push(curve);
@@ -152,6 +156,10 @@ impl Joiner<'_> {
         let (numbers, spline) = (curve.values.flat_floats(), curve.interpolation == Interpolation::CubicSpline);
         let values = match target {
             Target::Weights(twin) => self.morph_weights(node, twin, &numbers, spline)?,
+            Target::Weight(twin, index) => {
+                target = Target::Weight(twin, self.matching_morph_target(node, twin, index)?);
+                curve.values.clone()
+            }
             Target::Visible(_) => curve.values.clone(),
             _ => {
                 let rows = numbers.chunks_exact(if matches!(target, Target::Rotation(_)) { 4 } else { 3 });
@@ -163,6 +171,13 @@ impl Joiner<'_> {
             }
         };
         Some((target, Curve { values, ..curve.clone() }))
+    }
+
+    /// The index in `twin`'s mesh of the morph target that has `index` in `node`'s.
+    fn matching_morph_target(&self, node: Id<Node>, twin: Id<Node>, index: u16) -> Option<u16> {
+        let name = &self.source[self.source[node].mesh?].targets.get(usize::from(index))?.name;
+        let mut targets = (0..=u16::MAX).zip(&self.character[self.character[twin].mesh?].targets);
+        targets.find(|(at, target)| target.name == *name && (name.is_some() || *at == index)).map(|(at, _)| at)
     }
 
     /// Morph targets pair off by name, or by index where they have none.

@@ -1,6 +1,7 @@
 //! Mesh processing.
 
 mod batch;
+mod extensions;
 mod gather;
 mod glossiness;
 mod join_clips;

@@ -37,9 +37,38 @@ pub fn triangle_strips(primitive: &Primitive, join: StripJoin) -> Result<Vec<u32
 
 fn strips(list: &[u32], vertex_count: usize, join: StripJoin, may_reorder: bool) -> Result<Vec<u32>, meshopt::Error> {
     let (workspace, restart) = (&mut workspace(), if join == StripJoin::Restart { u32::MAX } else { 0 });
-    let ordered =
-        if may_reorder { &meshopt::optimize_vertex_cache_strip(list, vertex_count, workspace)? } else { list };
+    let mut reorder = |list: &[u32], count| meshopt::optimize_vertex_cache_strip(list, count, workspace);
+    let ordered = if may_reorder { &with_bounded_valence(list, vertex_count, &mut reorder)? } else { list };
     meshopt::stripify(ordered, vertex_count, restart, workspace)
+}
+
+/// The vertex cache optimisers never see a vertex that is in more triangles than this.
+const MAX_VALENCE: u32 = 128;
+
+type Reorder<'a> = dyn FnMut(&[u32], usize) -> Result<Vec<u32>, meshopt::Error> + 'a;
+
+/// Runs a vertex cache optimiser with each vertex of high valence, such as the hub of a fan, split into several.
+///
+/// The optimisers rescore every triangle of each cached vertex at every step, which is quadratic in a vertex's valence.
+fn with_bounded_valence(list: &[u32], vertex_count: usize, reorder: &mut Reorder) -> Result<Vec<u32>, meshopt::Error> {
+    let mut valences = vec![0u32; vertex_count];
+    list.iter().for_each(|&vertex| valences[vertex as usize] += 1);
+    if valences.iter().all(|&valence| valence <= MAX_VALENCE) {
+        return reorder(list, vertex_count);
+    }
+    let mut originals: Vec<u32> = (0..vertex_count as u32).collect();
+    let (mut latest_copies, mut split) = (originals.clone(), Vec::with_capacity(list.len()));
+    valences.fill(0);
+    for &vertex in list {
+        let (uses, copy) = (&mut valences[vertex as usize], &mut latest_copies[vertex as usize]);
+        if *uses == MAX_VALENCE {
+            (*uses, *copy) = (0, originals.len() as u32);
+            originals.push(vertex);
+        }
+        *uses += 1;
+        split.push(*copy);
+    }
+    Ok(reorder(&split, originals.len())?.into_iter().map(|copy| originals[copy as usize]).collect())
 }
 
 /// Runs `work` on `list` renumbered to count only the vertices that it uses, which `work` is also given. A small
@@ -79,7 +108,8 @@ pub(super) fn apply(scene: &SceneData, batch: &mut Batch, processing: &Processin
         } else if part.topology == Topology::Triangles && may_reorder && part.indices.is_some() {
             *elements = on_own_vertices(primitive.triangles().as_flattened(), |list, own| {
                 let workspace = &mut workspace();
-                let cached = meshopt::optimize_vertex_cache(list, own.len(), workspace)?;
+                let mut reorder = |list: &[u32], count| meshopt::optimize_vertex_cache(list, count, workspace);
+                let cached = with_bounded_valence(list, own.len(), &mut reorder)?;
                 let points: Vec<[f32; 3]> = own.iter().map(|&vertex| positions[vertex as usize]).collect();
                 let points = meshopt::Positions::from_packed(&points);
                 // It refuses positions that are not finite, and the order for the cache is good on its own.
@@ -89,4 +119,24 @@ pub(super) fn apply(scene: &SceneData, batch: &mut Batch, processing: &Processin
     }
     batch.compact(elements);
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_work_on_a_fan_is_linear() {
+        let triangles = 20_000;
+        let fan: Vec<u32> = (1..=triangles).flat_map(|rim| [0, rim, rim + 1]).collect();
+        // meshoptimizer counts its steps, and fails when they pass this budget.
+        let run = |list: &[u32], count| {
+            let limits = meshopt::Limits { max_bytes: usize::MAX, max_work: 2000 * u64::from(triangles) };
+            meshopt::optimize_vertex_cache(list, count, &mut meshopt::Workspace::new(limits))
+        };
+        assert!(run(&fan, triangles as usize + 2).is_err());
+        let mut ordered = with_bounded_valence(&fan, triangles as usize + 2, &mut { run }).unwrap();
+        ordered.as_chunks_mut::<3>().0.sort_unstable();
+        assert_eq!(ordered, fan);
+    }
 }

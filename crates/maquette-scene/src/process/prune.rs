@@ -12,6 +12,11 @@ pub(super) trait Referred: Tabled {
     fn animated_by(_: &mut Target) -> Option<&mut Id<Self>> {
         None
     }
+
+    /// Pairs of items in which the second is needed if the first is used.
+    fn dependencies(_: &SceneData) -> Vec<(Id<Self>, Id<Self>)> {
+        Vec::new()
+    }
 }
 
 macro_rules! held_by_nodes {
@@ -47,6 +52,10 @@ impl Referred for Material {
 }
 
 impl Referred for Image {
+    fn dependencies(data: &SceneData) -> Vec<(Id<Self>, Id<Self>)> {
+        data.fallback_images()
+    }
+
     fn for_each_use(data: &mut SceneData, mut visit: impl FnMut(&mut Id<Self>)) {
         for material in &mut data.materials {
             for &slot in Slot::ALL {
@@ -79,6 +88,11 @@ pub(super) fn replace<T: Referred>(data: &mut SceneData, stand_ins: &[Option<usi
 fn drop_unused<T: Referred>(data: &mut SceneData) -> usize {
     let mut stand_ins = vec![None; T::table(data).len()];
     T::for_each_use(data, |id| stand_ins[id.index()] = Some(id.index()));
+    for (user, needed) in T::dependencies(data) {
+        if stand_ins[user.index()].is_some() {
+            stand_ins[needed.index()] = Some(needed.index());
+        }
+    }
     replace::<T>(data, &stand_ins)
 }
 

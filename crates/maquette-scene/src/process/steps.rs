@@ -8,6 +8,9 @@ use crate::{Attribute, Error, Finding, Scene, SceneData, Severity, Slot, codes};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Processing {
+    /// Removes the glTF extensions that maquette does not know. If the scene has any and keeps them, it cannot be
+    /// written as glTF or `.maq` after any other step, because their indices might then refer to the wrong data.
+    pub drop_unknown_extensions: bool,
     /// Drops meshes, materials, images, skins, cameras, lights and curves that nothing uses.
     pub prune: bool,
     /// Turns specular-glossiness materials into metallic-roughness ones, with new images where they need them. It
@@ -50,6 +53,13 @@ impl Scene {
             return Ok(self);
         }
         let mut data = self.edit();
+        if processing.drop_unknown_extensions {
+            data.drop_unknown_extensions();
+        }
+        if (Processing { drop_unknown_extensions: false, ..processing.clone() }) == Processing::default() {
+            return data.build();
+        }
+        data.gltf_source.iter_mut().for_each(|source| std::sync::Arc::make_mut(source).is_processed = true);
         if processing.prune {
             prune::prune(&mut data);
         }

@@ -83,9 +83,9 @@ fn quantised_and_compressed_output_is_smaller_and_looks_the_same() {
 
 #[test]
 fn skins_morphs_and_instances_survive_compression() {
-    let (bytes, _) = Writer::new().quantize(true).meshopt(true).to_glb(&rich::model().load()).unwrap();
+    let (bytes, _) = Writer::new().quantize(true).meshopt(true).to_glb(&rich::known_model().load()).unwrap();
     assert_eq!(errors(bytes.clone()), [""; 0]);
-    rich::assert_intact(&load(bytes).unwrap());
+    rich::assert_known_parts_intact(&load(bytes).unwrap());
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn each_limit_refuses_and_names_its_option() {
         lower(&mut limits);
         assert_says(
             Loader::new().limits(limits).load_bytes(rich::model().glb()).unwrap_err(),
-            &[&format!("--limit {name}=")],
+            &[&format!("`{name}` limit")],
         );
         let checked = Loader::new().limits(limits).check_from(rich::model().glb(), &MemorySource::new());
         // `check` leaves most images as they are stored, so it takes no memory for their pixels.

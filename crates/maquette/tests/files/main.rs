@@ -11,7 +11,9 @@ mod cooked;
 #[path = "../motion/fbx_text.rs"]
 mod fbx_text;
 mod fixture;
+mod formats;
 mod hostile;
+mod keeping;
 mod rich;
 mod scenes;
 mod textures;

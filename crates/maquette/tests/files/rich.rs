@@ -92,13 +92,25 @@ pub fn model() -> Gltf {
     file
 }
 
+/// [`model`] without its unknown extension, for the options that renumber things.
+pub fn known_model() -> Gltf {
+    let mut file = model().with("/nodes/0/extensions", Value::Null);
+    file.json["extensionsUsed"].as_array_mut().unwrap().retain(|name| name != "ACME_tag");
+    file
+}
+
 pub fn assert_intact(scene: &Scene) {
+    let face = &scene[scene.node_named("face").unwrap()];
+    assert_eq!(face.metadata.extensions().collect::<Vec<_>>(), [("ACME_tag", r#"{"label":"x","level":2}"#)]);
+    assert_known_parts_intact(scene);
+}
+
+pub fn assert_known_parts_intact(scene: &Scene) {
     let node = |name| &scene[scene.node_named(name).unwrap()];
     assert_eq!(scene.asset.copyright.as_deref(), Some("© nobody"));
     assert_eq!(scene[scene.shown_root_set()].name.as_deref(), Some("main"));
     assert_eq!(node("knee").parent, scene.node_named("hip"));
     assert_eq!(node("face").metadata.extras(), Some(r#"{"hp":3}"#));
-    assert_eq!(node("face").metadata.extensions().collect::<Vec<_>>(), [("ACME_tag", r#"{"label":"x","level":2}"#)]);
     assert!(node("eye").hidden);
     assert_eq!(node("trees").instances.as_ref().unwrap().transform(1).translation, [9.0, 0.0, 0.0]);
     assert_eq!(scene.skins[0].joints, ["hip", "knee"].map(|name| scene.node_named(name).unwrap()));

@@ -32,7 +32,7 @@ fn the_same_input_gives_the_same_bytes() {
 
 #[test]
 fn equal_times_are_shared_and_unused_samplers_dropped() {
-    let mut file = rich::model();
+    let mut file = rich::known_model();
     file.json["animations"][0]["channels"].as_array_mut().unwrap().truncate(3);
     let written = json_of(&Writer::new().to_glb(&file.load()).unwrap().0);
     let samplers = written["animations"][0]["samplers"].as_array().unwrap();
@@ -45,13 +45,11 @@ fn equal_times_are_shared_and_unused_samplers_dropped() {
 
 #[test]
 fn nothing_is_lost_in_silence() {
-    let mut file = Gltf::triangle()
-        .with("/nodes/0/extensions", json!({ "MSFT_lod": { "ids": [0] } }))
-        .with("/extensionsUsed", json!(["MSFT_lod"]))
-        .with("/accessors/0/extras", json!({ "unit": "m" }));
+    let mut file = Gltf::triangle();
     file.add("animations", json!({ "name": "Take 001", "channels": [], "samplers": [] }));
     let (written, findings) = Writer::new().to_glb(&file.load()).unwrap();
-    assert_says(format!("{findings:?}"), &["MSFT_lod", "extras on an accessor", "Take 001"]);
+    assert_eq!((codes(&findings), findings[0].lost), (vec!["CLIP_DROPPED"], true));
+    assert_says(&findings[0], &["Take 001"]);
     assert_eq!(errors(written), [""; 0]);
 }
 

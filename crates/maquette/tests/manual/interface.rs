@@ -82,7 +82,7 @@ fn add_fields(path: &str, value: &Value, lines: &mut BTreeSet<String>) {
 #[test]
 fn json_fields_stay() {
     let folder = Folder::new();
-    let flawed = rich::model().with("/nodes/2/rotation", json!([0, 0, 0, 0.5]));
+    let flawed = rich::known_model().with("/nodes/2/rotation", json!([0, 0, 0, 0.5]));
     folder.put("in/a.glb", flawed.glb());
     folder.put("in/bad.glb", Gltf::triangle().with("/accessors/0/count", 9.into()).glb());
     folder.put("b.glb", rich::model().with("/nodes/0/translation", json!([0, 3, 0])).glb());

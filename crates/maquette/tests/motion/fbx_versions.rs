@@ -100,3 +100,12 @@ fn a_large_file_is_refused_however_little_memory_it_may_take() {
         assert_eq!(error.code(), Some("LIMIT_EXCEEDED"), "at {bytes}: {error}");
     }
 }
+
+#[test]
+fn a_binary_file_with_changed_line_ends_says_so() {
+    for (line_end, cause) in [(&b"\r\n"[..], "CR LF"), (b"\r", "carriage returns")] {
+        let changed = binary(7400).split(|&byte| byte == b'\n').collect::<Vec<_>>().join(line_end);
+        let message = maquette::Loader::new().load_bytes(changed).unwrap_err().to_string();
+        assert!(message.contains("copied as text") && message.contains(cause), "{message}");
+    }
+}

@@ -1,18 +1,19 @@
 //! Reads a cooked file, which is trusted no more than any other.
 
 use std::slice::ChunksExact;
+use std::sync::Arc;
 
 use maquette_scene::{
-    Attribute, Blob, Camera, Channel, Clip, Curve, Error, Factor, Format, Id, Image, Instances, Light, LightKind,
-    Material, Mesh, Metadata, MorphTarget, Node, PixelFormat, Pixels, Primitive, Projection, RootSet, SceneData, Skin,
-    Slot, Stream, Target, TextureRef, Transform, UvTransform, Variant, Vertices, codes,
+    Attribute, Blob, Camera, Channel, Clip, Curve, Error, Factor, Format, GltfSource, Id, Image, Instances, Light,
+    LightKind, Material, Mesh, Metadata, MorphTarget, Node, PixelFormat, Pixels, Primitive, Projection, RootSet,
+    SceneData, Skin, Slot, Stream, Target, TextureRef, Transform, UvTransform, Variant, Vertices, codes,
 };
 use rustc_hash::FxHashSet;
 
 use super::records::{self as record, Header, NONE, Record, Section, TABLES};
 use crate::codecs::images::bc7;
 use crate::context::Context;
-use crate::formats::gltf::names::TOPOLOGIES;
+use crate::formats::gltf::names::{self, TOPOLOGIES};
 use crate::limits::exceeded;
 
 #[cold]
@@ -145,6 +146,9 @@ impl Tables<'_> {
         if room > most {
             return Err(exceeded("items in a list", room as u64, "items", most as u64));
         }
+        if room > 16 {
+            self.context.budget.spend(room as u64 * size_of::<T>() as u64)?;
+        }
         let mut items = Vec::with_capacity(room);
         if room > 1024 {
             crate::memory::prefer_huge_pages(items.spare_capacity_mut());
@@ -251,7 +255,9 @@ impl Tables<'_> {
 
     fn span(&mut self, span: record::Span) -> Result<Blob, Error> {
         let range = usize::try_from(span.offset).ok().zip(usize::try_from(span.offset.saturating_add(span.len)).ok());
-        range.and_then(|(start, end)| self.bulk.slice(start..end)).ok_or_else(|| damaged("an image lies outside it"))
+        range
+            .and_then(|(start, end)| self.bulk.slice(start..end))
+            .ok_or_else(|| damaged("an image or a buffer lies outside it"))
     }
 
     #[inline]
@@ -262,6 +268,7 @@ impl Tables<'_> {
         (node.parent, node.mesh, node.skin) = (id(record.parent), id(record.mesh), id(record.skin));
         (node.camera, node.light, node.hidden) =
             (id(record.camera), id(record.light), record.flags & record::HIDDEN != 0);
+        node.hiding_is_display_only = record.flags & record::HIDING_IS_DISPLAY_ONLY != 0;
         if record.flags & record::HAS_MATRIX != 0 {
             node.matrix = self.floats(16)?.as_chunks().0.try_into().ok().map(Box::new);
         }
@@ -372,6 +379,7 @@ impl Tables<'_> {
             ),
             7 => Target::Light(Id::new(object), pick(&record::LIGHT_PROPERTIES, record.property)?),
             8 => Target::Camera(Id::new(object), pick(&record::CAMERA_PROPERTIES, record.property)?),
+            9 => Target::Weight(Id::new(object), record.row),
             _ => return Err(newer("animates a kind of property that is not known")),
         };
         Ok(Channel::new(target, record.curve as usize))
@@ -442,6 +450,34 @@ impl Tables<'_> {
         data.clips = self.all(Self::clip)?;
         data.cameras = self.all(Self::camera)?;
         data.lights = self.all(Self::light)?;
+        data.gltf_source = self.source(&mut data)?.map(Arc::new);
         Ok(data)
+    }
+
+    fn source(&mut self, data: &mut SceneData) -> Result<Option<GltfSource>, Error> {
+        let mut source = GltfSource::default();
+        if self.tables[record::Source::TABLE].len() == 0 {
+            // A file without this section may still have unknown extensions, but not the objects that they refer to.
+            source.unknown_extensions =
+                data.asset.extensions_used.iter().filter(|name| names::is_opaque(name)).cloned().collect();
+            return Ok((!source.unknown_extensions.is_empty()).then_some(source));
+        }
+        let record: record::Source = self.next()?;
+        source.is_processed = record.flags & record::IS_PROCESSED != 0;
+        source.has_unplayed_channels = record.flags & record::HAS_UNPLAYED_CHANNELS != 0;
+        source.json = self.next().and_then(|span| self.span(span))?;
+        source.buffers =
+            self.list(record.buffers, |tables, span| Ok(Some(tables.span(span)?).filter(|bytes| !bytes.is_empty())))?;
+        source.decoded_views =
+            self.list(record.decoded_views, |tables, span| Ok((tables.word()?, tables.span(span)?)))?;
+        source.fallback_images = self.words(record.fallback_images, |tables, shown| Ok((shown, tables.word()?)))?;
+        source.unknown_extensions =
+            self.words(record.unknown_extensions, |tables, len| Ok(tables.text(len)?.unwrap_or_default()))?;
+        let mut outcome = Ok(());
+        record::for_each_file_index(data, &mut |index| match self.word() {
+            Ok(word) => *index = (word != NONE).then_some(word),
+            Err(error) => outcome = Err(error),
+        });
+        outcome.map(|()| Some(source))
     }
 }

@@ -5,7 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use maquette_scene::{
-    AlphaMode, CameraProperty, Component, Filter, Interpolation, LightProperty, PixelFormat, Shading, UvProperty, Wrap,
+    AlphaMode, CameraProperty, Component, Filter, Interpolation, LightProperty, PixelFormat, SceneData, Shading,
+    UvProperty, Wrap,
 };
 
 pub(super) const MAGIC: &[u8; 8] = b"\x89MAQ\r\n\x1a\n";
@@ -108,10 +109,25 @@ records! {
     Channel b"CHAN" 12 { curve: u32, object: u32, kind: u8, property: u8, row: u16 }
     Camera b"CAMR" 28 { name: u32, metadata: u32, is_orthographic: u32, lens: [f32; 2], near: f32, far: f32 }
     Light b"LGHT" 40 { name: u32, metadata: u32, kind: u32, color: [f32; 3], intensity: f32, range: f32, angles: [f32; 2] }
+    /// The glTF source. It is read last, so a reader that skips it is not affected by the entries that it claims.
+    Source b"GLTF" 20 { flags: u32, buffers: u32, decoded_views: u32, fallback_images: u32, unknown_extensions: u32 }
 }
 
 pub(super) const HIDDEN: u32 = 1;
 pub(super) const HAS_MATRIX: u32 = 2;
+pub(super) const HIDING_IS_DISPLAY_ONLY: u32 = 4;
+
+pub(super) const IS_PROCESSED: u32 = 1;
+pub(super) const HAS_UNPLAYED_CHANNELS: u32 = 2;
+
+/// Visits the `file_index` of every item, in the order in which a [`Source`] stores them.
+pub(super) fn for_each_file_index(data: &mut SceneData, visit: &mut dyn FnMut(&mut Option<u32>)) {
+    macro_rules! tables {
+        ($($table:ident),*) => {$(data.$table.iter_mut().for_each(|item| visit(&mut item.file_index));)*};
+    }
+    tables!(nodes, root_sets, meshes, materials, images, skins, clips, cameras, lights);
+    data.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|primitive| visit(&mut primitive.file_index));
+}
 
 // A value is stored as its position in one of these.
 pub(super) const COMPONENTS: [Component; 6] =

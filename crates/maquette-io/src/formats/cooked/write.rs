@@ -3,17 +3,19 @@
 use std::ops::Range;
 
 use maquette_scene::{
-    Attribute, Blob, Camera, Channel, Clip, Error, Factor, Id, Image, Light, LightKind, Material, Mesh, Metadata, Node,
-    Primitive, Processing, Projection, Scene, SceneData, Stream, Target, Vertices, upload_plan,
+    Attribute, Blob, Camera, Channel, Clip, Error, Factor, GltfSource, Id, Image, Light, LightKind, Material, Mesh,
+    Metadata, Node, Primitive, Processing, Projection, Scene, SceneData, Stream, Target, Vertices, upload_plan,
 };
 use rustc_hash::FxHashMap;
 
 use super::records::{self as record, ALIGNMENT, NONE, Record, TABLES};
 use crate::Writer;
 use crate::formats::format::{Contents, Subject};
+use crate::formats::gltf::original::{self, Original};
 use crate::formats::gltf::{quantize, repair};
 use crate::formats::report::Report;
 use crate::formats::write_images;
+use crate::json::Value;
 use crate::output::companions::Companions;
 
 pub(super) fn encode<'a>(
@@ -22,14 +24,40 @@ pub(super) fn encode<'a>(
     _: &mut Companions,
     report: &mut Report,
 ) -> Result<Contents<'a>, Error> {
-    let mut data = with_tangents(subject.scene)?;
+    let original = Original::new(subject.scene.gltf_source.as_deref(), &writer.limits)?;
+    // With unknown extensions, the vertices stay as they are. The renderer then prepares them when it loads the file.
+    let keeps_indices = original::keeps_indices(subject.scene, &original, writer)?;
+    let mut data = if keeps_indices { subject.scene.clone().edit() } else { with_tangents(subject.scene)? };
     if writer.quantize {
-        repair::make_legal(&mut data, report);
+        repair::make_legal(&mut data, false, report);
         quantize::quantize(&mut data, report);
         data = data.build()?.edit();
     }
     write_images::cook(&mut data, writer, report)?;
-    write(data).map(Contents::Parts)
+    if !keeps_indices {
+        make_fetchable(&mut data)?;
+    }
+    let source = original.source.map(|source| stored_source(source, original.root, keeps_indices));
+    Ok(Contents::Parts(write(data, source)))
+}
+
+/// The part of a glTF source that a cooked file stores. The buffers are needed only if every index is kept, and the data
+/// behind data URIs is in the file already.
+fn stored_source(source: &GltfSource, mut json: Value, keeps_indices: bool) -> GltfSource {
+    for table in ["buffers", "images"] {
+        if !json.get(table).items().is_empty()
+            && let Value::Array(items) = json.entry(table)
+        {
+            let is_embedded = |item: &&mut Value| item.get("uri").str().is_some_and(|uri| uri.starts_with("data:"));
+            items.iter_mut().filter(is_embedded).for_each(|item| item.remove("uri"));
+        }
+    }
+    let mut stored = source.clone();
+    stored.json = json.to_string().into_bytes().into();
+    if !keeps_indices {
+        (stored.buffers, stored.decoded_views) = Default::default();
+    }
+    stored
 }
 
 /// `scene` with the tangents that drawing it would otherwise have to make.
@@ -166,7 +194,9 @@ impl Tables {
             skin: id(node.skin),
             camera: id(node.camera),
             light: id(node.light),
-            flags: u32::from(node.hidden) * record::HIDDEN + u32::from(node.matrix.is_some()) * record::HAS_MATRIX,
+            flags: u32::from(node.hidden) * record::HIDDEN
+                + u32::from(node.matrix.is_some()) * record::HAS_MATRIX
+                + u32::from(node.hiding_is_display_only) * record::HIDING_IS_DISPLAY_ONLY,
             weights,
             instance_attributes,
         });
@@ -243,7 +273,7 @@ impl Tables {
         let (name, metadata) = (self.text(image.name.as_deref()), self.metadata(&image.metadata));
         let (path, pixels) = (self.text(image.path.as_deref()), image.pixels.as_ref());
         for bytes in image.encoded.iter().chain(pixels.iter().flat_map(|pixels| &pixels.levels)) {
-            self.put_claim(bytes, record::Span { offset: 0, len: bytes.len() as u64 });
+            self.span(bytes);
         }
         self.put(record::Image {
             name,
@@ -271,6 +301,7 @@ impl Tables {
             }
             Target::Light(light, property) => (7, light.index(), 0, place(&record::LIGHT_PROPERTIES, property)),
             Target::Camera(camera, property) => (8, camera.index(), 0, place(&record::CAMERA_PROPERTIES, property)),
+            Target::Weight(node, index) => (9, node.index(), index, 0),
             _ => (u8::MAX, 0, 0, 0),
         };
         self.put(record::Channel {
@@ -360,6 +391,30 @@ impl Tables {
         data.lights.iter().for_each(|light| self.light(light));
     }
 
+    fn span(&mut self, bytes: &Blob) {
+        self.put_claim(bytes, record::Span { offset: 0, len: bytes.len() as u64 });
+    }
+
+    fn source(&mut self, source: &GltfSource, data: &mut SceneData) {
+        self.span(&source.json);
+        source.buffers.iter().for_each(|bytes| self.span(&bytes.clone().unwrap_or_default()));
+        for (view, bytes) in &source.decoded_views {
+            self.words([*view]);
+            self.span(bytes);
+        }
+        self.words(source.fallback_images.iter().flat_map(|&pair| <[u32; 2]>::from(pair)));
+        let record = record::Source {
+            flags: u32::from(source.is_processed) * record::IS_PROCESSED
+                + u32::from(source.has_unplayed_channels) * record::HAS_UNPLAYED_CHANNELS,
+            buffers: source.buffers.len() as u32,
+            decoded_views: source.decoded_views.len() as u32,
+            fallback_images: source.fallback_images.len() as u32,
+            unknown_extensions: self.texts(source.unknown_extensions.iter()),
+        };
+        self.put(record);
+        record::for_each_file_index(data, &mut |index| self.put(record::Word { value: index.unwrap_or(NONE) }));
+    }
+
     /// Lays the bulk data out and fills in its offsets. Pieces that overlap, as interleaved streams do, stay one.
     ///
     /// Indices come first, since they are all of it that loading reads.
@@ -403,10 +458,10 @@ impl Tables {
 }
 
 /// The parts of the file. The images must be cooked already.
-fn write(mut data: SceneData) -> Result<Vec<Blob>, Error> {
-    make_fetchable(&mut data)?;
+fn write(mut data: SceneData, source: Option<GltfSource>) -> Vec<Blob> {
     let mut tables = Tables { tables: vec![Vec::new(); TABLES.len()], ..Tables::default() };
     tables.scene(&data);
+    source.into_iter().for_each(|source| tables.source(&source, &mut data));
     let bulk = tables.bulk();
     let mut bulk_crc = crc32fast::Hasher::new();
     bulk.iter().for_each(|part| bulk_crc.update(part));
@@ -418,7 +473,7 @@ fn write(mut data: SceneData) -> Result<Vec<Blob>, Error> {
     let mut head = vec![0; header_len + (listed.len() + 1) * size_of::<record::Section>()];
     let section = |tag, size: usize, offset: usize, len| record::Section {
         tag,
-        flags: record::REQUIRED,
+        flags: if tag == TABLES[record::Source::TABLE].0 { 0 } else { record::REQUIRED },
         record_size: size as u64,
         offset: offset as u64,
         len,
@@ -442,5 +497,5 @@ fn write(mut data: SceneData) -> Result<Vec<Blob>, Error> {
         reserved: 0,
     };
     head[..header_len].copy_from_slice(bytemuck::bytes_of(&header));
-    Ok(std::iter::once(head.into()).chain(bulk).collect())
+    std::iter::once(head.into()).chain(bulk).collect()
 }

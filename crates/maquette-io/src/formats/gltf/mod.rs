@@ -2,6 +2,7 @@
 
 pub(crate) mod container;
 pub(crate) mod names;
+pub(crate) mod original;
 pub(crate) mod pointer;
 pub(crate) mod quantize;
 pub(crate) mod read;

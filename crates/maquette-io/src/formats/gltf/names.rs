@@ -40,6 +40,19 @@ pub(crate) fn is_known(name: &str) -> bool {
         || is_material_extension(name)
 }
 
+/// Whether maquette does not know the extension, and so must assume that it refers to the file's objects by index.
+///
+/// The XMP extensions are not read either, but by their specifications they refer only to their own packets.
+pub(crate) fn is_opaque(name: &str) -> bool {
+    !is_known(name) && !matches!(name, "KHR_xmp" | "KHR_xmp_json_ld")
+}
+
+/// Whether glTF allows `name` for an attribute that the core specification does not define. An application's own starts
+/// with an underscore, and an extension's with that extension's name and a colon.
+pub(crate) fn is_custom_attribute(name: &str, is_declared: &dyn Fn(&str) -> bool) -> bool {
+    name.starts_with('_') || name.split_once(':').is_some_and(|(extension, _)| is_declared(extension))
+}
+
 pub(crate) const COMPONENTS: [(usize, Component); 6] = [
     (5126, Component::F32),
     (5123, Component::U16),

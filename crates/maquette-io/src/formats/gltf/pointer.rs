@@ -52,7 +52,10 @@ pub(crate) fn target_of(pointer: &str) -> Option<Target> {
     let index = index.parse().ok()?;
     match (table, lights.is_some()) {
         ("lights", true) => Some(Target::Light(Id::new(index), meaning(&LIGHT_PROPERTIES, path)?)),
-        ("nodes", false) => node_target(index, path.as_bytes()),
+        ("nodes", false) => match path.strip_prefix("weights/") {
+            Some(weight) => Some(Target::Weight(Id::new(index), weight.parse().ok()?)),
+            None => node_target(index, path.as_bytes()),
+        },
         ("cameras", false) => Some(Target::Camera(Id::new(index), meaning(&CAMERA_PROPERTIES, path)?)),
         ("materials", false) => {
             let is_at = |extension, own: &str, path: &str| path.ends_with(own) && material_path(extension, own) == path;

@@ -5,11 +5,12 @@
 
 use glam::{Mat4, Quat, Vec3};
 use maquette_scene::{
-    Attribute, Blob, Bounds, Component, Factor, Format, Id, Mesh, Node, SceneData, Stream, Transform, VertexLayout,
-    Vertices, codes,
+    Attribute, Blob, Bounds, Component, Factor, Format, Id, Mesh, Node, SceneData, Stream, Transform, Vertices, codes,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::repair::layout::Interleaver;
+use super::repair::skins;
 use crate::formats::memo::Memo;
 use crate::formats::report::Report;
 
@@ -97,18 +98,7 @@ fn quantize_weights(vertices: &mut Vertices, known: &mut Memo<(), Vec<Stream>>) 
     if sets.is_empty() || sets.iter().any(|set| set.format().component != Component::F32) {
         return;
     }
-    let shorts = known.of((), &sets, || {
-        let mut shorts: Vec<Vec<[u16; 4]>> =
-            sets.iter().map(|set| set.floats::<4>().iter().map(|weights| weights.map(unorm16)).collect()).collect();
-        for vertex in 0..sets[0].len() {
-            // The largest takes up the rounding, so that the sum is exact.
-            let sum: i32 = shorts.iter().flat_map(|set| set[vertex]).map(i32::from).sum();
-            let largest = shorts.iter_mut().flat_map(|set| &mut set[vertex]).max();
-            largest.into_iter().for_each(|weight| *weight = (i32::from(*weight) + 65535 - sum) as u16);
-        }
-        let format = Format::normalized(Component::U16, 4);
-        shorts.into_iter().map(|set| Stream::packed(Blob::from_values(set), format)).collect()
-    });
+    let shorts = known.of((), &sets, || skins::quantize_weights(&sets, Component::U16));
     (0..=u8::MAX).zip(shorts).for_each(|(set, stream)| vertices.insert(Attribute::Weights(set), stream));
 }
 
@@ -131,7 +121,7 @@ fn quantize_stream(attribute: &Attribute, stream: &Stream, cube: Option<Cube>) -
 }
 
 pub(crate) fn quantize(data: &mut SceneData, report: &mut Report) {
-    let (mut streams, mut weights, mut interleaved) = (Memo::default(), Memo::default(), Memo::default());
+    let (mut streams, mut weights, mut interleaver) = (Memo::default(), Memo::default(), Interleaver::default());
     let mut cubes = Vec::with_capacity(data.meshes.len());
     for (index, scalable) in scalable_meshes(data).into_iter().enumerate() {
         let cube = scalable.then(|| cube_around(&data.meshes[index], index, report)).flatten();
@@ -145,20 +135,7 @@ pub(crate) fn quantize(data: &mut SceneData, report: &mut Report) {
                 short.into_iter().for_each(|short| primitive.vertices.insert(attribute.clone(), short));
             }
             quantize_weights(&mut primitive.vertices, &mut weights);
-            let layout = before.layout();
-            if layout.is_interleaved() {
-                let after = &primitive.vertices;
-                let regrouped =
-                    (0..layout.strides.len()).fold(VertexLayout::default(), |regrouped, buffer| {
-                        let members = layout.attributes.iter().filter(|placed| placed.buffer == buffer);
-                        regrouped.with_buffer(members.filter_map(|placed| {
-                            Some((placed.attribute.clone(), after.get(&placed.attribute)?.format()))
-                        }))
-                    });
-                let all: Vec<&Stream> = after.iter().map(|(_, stream)| stream).collect();
-                let packed = interleaved.of(regrouped.clone(), &all, || after.to_layout(&regrouped).ok());
-                packed.into_iter().for_each(|packed| primitive.vertices = packed);
-            }
+            interleaver.restore(&before, &mut primitive.vertices);
         }
         cubes.push(cube);
     }
@@ -170,7 +147,7 @@ fn scale_back(data: &mut SceneData, cubes: &[Option<Cube>]) {
     let joints = data.skins.iter().flat_map(|skin| &skin.joints).copied();
     let in_use: FxHashSet<Id<Node>> =
         data.nodes.iter().filter_map(|node| node.parent).chain(animated).chain(joints).collect();
-    let mut skins = FxHashMap::default();
+    let (mut scaled_skins, mut originals) = (FxHashMap::default(), Vec::new());
     for id in (0..data.nodes.len()).map(Id::<Node>::new) {
         let Some((mesh, Cube { corner, side })) = data[id].mesh.and_then(|mesh| Some((mesh, cubes[mesh.index()]?)))
         else {
@@ -179,7 +156,8 @@ fn scale_back(data: &mut SceneData, cubes: &[Option<Cube>]) {
         let mesh_from_cube = Transform { translation: corner.into(), scale: [side; 3], ..Transform::IDENTITY };
         let node = &mut data[id];
         if let Some(skin) = node.skin {
-            let scaled = *skins.entry((skin, mesh)).or_insert_with(|| {
+            let scaled = *scaled_skins.entry((skin, mesh)).or_insert_with(|| {
+                originals.push(skin);
                 let (mut skin, mesh_from_cube) =
                     (data[skin].clone(), Mat4::from_cols_array_2d(&mesh_from_cube.to_matrix()));
                 let bind = |joint| {
@@ -202,4 +180,5 @@ fn scale_back(data: &mut SceneData, cubes: &[Option<Cube>]) {
             data.add(child);
         }
     }
+    skins::replace_unused_originals(data, &originals);
 }

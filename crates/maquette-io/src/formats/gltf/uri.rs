@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
 use maquette_scene::{Blob, Error, codes};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_decode_str, utf8_percent_encode};
 use rayon::prelude::*;
 
 use crate::memory::zeroed;
@@ -29,26 +30,23 @@ impl Uri {
     }
 }
 
-fn unescape_bytes(text: &[u8]) -> Vec<u8> {
-    let digit = |at: usize| char::from(*text.get(at)?).to_digit(16);
-    let (mut plain, mut at) = (Vec::with_capacity(text.len()), 0);
-    while let Some(&byte) = text.get(at) {
-        let escaped = if byte == b'%' { digit(at + 1).zip(digit(at + 2)) } else { None };
-        plain.push(escaped.map_or(byte, |(high, low)| (high * 16 + low) as u8));
-        at += if escaped.is_some() { 3 } else { 1 };
-    }
-    plain
-}
-
-/// `name` with each `%20` and the like decoded.
+/// Decodes the percent escapes in `name`.
 pub(crate) fn unescape(name: &str) -> String {
-    String::from_utf8_lossy(&unescape_bytes(name.as_bytes())).into_owned()
+    percent_decode_str(name).decode_utf8_lossy().into_owned()
 }
 
 /// A file's name as a URI.
 pub(crate) fn escape(name: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
-    name.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+    // RFC 3986, 2.3: the unreserved characters.
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(name, RESERVED).to_string()
+}
+
+/// A data URI that holds a buffer's bytes.
+pub(crate) fn encode_data(parts: &[Blob]) -> String {
+    let mut uri = String::from("data:application/octet-stream;base64,");
+    base64::engine::general_purpose::STANDARD.encode_string(crate::formats::format::concatenate(parts), &mut uri);
+    uri
 }
 
 /// The bytes of a [`Uri::Data`].
@@ -59,11 +57,11 @@ pub(crate) fn decode_data(data: impl AsRef<[u8]>) -> Result<Blob, Error> {
     let comma = memchr::memchr(b',', data).ok_or_else(|| invalid("the data URI has no comma".into()))?;
     let (header, payload) = (&data[..comma], &data[comma + 1..]);
     if !header.ends_with(b";base64") {
-        return Ok(unescape_bytes(payload).into());
+        return Ok(Vec::from_iter(percent_decode(payload)).into());
     }
     decode_base64(payload).or_else(|_| {
         // Line breaks, escapes and the URL alphabet are all met in real files.
-        let tidy = unescape_bytes(payload).into_iter().filter(|byte| !byte.is_ascii_whitespace());
+        let tidy = percent_decode(payload).filter(|byte| !byte.is_ascii_whitespace());
         let tidy: Vec<u8> = tidy
             .map(|byte| {
                 if byte == b'-' {

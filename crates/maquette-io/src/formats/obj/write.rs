@@ -206,8 +206,11 @@ fn write(
     writeln!(out, "mtllib {}", one_line(library_name))?;
 
     let mut lines = Lines { out, pending: Vec::new(), counts: [0; 3], not_finite: 0 };
-    for (id, node) in scene.all::<Node>().filter(|(id, _)| pose.is_in_root_set(*id)) {
-        let Some(mesh) = node.mesh else { continue };
+    let mut left_out: Vec<bool> = Vec::with_capacity(scene.nodes.len());
+    for (id, node) in scene.all::<Node>() {
+        let is_hidden = pose.is_hidden(id) && !node.hiding_is_display_only;
+        left_out.push(is_hidden || node.parent.map_or(!pose.is_in_root_set(id), |parent| left_out[parent.index()]));
+        let Some(mesh) = node.mesh.filter(|_| !left_out[id.index()]) else { continue };
         let name = node.name.as_ref().or(scene[mesh].name.as_ref()).filter(|name| !name.is_empty());
         writeln!(lines.pending, "o {}", name.map_or(format!("node_{}", id.index()), |name| word(name)))?;
         for primitive in &scene[mesh].primitives {

@@ -41,6 +41,7 @@ pub(super) fn convert(file: &File, data: &mut SceneData) {
         node.parent = source.parent.as_ref().and_then(|parent| file.space.id(parent));
         node.transform = file.space.placing(source).apply(&source.local_transform);
         node.hidden = showing && ((has_visibility(&file.scene) && !source.visible) || is_coarser_level(source));
+        node.hiding_is_display_only = !is_coarser_level(source);
         node.metadata = extras(&source.element);
         data.add(node);
     }

@@ -47,6 +47,13 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
             outcome => outcome,
         };
     let scene = scene.map_err(|error| explain(&error, bytes, context))?;
+    if scene.metadata.ascii && is_cut_before_connections(bytes, scene.metadata.version) {
+        let message = format!(
+            "this ASCII FBX file is cut short: it ends after {} bytes, before its `Connections` section",
+            bytes.len()
+        );
+        return Err(Error::new(message).with_code(codes::FBX_UNREADABLE));
+    }
     if scene.elements.len() > context.limits.items {
         return Err(exceeded("objects in the file", scene.elements.len() as u64, "items", context.limits.items as u64));
     }
@@ -90,9 +97,15 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
     let file = version.map_or("this FBX file".to_owned(), |version| format!("this FBX file of version {version}"));
     let detail = if error.info().is_empty() { String::new() } else { format!(" ({})", error.info()) };
     let message = match error.type_ {
+        other
+            if other != ErrorType::MemoryLimit
+                && let Some(damage) = line_end_damage(bytes) =>
+        {
+            format!("{file} was damaged by being copied as text ({damage}); fetch it again as binary")
+        }
         ErrorType::MemoryLimit => {
             let limit = context.limits.decoded_bytes;
-            let message = format!("{file} needs over {limit} bytes; --limit decoded-bytes=N raises that limit");
+            let message = format!("{file} needs more memory than the `decoded-bytes` limit of {limit}");
             return Error::new(message).with_code(LIMIT_EXCEEDED);
         }
         // When parsing from memory, all three errors mean that the data ended too early.
@@ -120,4 +133,34 @@ fn thread_pool() -> ufbx::ThreadPool {
     let pool = ufbx::RawThreadPool { run_fn: Some(run), wait_fn: Some(wait), ..Default::default() };
     // SAFETY: the two functions keep the contract of `ufbx_thread_pool`, and use no user data.
     ufbx::ThreadPool::Raw(unsafe { ufbx::Unsafe::new(pool) })
+}
+
+/// Text that is cut between two sections still parses, and without its connections it would load as an empty scene.
+/// Files before version 6000 have no such section.
+fn is_cut_before_connections(text: &[u8], version: u32) -> bool {
+    let starts_section = |at: usize| text[at + "Connections".len()..].trim_ascii_start().starts_with(b":");
+    // The section is near the end, and comments such as "; Object connections" do not match.
+    version >= 6000 && !memchr::memmem::rfind_iter(text, "Connections").any(starts_section)
+}
+
+/// Says how the line ends of a binary FBX file were converted, if they were.
+fn line_end_damage(bytes: &[u8]) -> Option<&'static str> {
+    const FOOTER: &[u8] = b"\xF8\x5A\x8C\x6A\xDE\xF5\xD9\x7E\xEC\xE9\x0C\xE3\x75\x8F\x29\x0B";
+    if !bytes.starts_with(b"Kaydara FBX Binary") {
+        return None;
+    }
+    // A record's name follows its length, and the length of this one is 10, the byte for a line feed.
+    let before_name = &bytes[..memchr::memmem::find(bytes, b"FBXVersion")?];
+    match before_name {
+        [.., b'\r', b'\n'] => Some("its line feeds became CR LF"),
+        [.., b'\r'] => Some("its line feeds became carriage returns"),
+        // A file that still has its footer was not cut short. A large one has CR LF somewhere by chance.
+        _ if bytes.ends_with(FOOTER) && !bytes.contains(&b'\r') => {
+            Some("its carriage returns were removed or replaced")
+        }
+        _ if bytes.ends_with(FOOTER) && bytes.len() > 1 << 19 && memchr::memmem::find(bytes, b"\r\n").is_none() => {
+            Some("each CR LF in it became a line feed")
+        }
+        _ => None,
+    }
 }

@@ -51,12 +51,16 @@ pub(crate) fn parse(json: &mut Reader, notes: &mut Notes) -> Result<Accessor, Er
                 let unknown = || not_in_list(name.escape_ascii(), "SCALAR, VEC2 to VEC4, or MAT2 to MAT4");
                 shape = Some(known.ok_or_else(unknown)?.1);
             }
-            b"sparse" => sparse = Some(Box::new(parse_sparse(&json.value()?)?)),
+            b"sparse" => {
+                let value = json.value()?;
+                notes.scan(&value);
+                sparse = Some(Box::new(parse_sparse(&value)?));
+            }
             _ => notes.other_member(json, key, &mut metadata)?,
         }
         Ok(())
     })?;
-    notes.discard(&metadata, "an accessor");
+    notes.leave_in_source(&metadata);
     let (stored, (rows, columns)) =
         (stored.ok_or_else(|| missing("componentType"))?, shape.ok_or_else(|| missing("type"))?);
     let format =
@@ -121,9 +125,17 @@ impl Accessor {
     }
 }
 
-/// A packed copy of `base` with `values` put at `indices`.
+/// `base` with `values` put at `indices`. The result stays sparse if it is large and mostly zero, and is packed otherwise.
 pub(crate) fn with_replacements(base: &Stream, indices: &Stream, values: &Stream) -> Result<Stream, Error> {
     let size = base.format().size();
+    let is_zero = base.stride() == 0 && base.bytes().iter().all(|&byte| byte == 0);
+    if is_zero
+        && base.len() * size > 4096
+        && 2 * indices.len() <= base.len()
+        && let Ok(sparse) = Stream::from_sparse(base.len() as u32, indices.integers().into_owned(), values)
+    {
+        return Ok(sparse);
+    }
     let mut bytes = zeroed(base.len() * size)?;
     if base.stride() != 0 {
         bytes.chunks_exact_mut(size).zip(base.elements()).for_each(|(to, from)| to.copy_from_slice(from));

@@ -1,6 +1,6 @@
 //! Buffers and their views.
 
-use maquette_scene::{Blob, Error, Finding, Metadata, Severity, codes};
+use maquette_scene::{Blob, Error, Finding, GltfSource, Metadata, Severity, codes};
 
 use super::common::{Notes, item, missing};
 use crate::Codec;
@@ -51,7 +51,7 @@ pub(crate) fn parse_buffer(json: &mut Reader, text: &Blob, notes: &mut Notes) ->
         }
         Ok(())
     })?;
-    notes.discard(&metadata, "a buffer");
+    notes.leave_in_source(&metadata);
     let is_fallback = is_fallback && Codec::Meshopt.is_available();
     Ok(Buffer { uri, len: len.ok_or_else(|| missing("byteLength"))?, is_fallback })
 }
@@ -77,7 +77,7 @@ pub(crate) fn parse_view(json: &mut Reader, notes: &mut Notes) -> Result<View, E
         }
         Ok(())
     })?;
-    notes.discard(&metadata, "a buffer view");
+    notes.leave_in_source(&metadata);
     let buffer = buffer.ok_or_else(|| missing("buffer"))?;
     Ok(View { buffer, stride, offset, len: len.ok_or_else(|| missing("byteLength"))?, meshopt })
 }
@@ -117,6 +117,7 @@ impl<'a> Views<'a> {
         buffers: &[Buffer],
         views: &'a [View],
         binary_chunk: Option<&Blob>,
+        wants_unused: bool,
         context: &Context,
         findings: &mut Vec<Finding>,
     ) -> Result<Self, Error> {
@@ -129,12 +130,20 @@ impl<'a> Views<'a> {
         for (index, buffer) in buffers.iter().enumerate() {
             let place = format!("buffers[{index}]");
             let bytes = match (&buffer.uri, binary_chunk) {
+                // A buffer that only an unknown extension uses is not needed for loading, so it may be missing.
+                (Some(Uri::Data(data)), _) if !is_used[index] && wants_unused => {
+                    uri::decode_data(data).unwrap_or_default()
+                }
+                (Some(Uri::File(literal)), _) if !is_used[index] && wants_unused => context
+                    .files.read_exactly(&[&uri::unescape(literal), literal])
+                    .map(|(_, bytes)| bytes)
+                    .unwrap_or_default(),
+                (None, Some(chunk)) if index == 0 => chunk.clone(),
                 _ if !is_used[index] => Blob::default(),
                 (Some(Uri::Data(data)), _) => uri::decode_data(data).map_err(|error| error.at(&place))?,
                 (Some(Uri::File(literal)), _) => {
                     context.files.fetch_file(&[&file_path(literal, &place, findings), literal], &place, findings)?
                 }
-                (None, Some(chunk)) if index == 0 => chunk.clone(),
                 (None, _) => {
                     let message = "has no `uri`, and the file has no binary chunk for it";
                     return Err(Error::new(message).at(place).with_code(codes::BUFFER_MISSING_GLB_DATA));
@@ -150,6 +159,20 @@ impl<'a> Views<'a> {
         let mut all = Self { views, buffers: fetched, decoded: Vec::new() };
         all.decoded = all.decompress(context)?;
         Ok(all)
+    }
+
+    /// Stores the buffers and the decoded views in `source`. A buffer ends at its stated length or with its last view.
+    pub fn keep_in(&self, buffers: &[Buffer], source: &mut GltfSource) {
+        let mut ends: Vec<usize> = buffers.iter().map(|buffer| buffer.len).collect();
+        for view in self.views {
+            let stored = view.meshopt.as_ref().map(|packed| (packed.buffer, packed.offset, packed.len));
+            let (buffer, offset, len) = stored.unwrap_or((view.buffer as usize, view.offset, view.len));
+            ends.get_mut(buffer).into_iter().for_each(|end| *end = offset.saturating_add(len).max(*end));
+        }
+        let kept = self.buffers.iter().zip(ends).map(|(bytes, end)| bytes.slice(0..end.min(bytes.len())));
+        source.buffers = kept.map(|bytes| bytes.filter(|bytes| !bytes.is_empty())).collect();
+        source.decoded_views =
+            (0..).zip(&self.decoded).filter_map(|(index, bytes)| Some((index, bytes.clone()?))).collect();
     }
 
     #[cfg(feature = "meshopt")]

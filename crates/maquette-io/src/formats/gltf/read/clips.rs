@@ -35,7 +35,7 @@ fn parse_sampler(json: &mut Reader, notes: &mut Notes) -> Result<Sampler, Error>
         }
         Ok(())
     })?;
-    notes.discard(&metadata, "an animation sampler");
+    notes.leave_in_source(&metadata);
     Ok(sampler)
 }
 
@@ -58,7 +58,8 @@ fn parse_channel(json: &mut Reader, notes: &mut Notes) -> Result<Result<Channel,
         }),
         _ => notes.other_member(json, key, &mut metadata),
     })?;
-    notes.discard(&metadata, "an animation channel");
+    notes.leave_in_source(&metadata);
+    notes.has_unplayed_channels |= pointer.as_deref().is_some_and(|pointer| pointer::target_of(pointer).is_none());
     let target = match (&pointer, node, &path) {
         (Some(pointer), ..) => pointer::target_of(pointer).ok_or_else(|| format!("{pointer} cannot be animated")),
         (_, Some(node), Some(path)) => pointer::node_target(node as usize, path)
@@ -82,7 +83,7 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
                         Ok(channel) => clip.channels.push(channel),
                         Err(why) => {
                             let place = format!("animations[{index}].channels[{number}]");
-                            let message = format!("dropped the channel: {why}");
+                            let message = format!("cannot play the channel: {why}");
                             Finding::new(Severity::Warning, codes::CHANNEL_DROPPED, place, message)
                                 .fold_into(&mut notes.findings);
                         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use maquette_scene::{Error, Finding, Id, Metadata, Severity, codes};
 
+use crate::formats::gltf::names;
 use crate::json::{Part, Reader, Value};
 
 /// What parsing has noticed so far.
@@ -12,6 +13,9 @@ pub(crate) struct Notes {
     pub findings: Vec<Finding>,
     /// The extensions that objects hold, declared or not.
     pub extensions: BTreeSet<String>,
+    /// Whether the file holds something that the scene's tables have no place for, so that its source must be kept.
+    pub needs_source: bool,
+    pub has_unplayed_channels: bool,
 }
 
 impl Part for Notes {
@@ -19,6 +23,8 @@ impl Part for Notes {
         later.findings.drain(..).for_each(|finding| finding.fold_into(&mut self.findings));
         // `BTreeSet::append` would go through both sets each time.
         self.extensions.extend(std::mem::take(&mut later.extensions));
+        self.needs_source |= std::mem::take(&mut later.needs_source);
+        self.has_unplayed_channels |= std::mem::take(&mut later.has_unplayed_channels);
     }
 }
 
@@ -28,10 +34,11 @@ impl Notes {
         &mut self,
         json: &mut Reader,
         table: &mut P,
+        item_bytes: usize,
         read: impl Fn(&mut Reader, &mut P, &mut Self) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
         let mut both = (std::mem::take(table), std::mem::take(self));
-        let outcome = json.array_in_parts(&mut both, |json, (table, notes)| read(json, table, notes));
+        let outcome = json.array_in_parts(&mut both, item_bytes, |json, (table, notes)| read(json, table, notes));
         (*table, *self) = both;
         outcome
     }
@@ -43,7 +50,7 @@ impl Notes {
         read: impl Fn(&mut Reader, &mut Self) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
-        self.table(json, &mut items, |json, items, notes| {
+        self.table(json, &mut items, size_of::<T>(), |json, items, notes| {
             read(json, notes).map(|item| crate::memory::push(items, item))
         })?;
         Ok(items)
@@ -65,6 +72,7 @@ impl Notes {
         match key {
             b"extras" => json.raw().map(|text| metadata.set_extras(String::from_utf8_lossy(text))),
             b"extensions" => self.extensions(json, metadata, |_, _| Ok(false)),
+            b"name" => json.skip().map(|()| self.needs_source = true),
             _ => json.skip(),
         }
     }
@@ -77,9 +85,13 @@ impl Notes {
         mut read: impl FnMut(&mut Reader<'a>, &str) -> Result<bool, Error>,
     ) -> Result<(), Error> {
         json.object(|json, name| {
-            let name = String::from_utf8_lossy(name);
+            let (name, start) = (String::from_utf8_lossy(name), json.position());
             self.saw_extension(&name);
-            if !read(json, &name)? {
+            if read(json, &name)? {
+                let text = json.text_since(start);
+                let has = |key: &str| memchr::memmem::find(text, key.as_bytes()).is_some();
+                self.needs_source |= has("\"extras\"") || has("\"name\"") || has("\"extensions\"");
+            } else {
                 metadata.add_extension(name, String::from_utf8_lossy(json.raw()?));
             }
             Ok(())
@@ -101,14 +113,34 @@ impl Notes {
         metadata
     }
 
-    /// Notes that a scene has nowhere to keep `metadata`, which is on one of the file's `kind`.
+    /// Notes `metadata` of an object that the scene has no table for. Writers take it from the source.
     #[inline]
-    pub fn discard(&mut self, metadata: &Metadata, kind: &str) {
-        if !metadata.is_empty() {
-            let extras = metadata.extras().filter(|extras| *extras != "{}").map(|_| "extras");
-            for name in extras.into_iter().chain(metadata.extensions().map(|(name, _)| name)) {
-                let message = format!("{name} on {kind} cannot be kept");
-                Finding::new(Severity::Info, codes::METADATA_NOT_KEPT, "", message).fold_into(&mut self.findings);
+    pub fn leave_in_source(&mut self, metadata: &Metadata) {
+        self.needs_source |= !metadata.is_empty();
+    }
+
+    /// Notes any names, extras and extensions in `value` or below it, where the scene has no place for them.
+    pub fn scan(&mut self, value: &Value) {
+        value.items().iter().for_each(|item| self.scan(item));
+        self.needs_source |= value.get("name").is_some() || value.get("extras").is_some();
+        for (name, _) in value.get("extensions").members() {
+            self.saw_extension(name);
+            self.needs_source |= !names::is_known(name);
+        }
+        self.scan_members(value);
+    }
+
+    /// [`Notes::scan`] for an object whose own name, extras and extensions the scene does keep.
+    pub fn scan_members(&mut self, object: &Value) {
+        for (key, member) in object.members() {
+            if key == "extensions" {
+                member
+                    .members()
+                    .iter()
+                    .filter(|(name, _)| names::is_known(name))
+                    .for_each(|(_, known)| self.scan(known));
+            } else {
+                self.scan(member);
             }
         }
     }

@@ -1,18 +1,22 @@
 //! The two steps of reading: the JSON, and then the bytes that it names.
 
-use maquette_scene::{Blob, Error, Finding, Scene, SceneData, Severity, Variant, codes};
+use maquette_scene::{
+    Blob, Camera, Clip, Error, Finding, GltfSource, Light, Material, Mesh, Node, Scene, SceneData, Severity, Variant,
+    codes,
+};
 
 use super::accessors::{self, Accessor, Accessors};
 use super::buffers::{self, Buffer, View, Views};
 use super::common::{self, Notes};
 use super::small_tables::{self, ImageLink};
-use super::{clips, materials, meshes, nodes, recentre};
+use super::{clips, materials, meshes, nodes, recentre, source};
 use crate::context::Context;
 use crate::formats::format::{self, Build};
 use crate::formats::gltf::container as glb;
 use crate::formats::gltf::names::{self, LIGHTS, VARIANTS};
 use crate::formats::gltf::uri::{self, Uri};
 use crate::json::{Reader, Value};
+use crate::limits::Budget;
 use crate::source::{is_absolute, normalize};
 use crate::{Codec, Limits};
 
@@ -30,6 +34,10 @@ pub(crate) struct Document {
     nodes: nodes::Links,
     inverse_binds: Vec<Option<u32>>,
     samplers: Vec<Vec<clips::Sampler>>,
+    /// Set if the file holds more than the tables do. It gets the buffers when they are fetched.
+    source: Option<GltfSource>,
+    /// The memory that the tables take, which is charged to the load's budget.
+    table_bytes: u64,
 }
 
 pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
@@ -49,10 +57,15 @@ pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
             .object(|json, key| if key == b"asset" { json.value().map(|value| asset = value) } else { json.skip() });
         return Err(small_tables::require_version(&asset).err().unwrap_or(error));
     }
-    document.read_small_tables(&Value::Object(small), &mut notes)?;
+    let mut source = GltfSource::default();
+    document.read_small_tables(&Value::Object(small), limits, &mut source, &mut notes)?;
     nodes::link_parents(&mut document.data.nodes, &document.nodes, &mut notes)?;
     document.settle_extensions(&mut notes)?;
-    document.data.findings = notes.findings;
+    source.unknown_extensions =
+        document.data.asset.extensions_used.iter().filter(|name| names::is_opaque(name)).cloned().collect();
+    (source.json, source.has_unplayed_channels) = (chunks.json.clone(), notes.has_unplayed_channels);
+    let needs_source = notes.needs_source || notes.has_unplayed_channels || !source.unknown_extensions.is_empty();
+    (document.source, document.data.findings) = (needs_source.then_some(source), notes.findings);
     Ok(document)
 }
 
@@ -79,8 +92,10 @@ impl Document {
         let (mut nodes, mut meshes) = (nodes::Table::default(), meshes::Table::default());
         // Each list is appended to, so that it stays in step with its links even if its key comes twice.
         json.object(|json, key| match key {
-            b"nodes" => notes.table(json, &mut nodes, nodes::Table::parse_item),
-            b"meshes" => notes.table(json, &mut meshes, |json, table, notes| table.parse_item(json, limits, notes)),
+            b"nodes" => notes.table(json, &mut nodes, size_of::<Node>(), nodes::Table::parse_item),
+            b"meshes" => notes.table(json, &mut meshes, size_of::<Mesh>(), |json, table, notes| {
+                table.parse_item(json, limits, notes)
+            }),
             b"accessors" => notes.list(json, accessors::parse).map(|list| self.accessors = list),
             b"bufferViews" => notes.list(json, buffers::parse_view).map(|list| self.views = list),
             b"buffers" => json.list(|json| buffers::parse_buffer(json, text, notes)).map(|list| self.buffers = list),
@@ -90,8 +105,8 @@ impl Document {
                 .map(|list| (data.images, self.images) = list.into_iter().unzip()),
             b"skins" => (json.list(|json| nodes::parse_skin(json, notes)))
                 .map(|list| (data.skins, self.inverse_binds) = list.into_iter().unzip()),
-            b"animations" => json.array(|json, index| {
-                let (clip, samplers) = clips::parse(json, index, notes)?;
+            b"animations" => json.table(size_of::<(Clip, Vec<clips::Sampler>)>(), |json| {
+                let (clip, samplers) = clips::parse(json, data.clips.len(), notes)?;
                 data.clips.push(clip);
                 self.samplers.push(samplers);
                 Ok(())
@@ -110,6 +125,7 @@ impl Document {
             _ => json.skip(),
         })?;
         (data.nodes, self.nodes, data.meshes, self.meshes) = (nodes.nodes, nodes.links, meshes.meshes, meshes.links);
+        self.table_bytes = json.table_bytes();
         if !json.is_finished() {
             notes.slip(
                 codes::INVALID_JSON,
@@ -120,8 +136,20 @@ impl Document {
         Ok(())
     }
 
-    fn read_small_tables(&mut self, root: &Value, notes: &mut Notes) -> Result<(), Error> {
+    fn read_small_tables(
+        &mut self,
+        root: &Value,
+        limits: &Limits,
+        source: &mut GltfSource,
+        notes: &mut Notes,
+    ) -> Result<(), Error> {
         let data = &mut self.data;
+        let lights = format!("extensions/{LIGHTS}/lights");
+        let sizes =
+            [("materials", size_of::<Material>()), ("cameras", size_of::<Camera>()), (&lights, size_of::<Light>())];
+        self.table_bytes +=
+            sizes.iter().map(|(path, size)| root.at_path(path).items().len() as u64 * *size as u64).sum::<u64>();
+        Budget::new(limits).spend(self.table_bytes)?;
         small_tables::require_version(root.get("asset"))?;
         if !root.get("asset").is_some() {
             if data.nodes.is_empty() && data.meshes.is_empty() {
@@ -136,16 +164,29 @@ impl Document {
             (names("extensionsUsed"), names("extensionsRequired"));
         data.metadata = notes.metadata(root, |name| matches!(name, LIGHTS | VARIANTS));
 
-        let samplers = each(root, "samplers", |json, _| Ok(materials::sampler(json, notes)))?;
-        let textures = each(root, "textures", |json, _| materials::texture(json, &samplers, notes))?;
+        let samplers = each(root, "samplers", |json, _| Ok(materials::sampler(json)))?;
+        let textures = each(root, "textures", |json, _| materials::texture(json, &samplers))?;
         data.materials = each(root, "materials", |json, index| materials::material(json, index, &textures, notes))?;
         data.cameras = each(root, "cameras", |json, _| small_tables::camera(json, notes))?;
-        data.lights = each(root, &format!("extensions/{LIGHTS}/lights"), |json, _| small_tables::light(json, notes))?;
+        data.lights = each(root, &lights, |json, _| small_tables::light(json, notes))?;
         data.variants = each(root, &format!("extensions/{VARIANTS}/variants"), |json, _| {
             let mut variant = Variant::default();
             variant.name = json.get("name").string().unwrap_or_default();
+            notes.needs_source |= json.members().len() > 1;
             Ok(variant)
         })?;
+
+        ["samplers", "textures"].into_iter().for_each(|table| notes.scan(root.get(table)));
+        notes.needs_source |= [LIGHTS, VARIANTS].into_iter().any(|name| root.extension(name).members().len() > 1);
+        for (json, texture) in root.get("textures").items().iter().zip(&textures) {
+            let Some(shown) = texture.map(|texture| texture.image.index()) else { continue };
+            let others = materials::image_sources(json).filter(|(_, image)| *image != shown);
+            source.fallback_images.extend(others.map(|(_, image)| (shown as u32, image as u32)));
+        }
+        // Without the source, writers make one texture for each pair of image and sampler that a material uses.
+        let used = data.materials.iter().flat_map(|material| material.textures());
+        let used: rustc_hash::FxHashSet<_> = used.map(|(_, texture)| (texture.image, texture.sampler)).collect();
+        notes.needs_source |= used.len() != textures.len() || !source.fallback_images.is_empty();
         Ok(())
     }
 
@@ -206,7 +247,14 @@ impl format::Document for Document {
 
     fn finish(self: Box<Self>, context: &Context, build: &Build) -> Result<Scene, Error> {
         let mut data = self.data;
-        let views = Views::fetch(&self.buffers, &self.views, self.binary_chunk.as_ref(), context, &mut data.findings)?;
+        context.budget.spend(self.table_bytes)?;
+        let keeps_all = self.source.as_ref().is_some_and(|source| !source.unknown_extensions.is_empty());
+        let chunk = self.binary_chunk.as_ref();
+        let views = Views::fetch(&self.buffers, &self.views, chunk, keeps_all, context, &mut data.findings)?;
+        if let Some(mut kept) = self.source {
+            views.keep_in(&self.buffers, &mut kept);
+            source::attach(&mut data, kept);
+        }
         let mut accessors = Accessors::new(&self.accessors, &views, context);
         meshes::finish(&mut data.meshes, &self.meshes, &mut accessors)?;
         nodes::finish_instances(&mut data.nodes, &self.nodes, &mut accessors)?;
@@ -221,6 +269,9 @@ impl format::Document for Document {
         let mut is_used = vec![false; data.images.len()];
         for (_, texture) in data.materials.iter().flat_map(|material| material.textures()) {
             is_used.get_mut(texture.image.index()).into_iter().for_each(|is_used| *is_used = true);
+        }
+        for (shown, fallback) in data.fallback_images() {
+            is_used[fallback.index()] |= is_used[shown.index()];
         }
         for (index, (image, link)) in data.images.iter_mut().zip(&self.images).enumerate() {
             small_tables::fetch_image(image, index, link, is_used[index], &views, context, &mut data.findings)?;

@@ -8,7 +8,7 @@ use crate::formats::gltf::names::{self, BASISU, FILTERS, GLOSSINESS, TEXTURE_TRA
 use crate::formats::gltf::pointer::material_path;
 use crate::json::Value;
 
-pub(super) fn sampler(json: &Value, notes: &mut Notes) -> Sampler {
+pub(crate) fn sampler(json: &Value) -> Sampler {
     let filter = |key| meaning(&FILTERS, json.get(key).index()?);
     let wrap = |key| json.get(key).index().and_then(|code| meaning(&WRAPS, code)).unwrap_or_default();
     let mut sampler = Sampler::default();
@@ -16,18 +16,20 @@ pub(super) fn sampler(json: &Value, notes: &mut Notes) -> Sampler {
     sampler.minify = filter("minFilter").map(|(filter, _)| filter);
     sampler.mipmaps = filter("minFilter").and_then(|(_, between)| between);
     sampler.wrap = [wrap("wrapS"), wrap("wrapT")];
-    let metadata = notes.metadata(json, |_| false);
-    notes.discard(&metadata, "a sampler");
     sampler
 }
 
+/// The images that a texture offers, best first, each with the extension that names it. The core one comes last.
+pub(crate) fn image_sources(texture: &Value) -> impl Iterator<Item = (Option<&'static str>, usize)> {
+    let source =
+        move |extension: Option<&str>| extension.map_or(texture, |name| texture.extension(name)).get("source").index();
+    [Some(BASISU), Some(WEBP), None].into_iter().filter_map(move |extension| Some((extension, source(extension)?)))
+}
+
 /// A texture, or `None` for one that has no image that this build reads.
-pub(super) fn texture(json: &Value, samplers: &[Sampler], notes: &mut Notes) -> Result<Option<TextureRef>, Error> {
-    let metadata = notes.metadata(json, |name| matches!(name, BASISU | WEBP));
-    notes.discard(&metadata, "a texture");
-    let sources = [(BASISU, Codec::Basis), (WEBP, Codec::Webp)].into_iter().filter(|(_, codec)| codec.is_available());
-    let mut sources = sources.map(|(name, _)| json.extension(name)).chain([json]);
-    let Some(image) = sources.find_map(|holder| holder.get("source").index()) else { return Ok(None) };
+pub(super) fn texture(json: &Value, samplers: &[Sampler]) -> Result<Option<TextureRef>, Error> {
+    let is_readable = |extension: Option<&str>| extension.and_then(names::codec_of).is_none_or(Codec::is_available);
+    let Some((_, image)) = image_sources(json).find(|(extension, _)| is_readable(*extension)) else { return Ok(None) };
     let mut texture = TextureRef::new(Id::new(image));
     if let Some(index) = json.get("sampler").index() {
         texture.sampler = *item(samplers, "samplers", index)?;
@@ -35,9 +37,7 @@ pub(super) fn texture(json: &Value, samplers: &[Sampler], notes: &mut Notes) -> 
     Ok(Some(texture))
 }
 
-fn texture_use(info: &Value, textures: &[Option<TextureRef>], notes: &mut Notes) -> Result<Option<TextureRef>, Error> {
-    let metadata = notes.metadata(info, |name| name == TEXTURE_TRANSFORM);
-    notes.discard(&metadata, "a material's texture");
+fn texture_use(info: &Value, textures: &[Option<TextureRef>]) -> Result<Option<TextureRef>, Error> {
     if info.get("index").number() == Some(-1.0) {
         return Ok(None);
     }
@@ -76,11 +76,7 @@ pub(super) fn material(
     } else if json.extension(GLOSSINESS).is_some() {
         material.shading = Shading::SpecularGlossiness;
     }
-    let known = json.get("extensions").members().iter().filter(|(name, _)| names::is_material_extension(name));
-    for part in known.map(|(_, part)| part).chain([json.get("pbrMetallicRoughness")]) {
-        let metadata = notes.metadata(part, |_| false);
-        notes.discard(&metadata, "a part of a material");
-    }
+    notes.scan_members(json);
 
     for &factor in Factor::ALL {
         let info = factor.info();
@@ -102,7 +98,7 @@ pub(super) fn material(
         let info = slot.info();
         let value = holder(info.extension).at_path(info.path);
         if value.is_some() {
-            let texture = texture_use(value, textures, notes);
+            let texture = texture_use(value, textures);
             material.set_texture(slot, texture.map_err(|error| error.at(place(info.extension, info.path)))?);
         }
     }

@@ -83,7 +83,7 @@ pub(crate) fn parse_attributes(json: &mut Reader, list: &mut Vec<(Attribute, u32
             _ => Attribute::from_name(&String::from_utf8_lossy(name)),
         };
         list.extend(json.optional_index()?.map(|accessor| (attribute, accessor)));
-        Ok(())
+        json.charge(size_of::<(Attribute, u32, Attribute, Stream)>())
     })?;
     Ok(start..list.len())
 }
@@ -99,7 +99,10 @@ fn parse_primitive(json: &mut Reader, all: &mut Links, notes: &mut Notes) -> Res
                 let mode: usize = json.unsigned()?;
                 primitive.topology = *TOPOLOGIES.get(mode).ok_or_else(|| not_in_list(mode, "0 to 6"))?;
             }
-            b"targets" => links.targets = json.list(|json| parse_attributes(json, &mut all.attributes))?.into(),
+            b"targets" => {
+                links.targets = json.list(|json| parse_attributes(json, &mut all.attributes))?.into();
+                json.charge(links.targets.len() * size_of::<(Vertices, MorphTarget)>())?;
+            }
             b"extensions" => notes.extensions(json, &mut primitive.metadata, |json, name| {
                 match name {
                     DRACO if Codec::Draco.is_available() => links.draco = Some(Box::new(draco_links(&json.value()?)?)),
@@ -131,7 +134,9 @@ fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Note
             b"primitives" => {
                 // Most meshes have one, and a `Vec` would make room for four.
                 mesh.primitives.reserve_exact(1);
-                json.array(|json, _| parse_primitive(json, links, notes).map(|part| mesh.primitives.push(part)))?;
+                json.table(size_of::<(Primitive, PrimitiveLinks)>(), |json| {
+                    parse_primitive(json, links, notes).map(|part| mesh.primitives.push(part))
+                })?;
             }
             b"weights" => weights = json.list(Reader::number)?,
             _ => notes.other_member(json, key, &mut mesh.metadata)?,

@@ -7,12 +7,13 @@
 pub(crate) mod accessors;
 pub(crate) mod buffers;
 mod clips;
-mod common;
+pub(crate) mod common;
 mod document;
-mod materials;
+pub(crate) mod materials;
 pub(crate) mod meshes;
 mod nodes;
 pub(crate) mod recentre;
 mod small_tables;
+mod source;
 
 pub(crate) use document::parse;

@@ -58,9 +58,9 @@ fn parse(json: &mut Reader, node: &mut Node, index: usize, links: &mut Links, no
             b"rotation" => node.transform.rotation = DVec4::from_array(json.numbers()?).as_vec4().into(),
             b"scale" => node.transform.scale = DVec3::from_array(json.numbers()?).as_vec3().into(),
             b"matrix" => matrix = Some(Box::new(DMat4::from_cols_array(&json.numbers()?))),
-            b"children" => {
-                json.array(|json, _| json.unsigned().map(|child| links.children.push((index as u32, child))))?
-            }
+            b"children" => json.table(size_of::<(u32, u32)>(), |json| {
+                json.unsigned().map(|child| links.children.push((index as u32, child)))
+            })?,
             b"skin" => node.skin = common::optional_id(json)?,
             b"camera" => node.camera = common::optional_id(json)?,
             b"weights" => node.weights = json.list(|json| Ok(json.number()? as f32))?.into(),

@@ -46,6 +46,7 @@ pub(super) fn camera(json: &Value, notes: &mut Notes) -> Result<Camera, Error> {
     };
     let mut camera = Camera::new(projection, lens.get("znear").float().unwrap_or(0.0), lens.get("zfar").float());
     camera.name = json.get("name").string();
+    notes.scan_members(json);
     camera.metadata = notes.metadata(json, |_| false);
     Ok(camera)
 }
@@ -64,6 +65,7 @@ pub(super) fn light(json: &Value, notes: &mut Notes) -> Result<Light, Error> {
     light.name = json.get("name").string();
     light.color = json.get("color").floats().unwrap_or([1.0; 3]);
     light.range = json.get("range").float();
+    notes.scan_members(json);
     light.metadata = notes.metadata(json, |_| false);
     Ok(light)
 }

@@ -24,6 +24,7 @@ fn shape_of(target: Target, data: &SceneData) -> Option<Shape> {
         Target::Translation(_) | Target::Scale(_) | Target::Light(_, LightProperty::Color) => Shape::Floats(3),
         Target::Rotation(_) => Shape::Rotation,
         Target::Weights(node) => data[node].mesh.map(|_| Shape::Weights)?,
+        Target::Weight(node, _) => data[node].mesh.map(|_| Shape::Floats(1))?,
         Target::Visible(_) => Shape::Switch,
         Target::Factor(_, factor) => Shape::Floats(factor.info().default.len() as u8),
         Target::Uv(material, slot, property) => {

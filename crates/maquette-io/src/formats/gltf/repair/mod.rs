@@ -3,8 +3,9 @@
 //! Nodes are only ever appended, so ids stay good, but parents may no longer come first.
 
 mod clips;
+pub(crate) mod layout;
 mod nodes;
-mod skins;
+pub(crate) mod skins;
 mod vertices;
 
 use maquette_scene::{Factor, LightKind, Projection, SceneData, codes};
@@ -13,9 +14,10 @@ use crate::formats::report::Report;
 
 pub(crate) use vertices::needs_quantization;
 
-pub(crate) fn make_legal(data: &mut SceneData, report: &mut Report) {
-    nodes::drop_what_has_no_mesh(data, report);
-    vertices::mend(data, report);
+/// With `keeps_indices`, it also keeps the number and order of vertices, and the nodes' references to empty meshes.
+pub(crate) fn make_legal(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
+    nodes::drop_what_has_no_mesh(data, keeps_indices, report);
+    vertices::mend(data, keeps_indices, report);
     skins::mend(data, report);
     nodes::split_shears(data, report);
     clips::mend(data, report);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::formats::report::Report;
 
-pub(super) fn drop_what_has_no_mesh(data: &mut SceneData, report: &mut Report) {
+pub(super) fn drop_what_has_no_mesh(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
     let has_joints: Vec<bool> = (data.meshes.iter())
         .map(|mesh| {
             mesh.primitives
@@ -16,6 +16,9 @@ pub(super) fn drop_what_has_no_mesh(data: &mut SceneData, report: &mut Report) {
         })
         .collect();
     for (index, node) in data.nodes.iter_mut().enumerate() {
+        if keeps_indices && node.mesh.is_some_and(|mesh| data.meshes[mesh.index()].primitives.is_empty()) {
+            continue;
+        }
         let no_copies = node.instances.as_ref().is_some_and(|instances| instances.is_empty());
         node.mesh = node.mesh.filter(|mesh| !no_copies && !data.meshes[mesh.index()].primitives.is_empty());
         if node.mesh.is_none() {

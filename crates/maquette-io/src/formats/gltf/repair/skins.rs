@@ -4,6 +4,7 @@ use glam::Mat4;
 use maquette_scene::{Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::Interleaver;
 use crate::formats::memo::Memo;
 use crate::formats::report::Report;
 
@@ -64,13 +65,71 @@ fn mend_weights(streams: &[&Stream], vertex_count: usize, joint_count: Option<us
             weights[slot / 4][vertex][slot % 4] = (f64::from(weight.min(f32::MAX)) / sum) as f32;
         }
     }
-    let pairs = joints.into_iter().zip(weights).flat_map(|(joints, weights)| {
-        [Stream::packed(Blob::from_values(joints), Format::new(Component::U16, 4)), Stream::from_floats(weights)]
+    // Each stream keeps its format where that can hold the new values.
+    let stored = |at: usize| streams.get(at).map(|stream| stream.format().component);
+    let joints = joints.into_iter().map(|joints| {
+        if stored(0) == Some(Component::U8) && joints.as_flattened().iter().all(|&joint| joint <= 255) {
+            let bytes: Vec<u8> = joints.as_flattened().iter().map(|&joint| joint as u8).collect();
+            return Stream::packed(bytes.into(), Format::new(Component::U8, 4));
+        }
+        Stream::packed(Blob::from_values(joints), Format::new(Component::U16, 4))
     });
+    let mut weights: Vec<Stream> = weights.into_iter().map(Stream::from_floats).collect();
+    if let Some(component @ (Component::U8 | Component::U16)) = stored(1) {
+        weights = quantize_weights(&Vec::from_iter(&weights), component);
+    }
+    let pairs = joints.zip(weights).flat_map(<[Stream; 2]>::from);
     Some(Mended { streams: pairs.collect(), has_loose, faulty })
 }
 
-type Known = Memo<(Option<usize>, usize), Option<Mended>>;
+/// Stores sets of weights that sum to 1 as normalised `U8` or `U16`, so that each vertex's sum is still exact.
+pub(crate) fn quantize_weights(sets: &[&Stream], component: Component) -> Vec<Stream> {
+    let one = if component == Component::U8 { 255 } else { 65535 };
+    let round = |weights: &[f32; 4]| weights.map(|weight| (weight * one as f32 + 0.5) as u16);
+    let mut rounded: Vec<Vec<[u16; 4]>> =
+        sets.iter().map(|set| set.floats::<4>().iter().map(round).collect()).collect();
+    for vertex in 0..sets[0].len() {
+        // The largest weight takes up the rounding error.
+        let sum: i32 = rounded.iter().flat_map(|set| set[vertex]).map(i32::from).sum();
+        let largest = rounded.iter_mut().flat_map(|set| &mut set[vertex]).max();
+        largest.into_iter().for_each(|weight| *weight = (i32::from(*weight) + one - sum) as u16);
+    }
+    let to_bytes = |set: Vec<[u16; 4]>| match component {
+        Component::U8 => Vec::from_iter(set.as_flattened().iter().map(|&weight| weight as u8)).into(),
+        _ => Blob::from_values(set),
+    };
+    rounded.into_iter().map(|set| Stream::packed(to_bytes(set), Format::normalized(component, 4))).collect()
+}
+
+/// Lets copies of skins take the places of originals that no node uses any more. `copies` has the original of each of the
+/// last skins in the table.
+pub(crate) fn replace_unused_originals(data: &mut SceneData, copies: &[Id<Skin>]) {
+    if copies.is_empty() {
+        return;
+    }
+    let first_copy = data.skins.len() - copies.len();
+    let mut is_used = vec![false; data.skins.len()];
+    data.nodes.iter().filter_map(|node| node.skin).for_each(|skin| is_used[skin.index()] = true);
+    let moved = data.skins.split_off(first_copy);
+    let place = |(copy, &original): (Skin, &Id<Skin>)| {
+        if std::mem::replace(&mut is_used[original.index()], true) {
+            return data.add(copy);
+        }
+        data[original] = copy;
+        original
+    };
+    let ids: Vec<Id<Skin>> = moved.into_iter().zip(copies).map(place).collect();
+    for skin in data.nodes.iter_mut().filter_map(|node| node.skin.as_mut()) {
+        *skin = skin.index().checked_sub(first_copy).map_or(*skin, |copy| ids[copy]);
+    }
+}
+
+/// Results that primitives with the same streams share.
+#[derive(Default)]
+struct Known {
+    weights: Memo<(Option<usize>, usize), Option<Mended>>,
+    interleaver: Interleaver,
+}
 
 /// A mended copy of `mesh` and whether it has loose vertices, unless it is sound.
 fn mend_mesh(
@@ -87,7 +146,7 @@ fn mend_mesh(
             continue;
         }
         let mended =
-            known.of((joint_count, count), &streams, || {
+            known.weights.of((joint_count, count), &streams, || {
                 let mended = mend_weights(&streams, count, joint_count)?;
                 let (code, place) =
                     (codes::ACCESSOR_WEIGHTS_NON_NORMALIZED, format!("meshes[{index}].primitives[{number}]"));
@@ -106,6 +165,7 @@ fn mend_mesh(
             copy.primitives[number].vertices.insert(Attribute::Joints(set), pair[0].clone());
             copy.primitives[number].vertices.insert(Attribute::Weights(set), pair[1].clone());
         }
+        known.interleaver.restore(&primitive.vertices, &mut copy.primitives[number].vertices);
     }
     outcome
 }
@@ -117,7 +177,7 @@ fn add_child(data: &mut SceneData, parent: Id<Node>) -> Id<Node> {
 }
 
 pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
-    let mut known = Known::default();
+    let (mut known, mut copied_skins) = (Known::default(), Vec::new());
     let mut users = vec![Vec::new(); data.meshes.len()];
     for (id, node) in data.all::<Node>() {
         if let Some((mesh, skin)) = node.mesh.zip(node.skin) {
@@ -143,12 +203,15 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
             for &(_, node) in group {
                 data[node].mesh = own_mesh.or(data[node].mesh);
                 if has_loose {
+                    copied_skins.extend(data[node].skin);
                     bind_loose_vertices(data, node);
                 }
             }
         }
         in_place.into_iter().for_each(|mesh| data.meshes[index] = mesh);
     }
+
+    replace_unused_originals(data, &copied_skins);
 
     let mut affine = Memo::default();
     for index in 0..data.skins.len() {

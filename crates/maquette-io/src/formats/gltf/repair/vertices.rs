@@ -6,6 +6,8 @@ use maquette_scene::{
     codes, generate_normals, generate_tangents,
 };
 
+use super::layout::Interleaver;
+use crate::formats::gltf::names;
 use crate::formats::memo::Memo;
 use crate::formats::report::Report;
 
@@ -41,6 +43,8 @@ enum Rule {
 fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'static str, String)) -> Option<Stream> {
     let is_unit = |vector: &[f32]| (Vec3::from_slice(vector).length() - 1.0).abs() <= UNIT_MARGIN;
     let mut is_sound = !widen;
+    // Zeros are finite, so only the stored values of a sparse stream need checking.
+    let stored = stream.sparse().filter(|_| rule == Rule::Finite).map_or(stream, |(_, values)| values);
     match (rule, stream.format().width) {
         (Rule::Normal, _) => stream.for_each(|normal: [f32; 3]| is_sound &= is_unit(&normal)),
         (Rule::Tangent, _) => {
@@ -49,7 +53,7 @@ fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'
         _ if stream.format().component != Component::F32 => {}
         (Rule::Colour, _) => is_sound &= stream.flat_floats().iter().all(|channel| (0.0..=1.0).contains(channel)),
         (_, 2) => stream.for_each(|[u, v]| is_sound &= u.is_finite() & v.is_finite()),
-        (_, 3) => stream.for_each(|point: [f32; 3]| is_sound &= Vec3::from(point).is_finite()),
+        (_, 3) => stored.for_each(|point: [f32; 3]| is_sound &= Vec3::from(point).is_finite()),
         _ => is_sound &= stream.flat_floats().iter().all(|number| number.is_finite()),
     }
     if is_sound {
@@ -91,6 +95,8 @@ fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'
 struct Mender<'a> {
     mended: Memo<(Rule, bool), Option<Stream>>,
     report: &'a mut Report,
+    /// The extensions that are written, whose attributes keep their names.
+    extensions: Vec<String>,
 }
 
 impl Mender<'_> {
@@ -120,7 +126,11 @@ impl Mender<'_> {
                 return None;
             };
             match attribute {
-                Attribute::Custom(name) if !name.starts_with('_') => {
+                Attribute::Custom(name)
+                    if !names::is_custom_attribute(name, &|prefix| {
+                        self.extensions.iter().any(|known| known == prefix)
+                    }) =>
+                {
                     let message = format!("the attribute {name} was renamed _{name}");
                     self.report.warn(codes::MESH_PRIMITIVE_INVALID_ATTRIBUTE, place(), message);
                     Some((Attribute::Custom(format!("_{name}").into()), stream))
@@ -199,18 +209,26 @@ fn add_tangent_space(primitive: &mut Primitive) {
     }
 }
 
-pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
-    let mut mender = Mender { mended: Memo::default(), report };
+pub(super) fn mend(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
+    let mut mender = Mender { mended: Memo::default(), report, extensions: data.unknown_extensions().to_vec() };
+    let mut interleaver = Interleaver::default();
     for (index, mesh) in data.meshes.iter_mut().enumerate() {
         let has_deltas = mesh.primitives.iter().any(|primitive| !primitive.targets.is_empty());
         for (number, primitive) in mesh.primitives.iter_mut().enumerate() {
             let place = || format!("meshes[{index}].primitives[{number}]");
             let mut materials = primitive.material.into_iter().chain(primitive.variants.iter().map(|pair| pair.1));
             if materials.any(|material| needs_own_tangents(&data.materials[material.index()])) {
-                add_tangent_space(primitive);
+                let mut completed = primitive.clone();
+                add_tangent_space(&mut completed);
+                interleaver.restore(&primitive.vertices, &mut completed.vertices);
+                if !keeps_indices || completed.elements() == primitive.elements() {
+                    *primitive = completed;
+                }
             }
-            primitive.vertices = mender.attributes(&primitive.vertices, false, &place);
+            let mended = mender.attributes(&primitive.vertices, false, &place);
+            let before = std::mem::replace(&mut primitive.vertices, mended);
             fill_sets(primitive, &data.materials, mender.report, &place);
+            interleaver.restore(&before, &mut primitive.vertices);
             if has_deltas || !mesh.targets.is_empty() {
                 primitive.targets.resize(mesh.targets.len(), Vertices::new());
             }

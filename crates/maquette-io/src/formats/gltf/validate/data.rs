@@ -359,6 +359,10 @@ fn unpack_draco(
     for ((place, _, wanted, attribute_accessors, index_accessor), decoded) in jobs.into_iter().zip(decoded) {
         let unpacked = match decoded {
             Ok(unpacked) => unpacked,
+            Err(error) if error.code() == Some(codes::LIMIT_EXCEEDED) => {
+                out.error(codes::LIMIT_EXCEEDED, format_args!("{place}.extensions.{DRACO}"), error.message());
+                continue;
+            }
             Err(error) => {
                 out.error(codes::DRACO_DATA_INVALID, format_args!("{place}.extensions.{DRACO}"), error.message());
                 continue;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accessors::{Accessors, Usage};
 use super::findings::Findings;
 use super::tables::{Tables, named};
-use crate::formats::gltf::names::{QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS};
+use crate::formats::gltf::names::{self, QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS};
 use crate::formats::gltf::repair::needs_quantization;
 use crate::json::Value;
 
@@ -39,9 +39,9 @@ fn needs_of(material: &Value) -> MaterialNeeds {
 }
 
 /// Parses an attribute name. Returns `None` if glTF does not allow the name.
-fn attribute_named(name: &str, is_delta: bool) -> Option<Attribute> {
+fn attribute_named(name: &str, is_delta: bool, declared: &FxHashSet<&str>) -> Option<Attribute> {
     match Attribute::from_name(name) {
-        Attribute::Custom(_) if !name.starts_with('_') => None,
+        Attribute::Custom(_) if !names::is_custom_attribute(name, &|extension| declared.contains(extension)) => None,
         Attribute::Joints(_) | Attribute::Weights(_) if is_delta => None,
         Attribute::Custom(name) => Some(Attribute::Custom(name)),
         known => {
@@ -68,12 +68,19 @@ struct Checker<'a, 'b> {
     accessors: &'b mut Accessors<'a>,
     materials: Vec<MaterialNeeds>,
     is_quantized: bool,
+    declared: &'b FxHashSet<&'a str>,
     out: &'b mut Findings,
 }
 
 pub(super) fn check<'a>(tables: &Tables<'a>, accessors: &mut Accessors<'a>, out: &mut Findings) -> Vec<MeshFacts> {
     let materials = tables.root.get("materials").items().iter().map(needs_of).collect();
-    let mut checker = Checker { accessors, materials, is_quantized: tables.declared.contains(QUANTIZATION), out };
+    let mut checker = Checker {
+        accessors,
+        materials,
+        is_quantized: tables.declared.contains(QUANTIZATION),
+        declared: &tables.declared,
+        out,
+    };
     let each = tables.meshes.iter().enumerate().map(|(index, mesh)| {
         let primitives = mesh.get("primitives").items();
         let targets = primitives.first().map_or(0, |first| first.get("targets").items().len());
@@ -101,7 +108,7 @@ pub(super) fn check<'a>(tables: &Tables<'a>, accessors: &mut Accessors<'a>, out:
 impl Checker<'_, '_> {
     /// Checks one attribute, and returns its element count.
     fn attribute(&mut self, name: &str, reference: &Value, is_delta: bool, place: &dyn Display) -> Option<u32> {
-        let attribute = attribute_named(name, is_delta);
+        let attribute = attribute_named(name, is_delta, self.declared);
         if attribute.is_none() {
             self.out.error(
                 codes::MESH_PRIMITIVE_INVALID_ATTRIBUTE,
@@ -165,7 +172,8 @@ impl Checker<'_, '_> {
     /// Checks the numbering of TEXCOORD, COLOR, JOINTS and WEIGHTS sets, and returns the number of TEXCOORD sets.
     fn sets(&mut self, attributes: &Value, place: &dyn Display) -> usize {
         let [mut counts, mut ends] = [[0; 4]; 2];
-        for attribute in attributes.members().iter().filter_map(|(name, _)| attribute_named(name, false)) {
+        for attribute in attributes.members().iter().filter_map(|(name, _)| attribute_named(name, false, self.declared))
+        {
             let (kind, set) = match attribute {
                 Attribute::TexCoord(set) => (0, set),
                 Attribute::Color(set) => (1, set),
@@ -282,8 +290,11 @@ impl Checker<'_, '_> {
     }
 
     fn targets(&mut self, primitive: &Value, place: &dyn Display) {
-        let bases =
-            primitive.get("attributes").members().iter().filter(|(name, _)| attribute_named(name, false).is_some());
+        let bases = primitive
+            .get("attributes")
+            .members()
+            .iter()
+            .filter(|(name, _)| attribute_named(name, false, self.declared).is_some());
         let bases: FxHashMap<&str, _> =
             bases.map(|(name, base)| (&**name, self.accessors.get(base).map(|entry| entry.accessor.count))).collect();
         for (index, target) in primitive.get("targets").items().iter().enumerate() {

@@ -2,14 +2,13 @@
 
 use std::hash::BuildHasher;
 
-use maquette_scene::{Attribute, Blob, Component, Error, Format, Stream, Vertices};
+use maquette_scene::{Attribute, AttributeLayout, Blob, Component, Error, Format, Stream, Vertices};
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::formats::gltf::names::{COMPONENTS, SHAPES, code};
-use crate::formats::gltf::uri;
+use crate::formats::gltf::names::{COMPONENTS, MESHOPT_EXT, SHAPES, code};
 use crate::formats::memo::Memo;
 use crate::json::Value;
-use crate::output::companions::Companions;
 
 const LONGEST_STRIDE: usize = 252;
 
@@ -24,26 +23,69 @@ pub(super) enum Usage {
     Image,
 }
 
-/// Everything of one usage and stride, so that there are few views and each compresses as a whole.
+impl Usage {
+    /// The `target` of a buffer view with this usage.
+    pub fn target(self) -> Option<usize> {
+        match self {
+            Self::Vertices => Some(34962),
+            Self::Triangles | Self::Indices => Some(34963),
+            Self::Other | Self::Image => None,
+        }
+    }
+}
+
+/// All data of one usage and stride shares a view, so that there are few views and each compresses as a whole.
 struct View {
     usage: Usage,
     stride: usize,
+    /// The source view whose name and extras it takes, if any.
+    group: Option<usize>,
     parts: Vec<Blob>,
     len: usize,
 }
 
-#[derive(Default)]
-pub(super) struct Buffer {
-    pub accessors: Vec<Value<'static>>,
-    views: Vec<View>,
-    view_of: FxHashMap<(Usage, usize), usize>,
-    vertex_accessors: Memo<Vec<bool>, Vec<usize>>,
-    other_accessors: Memo<(Usage, bool), usize>,
-    /// Accessors of times, by the hash of their bytes.
-    times: FxHashMap<u64, Vec<(Blob, usize)>>,
+/// The annotated source views that the parts of an accessor came from. Data of different groups never shares a view.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ViewGroups {
+    pub base: Option<usize>,
+    pub sparse_indices: Option<usize>,
+    pub sparse_values: Option<usize>,
 }
 
-pub(super) fn zeros(len: usize) -> Blob {
+/// One vertex buffer as the scene stores it.
+pub(super) struct Layout<'a> {
+    pub attributes: &'a [AttributeLayout],
+    pub stride: usize,
+    pub bytes: &'a Blob,
+}
+
+#[derive(Default)]
+pub(super) struct Buffer<'a> {
+    pub accessors: Vec<Value<'a>>,
+    /// The index that the first new view gets.
+    pub first_view: usize,
+    /// Applies to the accessors that are added next.
+    pub groups: ViewGroups,
+    /// An existing accessor that the next new one replaces.
+    pub slot: Option<usize>,
+    views: Vec<View>,
+    view_of: FxHashMap<(Usage, usize, Option<usize>), usize>,
+    vertex_accessors: Memo<Vec<bool>, Vec<usize>>,
+    other_accessors: Memo<(Usage, bool), usize>,
+    /// Accessors of keyframe times, by the hash of their bytes and their view group.
+    times: FxHashMap<(u64, Option<usize>), Vec<(Blob, usize)>>,
+}
+
+/// The JSON of a finished [`Buffer`].
+pub(super) struct Packed<'a> {
+    pub accessors: Vec<Value<'a>>,
+    /// Each new view, with its group.
+    pub views: Vec<(Value<'a>, Option<usize>)>,
+    /// The length of the buffer that the compressed views decode into, which has no bytes of its own.
+    pub decoded_len: usize,
+}
+
+fn zeros(len: usize) -> Blob {
     static ZEROS: [u8; 256] = [0; 256];
     Blob::new(&ZEROS[..len])
 }
@@ -58,36 +100,52 @@ fn spaced(stream: &Stream, stride: usize) -> Blob {
     bytes.into()
 }
 
-/// The least and the greatest of each of `N` stored numbers.
-fn range<const N: usize>(stream: &Stream) -> [[f32; N]; 2] {
-    let stored = Format::new(stream.format().component, stream.format().width);
-    let count = if stream.stride() == 0 { 1 } else { stream.len() };
-    let [mut min, mut max] = [[f32::MAX; N], [f32::MIN; N]];
-    for stored in Stream::new(stream.bytes(), 0, stream.stride(), count, stored).iter() {
-        stored.for_each(|element: [f32; N]| {
+/// The minimum and the maximum of each component as it is stored, without normalisation.
+pub(super) fn bounds(stream: &Stream) -> [Vec<f32>; 2] {
+    fn of_width<const N: usize>(stream: &Stream, start: [f32; 2]) -> [Vec<f32>; 2] {
+        let [mut min, mut max] = start.map(|value| [value; N]);
+        stream.for_each(|element: [f32; N]| {
             for lane in 0..N {
                 min[lane] = if element[lane] < min[lane] { element[lane] } else { min[lane] };
                 max[lane] = if element[lane] > max[lane] { element[lane] } else { max[lane] };
             }
         });
+        [min, max].map(|lanes| lanes[..stream.format().width.into()].to_vec())
     }
-    [min, max]
+    let (stream, start) = match stream.sparse() {
+        Some((_, values)) if values.len() < stream.len() => (values, [0.0; 2]),
+        _ => (stream, [f32::MAX, f32::MIN]),
+    };
+    let format = Format::new(stream.format().component, stream.format().width);
+    let count = if stream.stride() == 0 { 1 } else { stream.len() };
+    let stored = Stream::new(stream.bytes(), 0, stream.stride(), count, format).unwrap_or_else(|_| stream.clone());
+    match format.width {
+        1 => of_width::<1>(&stored, start),
+        2 | 3 => of_width::<3>(&stored, start),
+        4 => of_width::<4>(&stored, start),
+        _ => of_width::<16>(&stored, start),
+    }
 }
 
-impl Buffer {
-    /// Appends `bytes`, padded to whole strides, and gives their view and their offset in it.
+impl<'a> Buffer<'a> {
+    /// Appends `bytes`, padded to whole strides, and returns their view and their offset in it.
     fn append(&mut self, usage: Usage, stride: usize, bytes: Blob) -> (usize, usize) {
+        self.append_in(self.groups.base, usage, stride, bytes)
+    }
+
+    fn append_in(&mut self, group: Option<usize>, usage: Usage, stride: usize, bytes: Blob) -> (usize, usize) {
         let new = self.views.len();
-        let index = if usage == Usage::Image { new } else { *self.view_of.entry((usage, stride)).or_insert(new) };
+        let index =
+            if usage == Usage::Image { new } else { *self.view_of.entry((usage, stride, group)).or_insert(new) };
         if index == new {
-            self.views.push(View { usage, stride, parts: Vec::new(), len: 0 });
+            self.views.push(View { usage, stride, group, parts: Vec::new(), len: 0 });
         }
         let view = &mut self.views[index];
         let (offset, padding) = (view.len, bytes.len().next_multiple_of(stride) - bytes.len());
         view.len += bytes.len() + padding;
         view.parts.push(bytes);
         view.parts.extend((padding > 0).then(|| zeros(padding)));
-        (index, offset)
+        (self.first_view + index, offset)
     }
 
     fn add_accessor(&mut self, stream: &Stream, place: Option<(usize, usize)>, with_range: bool) -> usize {
@@ -101,19 +159,20 @@ impl Buffer {
             .with("count", stream.len())
             .with("type", shape.map(|(name, _)| *name));
         if with_range {
-            let [min, max] = if format.width == 1 {
-                range::<1>(stream).map(Value::from)
-            } else {
-                range::<3>(stream).map(Value::from)
-            };
+            let [min, max] = bounds(stream).map(Value::from_iter);
             accessor = accessor.with("min", min).with("max", max);
+        }
+        if let Some(slot) = self.slot.take() {
+            self.accessors[slot] = accessor;
+            return slot;
         }
         self.accessors.push(accessor);
         self.accessors.len() - 1
     }
 
-    pub fn image(&mut self, bytes: Blob) -> usize {
-        self.append(Usage::Image, 1, bytes).0
+    /// Adds a view that holds only `bytes`, such as an image.
+    pub fn whole_view(&mut self, bytes: Blob, group: Option<usize>) -> usize {
+        self.append_in(group, Usage::Image, 1, bytes).0
     }
 
     /// An accessor for a stream that is not a vertex attribute.
@@ -136,7 +195,7 @@ impl Buffer {
             return known;
         }
         let bytes = spaced(times, 4);
-        let hash = FxBuildHasher.hash_one(&*bytes);
+        let hash = (FxBuildHasher.hash_one(&*bytes), self.groups.base);
         let equal = self.times.get(&hash).and_then(|known| known.iter().find(|(held, _)| **held == *bytes));
         let accessor = equal.map(|(_, accessor)| *accessor).unwrap_or_else(|| {
             let place = self.append(Usage::Other, 4, bytes.clone());
@@ -147,41 +206,34 @@ impl Buffer {
         self.other_accessors.of((Usage::Other, true), &[times], || accessor)
     }
 
-    /// An `attributes` object. Streams that are interleaved stay so.
-    pub fn attributes(&mut self, vertices: &Vertices, is_target: bool) -> Value<'static> {
-        let (layout, buffers) = vertices.layout_and_buffers();
-        let mut named = Vec::with_capacity(layout.attributes.len());
-        for group in layout.attributes.chunk_by(|a, b| a.buffer == b.buffer) {
-            let streams: Vec<&Stream> = group.iter().filter_map(|placed| vertices.get(&placed.attribute)).collect();
-            let ranged: Vec<bool> = group.iter().map(|placed| placed.attribute == Attribute::Position).collect();
-            let accessors = self.vertex_accessors.get(ranged.clone(), &streams).unwrap_or_else(|| {
-                let (stride, bytes) = (layout.strides[group[0].buffer], &buffers[group[0].buffer]);
-                let needed: usize = group.iter().map(|placed| placed.format.size().next_multiple_of(4)).sum();
-                let is_fit = stride % 4 == 0
-                    && (4..=needed.min(LONGEST_STRIDE)).contains(&stride)
-                    && group.iter().all(|placed| placed.offset % 4 == 0);
-                let made: Vec<usize> = if is_fit && !is_target {
-                    let (view, start) = self.append(Usage::Vertices, stride, bytes.clone());
-                    let each = group.iter().zip(&streams).zip(&ranged);
-                    each.map(|((placed, stream), &ranged)| {
-                        self.add_accessor(stream, Some((view, start + placed.offset)), ranged)
-                    })
-                    .collect()
-                } else if group.len() > 1 && needed <= LONGEST_STRIDE && !is_target {
-                    self.interleave(&streams, &ranged, needed)
-                } else {
-                    streams
-                        .iter()
-                        .zip(&ranged)
-                        .map(|(stream, &ranged)| self.lone_attribute(stream, ranged, is_target))
-                        .collect()
-                };
-                self.vertex_accessors.of(ranged, &streams, || made)
-            });
-            named.extend(group.iter().map(|placed| &placed.attribute).zip(accessors));
+    /// An accessor for each attribute of one vertex buffer. Streams that are interleaved stay so.
+    pub fn vertex_buffer(&mut self, vertices: &Vertices, &Layout { attributes, stride, bytes }: &Layout) -> Vec<usize> {
+        let streams: Vec<&Stream> = attributes.iter().filter_map(|placed| vertices.get(&placed.attribute)).collect();
+        let ranged: Vec<bool> = attributes.iter().map(|placed| placed.attribute == Attribute::Position).collect();
+        if let Some(known) = self.vertex_accessors.get(ranged.clone(), &streams) {
+            return known;
         }
-        named.sort_unstable();
-        Value::Object(named.into_iter().map(|(name, accessor)| (name.to_string().into(), accessor.into())).collect())
+        let needed: usize = attributes.iter().map(|placed| placed.format.size().next_multiple_of(4)).sum();
+        let is_valid = stride % 4 == 0
+            && (4..=needed.min(LONGEST_STRIDE)).contains(&stride)
+            && attributes.iter().all(|placed| placed.offset % 4 == 0);
+        let made: Vec<usize> = if is_valid {
+            let (view, start) = self.append(Usage::Vertices, stride, bytes.clone());
+            let each = attributes.iter().zip(&streams).zip(&ranged);
+            each.map(|((placed, stream), &ranged)| {
+                self.add_accessor(stream, Some((view, start + placed.offset)), ranged)
+            })
+            .collect()
+        } else if attributes.len() > 1 && needed <= LONGEST_STRIDE {
+            self.interleave(&streams, &ranged, needed)
+        } else {
+            streams
+                .iter()
+                .zip(&ranged)
+                .map(|(stream, &ranged)| self.separate_attribute(stream, ranged, false))
+                .collect()
+        };
+        self.vertex_accessors.of(ranged, &streams, || made)
     }
 
     fn interleave(&mut self, streams: &[&Stream], ranged: &[bool], stride: usize) -> Vec<usize> {
@@ -197,89 +249,81 @@ impl Buffer {
             .collect()
     }
 
-    /// A morph target that moves few vertices is stored sparse.
-    fn lone_attribute(&mut self, stream: &Stream, with_range: bool, is_target: bool) -> usize {
-        let size = stream.format().size();
-        let is_set = |element: &[u8]| element.iter().any(|byte| *byte != 0);
-        if is_target {
-            let distinct = if stream.stride() == 0 && !is_set(stream.bytes()) { 0 } else { stream.len() };
-            let set: Vec<(u32, &[u8])> =
-                (0..).zip(stream.elements().take(distinct)).filter(|(_, element)| is_set(element)).collect();
-            if set.len() * (size + 4) <= stream.len() * size / 2 {
-                let accessor = self.add_accessor(stream, None, with_range);
-                if !set.is_empty() {
-                    let indices = Blob::from_values(set.iter().map(|(index, _)| *index).collect());
-                    let values: Vec<u8> = set.iter().flat_map(|(_, element)| *element).copied().collect();
-                    let part = |(view, offset): (usize, usize)| {
-                        Value::object().with("bufferView", view).with("byteOffset", offset)
-                    };
-                    let indices = part(self.append(Usage::Other, 4, indices))
-                        .with("componentType", code(&COMPONENTS, Component::U32));
-                    let values = part(self.append(Usage::Other, size, values.into()));
-                    let sparse =
-                        Value::object().with("count", set.len()).with("indices", indices).with("values", values);
-                    self.accessors[accessor].set("sparse", sparse);
-                }
-                return accessor;
-            }
+    /// An accessor for a vertex attribute that is not interleaved. A morph target that moves few vertices is stored sparse.
+    pub fn separate_attribute(&mut self, stream: &Stream, with_range: bool, is_target: bool) -> usize {
+        if let Some(known) = self.other_accessors.get((Usage::Vertices, with_range), &[stream]) {
+            return known;
         }
-        let place = self.append(Usage::Vertices, size.next_multiple_of(4), spaced(stream, size.next_multiple_of(4)));
-        self.add_accessor(stream, Some(place), with_range)
+        let accessor = is_target.then(|| self.sparse_accessor(stream, with_range)).flatten().unwrap_or_else(|| {
+            let stride = stream.format().size().next_multiple_of(4);
+            let place = self.append(Usage::Vertices, stride, spaced(stream, stride));
+            self.add_accessor(stream, Some(place), with_range)
+        });
+        self.other_accessors.of((Usage::Vertices, with_range), &[stream], || accessor)
     }
 
-    /// Fills in `root`'s accessors, views and buffers, and gives the buffer's bytes.
-    pub fn finish(
-        self,
-        root: &mut Value,
-        companions: Option<&mut Companions>,
-        meshopt: bool,
-    ) -> Result<Vec<Blob>, Error> {
-        use crate::formats::gltf::names::MESHOPT_EXT;
-        use rayon::prelude::*;
+    /// `None` unless a sparse accessor takes at most half the space, or the stream is sparse already.
+    fn sparse_accessor(&mut self, stream: &Stream, with_range: bool) -> Option<usize> {
+        let size = stream.format().size();
+        let is_set = |element: &[u8]| element.iter().any(|byte| *byte != 0);
+        let set: Vec<(u32, &[u8])> = if let Some((indices, values)) = stream.sparse() {
+            indices.iter().copied().zip(values.elements()).collect()
+        } else {
+            let distinct = if stream.stride() == 0 && !is_set(stream.bytes()) { 0 } else { stream.len() };
+            let set: Vec<_> =
+                (0..).zip(stream.elements().take(distinct)).filter(|(_, element)| is_set(element)).collect();
+            (set.len() * (size + 4) <= stream.len() * size / 2).then_some(set)?
+        };
+        let accessor = self.add_accessor(stream, None, with_range);
+        if !set.is_empty() {
+            let indices = Blob::from_values(set.iter().map(|(index, _)| *index).collect());
+            let values: Vec<u8> = set.iter().flat_map(|(_, element)| *element).copied().collect();
+            let part =
+                |(view, offset): (usize, usize)| Value::object().with("bufferView", view).with("byteOffset", offset);
+            let indices = part(self.append_in(self.groups.sparse_indices, Usage::Other, 4, indices))
+                .with("componentType", code(&COMPONENTS, Component::U32));
+            let values = part(self.append_in(self.groups.sparse_values, Usage::Other, size, values.into()));
+            let sparse = Value::object().with("count", set.len()).with("indices", indices).with("values", values);
+            self.accessors[accessor].set("sparse", sparse);
+        }
+        Some(accessor)
+    }
+
+    /// Appends the views' bytes to `parts`, which are those of the buffer with index `home`. Compressed views decode into
+    /// the buffer after that one.
+    pub fn finish(self, home: usize, parts: &mut Vec<Blob>, meshopt: bool) -> Result<Packed<'a>, Error> {
         let compressed: Vec<Option<Blob>> = if meshopt {
-            self.views.par_iter().map(View::compress).collect::<Result<_, _>>()?
+            self.views.par_iter().map(View::compress).collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?
         } else {
             vec![None; self.views.len()]
         };
-
-        // The second buffer is what the compressed views decode into. It has no bytes of its own.
-        let (mut parts, mut lens, mut views) = (Vec::new(), [0usize; 2], Vec::new());
+        let existing: usize = parts.iter().map(|part| part.len()).sum();
+        parts.extend((existing % 4 != 0).then(|| zeros(4 - existing % 4)));
+        let (mut lens, mut views) = ([existing.next_multiple_of(4), 0], Vec::new());
         for (view, compressed) in self.views.into_iter().zip(compressed) {
             let mut place = |buffer: usize, len: usize| {
                 let offset = lens[buffer];
                 lens[buffer] += len.next_multiple_of(4);
-                Value::object().with("buffer", buffer).with("byteOffset", offset).with("byteLength", len)
-            };
-            let (target, mode): (Option<usize>, _) = match view.usage {
-                Usage::Vertices => (Some(34962), "ATTRIBUTES"),
-                Usage::Triangles => (Some(34963), "TRIANGLES"),
-                Usage::Indices => (Some(34963), "INDICES"),
-                Usage::Other | Usage::Image => (None, "ATTRIBUTES"),
+                Value::object().with("buffer", home + buffer).with("byteOffset", offset).with("byteLength", len)
             };
             let mut json = place(compressed.is_some().into(), view.len)
                 .with("byteStride", (view.usage == Usage::Vertices).then_some(view.stride))
-                .with("target", target);
+                .with("target", view.usage.target());
             let len = compressed.as_ref().map_or(view.len, |bytes| bytes.len());
             if compressed.is_some() {
+                let mode = match view.usage {
+                    Usage::Triangles => "TRIANGLES",
+                    Usage::Indices => "INDICES",
+                    _ => "ATTRIBUTES",
+                };
                 let source = place(0, len).with("byteStride", view.stride).with("count", view.len / view.stride);
                 json.entry("extensions").set(MESHOPT_EXT, source.with("mode", mode));
             }
-            views.push(json);
+            views.push((json, view.group));
             parts.extend(compressed.map_or(view.parts, |bytes| vec![bytes]));
             parts.push(zeros(len.next_multiple_of(4) - len));
         }
-        let name = companions.filter(|_| !parts.is_empty()).map(|companions| companions.add("bin", parts.clone()));
-        let uri = name.as_deref().map(uri::escape);
-        let mut fallback = Value::object().with("byteLength", lens[1]);
-        fallback.entry("extensions").entry(MESHOPT_EXT).set("fallback", true);
-        let buffers = [Value::object().with("byteLength", lens[0]).with("uri", uri), fallback];
-        root.set("accessors", Value::Array(self.accessors));
-        root.set("bufferViews", Value::Array(views));
-        root.set(
-            "buffers",
-            Value::from_iter(buffers.into_iter().zip(lens).filter(|(_, len)| *len > 0).map(|(json, _)| json)),
-        );
-        Ok(parts)
+        Ok(Packed { accessors: self.accessors, views, decoded_len: lens[1] })
     }
 }
 

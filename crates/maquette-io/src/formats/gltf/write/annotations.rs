@@ -1,0 +1,112 @@
+//! Writes names, extras and the extensions that maquette does not read.
+//!
+//! The scene holds these for its own items. For the objects that it has no table for, such as accessors, textures,
+//! channels and the parts of a material, they are copied from the matching object of the source.
+
+use std::borrow::Cow;
+
+use maquette_scene::{Metadata, codes};
+use serde::de::IgnoredAny;
+
+use super::document::Document;
+use crate::formats::gltf::names::{self, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, VISIBILITY};
+use crate::formats::gltf::original::has_annotations;
+use crate::json::Value;
+
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+impl<'a> Document<'a> {
+    /// A new object with the name, extras and extensions of one of the scene's items.
+    pub fn object(&mut self, name: Option<&'a str>, metadata: &'a Metadata) -> Value<'a> {
+        let mut object = Value::object().with("name", name);
+        let mut carried: Vec<(Cow<str>, Value)> = Vec::new();
+        for (name, text) in metadata.extensions() {
+            if names::is_known(name) {
+                let message = format!("left out {name} where it does not belong");
+                self.report.removed(codes::UNEXPECTED_EXTENSION_OBJECT, "", message);
+            } else if text.trim_start().starts_with('{') && is_json(text) {
+                self.used.insert(name);
+                carried.push((name.into(), Value::Raw(text.into())));
+            } else {
+                self.report.warn(codes::EXTENSION_DROPPED, "", format!("left out {name}, which is not a JSON object"));
+            }
+        }
+        carried.sort_by(|a, b| a.0.cmp(&b.0));
+        carried.dedup_by(|a, b| a.0 == b.0);
+        object.set("extensions", (!carried.is_empty()).then_some(Value::Object(carried)));
+        metadata.extras().into_iter().for_each(|text| self.set_extras(&mut object, text));
+        object
+    }
+
+    fn set_extras(&mut self, object: &mut Value<'a>, text: &'a str) {
+        if is_json(text) {
+            object.set("extras", Value::Raw(text.into()));
+        } else {
+            self.report.warn(codes::EXTRAS_DROPPED, "", "left out extras that are not valid JSON");
+        }
+    }
+
+    /// Copies the name, extras and unread extensions of `original` to `json`, and those of the objects inside it.
+    pub fn annotate(&mut self, json: &mut Value<'a>, original: &'a Value<'a>) {
+        json.set("name", original.get("name").str());
+        if let Value::Raw(text) = original.get("extras") {
+            self.set_extras(json, text);
+        }
+        for (name, extension) in original.get("extensions").members() {
+            let is_kept =
+                if names::is_opaque(name) { self.has_unknown_extension(name) } else { !names::is_known(name) };
+            if is_kept && matches!(extension, Value::Object(_)) {
+                *self.extension(json, name) = extension.clone();
+            }
+        }
+        let is_texture_info = original.get("index").is_some();
+        self.annotate_parts(json, original, &|name| is_texture_info && name == TEXTURE_TRANSFORM);
+    }
+
+    pub fn has_unknown_extension(&self, name: &str) -> bool {
+        self.data.unknown_extensions().iter().any(|unknown| unknown == name)
+    }
+
+    /// As [`Document::annotate`], but only for the objects inside `original`.
+    ///
+    /// An extension whose properties all have their defaults is normally left out. If `may_be_empty` accepts its name,
+    /// it is added when it has annotations, or when an unknown extension may point into it.
+    pub fn annotate_parts(
+        &mut self,
+        json: &mut Value<'a>,
+        original: &'a Value<'a>,
+        may_be_empty: &dyn Fn(&str) -> bool,
+    ) {
+        let keeps_indices = self.keeps_indices;
+        let is_wanted = |part: &Value| matches!(part, Value::Object(_)) && (keeps_indices || has_annotations(part));
+        for (key, part) in original.members().iter().filter(|(_, part)| matches!(part, Value::Object(_))) {
+            if key != "extensions" {
+                if matches!(json.get(key), Value::Object(_)) || key == "pbrMetallicRoughness" && is_wanted(part) {
+                    self.annotate(json.entry(&**key), part);
+                }
+                continue;
+            }
+            for (name, extension) in part.members().iter().filter(|(name, _)| names::is_known(name)) {
+                if json.extension(name).is_some() || may_be_empty(name) && is_wanted(extension) {
+                    let holder = self.extension(json, name);
+                    self.annotate(holder, extension);
+                }
+            }
+        }
+    }
+
+    /// [`Document::annotate_parts`] for a material.
+    pub fn annotate_material(&mut self, json: &mut Value<'a>, original: &'a Value<'a>) {
+        // These two change the shading by their mere presence.
+        self.annotate_parts(json, original, &|name| {
+            names::is_material_extension(name) && !matches!(name, UNLIT | GLOSSINESS)
+        });
+    }
+
+    /// [`Document::annotate_parts`] for a node.
+    pub fn annotate_node(&mut self, json: &mut Value<'a>, original: &'a Value<'a>) {
+        self.annotate_parts(json, original, &|name| name == VISIBILITY);
+    }
+}
