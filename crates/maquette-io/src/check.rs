@@ -4,7 +4,6 @@ use std::path::Path;
 
 use maquette_scene::{AlphaMode, Blob, Error, Finding, Image, Scene, Severity, Slot, codes};
 use rustc_hash::FxHashSet;
-use serde::de::IgnoredAny;
 
 use crate::codecs::images::Kind;
 use crate::context::Context;
@@ -147,9 +146,7 @@ impl Loader {
             match name.rsplit('.').next().map(str::to_ascii_lowercase).as_deref() {
                 Some("glb") if bytes.len() < 12 => error.with_code(codes::GLB_UNEXPECTED_END_OF_HEADER),
                 Some("glb") => error.with_code(codes::GLB_INVALID_MAGIC),
-                Some("gltf") if serde_json::from_slice::<IgnoredAny>(bytes).is_ok() => {
-                    error.with_code(codes::TYPE_MISMATCH)
-                }
+                Some("gltf") if crate::json::check_syntax(bytes).is_ok() => error.with_code(codes::TYPE_MISMATCH),
                 Some("gltf") => error.with_code(codes::INVALID_JSON),
                 _ => error,
             }
@@ -174,7 +171,9 @@ impl Loader {
                 if is_gltf
                     && !matches!(
                         error.code(),
-                        Some(codes::LIMIT_EXCEEDED | codes::IO_ERROR | codes::DRACO_DATA_INVALID)
+                        Some(
+                            codes::LIMIT_EXCEEDED | codes::OUT_OF_MEMORY | codes::IO_ERROR | codes::DRACO_DATA_INVALID
+                        )
                     ) =>
             {
                 let message = format!("the file breaks no rule, but maquette cannot load it: {}", error.message());

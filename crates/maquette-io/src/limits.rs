@@ -39,14 +39,11 @@ impl Default for Limits {
     }
 }
 
-/// The code of every error that says a limit was passed.
-pub(crate) const LIMIT_EXCEEDED: &str = codes::LIMIT_EXCEEDED;
-
 /// The error for `amount` of `what`, where the field of [`Limits`] called `name` allows `limit`.
 #[cold]
 pub(crate) fn exceeded(what: &str, amount: u64, name: &str, limit: u64) -> Error {
     let option = name.replace('_', "-");
-    Error::new(format!("{what}: {amount}, over the `{option}` limit of {limit}")).with_code(LIMIT_EXCEEDED)
+    Error::new(format!("{what}: {amount}, over the `{option}` limit of {limit}")).with_code(codes::LIMIT_EXCEEDED)
 }
 
 impl Limits {

@@ -1,7 +1,6 @@
 //! Gets images ready to be written: as files that the format allows, or as mipmaps for a cooked file.
 
-use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot, codes};
-use rayon::prelude::*;
+use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot, codes, parallel};
 use rustc_hash::FxHashMap;
 
 use super::report::Report;
@@ -81,8 +80,7 @@ fn for_each_image<T: Clone + Send>(
             })
         })
         .collect();
-    let run = |&(image, srgb): &(&Image, Option<bool>)| work(image, srgb);
-    let done: Vec<_> = if jobs.len() > 1 { jobs.par_iter().map(run).collect() } else { jobs.iter().map(run).collect() };
+    let done = parallel::map(jobs.len(), 1, |job| work(jobs[job].0, jobs[job].1));
 
     let outcomes = job_of.into_iter().enumerate().map(|(index, job)| match job.map(|job| done[job].clone()) {
         None => Ok(None),

@@ -9,7 +9,6 @@ use maquette_scene::Error;
 use super::Reader;
 
 /// What reading some of an array's items has made.
-#[cfg_attr(maquette_web, allow(dead_code, reason = "a browser reads on one thread"))]
 pub(crate) trait Part: Default + Send {
     /// Takes over what the items right after its own have made, and leaves `later` empty.
     fn append(&mut self, later: &mut Self);
@@ -29,23 +28,23 @@ impl<A: Part, B: Part> Part for (A, B) {
     }
 }
 
-#[cfg(maquette_web)]
-impl Reader<'_> {
-    pub fn array_in_parts<P: Part>(
-        &mut self,
-        whole: &mut P,
-        item_bytes: usize,
-        read: impl Fn(&mut Reader, &mut P) -> Result<(), Error> + Sync,
-    ) -> Result<(), Error> {
-        self.table(item_bytes, |json| read(json, whole))
-    }
+/// Reads one item. It is a trait object so that the code for an item, which is large, is compiled only once.
+type ReadItem<'a, P> = dyn Fn(&mut Reader, &mut P) -> Result<(), Error> + Sync + 'a;
+
+/// Runs each of `others` on the thread pool while the calling thread runs `own`.
+fn run_beside(
+    others: Vec<Box<dyn FnOnce() + Send + '_>>,
+    own: &mut dyn FnMut() -> Result<bool, Error>,
+) -> Result<bool, Error> {
+    rayon::in_place_scope(|scope| {
+        others.into_iter().for_each(|task| scope.spawn(|_| task()));
+        own()
+    })
 }
 
 /// Long enough to be worth waking a thread for, and short enough that what it makes is still in a cache when appended.
-#[cfg(not(maquette_web))]
 const PART_BYTES: usize = if cfg!(test) { 64 } else { 384 << 10 };
 
-#[cfg(not(maquette_web))]
 impl Reader<'_> {
     /// As [`Reader::array`], with `read` adding each item to `whole`, or to a part that is then appended to it.
     pub fn array_in_parts<P: Part>(
@@ -54,10 +53,13 @@ impl Reader<'_> {
         item_bytes: usize,
         read: impl Fn(&mut Reader, &mut P) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
+        if cfg!(target_family = "wasm") {
+            return self.table(item_bytes, |json| read(json, whole));
+        }
         if !self.eat(b'[') {
             return Err(self.expected("an array"));
         }
-        let read = &|json: &mut Reader, part: &mut P| json.charge(item_bytes).and_then(|()| read(json, part));
+        let read: &ReadItem<P> = &|json, part| json.charge(item_bytes).and_then(|()| read(json, part));
         let (mut count, mut parts, mut forecast) =
             (0, Vec::<P>::new(), super::reader::Forecast::new(self.at, item_bytes));
         let mut has_ended = self.eat(b']') || self.items_up_to(self.at + PART_BYTES, &mut count, whole, read)?;
@@ -67,18 +69,18 @@ impl Reader<'_> {
             let spans = starts.windows(2).map(|span| (span[0], span[1]));
             parts.resize_with(spans.len(), P::default);
             let mut outcomes: Vec<Option<(usize, usize, bool, u64)>> = vec![None; spans.len()];
-            has_ended = rayon::in_place_scope(|scope| {
-                for (((start, end), part), outcome) in spans.zip(&mut parts).zip(&mut outcomes) {
-                    // A wrong guess may start inside a string, and must not go on to the end of the file.
-                    let mut json = Reader { text: &self.text[..=end], at: start, table_bytes: 0, ..*self };
-                    scope.spawn(move |_| {
-                        let mut count = 0;
-                        let has_ended = json.items_up_to(end, &mut count, part, read);
-                        *outcome = has_ended.ok().map(|has_ended| (json.at, count, has_ended, json.table_bytes));
-                    });
-                }
-                self.items_up_to(starts.first().copied().unwrap_or(self.at + PART_BYTES), &mut count, whole, read)
-            })?;
+            let mut others = Vec::<Box<dyn FnOnce() + Send>>::new();
+            for (((start, end), part), outcome) in spans.zip(&mut parts).zip(&mut outcomes) {
+                // A wrong guess may start inside a string, and must not go on to the end of the file.
+                let mut json = Reader { text: &self.text[..=end], at: start, table_bytes: 0, ..*self };
+                others.push(Box::new(move || {
+                    let mut count = 0;
+                    let has_ended = json.items_up_to(end, &mut count, part, read);
+                    *outcome = has_ended.ok().map(|has_ended| (json.at, count, has_ended, json.table_bytes));
+                }));
+            }
+            let own_end = starts.first().copied().unwrap_or(self.at + PART_BYTES);
+            has_ended = run_beside(others, &mut || self.items_up_to(own_end, &mut count, whole, read))?;
             for ((start, part), outcome) in starts.into_iter().zip(&mut parts).zip(outcomes) {
                 let is_next = !has_ended && self.at == start;
                 let fits =
@@ -102,7 +104,7 @@ impl Reader<'_> {
         end: usize,
         count: &mut usize,
         part: &mut P,
-        read: impl Fn(&mut Reader, &mut P) -> Result<(), Error>,
+        read: &ReadItem<P>,
     ) -> Result<bool, Error> {
         loop {
             if *count >= self.most_items {

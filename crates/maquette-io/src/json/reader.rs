@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
 
     #[cfg_attr(not(maquette_web), inline(always))]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
-        // Not `at += usize::from(found)`, which Rust 1.95 compiles wrongly when it optimises.
+        // Not `at += usize::from(found)`, which Rust 1.95 miscompiles: see scripts/optimiser-bug.rs.
         if self.peek() != byte {
             return false;
         }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use glam::{Mat3A, Mat4, Vec3, Vec3A};
 
 use super::Pose;
-use crate::{Attribute, Id, Matrix, Node, Primitive, Stream, Vertices};
+use super::influences::Influences;
+use crate::{Attribute, Id, Matrix, Node, Primitive, Stream};
 
 /// A primitive's morphed and skinned vertices in world space, for one instance of its mesh.
 #[derive(Clone, Debug)]
@@ -21,58 +22,6 @@ pub struct PosedVertices {
     pub tangents: Option<Vec<[f32; 4]>>,
     /// Whether the transform mirrors the mesh, so that its front faces are wound clockwise.
     pub mirrored: bool,
-}
-
-/// One `JOINTS_n` and `WEIGHTS_n` pair: four joint indices and four skin weights per vertex.
-pub(crate) struct InfluenceSet<'a> {
-    joints: Cow<'a, [u32]>,
-    weights: Cow<'a, [[f32; 4]]>,
-}
-
-/// All the sets of joint indices and skin weights of a primitive's vertices.
-pub(crate) struct Influences<'a>(Vec<InfluenceSet<'a>>);
-
-impl<'a> Influences<'a> {
-    pub fn of(vertices: &'a Vertices) -> Self {
-        let set = |(attribute, joints): (&Attribute, &'a Stream)| match attribute {
-            Attribute::Joints(set) if joints.format().width == 4 => {
-                let weights = vertices.get(&Attribute::Weights(*set))?.floats();
-                Some(InfluenceSet { joints: joints.integers(), weights })
-            }
-            _ => None,
-        };
-        Self(vertices.iter().filter_map(set).collect())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Calls `visit` with each joint that influences `vertex` and its stored weight, which is not renormalised.
-    #[inline]
-    pub fn for_each(&self, vertex: usize, mut visit: impl FnMut(usize, f32)) {
-        for set in &self.0 {
-            for (&joint, &weight) in set.joints[vertex * 4..][..4].iter().zip(&set.weights[vertex]) {
-                if weight > 0.0 && weight.is_finite() {
-                    visit(joint as usize, weight);
-                }
-            }
-        }
-    }
-
-    /// The linear blend skinning matrix of `vertex`: the weighted mean of the joint matrices, or `unweighted` if no
-    /// joint influences the vertex.
-    #[inline]
-    fn blend(&self, vertex: usize, joints: &[Mat4], unweighted: &Mat4) -> Mat4 {
-        let (mut sum, mut total) = (Mat4::ZERO, 0.0);
-        self.for_each(vertex, |joint, weight| {
-            if let Some(matrix) = joints.get(joint) {
-                sum += *matrix * weight;
-                total += weight;
-            }
-        });
-        if total >= f32::MIN_POSITIVE { sum * total.recip() } else { *unweighted }
-    }
 }
 
 /// Transforms a primitive's vertices from mesh space to world space, with skinning, for one instance.
@@ -200,7 +149,7 @@ impl Pose {
 
     pub(crate) fn placer<'a>(&self, node: Id<Node>, primitive: &'a Primitive, instance: usize) -> Placer<'a> {
         let joints: Vec<Mat4> = self.joints(node).collect();
-        let influences = if joints.is_empty() { Influences(Vec::new()) } else { Influences::of(&primitive.vertices) };
+        let influences = if joints.is_empty() { Influences::default() } else { Influences::of(&primitive.vertices) };
         Placer { influences, joints, world_from_mesh: self.instance_matrix(node, instance) }
     }
 

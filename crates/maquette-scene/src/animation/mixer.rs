@@ -3,12 +3,11 @@
 use std::ops::{Index, IndexMut};
 
 use glam::Vec4;
-use rayon::prelude::*;
 
 use super::action::{Action, Blend};
 use super::blending::Blender;
 use super::root_motion::{RootMotion, RootPath, RootStep};
-use crate::{Clip, Id, Pose, Scene};
+use crate::{Clip, Id, Pose, Scene, parallel};
 
 /// Something that happened to an action in the last update.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,8 +200,10 @@ impl Mixer {
         assert_eq!(mixers.len(), poses.len(), "each mixer needs one pose");
         // Waking a thread costs about as much as posing this many nodes.
         let at_once = 4096 / poses.first().map_or(1, |pose| pose.worlds.len().max(1));
-        let pairs = mixers.par_iter_mut().zip(poses).with_min_len(at_once.max(1));
-        pairs.for_each(|(mixer, pose)| mixer.update(seconds, pose));
+        let at_once = at_once.max(1);
+        parallel::for_each(mixers.chunks_mut(at_once).zip(poses.chunks_mut(at_once)), |(mixers, poses)| {
+            mixers.iter_mut().zip(poses).for_each(|(mixer, pose)| mixer.update(seconds, pose));
+        });
     }
 
     /// Advances each action's fade and playback time, and collects the events and the root motion.

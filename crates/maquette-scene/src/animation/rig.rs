@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use glam::{Mat4, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::bounds::MeshReach;
 use super::properties;
-use super::tracks::Tracks;
+use super::reach::MeshReach;
+use super::tracks::{Location, Tracks};
 use crate::{Bounds, Clip, Id, Mesh, Node, SceneData, Skin, Target, Transform};
 
 /// Each node has three cells: its translation, its rotation and its scale.
@@ -120,10 +120,9 @@ impl Rig {
         }
     }
 
-    /// The index of `target`'s first cell and its number of float components, or `None` if the scene has no such
-    /// property.
-    pub(super) fn locate(&self, target: Target) -> Option<(usize, usize)> {
-        match target {
+    /// Where `target` is in a pose's cells, or `None` if the scene has no such property.
+    pub(super) fn locate(&self, target: Target) -> Option<Location> {
+        let (cell, numbers) = match target {
             Target::Translation(node) => Some((node.index() * CELLS_PER_NODE, 3)),
             Target::Rotation(node) => Some((node.index() * CELLS_PER_NODE + 1, 4)),
             Target::Scale(node) => Some((node.index() * CELLS_PER_NODE + 2, 3)),
@@ -132,12 +131,9 @@ impl Rig {
             }
             Target::Weight(node, index) => Some((self.single_weights.get(&node)? + usize::from(index), 1)),
             _ => self.properties.get(&target).map(|&cell| (cell, properties::width(target))),
-        }
-    }
-
-    /// The number of `target`'s components that each of its cells holds.
-    pub(super) fn lanes_per_cell(&self, target: Target) -> usize {
-        if matches!(target, Target::Weights(node) if self.single_weights.contains_key(&node)) { 1 } else { 4 }
+        }?;
+        let is_spread = matches!(target, Target::Weights(node) if self.single_weights.contains_key(&node));
+        Some(Location { cell, numbers, lanes_per_cell: if is_spread { 1 } else { 4 } })
     }
 
     /// The range of `node`'s morph weights when the cells are viewed as a flat array of floats.
@@ -157,7 +153,8 @@ impl Rig {
 
     #[inline]
     pub(super) fn tracks(&self, scene: &SceneData, clip: Id<Clip>) -> &Tracks {
-        self.tracks[clip.index()].get_or_init(|| Tracks::new(&scene[clip], &scene[clip].channels, self))
+        self.tracks[clip.index()]
+            .get_or_init(|| Tracks::new(&scene[clip], &scene[clip].channels, &|target| self.locate(target)))
     }
 
     /// The skin's inverse bind matrices, from mesh space to each joint's space. Joints past the end of the slice use

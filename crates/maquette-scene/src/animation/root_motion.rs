@@ -110,7 +110,7 @@ impl RootPath {
         let handedness = Mat3::from_mat4(world_from_parent).determinant().signum();
         let mut path = Self {
             node,
-            tracks: Arc::new(Tracks::new(held, own.into_iter().flatten(), rig)),
+            tracks: Arc::new(Tracks::new(held, own.into_iter().flatten(), &|target| rig.locate(target))),
             cursor: Cursor::default(),
             first: [0, 1].map(|part| start.cells[node.index() * CELLS_PER_NODE + part]),
             world_from_parent,

@@ -7,12 +7,22 @@
 use glam::{Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 
-use super::Rig;
-use super::worlds::NODES_PER_THREAD;
-use crate::{Channel, Clip, Id, Interpolation, Node, Target};
+use crate::{Channel, Clip, Id, Interpolation, Node, Target, parallel};
 
 /// Keyframe values are clamped to this magnitude, so that spline evaluation and blending cannot overflow.
 const LARGEST_VALUE: f32 = 1e30;
+
+/// The smallest number of outputs for which using another thread saves more time than it costs.
+const OUTPUTS_PER_THREAD: usize = 4096;
+
+/// Where an animated property is in a pose's cells.
+pub(super) struct Location {
+    /// The index of its first cell.
+    pub cell: usize,
+    /// Its number of float components, and how many of them each cell holds.
+    pub numbers: usize,
+    pub lanes_per_cell: usize,
+}
 
 /// A clip's curve groups, and the mapping from their sampled values to a pose's cells.
 #[derive(Debug)]
@@ -73,13 +83,18 @@ struct Column {
 }
 
 impl Tracks {
-    pub fn new<'a>(clip: &Clip, channels: impl IntoIterator<Item = &'a Channel>, rig: &Rig) -> Self {
+    pub fn new<'a>(
+        clip: &Clip,
+        channels: impl IntoIterator<Item = &'a Channel>,
+        locate: &dyn Fn(Target) -> Option<Location>,
+    ) -> Self {
         let mut timelines = Timelines::default();
         let mut groups: Vec<(Group, Vec<Column>)> = Vec::new();
         let (mut group_of, mut column_of) = (FxHashMap::default(), FxHashMap::default());
         let (mut placed, mut properties) = (Vec::new(), Vec::new());
         for channel in channels {
-            let (Some(curve), Some((cell, numbers))) = (clip.curves.get(channel.curve), rig.locate(channel.target))
+            let (Some(curve), Some(Location { cell, numbers, lanes_per_cell })) =
+                (clip.curves.get(channel.curve), locate(channel.target))
             else {
                 continue;
             };
@@ -89,7 +104,6 @@ impl Tracks {
             }
             let rotations = matches!(channel.target, Target::Rotation(_));
             let switch = matches!(channel.target, Target::Visible(_));
-            let lanes_per_cell = rig.lanes_per_cell(channel.target);
             let (cells, kind) = (numbers.div_ceil(lanes_per_cell), (rotations, switch, lanes_per_cell as u8));
             let key = (curve.times.identity(), curve.values.identity(), curve.interpolation, kind);
             let (group, column) = *column_of.entry(key).or_insert_with(|| {
@@ -154,13 +168,13 @@ impl Tracks {
 /// Copies each output's value to its cell, in parallel if there are many. `cells[0]` is the pose's cell at index
 /// `first`.
 fn scatter(outputs: &[Output], values: &[Vec4], cells: &mut [Vec4], first: usize) {
-    if outputs.len() < 2 * NODES_PER_THREAD {
+    if outputs.len() < 2 * OUTPUTS_PER_THREAD {
         return outputs.iter().for_each(|output| cells[output.cell as usize - first] = values[output.value as usize]);
     }
     let (early, late) = outputs.split_at(outputs.len() / 2);
     let cut = late[0].cell as usize;
     let (early_cells, late_cells) = cells.split_at_mut(cut - first);
-    rayon::join(|| scatter(early, values, early_cells, first), || scatter(late, values, late_cells, cut));
+    parallel::join(|| scatter(early, values, early_cells, first), || scatter(late, values, late_cells, cut));
 }
 
 /// Gives each distinct list of keyframe times an index. Exporters often write a separate copy of the same times for

@@ -5,10 +5,10 @@ use std::ops::Range;
 use glam::{Mat4, Vec4, Vec4Swizzles};
 
 use super::rig::{CELLS_PER_NODE, Rig, transform_of};
-use crate::{Id, Node, SceneData};
+use crate::{Id, Node, SceneData, parallel};
 
 /// The smallest number of nodes for which using another thread saves more time than it costs.
-pub(super) const NODES_PER_THREAD: usize = 4096;
+const NODES_PER_THREAD: usize = 4096;
 
 type Local = [Vec4; CELLS_PER_NODE];
 
@@ -38,7 +38,7 @@ fn update_trees(rig: &Rig, locals: &[Local], worlds: &mut [Mat4], first: usize) 
         && let Some(cut) = rig.cut_near(first + worlds.len() / 2).filter(|cut| range.contains(cut) && *cut > first)
     {
         let (early, late) = worlds.split_at_mut(cut - first);
-        let both = rayon::join(|| update_trees(rig, locals, early, first), || update_trees(rig, locals, late, cut));
+        let both = parallel::join(|| update_trees(rig, locals, early, first), || update_trees(rig, locals, late, cut));
         return both.0 && both.1;
     }
     update_run(&rig.parents[range.clone()], &locals[range], worlds, first, 0)

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Report, called, length, material_name};
+use super::report::{Report, called, length, material_name};
 use crate::{
     AlphaMode, Attribute, Bounds, Factor, Id, Image, Material, Node, PixelFormat, Pose, Scene, Severity, Shading, Slot,
     Target, codes,

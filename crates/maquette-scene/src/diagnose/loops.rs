@@ -3,8 +3,8 @@
 use glam::{Mat4, Vec3, Vec4};
 use rustc_hash::FxHashSet;
 
-use super::motion::Keys;
-use super::{Report, clip_name, clip_place, length, node_name};
+use super::keys::Keys;
+use super::report::{Report, clip_name, clip_place, length, node_name};
 use crate::{Clip, Id, Node, Pose, Severity, Target, codes};
 
 const CYCLES: [&str; 11] = ["loop", "cycle", "idle", "walk", "run", "sprint", "jog", "swim", "fly", "crawl", "dance"];

@@ -3,11 +3,10 @@
 use std::hash::BuildHasher;
 
 use glam::{Vec3, Vec3A};
-use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::{Report, mesh_name};
-use crate::{Attribute, Id, Mesh, Primitive, Scene, Stream, Topology, codes, weld};
+use super::report::{Report, mesh_name};
+use crate::{Attribute, Id, Mesh, Primitive, Scene, Stream, Topology, codes, parallel, weld};
 
 /// More draw calls than this are slow in a browser or on a phone.
 const MANY_DRAWS: usize = 2000;
@@ -121,7 +120,8 @@ fn survey(primitive: &Primitive, owns_vertices: bool, scene_triangles: usize) ->
         }
         sums
     };
-    let parts: Vec<Sums> = triangles.par_chunks(1 << 16).map(|chunk| chunk.iter().fold(Sums::default(), add)).collect();
+    let chunks: Vec<_> = triangles.chunks(1 << 16).collect();
+    let parts = parallel::map(chunks.len(), 1, |chunk| chunks[chunk].iter().fold(Sums::default(), add));
     survey.sums = parts.into_iter().fold(Sums::default(), Sums::and);
     let encloses_nothing = survey.sums.volume < -1e-3 * survey.sums.area.powf(1.5);
     survey.is_closed_and_inverted =
@@ -145,8 +145,10 @@ pub(super) fn examine(scene: &Scene, report: &mut Report) {
             }
         }
     }
-    let surveys: Vec<_> =
-        jobs.par_iter().map(|(_, _, primitive, points, owns)| survey(primitive, *owns, triangles_of[points])).collect();
+    let surveys: Vec<_> = parallel::map(jobs.len(), 1, |job| {
+        let (_, _, primitive, points, owns) = &jobs[job];
+        survey(primitive, *owns, triangles_of[points])
+    });
     for ((mesh, index, primitive, ..), survey) in jobs.into_iter().zip(surveys) {
         judge(mesh, index, primitive, &survey, report);
     }

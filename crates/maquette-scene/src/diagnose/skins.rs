@@ -3,7 +3,7 @@
 use glam::{Mat4, Vec3};
 use rustc_hash::FxHashSet;
 
-use super::{Report, length, mesh_name, node_name, node_place};
+use super::report::{Report, length, mesh_name, node_name, node_place};
 use crate::{Attribute, Id, Mesh, Node, Pose, Severity, Skin, codes};
 
 pub(super) fn examine(rest: &Pose, report: &mut Report) {

@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nodes::place_of;
-use super::{Identity, MOST_OF_A_KIND, Memo, Report, is_finite};
+use super::report::{MOST_OF_A_KIND, Report};
+use super::streams::{Identity, Memo, is_finite};
 use crate::{
     Blob, Channel, Curve, Finding, Format, Interpolation, LightProperty, SceneData, Severity, Stream, Target,
     UvProperty, codes,

@@ -2,7 +2,8 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
-use super::{Report, all_finite, require};
+use super::report::{Report, require};
+use super::streams::all_finite;
 use crate::{Camera, Error, Light, LightKind, Pixels, Projection, SceneData, Slot, UvTransform, codes};
 
 pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Error> {

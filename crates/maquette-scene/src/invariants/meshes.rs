@@ -1,9 +1,10 @@
 //! Meshes: attribute formats, stream lengths, indices and morph targets.
 
-use rayon::prelude::*;
-
-use super::{Memo, Report, require};
-use crate::{Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices, codes};
+use super::report::{Report, require};
+use super::streams::Memo;
+use crate::{
+    Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices, codes, parallel,
+};
 
 /// More empty morph targets than this would be made up only for a hostile file.
 const MOST_PADDED_TARGETS: usize = 1 << 20;
@@ -50,7 +51,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
 ///
 /// Checking them is mostly waiting for memory, which all cores can do at once.
 fn plain_meshes(data: &SceneData) -> Vec<bool> {
-    if cfg!(maquette_web) || data.meshes.len() < 4096 {
+    if cfg!(target_family = "wasm") || data.meshes.len() < 4096 {
         return Vec::new();
     }
     let is_plain = |primitive: &Primitive| {
@@ -67,7 +68,8 @@ fn plain_meshes(data: &SceneData) -> Vec<bool> {
             && has_sound_attributes(vertices, None, count)
             && primitive.indices.as_ref().is_none_or(are_sound)
     };
-    data.meshes.par_iter().map(|mesh| mesh.targets.is_empty() && mesh.primitives.iter().all(is_plain)).collect()
+    let meshes = &data.meshes;
+    parallel::map(meshes.len(), 256, |at| meshes[at].targets.is_empty() && meshes[at].primitives.iter().all(is_plain))
 }
 
 fn is_unsigned(format: Format) -> bool {
@@ -131,7 +133,8 @@ fn largest(indices: &Stream) -> u32 {
     if bytes.len() <= 4 * RUN {
         return of_run(bytes, component);
     }
-    bytes.par_chunks(RUN).map(|run| of_run(run, component)).max().unwrap_or(0)
+    let runs: Vec<_> = bytes.chunks(RUN).collect();
+    parallel::map(runs.len(), 1, |run| of_run(runs[run], component)).into_iter().max().unwrap_or(0)
 }
 
 /// Strips, fans or loops that are cut at each `restart`, as one list.

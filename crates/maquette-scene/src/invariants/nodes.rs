@@ -2,7 +2,8 @@
 
 use glam::{Mat4, Vec4};
 
-use super::{Memo, Report, all_finite, is_finite, require};
+use super::report::{Report, require};
+use super::streams::{Memo, all_finite, is_finite};
 use crate::{Blob, Error, Format, Id, Instances, Node, RootSet, SceneData, Skin, Stream, Transform, codes};
 
 /// Where the node is in its file, which `index` may no longer tell.

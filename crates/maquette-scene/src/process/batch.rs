@@ -1,11 +1,10 @@
 //! Primitives that share their vertices, which must be processed together to go on sharing them.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::gather::{gather_targets, gather_vertices};
 use super::weld::first_equals;
-use crate::{Error, Id, Material, Primitive, SceneData, Stream, Topology, Vertices};
+use crate::{Error, Id, Material, Primitive, SceneData, Stream, Topology, Vertices, parallel};
 
 pub(super) struct Batch {
     pub vertices: Vertices,
@@ -34,7 +33,8 @@ pub(super) fn for_each<T: Send>(
         let (mesh, primitive) = batch.parts[0].users[0];
         work(data, batch).map_err(|error| error.at(format!("meshes[{mesh}].primitives[{primitive}]")))
     };
-    let outcomes: Vec<_> = batches.par_iter_mut().map(named).collect();
+    let mut outcomes: Vec<_> = batches.iter().map(|_| None).collect();
+    parallel::for_each(batches.iter_mut().zip(&mut outcomes), |(batch, outcome)| *outcome = Some(named(batch)));
     for batch in &batches {
         for (part, &(mesh, index)) in batch.parts.iter().flat_map(|part| part.users.iter().map(move |at| (part, at))) {
             let primitive = &mut data.meshes[mesh].primitives[index];
@@ -42,7 +42,7 @@ pub(super) fn for_each<T: Send>(
             (primitive.vertices, primitive.targets) = (batch.vertices.clone(), batch.targets.clone());
         }
     }
-    outcomes.into_iter().collect()
+    outcomes.into_iter().flatten().collect()
 }
 
 /// A key that is equal for two primitives exactly when their vertices and morph targets are the same memory.

@@ -4,14 +4,13 @@
 //! and the specular colour `0.04 (1 - m) + c m`. Taking `c` out of the two leaves a quadratic in `m`.
 
 use glam::{Vec3, Vec4};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prune;
 use crate::model::mipmaps::{code_of_light, light_of_code};
 use crate::{
     Attribute, Factor, Finding, Id, Image, Material, PixelFormat, Pixels, SceneData, Severity, Shading, Slot, Target,
-    TextureRef, codes,
+    TextureRef, codes, parallel,
 };
 
 /// What glTF's non-metals reflect head-on.
@@ -110,7 +109,7 @@ impl Baker<'_> {
             }
         };
         let mut texels = vec![[0; 4]; area(size) as usize];
-        texels.par_chunks_mut(size[0] as usize).enumerate().for_each(|(y, row)| {
+        parallel::for_each(texels.chunks_mut(size[0] as usize).enumerate(), |(y, row)| {
             row.iter_mut().zip(0..).for_each(|(to, x)| *to = texel(x, y as u32));
         });
         let mut image = Image::from_pixels(Pixels::new(size[0], size[1], PixelFormat::Rgba8, texels.into_flattened()));

@@ -1,12 +1,11 @@
 //! Normals from the triangles themselves.
 
 use glam::{Quat, Vec3, Vec3A};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::gather::Splitter;
 use super::weld::first_equals;
-use crate::{Attribute, Primitive, Stream, Vertices};
+use crate::{Attribute, Primitive, Stream, Vertices, parallel};
 
 /// Comparing every two faces around a point is quadratic, so larger fans compare each face with their mean.
 const LARGEST_FAN: usize = 128;
@@ -124,7 +123,7 @@ pub fn generate_morph_normals(primitive: &mut Primitive) {
         }))
     };
     let places: Vec<Option<usize>> = primitive.targets.iter().map(place_of).collect();
-    let made: Vec<Stream> = distinct.par_iter().map(deltas_for).collect();
+    let made = parallel::map(distinct.len(), 1, |at| deltas_for(&distinct[at]));
     for (target, place) in primitive.targets.iter_mut().zip(places) {
         place.into_iter().for_each(|place| target.insert(Attribute::Normal, made[place].clone()));
     }

@@ -2,7 +2,6 @@
 
 use meshoptimizer_rs as meshopt;
 
-use super::Processing;
 use super::batch::Batch;
 use crate::{AlphaMode, Error, Primitive, SceneData, Topology};
 
@@ -92,16 +91,14 @@ fn on_own_vertices(
     Ok(result)
 }
 
-pub(super) fn apply(scene: &SceneData, batch: &mut Batch, processing: &Processing) -> Result<(), Error> {
-    if !processing.reorder && !processing.strips {
-        return Ok(());
-    }
+/// Orders each part's triangles for the vertex cache, as a list or as one strip, and its vertices as they are fetched.
+pub(super) fn apply(scene: &SceneData, batch: &mut Batch, makes_strips: bool) -> Result<(), Error> {
     let (mut elements, vertices) = (batch.elements(), batch.vertices.clone());
     let positions = vertices.get(&crate::Attribute::Position).map(crate::Stream::floats::<3>).unwrap_or_default();
     for (index, elements) in elements.iter_mut().enumerate() {
         let (part, primitive) = (&batch.parts[index], batch.primitive(&batch.parts[index]));
         let may_reorder = part.materials.iter().all(|&id| scene[id].alpha_mode != AlphaMode::Blend);
-        if processing.strips && primitive.triangle_count() > 0 && part.topology != Topology::TriangleStrip {
+        if makes_strips && primitive.triangle_count() > 0 && part.topology != Topology::TriangleStrip {
             let join = |list: &[u32], own: &[u32]| strips(list, own.len(), StripJoin::Degenerate, may_reorder);
             *elements = on_own_vertices(primitive.triangles().as_flattened(), join)?;
             batch.parts[index].topology = Topology::TriangleStrip;

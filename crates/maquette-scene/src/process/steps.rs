@@ -104,7 +104,9 @@ fn process_batch(scene: &SceneData, batch: &mut Batch, processing: &Processing) 
         if processing.strips && !processing.weld {
             batch.weld();
         }
-        super::order::apply(scene, batch, processing)?;
+        if processing.reorder || processing.strips {
+            super::order::apply(scene, batch, processing.strips)?;
+        }
     }
     if let Some(arrangement) = &processing.arrangement {
         batch.vertices = batch.vertices.to_layout(&arrangement.layout_for(&batch.vertices))?;

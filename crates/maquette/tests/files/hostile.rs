@@ -79,7 +79,8 @@ fn what_is_named_many_times_is_stored_and_written_once() {
         vec![json!({ "attributes": { "POSITION": positions }, "indices": indices }); 2000].into(),
     );
     let mut limits = Limits::default();
-    limits.decoded_bytes = 50_000;
+    // The primitives take 0.6 MB, and their data would take 90 MB if it were charged for each.
+    limits.decoded_bytes = 1_000_000;
     let scene = Loader::new().limits(limits).load_bytes(file.glb()).unwrap();
     assert_eq!(json_of(&Writer::new().to_glb(&scene).unwrap().0)["accessors"].as_array().unwrap().len(), 2);
     assert!(Writer::new().to_cooked(&scene).unwrap().0.len() < 300_000);
@@ -120,15 +121,21 @@ fn exercise(bytes: Vec<u8>) {
     (0..scene.clips.len()).for_each(|clip| pose.sample(Id::new(clip), 0.9));
     pose.bounds();
     let (glb, cooked) = (Writer::new().to_glb(&scene).unwrap().0, Writer::new().to_cooked(&scene).unwrap().0);
-    assert_eq!(errors(glb.clone()), [""; 0]);
+    // With an unknown extension, broken objects that maquette does not use must stay as they are.
+    if scene.unknown_extensions().is_empty()
+        || findings.iter().all(|finding| finding.severity < maquette::Severity::Error)
+    {
+        assert_eq!(errors(glb.clone()), [""; 0]);
+    }
     assert!(corners(&load(glb).unwrap(), None).len() >= corners(&scene, None).len());
     assert_eq!(corners(&load(cooked).unwrap(), None).len(), corners(&scene, None).len());
 }
 
-fn samples() -> [Vec<u8>; 4] {
-    let (glb, scene) = (rich::model().glb(), rich::model().load());
+fn samples() -> [Vec<u8>; 6] {
+    let (glb, scene) = (rich::known_model().glb(), rich::known_model().load());
+    let (unknown, cooked) = (rich::model(), |scene: &maquette::Scene| Writer::new().to_cooked(scene).unwrap().0);
     let packed = Writer::new().quantize(true).meshopt(true).to_glb(&scene).unwrap().0;
-    [containers::zip(&[("a.glb", &glb)]), glb, packed, Writer::new().to_cooked(&scene).unwrap().0]
+    [containers::zip(&[("a.glb", &glb)]), glb, packed, unknown.glb(), cooked(&scene), cooked(&unknown.load())]
 }
 
 #[test]
@@ -136,7 +143,9 @@ fn no_truncation_passes_unnoticed() {
     for whole in samples() {
         for end in 0..whole.len() {
             assert!(
-                load(whole[..end].to_vec()).ok().is_none_or(|scene| scene.findings.len() > 1),
+                load(whole[..end].to_vec())
+                    .ok()
+                    .is_none_or(|scene| scene.findings.iter().any(|finding| finding.code != "UNSUPPORTED_EXTENSION")),
                 "{end} of {}",
                 whole.len()
             );
@@ -178,18 +187,20 @@ proptest! {
     fn changed_bytes_are_survived(changes in proptest::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
         for (number, mut bytes) in samples().into_iter().enumerate() {
             changes.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
-            exercise(if number == 3 { cooked::with_checksum(bytes) } else { bytes });
+            exercise(if number >= 4 { cooked::with_checksum(bytes) } else { bytes });
         }
     }
 
     #[test]
     fn changed_values_are_survived(changes in proptest::collection::vec((any::<prop::sample::Index>(), odd_value()), 1..4)) {
-        let mut file = rich::model();
-        for (place, value) in changes {
-            let mut all = Vec::new();
-            pointers(&file.json, "", &mut all);
-            *file.json.pointer_mut(place.get(&all).as_str()).unwrap() = value;
-            exercise(file.glb());
+        // The second keeps its source for a name, and the third for an unknown extension.
+        for mut file in [rich::known_model(), rich::known_model().with("/accessors/0/name", "a".into()), rich::model()] {
+            for (place, value) in &changes {
+                let mut all = Vec::new();
+                pointers(&file.json, "", &mut all);
+                *file.json.pointer_mut(place.get(&all).as_str()).unwrap() = value.clone();
+                exercise(file.glb());
+            }
         }
     }
 

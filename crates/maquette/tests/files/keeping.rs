@@ -379,14 +379,13 @@ fn a_removal_is_told_from_a_repair_with_the_same_code() {
 
 #[test]
 fn check_keeps_a_loading_finding_whose_code_the_validator_used_elsewhere() {
-    // A translation beyond the range of 32-bit floats breaks no rule, but loading must leave it out.
-    let file = Gltf::triangle()
-        .with("/nodes/0/translation", json!([1e300, 0, 0]))
-        .with("/cameras", json!([{ "type": "perspective", "perspective": { "yfov": -1, "znear": 1 } }]));
+    // No rule says that a pointer's target must exist, but loading has to drop the channel.
+    let mut file = Gltf::triangle().with("/scene", 5.into()).with("/extensionsUsed", json!(["KHR_animation_pointer"]));
+    file.animate(pointer("/materials/3/alphaCutoff"), &[0.0], "SCALAR", &[0.5]);
     let findings = Loader::new().check_from(file.glb(), &MemorySource::new());
-    let out_of_range = findings.iter().filter(|finding| finding.code == "VALUE_NOT_IN_RANGE");
+    let unresolved = findings.iter().filter(|finding| finding.code == "UNRESOLVED_REFERENCE");
     assert_eq!(
-        Vec::from_iter(out_of_range.map(|finding| (finding.severity, &*finding.place))),
-        [(Severity::Error, "cameras[0].perspective.yfov"), (Severity::Warning, "nodes[0]")]
+        Vec::from_iter(unresolved.map(|finding| (finding.severity, &*finding.place))),
+        [(Severity::Error, "scene"), (Severity::Warning, "animations[0].channels[0]")]
     );
 }

@@ -127,7 +127,7 @@ fn sparse_morph_targets_stay_sparse() {
     let largest = largest_allocation_in(|| {
         let pose = pose.insert(Pose::rest(&Loader::new().load_bytes(file.clone()).unwrap()));
         pose.set_morph_weight(node, 0, 0.5);
-        let bounds = pose.bounds();
+        let bounds = pose.node_bounds(node);
         assert_eq!((bounds.max[1], bounds.min[2]), (1.0, -0.5));
     });
     assert!(largest < 12 * VERTICES as usize, "{largest} bytes");

@@ -46,8 +46,9 @@ fn text_damage(file: &[u8]) -> Option<&'static str> {
         return Some("its zero bytes became spaces");
     }
     if let Ok(text) = str::from_utf8(file) {
-        let is_latin_1 =
-            text.chars().all(|c| c <= '\u{ff}') && has_stated_length(text.chars().map(|c| c as u8).collect());
+        let is_latin_1 = !text.is_ascii()
+            && text.chars().all(|c| c <= '\u{ff}')
+            && has_stated_length(text.chars().map(|c| c as u8).collect());
         // Each replacement character takes three bytes in the place of one, so the file is not merely cut short.
         let outside_json = word_at(file, 12).and_then(|len| file.get((len as usize).saturating_add(20)..));
         let is_replaced = |part: &[u8]| part.windows(3).any(|bytes| bytes == "\u{fffd}".as_bytes());
@@ -57,7 +58,8 @@ fn text_damage(file: &[u8]) -> Option<&'static str> {
     }
     let mut ahead = file.iter().skip(1);
     let restored = file.iter().copied().filter(|byte| (ahead.next(), *byte) != (Some(&b'\n'), b'\r'));
-    has_stated_length(restored.collect()).then_some("its line feeds became CR LF")
+    (has_stated_length(restored.collect()) && !has_stated_length(file.to_vec()))
+        .then_some("its line feeds became CR LF")
 }
 
 fn split_glb(file: &Blob, chunks: &mut Chunks, findings: &mut Vec<Finding>) -> Result<(), Error> {

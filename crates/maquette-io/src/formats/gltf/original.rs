@@ -4,9 +4,10 @@
 //! name. So while a scene has one, the written file keeps every object at its index and every buffer's bytes, and
 //! repairs only append. [`keeps_indices`] refuses the changes that cannot work that way.
 
-use maquette_scene::{Blob, Error, GltfSource, SceneData, Stream, codes};
+use maquette_scene::{Blob, Error, GltfSource, SceneData, Severity, Stream, codes};
 
-use super::names::{self, DRACO, INSTANCING, LIGHTS};
+use super::names::{self, DRACO, INSTANCING, LIGHTS, POINTER};
+use super::pointer;
 use super::read::accessors::{self, with_replacements};
 use super::read::common::Notes;
 use crate::formats::report::Report;
@@ -157,10 +158,33 @@ pub(crate) fn has_annotations(object: &Value) -> bool {
     })
 }
 
+/// Whether the source is sound enough to be copied for the sake of animation pointers that maquette does not play, and
+/// has a property that one of them names.
+fn can_copy_unplayed_channels(data: &SceneData, original: &Original) -> bool {
+    let channels = original.table("animations").iter().flat_map(|clip| clip.get("channels").items());
+    let pointers = channels.filter_map(|channel| channel.get("target").extension(POINTER).get("pointer").str());
+    let exists = |pointer: &str| {
+        let mut value = &original.root;
+        for key in pointer.split('/').skip(1) {
+            // Extras are kept as text, so what they contain is not checked.
+            if matches!(value, Value::Raw(_)) {
+                break;
+            }
+            value = key.parse().map_or_else(|_| value.get(key), |index| value.item(index));
+        }
+        pointer.starts_with('/') && value.is_some()
+    };
+    original.source.is_some_and(|source| !source.buffers.is_empty())
+        && data.findings.iter().all(|finding| finding.severity < Severity::Error)
+        && pointers.filter(|text| pointer::target_of(text).is_none()).any(exists)
+}
+
 /// Decides whether the file must keep every index of its source, and refuses a change that cannot.
 pub(crate) fn keeps_indices(data: &SceneData, original: &Original, writer: &Writer) -> Result<bool, Error> {
     let Some(source) = original.source else { return Ok(false) };
-    if source.unknown_extensions.is_empty() && (!source.has_unplayed_channels || source.buffers.is_empty()) {
+    if source.unknown_extensions.is_empty()
+        && !(source.has_unplayed_channels && can_copy_unplayed_channels(data, original))
+    {
         return Ok(false);
     }
     let longest_side = |bytes: &[u8]| image_header(bytes).map(|header| header.width.max(header.height));

@@ -1,14 +1,14 @@
 //! URIs: escaped file names, and data held in base64.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
-use maquette_scene::{Blob, Error, codes};
+use maquette_scene::{Blob, Error, codes, parallel};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_decode_str, utf8_percent_encode};
-use rayon::prelude::*;
 
-use crate::memory::zeroed;
+use crate::memory::{is_exhaustion, zeroed};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Uri {
@@ -50,7 +50,6 @@ pub(crate) fn encode_data(parts: &[Blob]) -> String {
 }
 
 /// The bytes of a [`Uri::Data`].
-#[cfg_attr(maquette_web, inline(never))]
 pub(crate) fn decode_data(data: impl AsRef<[u8]>) -> Result<Blob, Error> {
     let data = data.as_ref();
     let invalid = |message: String| Error::new(message).at("uri").with_code(codes::INVALID_URI);
@@ -59,7 +58,10 @@ pub(crate) fn decode_data(data: impl AsRef<[u8]>) -> Result<Blob, Error> {
     if !header.ends_with(b";base64") {
         return Ok(Vec::from_iter(percent_decode(payload)).into());
     }
-    decode_base64(payload).or_else(|_| {
+    decode_base64(payload).or_else(|error| {
+        if is_exhaustion(&error) {
+            return Err(error);
+        }
         // Line breaks, escapes and the URL alphabet are all met in real files.
         let tidy = percent_decode(payload).filter(|byte| !byte.is_ascii_whitespace());
         let tidy: Vec<u8> = tidy
@@ -92,12 +94,12 @@ fn decode_base64(text: &[u8]) -> Result<Blob, Error> {
         return Err(Error::new("it ends in the middle of a byte"));
     }
     let mut bytes = zeroed(text.len() / 4 * 3 + text.len() % 4 * 3 / 4)?;
-    let decode = |(from, to): (&[u8], &mut [u8])| engine.decode_slice(from, to).map(drop);
-    let decoded = if text.len() > 4 * RUN {
-        text.par_chunks(4 * RUN).zip(bytes.par_chunks_mut(3 * RUN)).try_for_each(decode)
-    } else {
-        decode((text, &mut bytes))
-    };
-    decoded.map_err(|_| Error::new("it holds a character that base64 does not have"))?;
+    let is_invalid = AtomicBool::new(false);
+    parallel::for_each(text.chunks(4 * RUN).zip(bytes.chunks_mut(3 * RUN)), |(from, to)| {
+        is_invalid.fetch_or(engine.decode_slice(from, to).is_err(), Ordering::Relaxed);
+    });
+    if is_invalid.into_inner() {
+        return Err(Error::new("it holds a character that base64 does not have"));
+    }
     Ok(bytes.into())
 }

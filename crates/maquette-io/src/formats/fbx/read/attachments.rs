@@ -4,8 +4,8 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use maquette_scene::{Camera, Finding, Id, Light, LightKind, Node, Projection, SceneData, Severity, codes};
 
+use super::file::{File, extras, name};
 use super::space::{aim, index, is_aimed, vector};
-use super::{File, extras, name};
 
 pub(super) fn attach(file: &File, data: &mut SceneData) {
     let (mut cameras, mut lights) = (vec![None; file.scene.cameras.len()], vec![None; file.scene.lights.len()]);

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
-use maquette_scene::{Channel, Clip, Curve, Error, Id, Interpolation, Node, Stream, Target};
-use rayon::prelude::*;
+use maquette_scene::{Channel, Clip, Curve, Error, Id, Interpolation, Node, Stream, Target, parallel};
 use rustc_hash::FxHashMap;
 use ufbx::{AnimCurve, AnimProp, Element, ElementType};
 
 use super::bake::{Span, varies};
+use super::file::{File, extras, name};
 use super::keys::Samples;
 use super::space::affine;
-use super::{File, deformers, extras, name, nodes};
+use super::{deformers, nodes};
 use crate::context::Context;
 
 /// The error allowed when dropping a keyframe: in radians for rotations, and otherwise as a fraction of the scale, of
@@ -40,7 +40,7 @@ pub(super) fn convert(file: &File, context: &Context) -> Result<Vec<Clip>, Error
             .bake(&showing)
             .map_err(|error| error.at(format!("AnimStack \"{}\"", stack.element.name)))
     };
-    (0..file.scene.anim_stacks.len()).into_par_iter().map(convert).collect::<Vec<_>>().into_iter().collect()
+    parallel::map(file.scene.anim_stacks.len(), 1, convert).into_iter().collect()
 }
 
 /// The names of the properties that some take animates but that are not imported.

@@ -4,8 +4,8 @@ use glam::{DAffine3, DMat4, Mat4};
 use maquette_scene::{Attribute, Blob, Component, Error, Format, Id, MorphTarget, Node, Stream, Vertices};
 use rustc_hash::FxHashMap;
 
+use super::file::{File, name};
 use super::space::{affine, index, vector};
-use super::{File, name};
 use crate::context::Context;
 
 /// The most joint influences kept per vertex. Further ones are negligible, and would enlarge every vertex of the mesh.

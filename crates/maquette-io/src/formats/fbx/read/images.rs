@@ -6,7 +6,7 @@ use maquette_scene::{
 };
 use rustc_hash::FxHashMap;
 
-use super::name;
+use super::file::name;
 use crate::context::Context;
 
 /// Returns the file texture behind a material map. For a layered or shader texture, that is its first file texture.
@@ -124,7 +124,7 @@ impl<'a> Images<'a> {
         if data[id].pixels.is_none() {
             match self.context.decode_image(data[id].encoded.as_deref().unwrap_or_default()) {
                 Ok(pixels) => data[id].pixels = Some(pixels),
-                Err(error) if error.code() == Some(crate::limits::LIMIT_EXCEEDED) => return Err(error),
+                Err(error) if crate::memory::is_exhaustion(&error) => return Err(error),
                 Err(error) => {
                     let place = format!("Image \"{}\"", data[id].name.as_deref().unwrap_or_default());
                     let message = format!("cannot decode it: {}; materials keep their plain colour", error.message());

@@ -7,10 +7,10 @@ use maquette_scene::{
 use rustc_hash::FxHashMap;
 use ufbx::{MaterialMap, ShaderType};
 
+use super::file::{File, extras, name};
 use super::images::{Channel, Images, file_texture};
 use super::space::index;
 use super::transparency::{alpha_mode, find_unstated_cut_outs};
-use super::{File, extras, name};
 use crate::context::Context;
 
 /// Tracks the file's materials, which come first in the scene, and their copies for meshes with other UV set indices.

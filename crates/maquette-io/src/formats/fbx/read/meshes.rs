@@ -1,14 +1,15 @@
 //! Converts meshes, and assigns them to the nodes that instance them.
 
-use maquette_scene::{Attribute, Error, Id, Material, Mesh, MorphTarget, Primitive, SceneData, Skin, Stream, Vertices};
-use rayon::prelude::*;
+use maquette_scene::{
+    Attribute, Error, Id, Material, Mesh, MorphTarget, Primitive, SceneData, Skin, Stream, Vertices, parallel,
+};
 use rustc_hash::FxHashMap;
 
 use super::deformers::{self, Binding};
+use super::file::{File, extras, name};
 use super::geometry::{self, Submesh};
 use super::materials::{Materials, normal_map_uv_set};
 use super::space::index;
-use super::{File, extras, name};
 use crate::context::Context;
 
 /// A mesh's geometry without materials. In FBX, materials belong to each node that instances the mesh.
@@ -28,7 +29,7 @@ pub(super) fn convert_shapes(file: &File, context: &Context) -> Result<Vec<Optio
         shape.map_err(|error| error.at(format!("Mesh \"{}\"", mesh_name(mesh).unwrap_or_default())))
     };
     // Collected first, so that the error is always that of the first bad mesh.
-    (0..file.scene.meshes.len()).into_par_iter().map(convert).collect::<Vec<_>>().into_iter().collect()
+    parallel::map(file.scene.meshes.len(), 1, convert).into_iter().collect()
 }
 
 fn mesh_name(mesh: &ufbx::Mesh) -> Option<String> {

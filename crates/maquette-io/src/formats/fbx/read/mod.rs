@@ -4,6 +4,7 @@ mod attachments;
 mod bake;
 mod clips;
 mod deformers;
+mod file;
 mod geometry;
 mod images;
 mod keys;
@@ -14,16 +15,11 @@ mod parse;
 mod space;
 mod transparency;
 
-use maquette_scene::{Blob, Error, Finding, SceneData, Severity, codes};
+use maquette_scene::{Blob, Error, Finding, SceneData, Severity, codes, parallel};
 
 use crate::context::Context;
+use file::{File, name};
 use space::Space;
-
-/// A parsed file and its nodes' adjusted coordinate spaces. Threads can share this, but not references into the file.
-struct File {
-    scene: ufbx::SceneRoot,
-    space: Space,
-}
 
 pub(crate) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> {
     let mut data = SceneData::new();
@@ -31,7 +27,7 @@ pub(crate) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> 
     let file = File { space: Space::new(&scene), scene };
     describe(&file, &mut data);
 
-    let (shapes, clips) = rayon::join(|| meshes::convert_shapes(&file, context), || clips::convert(&file, context));
+    let (shapes, clips) = parallel::join(|| meshes::convert_shapes(&file, context), || clips::convert(&file, context));
     let mut materials = materials::Materials::convert(&file, context, &mut data)?;
     nodes::convert(&file, &mut data);
     meshes::place(&file, &shapes?, &mut materials, &mut data);
@@ -100,34 +96,4 @@ fn report_losses(file: &File, findings: &mut Vec<Finding>) {
         let message = format!("animation of these properties is left out: {}", properties.join(", "));
         findings.push(Finding::new(Severity::Warning, codes::FBX_NOT_CARRIED, "", message));
     }
-}
-
-fn name(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.to_owned())
-}
-
-/// Converts an element's user-defined properties to glTF extras.
-fn extras(element: &ufbx::Element) -> maquette_scene::Metadata {
-    use serde_json::json;
-    use ufbx::PropType;
-    let value = |prop: &ufbx::Prop| {
-        let ufbx::Vec4 { x, y, z, w } = prop.value_vec4;
-        match prop.type_ {
-            PropType::Boolean => json!(prop.value_int != 0),
-            PropType::Integer => json!(prop.value_int),
-            PropType::String | PropType::DateTime => json!(&*prop.value_str),
-            _ if prop.flags.has_any(ufbx::PropFlags::VALUE_VEC4) => json!([x, y, z, w]),
-            _ if prop.flags.has_any(ufbx::PropFlags::VALUE_VEC3) => json!([x, y, z]),
-            _ if prop.flags.has_any(ufbx::PropFlags::VALUE_VEC2) => json!([x, y]),
-            _ if prop.flags.has_any(ufbx::PropFlags::VALUE_REAL) => json!(x),
-            _ => json!(&*prop.value_str),
-        }
-    };
-    let own = element.props.props.iter().filter(|prop| prop.flags.has_any(ufbx::PropFlags::USER_DEFINED));
-    let entries: serde_json::Map<_, _> = own.map(|prop| (prop.name.to_string(), value(prop))).collect();
-    let mut metadata = maquette_scene::Metadata::default();
-    if !entries.is_empty() {
-        metadata.set_extras(serde_json::Value::Object(entries).to_string());
-    }
-    metadata
 }

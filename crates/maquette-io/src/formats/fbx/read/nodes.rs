@@ -2,7 +2,7 @@
 
 use maquette_scene::{Id, Node, SceneData};
 
-use super::{File, extras, name};
+use super::file::{File, extras, name};
 
 /// Whether the file's visibility flags are usable. `ufbx` reports every mesh as hidden in files older than FBX 6.
 pub(super) fn has_visibility(scene: &ufbx::Scene) -> bool {

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::ffi::c_void;
 
-use maquette_scene::{Error, Finding, Severity, codes};
-use rayon::prelude::*;
+use maquette_scene::{Error, Finding, Severity, codes, parallel};
 use ufbx::{ErrorType, WarningType};
 
 use crate::context::Context;
-use crate::limits::{LIMIT_EXCEEDED, exceeded};
+use crate::limits::exceeded;
 
 /// Files below this size in bytes are parsed on one thread, which is faster than waking the thread pool.
 const WORTH_THREADS: usize = 256 << 10;
@@ -106,7 +105,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
         ErrorType::MemoryLimit => {
             let limit = context.limits.decoded_bytes;
             let message = format!("{file} needs more memory than the `decoded-bytes` limit of {limit}");
-            return Error::new(message).with_code(LIMIT_EXCEEDED);
+            return Error::new(message).with_code(codes::LIMIT_EXCEEDED);
         }
         // When parsing from memory, all three errors mean that the data ended too early.
         ErrorType::TruncatedFile | ErrorType::EmptyFile | ErrorType::Io => {
@@ -127,7 +126,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
 fn thread_pool() -> ufbx::ThreadPool {
     unsafe extern "C" fn run(_: *mut c_void, pool: ufbx::ThreadPoolContext, _group: u32, first: u32, count: u32) {
         // SAFETY: ufbx asks for each of these tasks to be run once, on any thread, and all end before this returns.
-        (first..first + count).into_par_iter().for_each(|task| unsafe { ufbx::thread_pool_run_task(pool, task) });
+        parallel::for_each(first..first + count, |task| unsafe { ufbx::thread_pool_run_task(pool, task) });
     }
     unsafe extern "C" fn wait(_: *mut c_void, _: ufbx::ThreadPoolContext, _group: u32, _end: u32) {}
     let pool = ufbx::RawThreadPool { run_fn: Some(run), wait_fn: Some(wait), ..Default::default() };

@@ -1,7 +1,6 @@
 //! Infers a material's alpha mode from the alpha of its texture.
 
-use maquette_scene::{AlphaMode, Id, Image, Pixels, SceneData, Slot};
-use rayon::prelude::*;
+use maquette_scene::{AlphaMode, Id, Image, Pixels, SceneData, Slot, parallel};
 
 use super::images::texels;
 use crate::context::Context;
@@ -41,7 +40,8 @@ pub(super) fn find_unstated_cut_outs(data: &mut SceneData, context: &Context) {
         let pixels = data[id].pixels.clone().or_else(|| context.decode_image(encoded).ok());
         pixels.is_some_and(|pixels| alpha_mode(&pixels, 3) == AlphaMode::Mask)
     };
-    let cut_outs: Vec<Id<Image>> = candidates.into_par_iter().filter(is_cut_out).collect();
+    let found = parallel::map(candidates.len(), 1, |at| Some(candidates[at]).filter(is_cut_out));
+    let cut_outs: Vec<Id<Image>> = found.into_iter().flatten().collect();
     for material in &mut data.materials {
         if colors(material).is_some_and(|id| cut_outs.binary_search(&id).is_ok()) {
             material.alpha_mode = AlphaMode::Mask;

@@ -135,7 +135,8 @@ impl<'a> Views<'a> {
                     uri::decode_data(data).unwrap_or_default()
                 }
                 (Some(Uri::File(literal)), _) if !is_used[index] && wants_unused => context
-                    .files.read_exactly(&[&uri::unescape(literal), literal])
+                    .files
+                    .read_exactly(&[&uri::unescape(literal), literal])
                     .map(|(_, bytes)| bytes)
                     .unwrap_or_default(),
                 (None, Some(chunk)) if index == 0 => chunk.clone(),
@@ -177,8 +178,6 @@ impl<'a> Views<'a> {
 
     #[cfg(feature = "meshopt")]
     fn decompress(&self, context: &Context) -> Result<Vec<Option<Blob>>, Error> {
-        use rayon::prelude::*;
-
         #[cfg(not(maquette_web))]
         use crate::codecs::meshopt::decode as decode_view;
         #[cfg(maquette_web)]
@@ -193,7 +192,9 @@ impl<'a> Views<'a> {
             bytes.map(Some).map_err(|error| error.at(format!("bufferViews[{index}]")))
         };
         // Collected first, so that the error is the first view's and not the quickest thread's.
-        self.views.par_iter().enumerate().map(decode).collect::<Vec<_>>().into_iter().collect()
+        maquette_scene::parallel::map(self.views.len(), 1, |index| decode((index, &self.views[index])))
+            .into_iter()
+            .collect()
     }
 
     #[cfg(not(feature = "meshopt"))]

@@ -7,7 +7,6 @@ use super::common::{self, Notes};
 use crate::formats::gltf::names::{INTERPOLATIONS, POINTER, meaning};
 use crate::formats::gltf::pointer;
 use crate::json::Reader;
-use crate::limits::LIMIT_EXCEEDED;
 
 /// A curve that waits for its accessors.
 #[derive(Default)]
@@ -83,7 +82,7 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
                         Ok(channel) => clip.channels.push(channel),
                         Err(why) => {
                             let place = format!("animations[{index}].channels[{number}]");
-                            let message = format!("cannot play the channel: {why}");
+                            let message = format!("dropped the channel: {why}");
                             Finding::new(Severity::Warning, codes::CHANNEL_DROPPED, place, message)
                                 .fold_into(&mut notes.findings);
                         }
@@ -116,7 +115,7 @@ pub(super) fn finish(
         });
         let mut curve = match read {
             Ok(curve) => curve,
-            Err(error) if error.code() == Some(LIMIT_EXCEEDED) => return Err(error),
+            Err(error) if crate::memory::is_exhaustion(&error) => return Err(error),
             Err(error) => {
                 let place = format!("animations[{index}].samplers[{number}]");
                 let finding = Finding::new(Severity::Warning, codes::SAMPLER_UNREADABLE, place, error.to_string());

@@ -43,6 +43,9 @@ pub(crate) struct Document {
 pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
     let (mut document, mut notes) = (Document::default(), Notes::default());
     let chunks = glb::split(file, &mut notes.findings);
+    // These make no difference to loading, or repeat what GLB_LENGTH_MISMATCH says. Validation reports them.
+    let for_validation = [codes::GLB_CHUNK_TOO_BIG, codes::GLB_LENGTH_TOO_SMALL, codes::GLB_UNEXPECTED_BIN_CHUNK];
+    notes.findings.retain(|finding| !for_validation.contains(&&*finding.code));
     if let Some(error) = chunks.failure {
         return Err(error);
     }

@@ -116,6 +116,7 @@ pub(super) fn fetch_image(
     };
     match embedded {
         Ok(bytes) => image.encoded = Some(bytes),
+        Err(error) if crate::memory::is_exhaustion(&error) => return Err(error.at(place)),
         Err(error) => {
             let message = format!("cannot read the image: {error}; materials keep their plain colour");
             findings.push(Finding::new(Severity::Warning, codes::IMAGE_MISSING, place, message));

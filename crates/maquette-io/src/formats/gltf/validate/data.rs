@@ -3,8 +3,7 @@
 use std::fmt::Display;
 
 use glam::{Vec3, Vec4};
-use maquette_scene::{Component, Error, Format, Stream, codes};
-use rayon::prelude::*;
+use maquette_scene::{Component, Error, Format, Stream, codes, parallel};
 use rustc_hash::FxHashSet;
 
 use super::accessors::{Accessors, Entry, Usage};
@@ -355,12 +354,13 @@ fn unpack_draco(
             }
         }
     }
-    let decoded: Vec<_> = jobs.par_iter().map(|(_, bytes, wanted, ..)| draco::decode(bytes, wanted, budget)).collect();
+    let decoded = parallel::map(jobs.len(), 1, |job| draco::decode(&jobs[job].1, &jobs[job].2, budget));
     for ((place, _, wanted, attribute_accessors, index_accessor), decoded) in jobs.into_iter().zip(decoded) {
         let unpacked = match decoded {
             Ok(unpacked) => unpacked,
-            Err(error) if error.code() == Some(codes::LIMIT_EXCEEDED) => {
-                out.error(codes::LIMIT_EXCEEDED, format_args!("{place}.extensions.{DRACO}"), error.message());
+            Err(error) if crate::memory::is_exhaustion(&error) => {
+                let code = error.code().and_then(codes::find).unwrap_or(codes::LIMIT_EXCEEDED);
+                out.error(code, format_args!("{place}.extensions.{DRACO}"), error.message());
                 continue;
             }
             Err(error) => {
@@ -412,8 +412,7 @@ pub(super) fn check(
     };
     // For a small file, starting threads takes longer than the checks do.
     let is_large = all.iter().flatten().map(|values| values.stream.len()).sum::<usize>() > 1 << 17;
-    let done: Vec<_> =
-        if is_large { (0..all.len()).into_par_iter().map(run).collect() } else { (0..all.len()).map(run).collect() };
+    let done: Vec<_> = parallel::map(all.len(), if is_large { 1 } else { usize::MAX }, run);
     let greatest: Vec<Option<f64>> =
         done.into_iter().map(|done| done.map(|(greatest, found)| (out.absorb(found), greatest).1)).collect();
 

@@ -15,7 +15,6 @@ mod shapes;
 mod tables;
 
 use maquette_scene::{Blob, Error, Finding, Severity, codes};
-use serde::de::IgnoredAny;
 
 use super::container;
 use crate::context::Context;
@@ -42,13 +41,9 @@ fn validate_json(
     context: &Context,
     out: &mut Findings,
 ) -> Result<(), Error> {
-    let fault = match str::from_utf8(text) {
-        Ok(text) => serde_json::from_str::<IgnoredAny>(text).err().map(|cause| cause.to_string()),
-        Err(cause) => Some(cause.to_string()),
-    };
-    fault
-        .iter()
-        .for_each(|cause| out.error(codes::INVALID_JSON, "", format_args!("the JSON cannot be parsed: {cause}")));
+    if let Err(cause) = crate::json::check_syntax(text) {
+        out.error(codes::INVALID_JSON, "", format_args!("the JSON cannot be parsed: {cause}"));
+    }
     let root = match Reader::new(text, &context.limits).value() {
         Ok(root) => root,
         Err(error) if error.code() == Some(codes::LIMIT_EXCEEDED) => return Err(error),

@@ -165,7 +165,7 @@ pub(super) fn views(
             return Ok(part_of(&buffers, view).map(|bytes| (bytes, false)));
         };
         decompress(view, extension, &buffers, context).or_else(|error| {
-            if error.code() == Some(crate::limits::LIMIT_EXCEEDED) {
+            if crate::memory::is_exhaustion(&error) {
                 return Err(error.at(format!("bufferViews[{index}]")));
             }
             out.error(codes::MESHOPT_DATA_INVALID, format_args!("bufferViews[{index}]"), error.message());

@@ -6,7 +6,6 @@
 use std::borrow::Cow;
 
 use maquette_scene::{Metadata, codes};
-use serde::de::IgnoredAny;
 
 use super::document::Document;
 use crate::formats::gltf::names::{self, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, VISIBILITY};
@@ -14,7 +13,7 @@ use crate::formats::gltf::original::has_annotations;
 use crate::json::Value;
 
 fn is_json(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_ok()
+    crate::json::check_syntax(text.as_bytes()).is_ok()
 }
 
 impl<'a> Document<'a> {

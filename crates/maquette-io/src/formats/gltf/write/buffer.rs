@@ -2,8 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use maquette_scene::{Attribute, AttributeLayout, Blob, Component, Error, Format, Stream, Vertices};
-use rayon::prelude::*;
+use maquette_scene::{Attribute, AttributeLayout, Blob, Component, Error, Format, Stream, Vertices, parallel};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::formats::gltf::names::{COMPONENTS, MESHOPT_EXT, SHAPES, code};
@@ -293,7 +292,9 @@ impl<'a> Buffer<'a> {
     /// the buffer after that one.
     pub fn finish(self, home: usize, parts: &mut Vec<Blob>, meshopt: bool) -> Result<Packed<'a>, Error> {
         let compressed: Vec<Option<Blob>> = if meshopt {
-            self.views.par_iter().map(View::compress).collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?
+            parallel::map(self.views.len(), 1, |view| self.views[view].compress())
+                .into_iter()
+                .collect::<Result<_, _>>()?
         } else {
             vec![None; self.views.len()]
         };

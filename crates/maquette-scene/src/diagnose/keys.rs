@@ -1,0 +1,43 @@
+//! Reads the keyframes of a transform curve.
+
+use glam::Vec4;
+
+use crate::{Curve, Interpolation};
+
+/// The keyframes of a translation, rotation or scale curve.
+pub(super) struct Keys {
+    pub times: Vec<f32>,
+    pub rows: Vec<Vec4>,
+    pub is_spline: bool,
+}
+
+impl Keys {
+    pub fn new(curve: &Curve, width: usize) -> Self {
+        let numbers = curve.values.flat_floats();
+        let row = |row: &[f32]| Vec4::new(row[0], row[1], row[2], row.get(3).copied().unwrap_or(0.0));
+        let is_spline = curve.interpolation == Interpolation::CubicSpline;
+        Self {
+            times: curve.times.flat_floats().into_owned(),
+            rows: numbers.chunks_exact(width).map(row).collect(),
+            is_spline,
+        }
+    }
+
+    pub fn value(&self, key: usize) -> Vec4 {
+        self.rows[if self.is_spline { 3 * key + 1 } else { key }]
+    }
+
+    pub fn overshoot(&self) -> Option<(f32, f32)> {
+        let values = (0..self.times.len()).map(|key| self.value(key));
+        let (low, high) = values.fold((Vec4::MAX, Vec4::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        let range = Some((high - low).max_element()).filter(|&range| range > 1e-4 && self.is_spline)?;
+        let outside = |(key, t): (usize, f32)| {
+            let (from, to, gap) = (self.value(key), self.value(key + 1), self.times[key + 1] - self.times[key]);
+            let bend = self.rows[3 * key + 2] * t * (t - 1.0) * (t - 1.0) + self.rows[3 * key + 3] * t * t * (t - 1.0);
+            let value = from.lerp(to, t * t * (3.0 - 2.0 * t)) + bend * gap;
+            (self.times[key] + t * gap, (value - high).max(low - value).max_element() / range)
+        };
+        let between = (0..self.times.len() - 1).flat_map(|key| [0.25, 0.5, 0.75].map(|t| (key, t)));
+        between.map(outside).max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, share)| share > 0.5)
+    }
+}
