@@ -26,18 +26,40 @@ pub(crate) enum Value<'a> {
 
 impl<'a> Reader<'a> {
     pub fn value(&mut self) -> Result<Value<'a>, Error> {
-        self.value_at(0)
+        self.value_at(0, false)
     }
 
-    fn value_at(&mut self, depth: usize) -> Result<Value<'a>, Error> {
+    /// As [`Reader::value`], but accepts all that [`Reader::skip`] does, such as `NaN`. A malformed value becomes `Null`,
+    /// and malformed extras become a string.
+    pub fn lenient_value(&mut self) -> Result<Value<'a>, Error> {
+        self.inner_value(0, true)
+    }
+
+    #[inline]
+    fn inner_value(&mut self, depth: usize, is_lenient: bool) -> Result<Value<'a>, Error> {
+        let start = self.at;
+        match self.value_at(depth, is_lenient) {
+            Err(error) if !is_lenient || crate::memory::is_exhaustion(&error) => Err(error),
+            Ok(value) if !is_lenient || depth == 0 || matches!(self.peek(), b',' | b']' | b'}') => Ok(value),
+            _ => {
+                self.at = start;
+                self.skip().map(|()| Value::Null)
+            }
+        }
+    }
+
+    fn value_at(&mut self, depth: usize, is_lenient: bool) -> Result<Value<'a>, Error> {
         Ok(match self.peek() {
             b'{' | b'[' if depth >= self.most_nesting => return Err(self.too_deep()),
             b'{' => {
                 let mut members = Vec::new();
                 self.members(|json, key| {
                     let value = match &**key {
-                        b"extras" => Value::Raw(String::from_utf8_lossy(json.raw()?)),
-                        _ => json.value_at(depth + 1)?,
+                        b"extras" => match String::from_utf8_lossy(json.raw()?) {
+                            text if is_lenient && check_syntax(text.as_bytes()).is_err() => Value::String(text),
+                            text => Value::Raw(text),
+                        },
+                        _ => json.inner_value(depth + 1, is_lenient)?,
                     };
                     json.charge(size_of::<(Cow<str>, Value)>())?;
                     members.push((lossy(key.clone()), value));
@@ -45,7 +67,7 @@ impl<'a> Reader<'a> {
                 })?;
                 Value::Object(members)
             }
-            b'[' => Value::Array(self.list(|json| json.value_at(depth + 1))?),
+            b'[' => Value::Array(self.list(|json| json.inner_value(depth + 1, is_lenient))?),
             b'"' => Value::String(self.string()?),
             b't' | b'f' => Value::Bool(self.boolean()?),
             b'n' if self.eat_word("null") => Value::Null,
@@ -242,4 +264,10 @@ impl fmt::Display for Value<'_> {
             }
         }
     }
+}
+
+/// Checks that `text` is strictly valid JSON, which [`Reader`] does not demand.
+pub(crate) fn check_syntax(text: &[u8]) -> Result<(), String> {
+    let text = str::from_utf8(text).map_err(|cause| cause.to_string())?;
+    serde_json::from_str::<&serde_json::value::RawValue>(text).map(drop).map_err(|cause| cause.to_string())
 }

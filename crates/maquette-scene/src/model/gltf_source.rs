@@ -11,6 +11,8 @@ use crate::Blob;
 pub struct GltfSource {
     /// The file's JSON text. It is empty for a `.maq` that has unknown extensions but did not store their context.
     pub json: Blob,
+    /// The CRC-32 that a `.maq` stores for `json`. Loading does not read the text, so writers check this.
+    pub json_checksum: Option<u32>,
     /// The bytes of each buffer, or `None` for one that was not read.
     pub buffers: Vec<Option<Blob>>,
     /// The index and the decoded bytes of each buffer view that meshopt compresses.

@@ -120,6 +120,10 @@ fn exercise(bytes: Vec<u8>) {
     let mut pose = Pose::rest(&scene);
     (0..scene.clips.len()).for_each(|clip| pose.sample(Id::new(clip), 0.9));
     pose.bounds();
+    // Loading does not read the glTF source in a cooked file, so damage there shows only now.
+    if Writer::new().to_glb(&scene).is_err_and(|error| error.code() == Some("COOKED_FILE_DAMAGED")) {
+        return assert_eq!(codes(&findings), ["COOKED_FILE_DAMAGED"]);
+    }
     let (glb, cooked) = (Writer::new().to_glb(&scene).unwrap().0, Writer::new().to_cooked(&scene).unwrap().0);
     // With an unknown extension, broken objects that maquette does not use must stay as they are.
     if scene.unknown_extensions().is_empty()

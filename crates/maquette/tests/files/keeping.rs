@@ -389,3 +389,15 @@ fn check_keeps_a_loading_finding_whose_code_the_validator_used_elsewhere() {
         [(Severity::Error, "scene"), (Severity::Warning, "animations[0].channels[0]")]
     );
 }
+
+#[test]
+fn malformed_json_that_loading_skips_does_not_stop_writing() {
+    let file =
+        Gltf::triangle().with("/accessors/0/name", "points".into()).with("/accessors/0/min", json!([777, 777, 777]));
+    for file in [file.clone(), file.with("/extensionsUsed", json!(["ACME_tag"]))] {
+        let text = String::from_utf8(file.padded_text()).unwrap().replace("777", "NaN");
+        let scene = load(glb_of(&[(b"JSON", text.as_bytes()), (b"BIN\0", &file.binary)])).unwrap();
+        let accessor = &json_of(&glb(&scene))["accessors"][0];
+        assert_eq!((&accessor["name"], &accessor["min"]), (&json!("points"), &json!([0, 0, 0])));
+    }
+}

@@ -465,6 +465,7 @@ impl Tables<'_> {
         let record: record::Source = self.next()?;
         source.is_processed = record.flags & record::IS_PROCESSED != 0;
         source.has_unplayed_channels = record.flags & record::HAS_UNPLAYED_CHANNELS != 0;
+        source.json_checksum = Some(record.json_crc);
         source.json = self.next().and_then(|span| self.span(span))?;
         source.buffers =
             self.list(record.buffers, |tables, span| Ok(Some(tables.span(span)?).filter(|bytes| !bytes.is_empty())))?;

@@ -110,7 +110,7 @@ records! {
     Camera b"CAMR" 28 { name: u32, metadata: u32, is_orthographic: u32, lens: [f32; 2], near: f32, far: f32 }
     Light b"LGHT" 40 { name: u32, metadata: u32, kind: u32, color: [f32; 3], intensity: f32, range: f32, angles: [f32; 2] }
     /// The glTF source. It is read last, so a reader that skips it is not affected by the entries that it claims.
-    Source b"GLTF" 20 { flags: u32, buffers: u32, decoded_views: u32, fallback_images: u32, unknown_extensions: u32 }
+    Source b"GLTF" 24 { flags: u32, json_crc: u32, buffers: u32, decoded_views: u32, fallback_images: u32, unknown_extensions: u32 }
 }
 
 pub(super) const HIDDEN: u32 = 1;

@@ -406,6 +406,7 @@ impl Tables {
         let record = record::Source {
             flags: u32::from(source.is_processed) * record::IS_PROCESSED
                 + u32::from(source.has_unplayed_channels) * record::HAS_UNPLAYED_CHANNELS,
+            json_crc: crc32fast::hash(&source.json),
             buffers: source.buffers.len() as u32,
             decoded_views: source.decoded_views.len() as u32,
             fallback_images: source.fallback_images.len() as u32,

@@ -24,7 +24,12 @@ pub(crate) struct Original<'a> {
 impl<'a> Original<'a> {
     pub fn new(source: Option<&'a GltfSource>, limits: &Limits) -> Result<Self, Error> {
         let Some(source) = source.filter(|source| !source.json.is_empty()) else { return Ok(Self::default()) };
-        let root = Reader::new(&source.json, limits).value().map_err(|error| error.at("the glTF source"))?;
+        if source.json_checksum.is_some_and(|expected| crc32fast::hash(&source.json) != expected) {
+            let message =
+                "this cooked file is damaged: its glTF source does not match its checksum; convert its source again";
+            return Err(Error::new(message).with_code(codes::COOKED_FILE_DAMAGED));
+        }
+        let root = Reader::new(&source.json, limits).lenient_value().map_err(|error| error.at("the glTF source"))?;
         Ok(Self { root, source: Some(source) })
     }
 

@@ -35,23 +35,25 @@ impl<'a> Document<'a> {
         carried.sort_by(|a, b| a.0.cmp(&b.0));
         carried.dedup_by(|a, b| a.0 == b.0);
         object.set("extensions", (!carried.is_empty()).then_some(Value::Object(carried)));
-        metadata.extras().into_iter().for_each(|text| self.set_extras(&mut object, text));
+        match metadata.extras() {
+            Some(text) if is_json(text) => object.set("extras", Value::Raw(text.into())),
+            Some(_) => self.report_invalid_extras(),
+            None => {}
+        }
         object
     }
 
-    fn set_extras(&mut self, object: &mut Value<'a>, text: &'a str) {
-        if is_json(text) {
-            object.set("extras", Value::Raw(text.into()));
-        } else {
-            self.report.warn(codes::EXTRAS_DROPPED, "", "left out extras that are not valid JSON");
-        }
+    fn report_invalid_extras(&mut self) {
+        self.report.warn(codes::EXTRAS_DROPPED, "", "left out extras that are not valid JSON");
     }
 
     /// Copies the name, extras and unread extensions of `original` to `json`, and those of the objects inside it.
     pub fn annotate(&mut self, json: &mut Value<'a>, original: &'a Value<'a>) {
         json.set("name", original.get("name").str());
-        if let Value::Raw(text) = original.get("extras") {
-            self.set_extras(json, text);
+        match original.get("extras") {
+            Value::Null => {}
+            valid @ Value::Raw(_) => json.set("extras", valid.clone()),
+            _ => self.report_invalid_extras(),
         }
         for (name, extension) in original.get("extensions").members() {
             let is_kept =
