@@ -1,17 +1,19 @@
-//! How much a file may ask for.
+//! Resource limits for untrusted files.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use maquette_scene::{Error, SceneData, codes};
 use rustc_hash::FxHashSet;
 
-/// Bounds on what a file may make the loader do. A file past one is refused before the memory is taken.
+/// Limits on the memory and the work that a file can cause. A file that exceeds one is refused before the memory is
+/// allocated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
     /// The size of any one file. 4 GiB by default.
     pub file_bytes: u64,
-    /// All that a model expands to: pixels, geometry, keys, tables and unzipped files. 8 GiB by default.
+    /// The total size of what a model decodes to: pixels, geometry, keyframes, tables and unzipped files. 8 GiB by
+    /// default.
     pub decoded_bytes: u64,
     /// The pixels of any one image. 2^29 by default, which is about 23,000 on a side.
     pub image_pixels: u64,
@@ -19,9 +21,10 @@ pub struct Limits {
     pub items: usize,
     /// How deeply JSON may nest. 128 by default, and never more than 1,024.
     pub nesting: usize,
-    /// Primitives shown, counting each node and instance that shows one, with its joints and morph targets. 2^25 by default.
+    /// The number of primitives to draw, counted for each node and instance, plus their joints and morph targets. 2^25
+    /// by default.
     pub placed_primitives: u64,
-    /// Indices shown (or vertices, where there are more), counted in the same way. 2^33 by default.
+    /// The number of indices to draw (or of vertices, if there are more), counted in the same way. 2^33 by default.
     pub placed_elements: u64,
 }
 
@@ -54,7 +57,7 @@ impl Limits {
         Ok(())
     }
 
-    /// Elements that no bytes back, as in an accessor with no view, count as a list.
+    /// Limits the elements of an accessor that has no buffer view, since the file's size does not.
     pub(crate) fn allow_unbacked(&self, count: u32) -> Result<(), Error> {
         if count as usize > self.items {
             return Err(exceeded("elements with no data behind them", count.into(), "items", self.items as u64));
@@ -62,7 +65,7 @@ impl Limits {
         Ok(())
     }
 
-    /// Refuses a scene that multiplies a little data into endless work, by showing it over and over.
+    /// Refuses a scene that instantiates a little data so often that drawing or animating it would take too long.
     pub(crate) fn allow_placements(&self, scene: &SceneData) -> Result<(), Error> {
         let elements_of: Vec<u64> = (scene.meshes.iter())
             .map(|mesh| mesh.primitives.iter().map(|part| part.element_count().max(part.vertices.len()) as u64).sum())
@@ -77,7 +80,7 @@ impl Limits {
             primitives = primitives.saturating_add(deformers as u64);
             elements = elements.saturating_add(copies.saturating_mul(elements_of[mesh.index()]));
         }
-        // Playing a clip lays out each pair of times and values that it uses, however those overlap.
+        // Playing a clip copies each distinct pair of times and values that it uses, even if they overlap in the file.
         let mut key_bytes = 0u64;
         for clip in &scene.clips {
             let (mut seen, long) = (FxHashSet::default(), clip.curves.iter().filter(|curve| curve.values.len() > 64));
@@ -97,7 +100,7 @@ impl Limits {
     }
 }
 
-/// What one load has used of [`Limits::decoded_bytes`], shared by its threads.
+/// The part of [`Limits::decoded_bytes`] that one load has used. Its threads share it.
 #[derive(Debug)]
 pub(crate) struct Budget {
     limit: u64,
@@ -114,7 +117,7 @@ impl Budget {
         self.limit.saturating_sub(self.spent.load(Ordering::Relaxed))
     }
 
-    /// Call this before allocating `bytes` whose number the file chose.
+    /// Charges `bytes` to the budget. Call it before any allocation whose size comes from the file.
     pub fn spend(&self, bytes: u64) -> Result<usize, Error> {
         let add = |spent: u64| Some(spent.saturating_add(bytes));
         let (Ok(before) | Err(before)) = self.spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);

@@ -26,7 +26,8 @@ impl Writer {
         Self::default()
     }
 
-    /// Stores vertices in 8 and 16 bits, as `KHR_mesh_quantization` allows, except where that would spoil them.
+    /// Stores vertices in 8 and 16 bits, as `KHR_mesh_quantization` allows, except where too much precision would be
+    /// lost.
     #[must_use]
     pub fn quantize(mut self, quantize: bool) -> Self {
         self.quantize = quantize;
@@ -54,7 +55,7 @@ impl Writer {
         self
     }
 
-    /// Replaces the bounds on the images that must be decoded in order to be written.
+    /// Sets the limits for images that must be decoded before they are written.
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;

@@ -1,11 +1,11 @@
-//! What went wrong, where, and what was done about it.
+//! Errors, which stop an operation, and findings, which report a problem that did not.
 
 use std::borrow::Cow;
 use std::fmt;
 
 use crate::codes;
 
-/// Why something could not be done. It prints as `file: place: message`.
+/// A failure, with the file and the place in it where they are known. It prints as `file: place: message`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
@@ -18,13 +18,13 @@ struct Details {
 }
 
 impl Error {
-    /// An error whose `message` says what was found and what was expected.
+    /// Creates an error. `message` should say what was found and what was expected.
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details { file: None, place: None, code: None, message: message.into() }))
     }
 
-    /// Names the place, such as `accessors[3]`, in front of any that is named already.
+    /// Prepends `place`, such as `accessors[3]`, to the error's path within the file.
     #[must_use]
     pub fn at(mut self, place: impl Into<String>) -> Self {
         let mut place = place.into();
@@ -35,31 +35,31 @@ impl Error {
         self
     }
 
-    /// Names the file, unless one is named already.
+    /// Sets the file that the error is about, unless it has one already.
     #[must_use]
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
         self.0.file.get_or_insert_with(|| file.to_string());
         self
     }
 
-    /// Gives it a code, as a [`Finding`] has.
+    /// Sets the error's code, which is one of [`codes`].
     #[must_use]
     pub fn with_code(mut self, code: &'static str) -> Self {
         self.0.code = Some(code);
         self
     }
 
-    /// The file that it is about.
+    /// The file that the error is about.
     pub fn file(&self) -> Option<&str> {
         self.0.file.as_deref()
     }
 
-    /// The place in that file.
+    /// The path within that file, such as `meshes[0].primitives[1]`.
     pub fn place(&self) -> Option<&str> {
         self.0.place.as_deref()
     }
 
-    /// Its code, as a [`Finding`] has.
+    /// The error's code, which is one of [`codes`].
     pub fn code(&self) -> Option<&str> {
         self.0.code
     }
@@ -79,7 +79,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// How much a [`Finding`] matters.
+/// The severity of a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
     /// Worth knowing.
@@ -90,13 +90,13 @@ pub enum Severity {
     Error,
 }
 
-/// A flaw that did not stop the work, with what was done about it.
+/// A problem that did not stop the operation, and what was done about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// A stable name in capitals: the Khronos validator's, where it has one.
+    /// A stable identifier from [`codes`]. A violation of the glTF specification has the Khronos validator's code.
     pub code: Cow<'static, str>,
-    /// How much it matters.
+    /// The severity.
     pub severity: Severity,
     /// Where it was first seen, such as `accessors[3]`. Empty for the file as a whole.
     pub place: String,
@@ -104,14 +104,14 @@ pub struct Finding {
     pub name: Option<String>,
     /// What was found there, and what was done.
     pub message: String,
-    /// In how many places it was seen.
+    /// The number of occurrences that this finding stands for.
     pub count: usize,
     /// Whether content of the source was left out, as opposed to repaired or only reported.
     pub lost: bool,
 }
 
 impl Finding {
-    /// A flaw seen once.
+    /// Creates a finding with a count of one.
     #[cold]
     pub fn new(severity: Severity, code: &'static str, place: impl Into<String>, message: impl Into<String>) -> Self {
         Self::from_parts(severity, code, place.into(), message.into())
@@ -133,14 +133,14 @@ impl Finding {
         self
     }
 
-    /// The place as a JSON pointer, such as `/accessors/3`. There is none for an object that an FBX only names.
+    /// The place as a JSON pointer, such as `/accessors/3`. Returns `None` for an FBX object, which has only a name.
     pub fn pointer(&self) -> Option<String> {
         let keys = self.place.split(['.', '[', ']']).filter(|key| !key.is_empty());
         let steps = keys.map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1")));
         (!self.place.contains(" \"")).then(|| steps.collect())
     }
 
-    /// Adds this to `findings`, or only counts it if one there has the same code, severity and `lost`.
+    /// Appends this to `findings`, or adds to the count of one there that has the same code, severity and `lost`.
     pub fn fold_into(self, findings: &mut Vec<Self>) {
         match findings
             .iter_mut()

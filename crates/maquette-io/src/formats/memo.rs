@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 type Identity = (usize, usize, u32, u32, Format);
 
-/// What was made of some streams, so that shared data stays shared and is gone through once.
+/// Caches a result for each key and list of streams, so that shared data is processed once and stays shared.
 pub(crate) struct Memo<K, T>(FxHashMap<(K, Vec<Identity>), (T, Vec<Stream>)>);
 
 impl<K, T> Default for Memo<K, T> {
@@ -21,7 +21,7 @@ impl<K: std::hash::Hash + Eq, T: Clone> Memo<K, T> {
 
     pub(crate) fn of(&mut self, key: K, streams: &[&Stream], make: impl FnOnce() -> T) -> T {
         let entry = self.0.entry((key, streams.iter().map(|stream| stream.identity()).collect()));
-        // The streams are kept so that no others can come to have their addresses.
+        // Keep the streams alive, so that no other stream can reuse their addresses.
         entry.or_insert_with(|| (make(), streams.iter().map(|&stream| stream.clone()).collect())).0.clone()
     }
 }

@@ -16,7 +16,7 @@ impl Report {
         Finding::new(Severity::Warning, code, place, message).with_loss().fold_into(&mut self.0);
     }
 
-    /// A change that alters nothing that is seen.
+    /// Reports a change that does not affect the model's appearance.
     pub(crate) fn note(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
         Finding::new(Severity::Info, code, place, message).fold_into(&mut self.0);
     }

@@ -1,4 +1,4 @@
-//! Gets images ready to be written: as files that the format allows, or as mipmaps for a cooked file.
+//! Prepares images for writing: as files in a format that the output allows, or as mipmaps for a cooked file.
 
 use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot, codes, parallel};
 use rustc_hash::FxHashMap;
@@ -12,14 +12,14 @@ use crate::limits::Budget;
 use crate::memory::is_exhaustion;
 use crate::output::companions::Companions;
 
-/// Who is to read the files.
+/// The model format that the images are written for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reader {
     Gltf,
     /// A glTF file that keeps every index. An unknown extension may use any image, in any format, so those that no
     /// material uses keep their bytes.
     GltfWithSameIndices,
-    /// Takes only PNG and JPEG.
+    /// OBJ, whose readers accept only PNG and JPEG.
     Obj,
 }
 
@@ -107,7 +107,7 @@ fn usable_file(image: &Image, writer: &Writer) -> Option<ImageFile> {
     Some(ImageFile { kind: Kind::of(&bytes)?, bytes })
 }
 
-/// A file for each image that can have one. Materials lose the textures of those that cannot.
+/// Returns a file for each image that can be written. Materials lose the textures of the other images.
 pub(crate) fn to_files(
     data: &mut SceneData,
     writer: &Writer,
@@ -126,12 +126,12 @@ pub(crate) fn to_files(
             (Kind::Png | Kind::Jpeg, _) => true,
             (_, Reader::Obj) => false,
             (Kind::Webp, _) => true,
-            // Basis data has no Vulkan format.
+            // A KTX2 file holds Basis Universal data if its `vkFormat` is zero.
             (Kind::Ktx2, _) => file.bytes.get(12..16) == Some(&[0; 4]),
             _ => false,
         };
         if let Some(file) = usable_file(image, writer).filter(is_allowed) {
-            // These two are young enough to be worth proving, and a file that needs them has no fallback.
+            // Check that a WebP or KTX2 image decodes, because the model may have no fallback for it.
             if file.kind.extension().is_some() && image.pixels.is_none() && srgb.is_some() {
                 rgba_of(image, writer, &budget)?;
             }
@@ -167,7 +167,7 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         let pixels = shrink(&rgba_of(image, writer, &budget)?, largest, srgb)?.try_with_mipmaps(srgb)?;
         // GPUs take a compressed texture only in whole blocks.
         let compress = writer.compress_textures && pixels.width.is_multiple_of(4) && pixels.height.is_multiple_of(4);
-        // The source is kept so that converting back loses nothing. It is never touched otherwise.
+        // Keep the encoded file, so that converting back loses nothing. Loading never reads it.
         let source = usable_file(image, writer).filter(|file| file.kind.mime_type().is_some() && !compress);
         Ok(Some((if compress { bc7::compress(&pixels)? } else { pixels }, source.map(|file| file.bytes))))
     })?;

@@ -1,16 +1,17 @@
-//! Reads a long array on all cores.
+//! Parses a long JSON array in parallel.
 //!
-//! Where an item starts cannot be known without reading all that comes before it, but it can be guessed: exporters write
-//! every item's opening alike. Each core reads from one guess to the next. A part counts only if the reading before it
-//! arrived exactly at its start, so the result, and any error, is that of reading the array in order.
+//! The start of an item cannot be known without parsing everything before it. It can be guessed, though, because
+//! exporters begin every item in the same way. Each thread parses from one guess to the next. A thread's result is used
+//! only if the preceding part ended exactly at its start, so the result and any error are those of parsing the array in
+//! order.
 
 use maquette_scene::Error;
 
 use super::Reader;
 
-/// What reading some of an array's items has made.
+/// The result of parsing a range of an array's items.
 pub(crate) trait Part: Default + Send {
-    /// Takes over what the items right after its own have made, and leaves `later` empty.
+    /// Appends the result of the range that follows this one, and leaves `later` empty.
     fn append(&mut self, later: &mut Self);
 }
 
@@ -42,7 +43,8 @@ fn run_beside(
     })
 }
 
-/// Long enough to be worth waking a thread for, and short enough that what it makes is still in a cache when appended.
+/// The length of the text that each thread parses. It is long enough to be worth waking a thread for, and short enough
+/// that the result is still in the cache when it is appended.
 const PART_BYTES: usize = if cfg!(test) { 64 } else { 384 << 10 };
 
 impl Reader<'_> {
@@ -122,8 +124,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Up to `most` places, a part apart, that look as the start of the next item does: from the `}` before it to the
-    /// end of its first key.
+    /// Returns up to `most` positions, about one part apart, whose text matches that around the start of the next item:
+    /// from the preceding `}` to the end of the item's first key.
     fn guess_starts(&self, most: usize) -> Vec<usize> {
         const LONGEST_SIDE: usize = 64;
         let (before, after) = self.text.split_at(self.at);

@@ -1,4 +1,4 @@
-//! A cursor over JSON text, which the caller steers. The browser viewer is smaller without the inlining hints.
+//! A pull parser for JSON. The inlining hints are left out of the browser viewer, to keep it small.
 
 use std::borrow::Cow;
 
@@ -35,7 +35,8 @@ impl Forecast {
     }
 }
 
-/// Whether any byte of `word` is a quote or a backslash, as the high bit of the first such byte and maybe later ones.
+/// Finds quotes and backslashes in `word`. The high bit of the first such byte is set in the result, and those of later
+/// bytes may be.
 #[inline]
 fn quotes_and_backslashes(word: u64) -> u64 {
     const ONES: u64 = u64::MAX / 255;
@@ -340,7 +341,7 @@ impl<'a> Reader<'a> {
         *at - start
     }
 
-    /// As [`Reader::digits`], but the first eight with no branch on how many there are, which no CPU can foresee.
+    /// As [`Reader::digits`], but parses the first eight without branching on their number, which is unpredictable.
     #[cfg_attr(not(maquette_web), inline(always))]
     fn many_digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         const ONES: u64 = u64::MAX / 255;
@@ -348,7 +349,7 @@ impl<'a> Reader<'a> {
         let Some(word) = self.text.get(*at..).and_then(<[u8]>::first_chunk) else { return self.digits(at, mantissa) };
         let values = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'0'));
         let count = ((values.wrapping_add(ONES * (128 - 10)) | values) & (ONES << 7)).trailing_zeros() / 8;
-        // Neighbours are joined into pairs, fours and then all eight.
+        // Combine adjacent digits into pairs, then into groups of four, and then all eight.
         let mut number = values.checked_shl(64 - 8 * count).unwrap_or(0);
         number = (number * 10 + (number >> 8)) & 0x00FF_00FF_00FF_00FF;
         number = (number * 100 + (number >> 16)) & 0x0000_FFFF_0000_FFFF;
@@ -435,7 +436,7 @@ impl<'a> Reader<'a> {
         Ok(numbers)
     }
 
-    /// Passes over a value, checking only that its brackets balance, and gives its text.
+    /// Skips a value and returns its text. Only the balance of its brackets is checked.
     pub fn raw(&mut self) -> Result<&'a [u8], Error> {
         self.peek();
         let (start, mut depth) = (self.at, 0usize);

@@ -1,4 +1,4 @@
-//! JSON as a tree, for the small parts of a file that tables describe, and for writing.
+//! JSON as a tree, for the small tables of a file, for validation and for writing.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,13 +14,13 @@ pub(crate) enum Value<'a> {
     Null,
     Bool(bool),
     Number(f64),
-    /// Only for writing, with no more digits than it needs.
+    /// Used only for writing. It is printed with the fewest digits that round-trip.
     Float(f32),
     String(Cow<'a, str>),
     Array(Vec<Value<'a>>),
     /// Members keep their order.
     Object(Vec<(Cow<'a, str>, Value<'a>)>),
-    /// JSON text that is carried as it was written: every `extras`.
+    /// JSON text that is kept verbatim, such as every `extras`.
     Raw(Cow<'a, str>),
 }
 
@@ -81,7 +81,7 @@ impl Value<'static> {
     pub const NULL: &'static Self = &Self::Null;
 }
 
-/// Every look-up takes a value of any type, and gives `Null` or nothing where it does not apply.
+/// Lookups work on a value of any type, and return `Null` or nothing if the type does not match.
 impl<'a> Value<'a> {
     pub fn get(&self, key: &str) -> &Self {
         self.members().iter().rev().find(|(held, _)| held == key).map_or(Value::NULL, |(_, value)| value)

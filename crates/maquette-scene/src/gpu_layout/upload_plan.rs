@@ -7,7 +7,7 @@ use std::fmt;
 
 use crate::{Attribute, AttributeLayout, Blob, Component, Format, Primitive, Stream, Topology, VertexLayout};
 
-/// WebGPU promises eight vertex buffers, and instances take one.
+/// WebGPU guarantees eight vertex buffers, and instance data uses one of them.
 const MOST_BUFFERS: usize = 7;
 const LONGEST_STRIDE: usize = 2048;
 
@@ -25,7 +25,7 @@ pub enum Repack {
     TooManyBuffers,
     /// The indices take one byte each.
     ByteIndices,
-    /// The vertices are joined as a fan or a loop.
+    /// The topology is a triangle fan or a line loop.
     Topology,
 }
 
@@ -42,16 +42,16 @@ impl fmt::Display for Repack {
     }
 }
 
-/// How a primitive reaches the GPU.
+/// How to upload a primitive to the GPU.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct UploadPlan {
-    /// The attributes that are drawn, as the GPU finds them. Three 8- or 16-bit numbers are always followed by
-    /// room for a fourth, except at the very end of a buffer, so that they can be fetched as four.
+    /// The layout of the attributes that are drawn. An attribute of three 8- or 16-bit components is always followed by
+    /// padding for a fourth, except at the very end of a buffer, so that it can be fetched as four components.
     pub layout: VertexLayout,
     /// The attributes that are repacked into the layout's last buffer, and why. All others go as stored.
     pub repacked: Vec<(Attribute, Repack)>,
-    /// How the GPU joins the vertices.
+    /// The topology to draw with.
     pub topology: Topology,
     /// Why the indices are rewritten, if they are.
     pub repacked_indices: Option<Repack>,
@@ -94,7 +94,8 @@ pub fn upload_plan(primitive: &Primitive) -> UploadPlan {
     UploadPlan { layout, repacked, topology, repacked_indices, vertex_bytes, index_bytes: index_bytes as u64, stored }
 }
 
-/// The layout with a last buffer for all that cannot stay, the buffers that can, and why each attribute moves.
+/// Returns the new layout, whose last buffer has the repacked attributes, then the buffers that stay as they are, and
+/// the reason for repacking each attribute.
 fn plan_repacking(found: &VertexLayout, buffers: Vec<Blob>) -> (VertexLayout, Vec<Blob>, Vec<(Attribute, Repack)>) {
     let in_buffer = |buffer: usize| found.attributes.iter().filter(move |placed| placed.buffer == buffer);
     let mut obstacles: Vec<Option<Repack>> = (found.strides.iter().enumerate())
@@ -167,7 +168,7 @@ impl UploadPlan {
     }
 }
 
-/// Further sets of joints go through a texture, so that there is no cap on them.
+/// Joint sets after the first are read from a texture, so that their number is not limited.
 fn is_fetched(attribute: &Attribute) -> bool {
     use Attribute::{Color, Joints, Normal, Position, Tangent, TexCoord, Weights};
     matches!(attribute, Position | Normal | Tangent | TexCoord(_) | Color(0) | Joints(0) | Weights(0))

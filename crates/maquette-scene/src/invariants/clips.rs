@@ -1,16 +1,16 @@
-//! Clips. A channel that cannot be used is dropped, and the rest plays.
+//! Checks clips. A channel that cannot be played is dropped, and the rest of its clip is kept.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nodes::place_of;
-use super::report::{MOST_OF_A_KIND, Report};
+use super::report::{MAX_LISTED_PER_CODE, Report};
 use super::streams::{Identity, Memo, is_finite};
 use crate::{
     Blob, Channel, Curve, Finding, Format, Interpolation, LightProperty, SceneData, Severity, Stream, Target,
     UvProperty, codes,
 };
 
-/// The validator's code for a fault, and words for it.
+/// The Khronos validator's code for a fault, and a description of it.
 type Fault = (&'static str, String);
 
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) {
             let place = format!("animations[{index}].channels[{}]", number - 1);
             let finding = Finding::new(Severity::Error, code, place, format!("dropped the channel: {why}")).with_loss();
             told += 1;
-            if told <= MOST_OF_A_KIND {
+            if told <= MAX_LISTED_PER_CODE {
                 report.0.push(finding)
             } else {
                 finding.fold_into(&mut report.0)
@@ -102,7 +102,7 @@ fn node_property(target: Target) -> Option<(usize, u8)> {
     }
 }
 
-/// How many numbers the property has.
+/// The number of components in the target property.
 #[inline]
 fn width_of(target: Target, data: &SceneData) -> Result<usize, Fault> {
     let width = match target {
@@ -181,7 +181,7 @@ impl Curves {
         }
         if matches!(times, Times::OutOfOrder) {
             let code = codes::ACCESSOR_ANIMATION_INPUT_NON_INCREASING;
-            // Each pair of streams takes a copy, so the number of them is bounded.
+            // Sorting copies each pair of streams, so limit how many pairs are sorted.
             let pair = [curve.times.identity(), curve.values.identity()];
             if self.sorted.len() >= 4096 && !self.sorted.contains_key(&pair) {
                 return Err((code, "has times that are out of order".into()));
@@ -200,7 +200,7 @@ fn sorted_by_time(curve: &Curve) -> Curve {
     order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
     let mut sorted = curve.clone();
     sorted.times = Stream::from_scalars(order.iter().map(|&key| times[key]).collect());
-    // Values of the wrong length stay as they are, to be refused with their channel.
+    // Values of the wrong length are left unsorted. Their channel is dropped later.
     if values.len() % times.len() == 0 {
         let per_key = values.len() / times.len();
         let values: Vec<f32> = order.iter().flat_map(|&key| &values[key * per_key..][..per_key]).copied().collect();

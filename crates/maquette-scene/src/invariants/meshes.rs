@@ -1,4 +1,4 @@
-//! Meshes: attribute formats, stream lengths, indices and morph targets.
+//! Checks meshes: attribute formats, stream lengths, indices and morph targets.
 
 use super::report::{Report, require};
 use super::streams::Memo;
@@ -6,11 +6,12 @@ use crate::{
     Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices, codes, parallel,
 };
 
-/// More empty morph targets than this would be made up only for a hostile file.
-const MOST_PADDED_TARGETS: usize = 1 << 20;
+/// The most empty morph targets that are added as padding. Only a hostile file needs more.
+const MAX_PADDED_TARGETS: usize = 1 << 20;
 
-/// Laying out and comparing vertices costs more than in step with their attributes. GPUs fetch 16.
-const MOST_ATTRIBUTES: usize = 1024;
+/// The most attributes in a primitive. Laying out and comparing vertices is superlinear in their number, and GPUs fetch
+/// only 16.
+const MAX_ATTRIBUTES: usize = 1024;
 
 struct Checker<'a> {
     report: &'a mut Report,
@@ -47,9 +48,9 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
     Ok(())
 }
 
-/// Of very many meshes, those that are small, sound and have nothing that the checker would add or mend.
+/// In a scene with very many meshes, finds the small, valid ones that the serial check can skip.
 ///
-/// Checking them is mostly waiting for memory, which all cores can do at once.
+/// Checking them is bound by memory latency, so it is done in parallel.
 fn plain_meshes(data: &SceneData) -> Vec<bool> {
     if cfg!(target_family = "wasm") || data.meshes.len() < 4096 {
         return Vec::new();
@@ -64,7 +65,7 @@ fn plain_meshes(data: &SceneData) -> Vec<bool> {
             && primitive.targets.is_empty()
             && primitive.variants.is_empty()
             && primitive.material.is_none_or(|material| material.index() < data.materials.len())
-            && vertices.iter().len() <= MOST_ATTRIBUTES
+            && vertices.iter().len() <= MAX_ATTRIBUTES
             && has_sound_attributes(vertices, None, count)
             && primitive.indices.as_ref().is_none_or(are_sound)
     };
@@ -82,7 +83,7 @@ fn restart_of(indices: &Stream) -> u32 {
     u32::MAX >> (32 - 8 * indices.format().component.size())
 }
 
-/// `base` is given for a morph target.
+/// For a morph target, `base` is the primitive's own vertices.
 #[inline]
 fn has_sound_attributes(vertices: &Vertices, base: Option<&Vertices>, count: usize) -> bool {
     let is_sound = |(attribute, stream): (&Attribute, &Stream)| {
@@ -102,7 +103,7 @@ fn has_sound_attributes(vertices: &Vertices, base: Option<&Vertices>, count: usi
     vertices.iter().all(is_sound)
 }
 
-/// The format to read `found` in, as `attribute`, or `None` if it cannot mean that.
+/// The format in which a stream stored as `found` is read as `attribute`, or `None` if it cannot be that attribute.
 #[inline]
 fn usable_format(attribute: &Attribute, found: Format, is_delta: bool) -> Option<Format> {
     let fraction = |width| Format::normalized(found.component, width);
@@ -137,7 +138,7 @@ fn largest(indices: &Stream) -> u32 {
     parallel::map(runs.len(), 1, |run| of_run(runs[run], component)).into_iter().max().unwrap_or(0)
 }
 
-/// Strips, fans or loops that are cut at each `restart`, as one list.
+/// Converts strips, fans or loops that are separated by the `restart` index to one list.
 fn unroll(indices: &Stream, restart: u32, topology: Topology) -> Stream {
     let mut list = Vec::new();
     for run in indices.integers().split(|&index| index == restart) {
@@ -156,7 +157,7 @@ fn unroll(indices: &Stream, restart: u32, topology: Topology) -> Stream {
 }
 
 impl Checker<'_> {
-    /// Empties a primitive that has nothing to draw.
+    /// Checks one primitive. One with nothing to draw loses its vertices, which marks it for removal.
     #[inline]
     fn primitive(&mut self, primitive: &mut Primitive, place: &dyn Fn() -> String) -> Result<(), Error> {
         let positions = primitive.positions().filter(|_| primitive.element_count() > 0);
@@ -170,8 +171,8 @@ impl Checker<'_> {
             return Err(Error::new(message).with_code(codes::MESH_PRIMITIVE_ATTRIBUTES_ACCESSOR_INVALID_FORMAT));
         }
         let (count, attributes) = (positions.len(), primitive.vertices.iter().len());
-        if attributes > MOST_ATTRIBUTES {
-            return Err(Error::new(format!("has {attributes} attributes; at most {MOST_ATTRIBUTES} are read"))
+        if attributes > MAX_ATTRIBUTES {
+            return Err(Error::new(format!("has {attributes} attributes; at most {MAX_ATTRIBUTES} are read"))
                 .with_code(codes::LIMIT_EXCEEDED));
         }
         self.attributes(&mut primitive.vertices, None, count, place)?;
@@ -181,7 +182,7 @@ impl Checker<'_> {
         self.indices(primitive, count, place).map_err(|error| error.at("indices"))
     }
 
-    /// `base` is given for a morph target.
+    /// For a morph target, `base` is the primitive's own vertices.
     #[inline]
     fn attributes(
         &mut self,
@@ -193,12 +194,12 @@ impl Checker<'_> {
         if has_sound_attributes(vertices, base, count) {
             Ok(())
         } else {
-            self.mend_attributes(vertices, base, count, place)
+            self.repair_attributes(vertices, base, count, place)
         }
     }
 
     #[cold]
-    fn mend_attributes(
+    fn repair_attributes(
         &mut self,
         vertices: &mut Vertices,
         base: Option<&Vertices>,
@@ -321,7 +322,7 @@ impl Checker<'_> {
             let code = codes::MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT;
             let message = format!("a primitive has {} of the mesh's {count} morph targets", primitive.targets.len());
             self.padded_targets += count - primitive.targets.len();
-            if self.padded_targets > MOST_PADDED_TARGETS {
+            if self.padded_targets > MAX_PADDED_TARGETS {
                 return Err(Error::new(message).at(format!("meshes[{index}]")).with_code(code));
             }
             self.report.repaired(code, format!("meshes[{index}]"), message + "; the rest do not move it");

@@ -1,11 +1,11 @@
-//! The one place where a scene's tables are checked.
+//! Validates a scene's tables. This is the only place that does so, and later stages rely on it.
 //!
-//! What has one obvious meaning is repaired and reported, under the Khronos validator's code where it has one.
-//! Anything else is an error. Work is proportional to the tables and to the distinct streams of indices and keys;
-//! vertex values are never read.
+//! A fault with one obvious interpretation is repaired and reported, with the Khronos validator's code if there is one.
+//! Any other fault is an error. The work is proportional to the size of the tables and of the distinct index and
+//! keyframe streams. Vertex values are never read.
 
+mod appearance;
 mod clips;
-mod looks;
 mod meshes;
 mod nodes;
 mod report;
@@ -16,7 +16,7 @@ use report::Report;
 
 pub(crate) fn check(data: &mut SceneData) -> Result<(), Error> {
     let mut report = Report(std::mem::take(&mut data.findings));
-    looks::check(data, &mut report)?;
+    appearance::check(data, &mut report)?;
     meshes::check(data, &mut report)?;
     let parents = nodes::check(data, &mut report)?;
     clips::check(data, &mut report);

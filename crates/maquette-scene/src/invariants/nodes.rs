@@ -1,4 +1,4 @@
-//! The node tree, skins and root sets.
+//! Checks the node tree, skins and root sets.
 
 use glam::{Mat4, Vec4};
 
@@ -6,14 +6,15 @@ use super::report::{Report, require};
 use super::streams::{Memo, all_finite, is_finite};
 use crate::{Blob, Error, Format, Id, Instances, Node, RootSet, SceneData, Skin, Stream, Transform, codes};
 
-/// Where the node is in its file, which `index` may no longer tell.
+/// The node's path for messages. It uses the index in the file, because nodes may have been reordered.
 pub(super) fn place_of(node: &Node, index: usize) -> String {
     format!("nodes[{}]", node.file_index.map_or(index, |in_file| in_file as usize))
 }
 
 type Parents = [Option<Id<Node>>];
 
-/// Everything but the order. Gives each node's parent, since going through a long table of nodes again takes time.
+/// Checks everything except the order of nodes. Returns each node's parent, which saves another pass over the large
+/// node table.
 pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Parents>, Error> {
     let (node_count, mut finite) = (data.nodes.len(), Memo::new());
     let mut parents = Vec::with_capacity(node_count);
@@ -33,7 +34,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Par
         let Transform { translation, rotation, scale } = node.transform;
         let is_unit = (Vec4::from(rotation).length_squared() - 1.0).abs() < 1e-6;
         if !(is_unit & all_finite(&translation) & all_finite(&scale)) || node.matrix.is_some() {
-            mend_transform(node, index, report);
+            repair_transform(node, index, report);
         }
         if node.skin.is_some_and(|skin| data.skins[skin.index()].joints.is_empty()) {
             node.skin = None;
@@ -56,7 +57,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Par
 }
 
 #[cold]
-fn mend_transform(node: &mut Node, index: usize, report: &mut Report) {
+fn repair_transform(node: &mut Node, index: usize, report: &mut Report) {
     let Transform { translation, rotation, scale } = node.transform;
     let matrix = node.matrix.as_deref().map_or(&[][..], |matrix| matrix.as_flattened());
     if ![&translation[..], &rotation, &scale, matrix].into_iter().all(all_finite) {
@@ -71,7 +72,7 @@ fn mend_transform(node: &mut Node, index: usize, report: &mut Report) {
     if (length * length - 1.0).abs() >= 1e-6 {
         node.transform.rotation = Vec4::from(rotation).normalize_or(Vec4::W).into();
     }
-    // The validator's margin, which lets quaternions through that were once stored in bytes.
+    // This is the Khronos validator's tolerance, which accepts quaternions that were once quantised to bytes.
     if (length - 1.0).abs() > 0.00769 {
         let message = format!("the rotation {rotation:?} has length {length}, and was scaled to 1");
         report.repaired(codes::ROTATION_NON_UNIT, place_of(node, index), message);
@@ -131,8 +132,8 @@ fn check_skin(
     })?;
     if !finite.of(binds, is_finite) {
         let mend = |matrix: &[f32; 16]| if all_finite(matrix) { *matrix } else { Mat4::IDENTITY.to_cols_array() };
-        let mended: Vec<[f32; 16]> = binds.floats().iter().map(mend).collect();
-        *binds = Stream::packed(Blob::from_values(mended), Format::float(16));
+        let repaired: Vec<[f32; 16]> = binds.floats().iter().map(mend).collect();
+        *binds = Stream::packed(Blob::from_values(repaired), Format::float(16));
         report.repaired(
             codes::ACCESSOR_INVALID_FLOAT,
             place(),
@@ -161,7 +162,7 @@ pub(super) fn arrange(data: &mut SceneData, parents: &Parents, report: &mut Repo
         data.add(RootSet { roots, ..RootSet::default() });
     }
     if lists_a_child {
-        mend_roots(data, report);
+        repair_roots(data, report);
     }
     let mut last_set_of = vec![u32::MAX; data.nodes.len()];
     for (index, set) in (0..).zip(&mut data.root_sets) {
@@ -170,20 +171,20 @@ pub(super) fn arrange(data: &mut SceneData, parents: &Parents, report: &mut Repo
     Ok(())
 }
 
-/// Each node's new index: the old order, but with its ancestors brought in front of it.
+/// Returns each node's new index. Nodes keep their order, except that a node's ancestors are moved in front of it.
 fn parents_first(nodes: &[Node], parents: &Parents) -> Result<Vec<u32>, Error> {
     const UNSEEN: u32 = u32::MAX;
     const WAITING: u32 = u32::MAX - 1;
     let (mut places, mut waiting, mut next) = (vec![UNSEEN; nodes.len()], Vec::new(), 0);
     for start in 0..nodes.len() {
-        let mut climber = Some(start);
-        while let Some(index) = climber.filter(|&index| places[index] >= WAITING) {
+        let mut ancestor = Some(start);
+        while let Some(index) = ancestor.filter(|&index| places[index] >= WAITING) {
             if std::mem::replace(&mut places[index], WAITING) == WAITING {
                 let error = Error::new("is its own ancestor; nodes must form a tree");
                 return Err(error.at(place_of(&nodes[index], index)).with_code(codes::NODE_LOOP));
             }
             waiting.push(index);
-            climber = parents[index].map(Id::index);
+            ancestor = parents[index].map(Id::index);
         }
         while let Some(index) = waiting.pop() {
             (places[index], next) = (next, next + 1);
@@ -214,9 +215,10 @@ fn renumber(data: &mut SceneData, new_places: Vec<u32>) {
     }
 }
 
-/// A listed node is shown through the listed ancestor that it has, and if it has none becomes a root.
+/// Repairs root sets that list a node with a parent. If an ancestor of that node is listed too, the entry is redundant.
+/// Otherwise the node is detached and becomes a root.
 #[cold]
-fn mend_roots(data: &mut SceneData, report: &mut Report) {
+fn repair_roots(data: &mut SceneData, report: &mut Report) {
     let mut shown_through: Vec<Option<Id<Node>>> = vec![None; data.nodes.len()];
     data.root_sets.iter().flat_map(|set| &set.roots).for_each(|&root| shown_through[root.index()] = Some(root));
     for (index, node) in data.nodes.iter_mut().enumerate() {

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use crate::{Error, Finding, Id, Severity, codes};
 
-/// How many findings of one code are told apart before the rest are only counted.
-pub(super) const MOST_OF_A_KIND: usize = 16;
+/// The most findings with one code that are listed separately. Further ones are only counted.
+pub(super) const MAX_LISTED_PER_CODE: usize = 16;
 
 pub(super) struct Report(pub Vec<Finding>);
 
 impl Report {
-    /// A breach of the specification that was mended.
+    /// Reports a violation of the specification that was repaired.
     #[cold]
     pub fn repaired(&mut self, code: &'static str, place: String, message: impl Into<String>) {
         Finding::new(Severity::Error, code, place, message).fold_into(&mut self.0);
@@ -35,7 +35,7 @@ impl Report {
         for finding in self.0 {
             let kind = kinds.entry((finding.code.clone(), finding.severity, finding.lost)).or_default();
             let same = kind.iter().find(|&&at| kept[at].place == finding.place && kept[at].message == finding.message);
-            match same.or(kind.get(MOST_OF_A_KIND - 1)) {
+            match same.or(kind.get(MAX_LISTED_PER_CODE - 1)) {
                 Some(&at) => kept[at].count = kept[at].count.saturating_add(finding.count),
                 None => {
                     kind.push(kept.len());

@@ -6,7 +6,7 @@ use crate::{Component, Format, Stream};
 
 pub(super) type Identity = (usize, usize, u32, u32, Format);
 
-/// Remembers what was worked out for long streams, which a file may name any number of times.
+/// Caches a result for each long stream, because a file can refer to one stream any number of times.
 pub(super) struct Memo<T>(FxHashMap<Identity, (Stream, T)>);
 
 impl<T: Clone> Memo<T> {
@@ -19,7 +19,7 @@ impl<T: Clone> Memo<T> {
         if stream.len() * stream.format().size() <= 512 {
             return work(stream);
         }
-        // The stream is kept so that no other can come to have its address.
+        // Keep the stream alive, so that no other stream can reuse its address.
         self.0.entry(stream.identity()).or_insert_with(|| (stream.clone(), work(stream))).1.clone()
     }
 }

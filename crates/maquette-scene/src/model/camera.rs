@@ -2,36 +2,36 @@
 
 use crate::Metadata;
 
-/// A lens. The node that holds it places it.
+/// A camera's projection and clip planes. The node that holds it gives its position and orientation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Camera {
     /// Its name in the file.
     pub name: Option<String>,
-    /// What it takes in.
+    /// The projection.
     pub projection: Projection,
     /// The distance to the near clip plane.
     pub near: f32,
     /// The distance to the far clip plane, if there is one.
     pub far: Option<f32>,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
 }
 
-/// What a camera takes in.
+/// A camera's projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Projection {
-    /// Distant things look smaller.
+    /// A perspective projection.
     Perspective {
         /// The vertical field of view, in radians.
         y_fov: f32,
-        /// Width over height, or `None` to follow the picture.
+        /// The aspect ratio (width over height), or `None` to use the viewport's.
         aspect: Option<f32>,
     },
-    /// Distance changes nothing.
+    /// An orthographic projection.
     Orthographic {
         /// Half the width of the view.
         x_mag: f32,

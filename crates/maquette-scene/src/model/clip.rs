@@ -2,22 +2,22 @@
 
 use crate::{Camera, Factor, Id, Light, Material, Metadata, Node, Slot, Stream};
 
-/// One animation: a walk, a wave, a door that opens.
+/// An animation clip, such as a walk cycle.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Clip {
     /// Its name in the file, which need not be unique.
     pub name: Option<String>,
-    /// What it changes.
+    /// The channels, each of which animates one property.
     pub channels: Vec<Channel>,
-    /// The keys that the channels follow: what glTF calls samplers. In a [`Scene`](crate::Scene) they are finite and
-    /// in order of time, and only one that no channel follows may be empty.
+    /// The keyframe curves that the channels use, which glTF calls samplers. In a [`Scene`](crate::Scene) their
+    /// keyframes are finite and sorted by time, and only an unused curve may be empty.
     pub curves: Vec<Curve>,
-    /// When it starts, in seconds. Building a scene sets it to the time of the first key.
+    /// The start time in seconds. Building a scene sets it to the time of the first keyframe.
     pub start: f32,
-    /// When it ends, in seconds. Building a scene sets it to the time of the last key.
+    /// The end time in seconds. Building a scene sets it to the time of the last keyframe.
     pub end: f32,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
@@ -27,7 +27,7 @@ pub struct Clip {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Channel {
-    /// What changes.
+    /// The animated property.
     pub target: Target,
     /// An index into [`Clip::curves`].
     pub curve: usize,
@@ -44,29 +44,29 @@ impl Channel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
-    /// Three numbers.
+    /// A node's translation: three components.
     Translation(Id<Node>),
-    /// A quaternion.
+    /// A node's rotation: a quaternion.
     Rotation(Id<Node>),
-    /// Three numbers.
+    /// A node's scale: three components.
     Scale(Id<Node>),
-    /// One number for each morph target of the node's mesh.
+    /// A node's morph weights: one component for each morph target of its mesh.
     Weights(Id<Node>),
-    /// One number: zero hides the node.
+    /// A node's visibility: one component, where zero hides the node.
     Visible(Id<Node>),
-    /// As many numbers as the factor has.
+    /// A material factor, with as many components as the factor has.
     Factor(Id<Material>, Factor),
-    /// A part of a texture's [`UvTransform`](crate::UvTransform).
+    /// A property of a texture's [`UvTransform`](crate::UvTransform).
     Uv(Id<Material>, Slot, UvProperty),
-    /// A part of a light.
+    /// A property of a light.
     Light(Id<Light>, LightProperty),
-    /// A part of a camera.
+    /// A property of a camera.
     Camera(Id<Camera>, CameraProperty),
-    /// One number: the weight of the morph target with this index in the node's mesh.
+    /// A single morph weight: that of the morph target with this index in the node's mesh.
     Weight(Id<Node>, u16),
 }
 
-/// The field of a [`UvTransform`](crate::UvTransform) that has this name.
+/// An animatable field of a [`UvTransform`](crate::UvTransform).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "named after the fields")]
@@ -76,7 +76,7 @@ pub enum UvProperty {
     Scale,
 }
 
-/// The field of a [`Light`] that has this name.
+/// An animatable field of a [`Light`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "named after the fields")]
@@ -88,7 +88,7 @@ pub enum LightProperty {
     OuterAngle,
 }
 
-/// The field of a [`Camera`] that has this name.
+/// An animatable field of a [`Camera`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "named after the fields")]
@@ -101,35 +101,35 @@ pub enum CameraProperty {
     Far,
 }
 
-/// What happens between two keys.
+/// How values are interpolated between two keyframes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Interpolation {
-    /// The earlier key holds.
+    /// The earlier keyframe's value is held until the next keyframe.
     Step,
-    /// A straight line, or for a rotation the shorter arc.
+    /// Linear interpolation, or slerp along the shorter arc for a rotation.
     #[default]
     Linear,
-    /// A Hermite spline. Each key is its in-tangents, its values and its out-tangents.
+    /// A cubic Hermite spline. Each keyframe stores its in-tangents, then its values, then its out-tangents.
     CubicSpline,
 }
 
-/// Values over time.
+/// A keyframe curve.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Curve {
-    /// The time of each key, in seconds.
+    /// The time of each keyframe, in seconds.
     pub times: Stream,
-    /// The keys' numbers, one key after another, however they are split into elements.
+    /// The components of all keyframes, in order. How they are grouped into stream elements does not matter.
     pub values: Stream,
-    /// What happens between keys.
+    /// The interpolation between keyframes.
     pub interpolation: Interpolation,
     /// Whether the file left the interpolation out, so that it is linear only by default.
     pub interpolation_implied: bool,
 }
 
 impl Curve {
-    /// A curve that states its interpolation.
+    /// Creates a curve with an explicit interpolation.
     pub fn new(times: Stream, values: Stream, interpolation: Interpolation) -> Self {
         Self { times, values, interpolation, interpolation_implied: false }
     }

@@ -10,20 +10,21 @@ use std::num::NonZeroU32;
 pub struct Id<T>(NonZeroU32, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
-    /// The id of the item at `index`. An index too large to hold becomes one that no scene has.
+    /// The id of the item at `index`. An index that does not fit in 32 bits gives an id that is out of range in every
+    /// scene.
     #[inline]
     pub fn new(index: usize) -> Self {
         Self(NonZeroU32::MIN.saturating_add(u32::try_from(index).unwrap_or(u32::MAX)), PhantomData)
     }
 
-    /// The item's place in its table.
+    /// The item's index in its table.
     #[inline]
     pub fn index(self) -> usize {
         (self.0.get() - 1) as usize
     }
 }
 
-// Written out, since deriving would ask the same of `T`.
+// These are implemented by hand, because deriving them would require the same traits of `T`.
 impl<T> Clone for Id<T> {
     fn clone(&self) -> Self {
         *self

@@ -2,39 +2,39 @@
 
 use crate::Metadata;
 
-/// A light, as in `KHR_lights_punctual`. The node that holds it places it.
+/// A punctual light, as in `KHR_lights_punctual`. The node that holds it gives its position and direction.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Light {
     /// Its name in the file.
     pub name: Option<String>,
-    /// How it spreads.
+    /// The type of light.
     pub kind: LightKind,
     /// Linear RGB.
     pub color: [f32; 3],
     /// Lux for a directional light, and candela for the others.
     pub intensity: f32,
-    /// The distance at which it has faded out, if there is one.
+    /// The distance at which its intensity reaches zero, if there is one.
     pub range: Option<f32>,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
 }
 
-/// How a light spreads.
+/// The type of a light.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum LightKind {
-    /// Along -Z, from infinitely far.
+    /// A directional light, which shines along -Z.
     Directional,
-    /// Every way.
+    /// A point light, which shines in all directions.
     Point,
-    /// In a cone around -Z.
+    /// A spot light, which shines in a cone around -Z.
     Spot {
-        /// Radians from the axis at which it starts to fade.
+        /// The angle from the axis, in radians, at which the falloff starts.
         inner_angle: f32,
-        /// Radians from the axis at which it has faded out.
+        /// The angle from the axis, in radians, at which the intensity reaches zero.
         outer_angle: f32,
     },
 }

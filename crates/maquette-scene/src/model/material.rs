@@ -1,8 +1,8 @@
-//! What a surface looks like.
+//! Materials and material variants.
 
 use crate::{Factor, Metadata, Slot, TextureRef};
 
-/// A named choice of materials, as in `KHR_materials_variants`.
+/// A material variant, as in `KHR_materials_variants`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Variant {
@@ -10,45 +10,45 @@ pub struct Variant {
     pub name: String,
 }
 
-/// What alpha does.
+/// How a material's alpha is interpreted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum AlphaMode {
-    /// Nothing.
+    /// Alpha is ignored.
     #[default]
     Opaque,
-    /// Cuts the surface away where it is below [`Factor::AlphaCutoff`].
+    /// Alpha testing: fragments with alpha below [`Factor::AlphaCutoff`] are discarded.
     Mask,
-    /// Lets what is behind show through.
+    /// Alpha blending.
     Blend,
 }
 
-/// Which of a material's factors and textures give its colour.
+/// A material's shading model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Shading {
-    /// glTF's own model, with its extensions.
+    /// glTF's metallic-roughness model, with its extensions.
     #[default]
     MetallicRoughness,
     /// `KHR_materials_pbrSpecularGlossiness`.
     SpecularGlossiness,
-    /// The base colour alone, whatever the light.
+    /// `KHR_materials_unlit`: the base colour, with no lighting.
     Unlit,
 }
 
-/// A surface. The default is glTF's: white, fully rough metal.
+/// A material. The default is glTF's: white, fully rough metal.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Material {
     /// Its name in the file.
     pub name: Option<String>,
-    /// Which factors and textures give its colour.
+    /// The shading model, which decides which factors and textures apply.
     pub shading: Shading,
-    /// What alpha does.
+    /// How alpha is interpreted.
     pub alpha_mode: AlphaMode,
     /// Whether back faces are drawn.
     pub double_sided: bool,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
@@ -56,7 +56,7 @@ pub struct Material {
     textures: Vec<(Slot, TextureRef)>,
 }
 
-/// Where each factor starts among a material's numbers, and last, how many there are.
+/// The offset of each factor in a material's array of components, followed by the array's length.
 const FACTOR_STARTS: [usize; Factor::ALL.len() + 1] = {
     let (mut starts, mut row) = ([0; Factor::ALL.len() + 1], 0);
     while row < Factor::ALL.len() {
@@ -67,17 +67,17 @@ const FACTOR_STARTS: [usize; Factor::ALL.len() + 1] = {
 };
 
 impl Material {
-    /// The one to four numbers of `factor`.
+    /// The one to four components of `factor`.
     pub fn factor(&self, factor: Factor) -> &[f32] {
         &self.factors[FACTOR_STARTS[factor as usize]..FACTOR_STARTS[factor as usize + 1]]
     }
 
-    /// The first number of `factor`.
+    /// The first component of `factor`.
     pub fn scalar(&self, factor: Factor) -> f32 {
         self.factor(factor)[0]
     }
 
-    /// Sets as many numbers of `factor` as `value` has, each kept to the factor's range. A NaN changes nothing.
+    /// Sets the leading components of `factor` from `value`, each clamped to the factor's range. A NaN is ignored.
     pub fn set_factor(&mut self, factor: Factor, value: &[f32]) {
         let [least, greatest] = factor.info().range;
         let numbers = &mut self.factors[FACTOR_STARTS[factor as usize]..FACTOR_STARTS[factor as usize + 1]];
@@ -86,7 +86,7 @@ impl Material {
         }
     }
 
-    /// [`Material::set_factor`], for a chain of calls.
+    /// The builder form of [`Material::set_factor`].
     #[must_use]
     pub fn with_factor(mut self, factor: Factor, value: &[f32]) -> Self {
         self.set_factor(factor, value);
@@ -98,7 +98,7 @@ impl Material {
         self.textures().find(|(held, _)| *held == slot).map(|(_, texture)| texture)
     }
 
-    /// The texture in `slot`, to change.
+    /// Mutable access to the texture in `slot`.
     pub fn texture_mut(&mut self, slot: Slot) -> Option<&mut TextureRef> {
         self.textures.iter_mut().find(|(held, _)| *held == slot).map(|(_, texture)| texture)
     }
@@ -108,7 +108,7 @@ impl Material {
         self.textures.iter().map(|(slot, texture)| (*slot, texture))
     }
 
-    /// Fills or empties `slot`.
+    /// Sets or removes the texture in `slot`.
     pub fn set_texture(&mut self, slot: Slot, texture: Option<TextureRef>) {
         self.textures.retain(|(held, _)| *held != slot);
         if let Some(texture) = texture {
@@ -116,7 +116,7 @@ impl Material {
         }
     }
 
-    /// [`Material::set_texture`], for a chain of calls.
+    /// The builder form of [`Material::set_texture`].
     #[must_use]
     pub fn with_texture(mut self, slot: Slot, texture: TextureRef) -> Self {
         self.set_texture(slot, Some(texture));

@@ -1,6 +1,6 @@
-//! Every number and texture of a material, described once for readers, writers, animation and shaders.
+//! The tables of material factors and texture slots, which readers, writers, animation and shaders all use.
 //!
-//! Cooked files store a row's position, so new rows go at the end.
+//! Cooked files store row indices, so new rows must go at the end.
 
 /// The description of a [`Factor`].
 #[derive(Clone, Copy, Debug)]
@@ -12,9 +12,9 @@ pub struct FactorInfo {
     pub extension: Option<&'static str>,
     /// The keys that lead to it from that object, joined by `/`.
     pub path: &'static str,
-    /// Its value where none is given, which also tells how many numbers it has.
+    /// The default value. Its length is the factor's number of components.
     pub default: &'static [f32],
-    /// The least and the greatest value of each number.
+    /// The minimum and the maximum of each component.
     pub range: [f32; 2],
 }
 
@@ -28,7 +28,7 @@ pub struct SlotInfo {
     pub extension: Option<&'static str>,
     /// The keys that lead to it from that object, joined by `/`.
     pub path: &'static str,
-    /// Whether red, green and blue are sRGB colours, and not plain numbers.
+    /// Whether the red, green and blue channels are sRGB-encoded.
     pub srgb: bool,
     /// The channels that are read, out of `rgba`.
     pub channels: &'static str,
@@ -45,10 +45,10 @@ macro_rules! table {
         }
 
         impl $table {
-            /// Every one, in order: `ALL[x as usize] == x`.
+            /// Every variant, in order: `ALL[x as usize] == x`.
             pub const ALL: &'static [Self] = &[$(Self::$row),*];
 
-            /// What it is called, where glTF keeps it, and what it holds.
+            /// This variant's row of the table.
             pub const fn info(self) -> &'static $info {
                 match self {
                     $(Self::$row => &$info { name: $name, extension: $extension, path: $path, $first: $a, $second: $b },)*
@@ -77,7 +77,7 @@ const POSITIVE: [f32; 2] = [0.0, f32::MAX];
 const ANY: [f32; 2] = [f32::MIN, f32::MAX];
 
 table! {
-    /// A number or colour of a [`Material`](crate::Material). Colours are linear.
+    /// A scalar or colour parameter of a [`Material`](crate::Material). Colours are linear.
     Factor, FactorInfo { default, range }:
     BaseColor "base_color" CORE "pbrMetallicRoughness/baseColorFactor" &[1.0; 4], UNIT;
     Metallic "metallic" CORE "pbrMetallicRoughness/metallicFactor" &[1.0], UNIT;
@@ -115,7 +115,7 @@ table! {
 }
 
 table! {
-    /// A place for a texture in a [`Material`](crate::Material).
+    /// A texture slot of a [`Material`](crate::Material).
     Slot, SlotInfo { srgb, channels }:
     BaseColor "base_color" CORE "pbrMetallicRoughness/baseColorTexture" true, "rgba";
     MetallicRoughness "metallic_roughness" CORE "pbrMetallicRoughness/metallicRoughnessTexture" false, "gb";

@@ -6,17 +6,17 @@ use glam::{Mat4, Vec3};
 
 use crate::{Attribute, Id, Material, Matrix, Metadata, Stream, Variant, Vertices};
 
-/// Geometry that nodes can show.
+/// A mesh, which any number of nodes can instantiate.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Mesh {
     /// Its name in the file.
     pub name: Option<String>,
-    /// Its parts, one for each material.
+    /// Its primitives, typically one for each material.
     pub primitives: Vec<Primitive>,
     /// Its morph targets. In a [`Scene`](crate::Scene), each primitive has deltas for every one, or for none.
     pub targets: Vec<MorphTarget>,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
@@ -35,11 +35,11 @@ impl Mesh {
 pub struct MorphTarget {
     /// Its name in the file.
     pub name: Option<String>,
-    /// Its weight where no node or clip gives another.
+    /// The default weight, which a node or a clip can override.
     pub weight: f32,
 }
 
-/// How vertices are joined.
+/// The primitive topology.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "these are glTF's seven modes, in its order")]
 pub enum Topology {
@@ -60,23 +60,24 @@ impl Topology {
     }
 }
 
-/// Vertices drawn with one material.
+/// A part of a mesh that is drawn with one material.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Primitive {
-    /// How the vertices are joined.
+    /// The primitive topology.
     pub topology: Topology,
     /// Its vertices, which other primitives may share. In a [`Scene`](crate::Scene) they have positions.
     pub vertices: Vertices,
-    /// Packed unsigned integers. In a [`Scene`](crate::Scene), each names a vertex and none is a restart value.
+    /// The index buffer, of packed unsigned integers. In a [`Scene`](crate::Scene), every index is in range and none is
+    /// a primitive restart value.
     pub indices: Option<Stream>,
     /// Its material, or `None` for glTF's default one.
     pub material: Option<Id<Material>>,
-    /// For each of [`Mesh::targets`], what it adds to the attributes of the same name.
+    /// The attribute deltas of each of [`Mesh::targets`].
     pub targets: Vec<Vertices>,
-    /// The material that takes the place of `material` when a variant is chosen.
+    /// The material that replaces `material` under each variant.
     pub variants: Vec<(Id<Variant>, Id<Material>)>,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in its mesh in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
@@ -98,7 +99,7 @@ impl Primitive {
         self.indices.as_ref().map_or(self.vertices.len(), Stream::len)
     }
 
-    /// The number of triangles, those of no area too.
+    /// The number of triangles, including degenerate ones.
     pub fn triangle_count(&self) -> usize {
         match self.topology {
             Topology::Triangles => self.element_count() / 3,
@@ -131,20 +132,20 @@ impl Primitive {
     }
 }
 
-/// A box along the axes.
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
-    /// Its lowest corner.
+    /// The minimum corner.
     pub min: [f32; 3],
-    /// Its highest corner.
+    /// The maximum corner.
     pub max: [f32; 3],
 }
 
 impl Bounds {
-    /// The box that holds nothing.
+    /// The empty box.
     pub const EMPTY: Self = Self { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
 
-    /// The box around those of `points` that are finite.
+    /// The bounding box of the finite points in `points`.
     pub fn of_stream(points: &Stream) -> Self {
         let mut bounds = Self::EMPTY;
         let mut distinct = if points.stride() == 0 { points.slice(0, 1) } else { None };
@@ -156,7 +157,7 @@ impl Bounds {
         bounds
     }
 
-    /// Grows to hold `point`, if that is finite.
+    /// Extends the box to contain `point`, if that is finite.
     #[inline]
     pub fn include(&mut self, point: [f32; 3]) {
         if Vec3::from(point).is_finite() {
@@ -164,7 +165,7 @@ impl Bounds {
         }
     }
 
-    /// The box around both.
+    /// The smallest box that contains both.
     #[inline]
     #[must_use]
     pub fn union(self, other: Self) -> Self {
@@ -174,22 +175,22 @@ impl Bounds {
         }
     }
 
-    /// Whether it holds nothing.
+    /// Whether the box is empty.
     pub fn is_empty(&self) -> bool {
         self.min[0] > self.max[0]
     }
 
-    /// Its middle.
+    /// The centre of the box.
     pub fn center(&self) -> [f32; 3] {
         std::array::from_fn(|axis| self.min[axis].midpoint(self.max[axis]))
     }
 
-    /// Its length along each axis.
+    /// The size of the box along each axis.
     pub fn size(&self) -> [f32; 3] {
         std::array::from_fn(|axis| (self.max[axis] - self.min[axis]).max(0.0))
     }
 
-    /// The box around this one once `matrix` has moved it.
+    /// The bounding box of this box after it is transformed by `matrix`.
     #[inline]
     #[must_use]
     pub fn transformed(&self, matrix: &Matrix) -> Self {

@@ -1,4 +1,4 @@
-//! What a file says beyond what maquette understands, kept so that writers lose nothing.
+//! The extras and unknown extensions of an object, which are kept so that writers lose nothing.
 
 /// An object's `extras` and its unknown extensions, each as JSON text. It takes one word when empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -11,17 +11,17 @@ struct Entries {
 }
 
 impl Metadata {
-    /// Whether it holds nothing.
+    /// Whether it has neither extras nor extensions.
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
 
-    /// The application's own data, as JSON text.
+    /// The `extras`, as JSON text.
     pub fn extras(&self) -> Option<&str> {
         self.0.as_ref()?.extras.as_deref()
     }
 
-    /// Replaces the application's own data. Writers drop text that is not JSON, with a warning.
+    /// Sets the `extras`. Writers drop text that is not JSON, with a warning.
     pub fn set_extras(&mut self, json: impl Into<String>) {
         self.0.get_or_insert_default().extras = Some(json.into());
     }
@@ -37,7 +37,7 @@ impl Metadata {
         self.0.take_if(|entries| entries.extras.is_none() && entries.extensions.is_empty());
     }
 
-    /// Keeps an extension that maquette does not read.
+    /// Adds an extension that maquette does not read.
     pub fn add_extension(&mut self, name: impl Into<String>, json: impl Into<String>) {
         self.0.get_or_insert_default().extensions.push((name.into(), json.into()));
     }

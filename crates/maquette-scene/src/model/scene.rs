@@ -1,4 +1,4 @@
-//! The whole model, checked and shared.
+//! A validated scene that can be shared.
 
 use std::any::Any;
 use std::ops::Deref;
@@ -7,14 +7,16 @@ use std::sync::{Arc, OnceLock};
 use crate::{Bounds, Error, Id, Mesh, RootSet, SceneData};
 
 impl SceneData {
-    /// Checks everything once. What has one obvious meaning is repaired and added to the findings.
+    /// Validates the tables and makes a [`Scene`]. A fault with one obvious interpretation is repaired and added to the
+    /// findings, and any other is an error.
     pub fn build(mut self) -> Result<Scene, Error> {
         crate::invariants::check(&mut self)?;
         Ok(Scene(Arc::new(Checked { data: self, primitive_bounds: OnceLock::new(), derived: OnceLock::new() })))
     }
 }
 
-/// A checked, read-only model. Cloning shares it. It reads as its [`SceneData`]: `scene.meshes`, `scene[id]`.
+/// A validated, read-only model. Cloning it is cheap. It dereferences to its [`SceneData`]: `scene.meshes`,
+/// `scene[id]`.
 #[derive(Clone, Debug)]
 pub struct Scene(Arc<Checked>);
 
@@ -35,7 +37,8 @@ impl Deref for Scene {
 }
 
 impl Scene {
-    /// Its tables, to change and build again. Bulk data is never copied, nor are tables that are not shared.
+    /// Returns its tables, to edit and build again. Bulk data is never copied, and the tables are copied only if the
+    /// scene has other clones.
     pub fn edit(self) -> SceneData {
         Arc::try_unwrap(self.0).map_or_else(Self::copy_tables, |checked| checked.data)
     }
@@ -45,7 +48,7 @@ impl Scene {
         shared.data.clone()
     }
 
-    /// Keeps what animation works out from the tables, so that all poses share it.
+    /// Caches the data that animation derives from the tables, so that all poses share it.
     #[inline]
     pub(crate) fn derived<T: Any + Send + Sync>(&self, derive: impl FnOnce() -> T) -> &T {
         self.0.derived.get_or_init(|| Box::new(derive())).downcast_ref().expect("only one type is ever derived")
@@ -61,7 +64,7 @@ impl Scene {
         self.default_root_set.unwrap_or(Id::new(0))
     }
 
-    /// The box around the stored positions of each of `mesh`'s primitives, measured on first use.
+    /// The bounding box of the stored positions of each of `mesh`'s primitives, computed on first use.
     pub fn primitive_bounds(&self, mesh: Id<Mesh>) -> &[Bounds] {
         let measure = || {
             let mut known = rustc_hash::FxHashMap::default();

@@ -1,4 +1,4 @@
-//! A model's tables, while they can be edited.
+//! A model's editable tables.
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use crate::{
     Camera, Clip, Finding, GltfSource, Id, Image, Light, Material, Mesh, Metadata, Node, RootSet, Skin, Variant,
 };
 
-/// Where a model came from.
+/// Information about a model's file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Asset {
@@ -15,13 +15,13 @@ pub struct Asset {
     pub format: Option<String>,
     /// The program that wrote it.
     pub generator: Option<String>,
-    /// Who is to be credited.
+    /// The copyright notice.
     pub copyright: Option<String>,
-    /// The glTF extensions that its file uses.
+    /// The glTF extensions that the file uses.
     pub extensions_used: Vec<String>,
-    /// Those of them that its file cannot be read without.
+    /// The glTF extensions that the file requires.
     pub extensions_required: Vec<String>,
-    /// What else the file says of itself.
+    /// The extras and unknown extensions of glTF's `asset` object.
     pub metadata: Metadata,
 }
 
@@ -29,38 +29,38 @@ pub struct Asset {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SceneData {
-    /// Where it came from.
+    /// Information about the file.
     pub asset: Asset,
-    /// The node tree. Building puts parents before children, which renumbers nodes only if they were not so.
+    /// The scene graph. Building reorders nodes, if necessary, so that parents come before their children.
     pub nodes: Vec<Node>,
-    /// The sets of roots that can be shown. Building adds one of all roots if there is none.
+    /// The root sets, which glTF calls scenes. If there is none, building adds one with every root node.
     pub root_sets: Vec<RootSet>,
-    /// The set that is shown, or `None` for the first.
+    /// The default root set, or `None` for the first.
     pub default_root_set: Option<Id<RootSet>>,
-    /// What nodes show.
+    /// The meshes.
     pub meshes: Vec<Mesh>,
-    /// What primitives are drawn with.
+    /// The materials.
     pub materials: Vec<Material>,
-    /// What materials read.
+    /// The images that materials use as textures.
     pub images: Vec<Image>,
-    /// What deforms meshes.
+    /// The skins.
     pub skins: Vec<Skin>,
-    /// The animations.
+    /// The animation clips.
     pub clips: Vec<Clip>,
-    /// The cameras that nodes hold.
+    /// The cameras.
     pub cameras: Vec<Camera>,
-    /// The lights that nodes hold.
+    /// The lights.
     pub lights: Vec<Light>,
-    /// The choices of materials.
+    /// The material variants.
     pub variants: Vec<Variant>,
-    /// Where the scene's (0, 0, 0) lies in the file's space. It is not zero only for a model so far out that
-    /// 32-bit floats would shake it, and writers add it back.
+    /// The position of the scene's origin in the file's coordinates. It is zero unless the model is so far from the
+    /// origin that 32-bit floats would make it jitter. Writers add it back.
     pub origin: [f64; 3],
-    /// What else the file says at its top level.
+    /// The extras and unknown extensions at the top level of the file.
     pub metadata: Metadata,
     /// The glTF file that it was read from, if that holds more than these tables do.
     pub gltf_source: Option<Arc<GltfSource>>,
-    /// The flaws that reading and building found, and what was done about each.
+    /// The problems that reading and building found, and what was done about each.
     pub findings: Vec<Finding>,
 }
 

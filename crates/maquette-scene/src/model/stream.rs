@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::{Blob, Error};
 
-/// The type of one stored number. All are little-endian.
+/// The type of a stored component. All types are little-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is the Rust type of its name")]
@@ -34,21 +34,21 @@ impl Component {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Format {
-    /// The type of each number.
+    /// The type of each component.
     pub component: Component,
-    /// Numbers in an element: 1 to 4, or 16 for a matrix.
+    /// The number of components in an element: 1 to 4, or 16 for a matrix.
     pub width: u8,
-    /// Whether integers stand for fractions of their largest value.
+    /// Whether integers are normalised to the range 0 to 1, or -1 to 1.
     pub normalized: bool,
 }
 
 impl Format {
-    /// `width` numbers that mean what they say.
+    /// `width` components that are not normalised.
     pub const fn new(component: Component, width: u8) -> Self {
         Self { component, width, normalized: false }
     }
 
-    /// `width` integers that stand for 0 to 1, or for -1 to 1 if they are signed.
+    /// `width` normalised integers, which represent 0 to 1, or -1 to 1 if they are signed.
     pub const fn normalized(component: Component, width: u8) -> Self {
         Self { component, width, normalized: !matches!(component, Component::F32) }
     }
@@ -78,9 +78,9 @@ impl fmt::Display for Format {
     }
 }
 
-/// `count` elements of one format, `stride` bytes apart. Nothing need be aligned.
+/// `count` elements of one format, `stride` bytes apart, with no alignment requirement.
 ///
-/// A stride of zero repeats one element, which is how an accessor without data takes no memory.
+/// A stride of zero repeats one element, so an accessor without data takes no memory.
 #[derive(Clone, Debug)]
 pub struct Stream {
     bytes: Blob,
@@ -172,7 +172,7 @@ impl Stream {
         Self::packed(Blob::from_values(values), Format::float(1))
     }
 
-    /// Takes indices, and stores them in 16 bits if all are below 65535, which GPUs read as a restart.
+    /// Takes indices, and stores them in 16 bits if all are below 65535, which is the 16-bit primitive restart value.
     pub fn from_indices(indices: Vec<u32>) -> Self {
         if indices.iter().fold(0, |largest, &index| index.max(largest)) < u32::from(u16::MAX) {
             let short: Vec<u16> = indices.iter().map(|&index| index as u16).collect();
@@ -182,7 +182,7 @@ impl Stream {
         }
     }
 
-    /// `count` elements that are all zero, in next to no memory.
+    /// `count` elements that are all zero. They take no memory.
     pub fn zeros(count: u32, format: Format) -> Self {
         static ZEROS: [u8; 1020] = [0; 1020];
         Self {
@@ -276,7 +276,7 @@ impl Stream {
         (0..self.len()).map(move |index| &bytes[index * stride..][..size])
     }
 
-    /// Element `index` as floats. Numbers that the format lacks are zero, and those beyond `N` are left out.
+    /// Element `index` as floats. Components that the format lacks are zero, and those beyond `N` are left out.
     ///
     /// # Panics
     /// If there is no such element.
@@ -349,7 +349,7 @@ impl Stream {
         }
     }
 
-    /// Every element as floats, borrowed if they are stored so.
+    /// Every element as floats. The slice is borrowed if they are stored as packed floats.
     pub fn floats<const N: usize>(&self) -> Cow<'_, [[f32; N]]> {
         if let Some(flat) = self.borrowed_floats().filter(|_| usize::from(self.format.width) == N) {
             return Cow::Borrowed(flat.as_chunks().0);
@@ -359,7 +359,7 @@ impl Stream {
         Cow::Owned(values)
     }
 
-    /// Every number of every element as a float, borrowed if they are stored so.
+    /// Every component of every element as a float. The slice is borrowed if they are stored as packed floats.
     pub fn flat_floats(&self) -> Cow<'_, [f32]> {
         if let Some(flat) = self.borrowed_floats() {
             return Cow::Borrowed(flat);
@@ -373,7 +373,8 @@ impl Stream {
         bytemuck::try_cast_slice(self.stored_floats(0).filter(|_| self.is_packed())?).ok()
     }
 
-    /// Every number of every element as an unsigned integer, for indices and joints. Borrowed if they are stored so.
+    /// Every component of every element as an unsigned integer, for indices and joints. The slice is borrowed if they
+    /// are stored as packed `u32`.
     pub fn integers(&self) -> Cow<'_, [u32]> {
         if self.format.component == Component::U32
             && self.is_packed()

@@ -1,8 +1,8 @@
-//! Images, and how a material reads them.
+//! Images, samplers and texture references.
 
 use crate::{Blob, Id, Metadata};
 
-/// A picture, as its file stores it, decoded, or both. One that has neither was missing, and is not drawn.
+/// An image, as its encoded file, as decoded pixels, or as both. An image with neither was missing, and is not drawn.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Image {
@@ -12,16 +12,16 @@ pub struct Image {
     pub path: Option<String>,
     /// A whole PNG, JPEG or other image file. The first bytes tell which.
     pub encoded: Option<Blob>,
-    /// What is drawn. Whether they are sRGB depends on the [`Slot`](crate::Slot) that reads them.
+    /// The decoded pixels. Whether they are sRGB depends on the [`Slot`](crate::Slot) that uses them.
     pub pixels: Option<Pixels>,
-    /// What else the file says of it.
+    /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
 }
 
 impl Image {
-    /// An image of the caller's own pixels.
+    /// Creates an image from decoded pixels.
     pub fn from_pixels(pixels: Pixels) -> Self {
         Self { pixels: Some(pixels), ..Self::default() }
     }
@@ -61,15 +61,15 @@ impl PixelFormat {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pixels {
-    /// Of the largest level.
+    /// The width of the largest mipmap level.
     pub width: u32,
-    /// Of the largest level.
+    /// The height of the largest mipmap level.
     pub height: u32,
     /// How texels are stored.
     pub format: PixelFormat,
-    /// The full size first, then any mipmaps, each half the last, rounded down. Rows have no padding.
+    /// The mipmap levels, largest first. Each is half the size of the one before, rounded down. Rows have no padding.
     pub levels: Vec<Blob>,
-    /// Whether the mipmaps were averaged as sRGB colours, and not as plain numbers.
+    /// Whether the mipmaps were filtered as sRGB colours instead of linear values.
     pub srgb_mipmaps: bool,
 }
 
@@ -86,58 +86,58 @@ impl Pixels {
     }
 }
 
-/// How texels are blended.
+/// A texture filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Filter {
-    /// Not at all.
+    /// Nearest-neighbour filtering.
     Nearest,
-    /// By distance.
+    /// Linear filtering.
     Linear,
 }
 
-/// What lies outside coordinates 0 to 1.
+/// A texture wrap mode, for coordinates outside 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wrap {
-    /// The image again.
+    /// The image repeats.
     #[default]
     Repeat,
-    /// The image again, every other one flipped.
+    /// The image repeats, and every other copy is mirrored.
     Mirror,
-    /// The texels at the edge.
+    /// Coordinates are clamped to the edge.
     Clamp,
 }
 
-/// How an image is filtered and repeated. A filter that the file leaves open is `None`, and is drawn as linear.
+/// A texture's filters and wrap modes. A filter that the file does not specify is `None`, and is drawn as linear.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Sampler {
-    /// Where a texel covers many pixels.
+    /// The magnification filter.
     pub magnify: Option<Filter>,
-    /// Where a pixel covers many texels.
+    /// The minification filter.
     pub minify: Option<Filter>,
-    /// Between mipmaps. `None` beside a stated `minify` means that mipmaps are not used.
+    /// The filter between mipmap levels. If it is `None` while `minify` is set, mipmaps are not used.
     pub mipmaps: Option<Filter>,
-    /// Along U, then along V.
+    /// The wrap modes along U and along V.
     pub wrap: [Wrap; 2],
 }
 
-/// Moves texture coordinates, as in `KHR_texture_transform`: a scale, then a rotation, then an offset.
+/// A transform of texture coordinates, as in `KHR_texture_transform`: a scale, then a rotation, then an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UvTransform {
-    /// Added last.
+    /// The offset, which is applied last.
     pub offset: [f32; 2],
-    /// In radians, counter-clockwise as the image is seen.
+    /// The rotation in radians, counter-clockwise as the image is seen.
     pub rotation: f32,
-    /// Along U and V.
+    /// The scale along U and V.
     pub scale: [f32; 2],
 }
 
 impl UvTransform {
-    /// Changes nothing.
+    /// The identity transform.
     pub const IDENTITY: Self = Self { offset: [0.0; 2], rotation: 0.0, scale: [1.0; 2] };
 
-    /// The two rows that multiply (u, v, 1).
+    /// The two rows of the 2x3 matrix that multiplies (u, v, 1).
     pub fn rows(&self) -> [[f32; 3]; 2] {
         let ((sin, cos), [x, y]) = (self.rotation.sin_cos(), self.scale);
         [[cos * x, sin * y, self.offset[0]], [-sin * x, cos * y, self.offset[1]]]
@@ -150,22 +150,22 @@ impl Default for UvTransform {
     }
 }
 
-/// A material's use of an image.
+/// A material's reference to an image, with its sampler and texture coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TextureRef {
-    /// What is read.
+    /// The image.
     pub image: Id<Image>,
-    /// How it is read.
+    /// The filters and wrap modes.
     pub sampler: Sampler,
-    /// The set of [`Attribute::TexCoord`](crate::Attribute::TexCoord) that says where.
+    /// The index of the [`Attribute::TexCoord`](crate::Attribute::TexCoord) set to use.
     pub uv_set: u8,
-    /// What moves those coordinates first.
+    /// The transform of those coordinates.
     pub transform: UvTransform,
 }
 
 impl TextureRef {
-    /// Reads `image` at the first texture coordinates, filtered and repeating.
+    /// Refers to `image` with the first set of texture coordinates and the default sampler.
     pub fn new(image: Id<Image>) -> Self {
         Self { image, sampler: Sampler::default(), uv_set: 0, transform: UvTransform::IDENTITY }
     }

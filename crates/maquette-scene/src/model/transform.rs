@@ -1,4 +1,4 @@
-//! Where something is, as a matrix or in parts.
+//! Transforms, as a matrix or as translation, rotation and scale.
 
 use glam::{Mat4, Quat};
 
@@ -8,24 +8,24 @@ pub type Matrix = [[f32; 4]; 4];
 /// A scale, then a rotation, then a translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
-    /// In metres.
+    /// The translation, in metres.
     pub translation: [f32; 3],
     /// A unit quaternion: x, y, z, w.
     pub rotation: [f32; 4],
-    /// Along each axis. An odd number of negative ones mirrors.
+    /// The scale along each axis. An odd number of negative factors mirrors the mesh.
     pub scale: [f32; 3],
 }
 
 impl Transform {
-    /// Changes nothing.
+    /// The identity transform.
     pub const IDENTITY: Self = Self { translation: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0], scale: [1.0; 3] };
 
-    /// Only moves.
+    /// A pure translation.
     pub const fn from_translation(translation: [f32; 3]) -> Self {
         Self { translation, ..Self::IDENTITY }
     }
 
-    /// The same as a matrix.
+    /// The equivalent matrix.
     #[inline]
     pub fn to_matrix(&self) -> Matrix {
         let rotation = Quat::from_array(self.rotation);

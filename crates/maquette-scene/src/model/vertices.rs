@@ -1,19 +1,19 @@
-//! Vertex attributes, and their layout as a value apart from any buffer.
+//! Vertex attributes and vertex layouts.
 
 use std::fmt;
 use std::sync::Arc;
 
 use crate::{Blob, Error, Format, Stream};
 
-/// What a vertex stream means. The number is the set, as in glTF's `TEXCOORD_1`.
+/// The semantic of a vertex attribute. The number is the set index, as in glTF's `TEXCOORD_1`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Attribute {
-    /// Three numbers, in the mesh's space.
+    /// The position, in the mesh's space.
     Position,
-    /// A unit vector.
+    /// The unit normal.
     Normal,
-    /// A unit vector along +U, then the sign of the bitangent. A morph target's has no sign.
+    /// The unit tangent along +U, followed by the sign of the bitangent. A morph target's tangent has no sign.
     Tangent,
     /// Texture coordinates, with (0, 0) at the top left.
     TexCoord(u8),
@@ -63,7 +63,7 @@ impl fmt::Display for Attribute {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct AttributeLayout {
-    /// What it means.
+    /// The attribute's semantic.
     pub attribute: Attribute,
     /// How it is stored.
     pub format: Format,
@@ -73,11 +73,11 @@ pub struct AttributeLayout {
     pub offset: usize,
 }
 
-/// How vertices are spread over buffers. Meshes with equal layouts can share a pipeline or a vertex array.
+/// How vertex attributes are arranged in buffers. Meshes with equal layouts can share a pipeline or a vertex array.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct VertexLayout {
-    /// Each buffer's bytes from one vertex to the next.
+    /// The stride of each buffer, in bytes.
     pub strides: Vec<usize>,
     /// The attributes, by buffer and then by offset.
     pub attributes: Vec<AttributeLayout>,
@@ -114,7 +114,7 @@ pub struct Vertices {
 }
 
 impl Vertices {
-    /// No attributes yet.
+    /// Creates an empty set of attributes.
     pub fn new() -> Self {
         Self::default()
     }
@@ -149,7 +149,7 @@ impl Vertices {
         }
     }
 
-    /// Takes an attribute out.
+    /// Removes an attribute, and returns its stream.
     pub fn remove(&mut self, attribute: &Attribute) -> Option<Stream> {
         let at = self.streams.iter().position(|(held, _)| held == attribute)?;
         Some(self.streams.remove(at).1)
@@ -179,7 +179,7 @@ impl Vertices {
         self.len() == 0
     }
 
-    /// The layout as stored: streams that share one stride of the same bytes count as one buffer.
+    /// The layout as stored. Streams that are interleaved in the same bytes count as one buffer.
     pub fn layout(&self) -> VertexLayout {
         self.layout_and_buffers().0
     }
@@ -217,7 +217,7 @@ impl Vertices {
             groups.push(group);
             rest = later;
         }
-        // By meaning and not by address, so that like meshes have equal layouts.
+        // Sort by attribute instead of by address, so that similar meshes get equal layouts.
         groups.sort_by_key(|group| group.iter().min());
 
         let (mut layout, mut buffers) = (VertexLayout::default(), Vec::with_capacity(groups.len()));

@@ -1,4 +1,4 @@
-//! Primitives that share their vertices, which must be processed together to go on sharing them.
+//! Groups primitives that share their vertices. They are processed together so that they still share them afterwards.
 
 use rustc_hash::FxHashMap;
 
@@ -9,21 +9,21 @@ use crate::{Error, Id, Material, Primitive, SceneData, Stream, Topology, Vertice
 pub(super) struct Batch {
     pub vertices: Vertices,
     pub targets: Vec<Vertices>,
-    /// Either all or none of them make triangles.
+    /// Either all of the parts are triangles, or none is.
     pub parts: Vec<Part>,
 }
 
-/// One way of joining a batch's vertices, which several primitives may have.
+/// A topology and an index buffer for a batch's vertices. Several primitives may have the same one.
 pub(super) struct Part {
     pub topology: Topology,
     pub indices: Option<Stream>,
     /// Every material that it may be drawn with.
     pub materials: Vec<Id<Material>>,
-    /// The mesh and primitive indices of those that have it.
+    /// The mesh index and the primitive index of each primitive that has this part.
     users: Vec<(usize, usize)>,
 }
 
-/// Calls `work` on every batch, on all cores, and stores what it leaves.
+/// Calls `work` on every batch in parallel, and writes the results back to the primitives.
 pub(super) fn for_each<T: Send>(
     data: &mut SceneData,
     work: impl Fn(&SceneData, &mut Batch) -> Result<T, Error> + Sync,
@@ -98,7 +98,7 @@ impl Batch {
         }
     }
 
-    /// Keeps the vertices that `elements` name, in the order in which they first do, and stores the indices.
+    /// Keeps only the vertices that `elements` refer to, in order of first use, and stores the remapped indices.
     pub fn compact(&mut self, mut elements: Vec<Vec<u32>>) {
         let (mut places, mut sources) = (vec![u32::MAX; self.vertices.len()], Vec::new());
         for index in elements.iter_mut().flatten() {
@@ -126,7 +126,7 @@ impl Batch {
         self.compact(elements);
     }
 
-    /// Hands `work` all the triangles as one list, and deals those that it gives back out to the parts again.
+    /// Calls `work` with all the triangles as one list, and distributes the resulting triangles to the parts again.
     pub fn rebuild_triangles(&mut self, work: impl FnOnce(&Primitive) -> Option<Primitive>) {
         let list = |part| self.primitive(part).triangles().into_owned().into_flattened();
         let mut lists: Vec<Vec<u32>> = self.parts.iter().map(list).collect();

@@ -1,4 +1,4 @@
-//! Copying chosen vertices into new streams.
+//! Copies selected vertices into new streams.
 
 use rustc_hash::FxHashMap;
 
@@ -11,14 +11,14 @@ pub(crate) fn gather_stream(stream: &Stream, sources: &[u32]) -> Stream {
         return Stream::zeros(sources.len() as u32, format);
     }
     let (size, stride) = (format.size(), format.size().next_multiple_of(4));
-    // Words, so that floats can be borrowed from the result.
+    // Allocate as `u32` for alignment, so that floats can be borrowed from the result.
     let mut words = vec![0u32; sources.len() * stride / 4];
     let mut copy = |size: usize| {
         for (to, &source) in bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_exact_mut(stride).zip(sources) {
             to[..size].copy_from_slice(&from[source as usize * from_stride..][..size]);
         }
     };
-    // With a constant size the copy is a move or two, and not a call.
+    // With a constant size, the copy compiles to a few moves instead of a call to `memcpy`.
     match size {
         8 => copy(8),
         12 => copy(12),
@@ -28,7 +28,7 @@ pub(crate) fn gather_stream(stream: &Stream, sources: &[u32]) -> Stream {
     Stream::new(&Blob::from_values(words), 0, stride, sources.len(), format).expect("the stream was sized to fit")
 }
 
-/// The vertices at `sources`. Attributes that were interleaved still are.
+/// The vertices at the indices in `sources`. Interleaved attributes stay interleaved.
 pub(crate) fn gather_vertices(vertices: &Vertices, sources: &[u32]) -> Vertices {
     let gathered: Vertices =
         vertices.iter().map(|(attribute, stream)| (attribute.clone(), gather_stream(stream, sources))).collect();
@@ -43,7 +43,7 @@ pub(crate) fn gather_vertices(vertices: &Vertices, sources: &[u32]) -> Vertices 
     gathered.to_layout(&layout).unwrap_or(gathered)
 }
 
-/// [`gather_vertices`] for each morph target. What several of them name is copied once, and stays shared.
+/// [`gather_vertices`] for each morph target. A stream that several targets share is copied once, and stays shared.
 pub(crate) fn gather_targets(targets: &[Vertices], sources: &[u32]) -> Vec<Vertices> {
     let (mut sets, mut streams) = (FxHashMap::default(), FxHashMap::default());
     let gather = |target: &Vertices| {
@@ -70,9 +70,9 @@ pub(crate) fn rebuilt(primitive: &Primitive, sources: &[u32], indices: Vec<u32>)
     }
 }
 
-/// Gives each corner a value, and adds a copy of a vertex only where its corners disagree.
+/// Assigns a value to each triangle corner, and splits a vertex only where its corners get different values.
 pub(crate) struct Splitter<T> {
-    /// For each vertex, old or new, the old one that it is a copy of.
+    /// For each vertex, including the new ones, the original vertex that it is a copy of.
     pub sources: Vec<u32>,
     pub values: Vec<Option<T>>,
     copies: FxHashMap<(u32, [u32; 4]), u32>,
@@ -83,7 +83,7 @@ impl<const N: usize> Splitter<[f32; N]> {
         Self { sources: (0..vertex_count as u32).collect(), values: vec![None; vertex_count], copies: <_>::default() }
     }
 
-    /// The vertex that stands for `vertex` with `value`.
+    /// Returns the index of `vertex`, or of a copy of it, that has `value`.
     pub fn assign(&mut self, vertex: u32, value: [f32; N]) -> u32 {
         if *self.values[vertex as usize].get_or_insert(value) == value {
             return vertex;

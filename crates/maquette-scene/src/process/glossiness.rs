@@ -13,11 +13,11 @@ use crate::{
     TextureRef, codes, parallel,
 };
 
-/// What glTF's non-metals reflect head-on.
-const PLAIN: f32 = 0.04;
-/// Materials that share images but not factors each need new ones. Beyond this many texels for each that the scene
-/// had, and [`SPARE_TEXELS`], they are left as they are.
-const MOST_GROWTH: u64 = 16;
+/// The reflectance of glTF's dielectrics at normal incidence (F0).
+const DIELECTRIC_F0: f32 = 0.04;
+/// Materials that share images but not factors each need new images. Once the new images have this many times the
+/// texels of the originals, plus [`SPARE_TEXELS`], further materials are not converted.
+const MAX_GROWTH: u64 = 16;
 const SPARE_TEXELS: u64 = 1 << 26;
 
 const SLOTS: [Slot; 2] = [Slot::GlossyDiffuse, Slot::SpecularGlossiness];
@@ -26,15 +26,20 @@ const FACTORS: [Factor; 3] = [Factor::GlossyDiffuse, Factor::GlossySpecular, Fac
 /// The base colour and the metalness that come nearest to a diffuse and a specular colour.
 fn solve(diffuse: Vec3, specular: Vec3) -> (Vec3, f32) {
     let brightness = |color: Vec3| color.dot(Vec3::new(0.299, 0.587, 0.114));
-    let diffuse = diffuse * (1.0 - specular.max_element()) / (1.0 - PLAIN);
-    let (b, c) = (brightness(diffuse) + brightness(specular) - 2.0 * PLAIN, PLAIN - brightness(specular));
-    let metallic = if c < 0.0 { (((b * b - 4.0 * PLAIN * c).sqrt() - b) / (2.0 * PLAIN)).clamp(0.0, 1.0) } else { 0.0 };
+    let diffuse = diffuse * (1.0 - specular.max_element()) / (1.0 - DIELECTRIC_F0);
+    let (b, c) =
+        (brightness(diffuse) + brightness(specular) - 2.0 * DIELECTRIC_F0, DIELECTRIC_F0 - brightness(specular));
+    let metallic = if c < 0.0 {
+        (((b * b - 4.0 * DIELECTRIC_F0 * c).sqrt() - b) / (2.0 * DIELECTRIC_F0)).clamp(0.0, 1.0)
+    } else {
+        0.0
+    };
     // The sum of both equations gives `c` with no division, so it holds for metals and non-metals alike.
-    let metal = if metallic > 0.0 { specular - PLAIN * (1.0 - metallic) } else { Vec3::ZERO };
+    let metal = if metallic > 0.0 { specular - DIELECTRIC_F0 * (1.0 - metallic) } else { Vec3::ZERO };
     ((diffuse + metal).clamp(Vec3::ZERO, Vec3::ONE), metallic)
 }
 
-/// A factor times an optional sRGB image. Both inputs of a material are one of these.
+/// A factor multiplied by an optional sRGB image. The diffuse and the specular input of a material are one each.
 #[derive(Clone)]
 struct Layer {
     factor: Vec4,
@@ -46,7 +51,7 @@ impl Layer {
         self.texture.as_ref().map_or([0; 2], |(_, pixels)| [pixels.width, pixels.height])
     }
 
-    /// Its value at each texel of an image of `size`, filtered if its own has another.
+    /// The layer's value at each texel of an image of `size`. Its own image is resampled if it has another size.
     fn resampled(&self, size: [u32; 2]) -> impl Fn(u32, u32) -> Vec4 {
         let texels = self.texture.as_ref().map_or(&[][..], |(_, pixels)| pixels.levels[0].as_chunks::<4>().0);
         let (own, factor) = (self.size(), self.factor);
@@ -75,7 +80,7 @@ fn byte(fraction: f32) -> u8 {
     (fraction * 255.0 + 0.5) as u8
 }
 
-/// What an image is made of: the slot that it is for, its sources and the bits of their factors.
+/// The cache key of a baked image: its slot, its source images and the bits of their factors.
 type Recipe = (Slot, [Option<Id<Image>>; 2], [[u32; 4]; 2]);
 
 struct Baker<'a> {
@@ -85,7 +90,8 @@ struct Baker<'a> {
 }
 
 impl Baker<'_> {
-    /// The base colour's image or the metallic-roughness one, placed as the larger of the layers' images is.
+    /// Bakes the base colour image or the metallic-roughness image. It gets the texture coordinates and the sampler of
+    /// the larger source image.
     fn bake(&mut self, slot: Slot, layers: [&Layer; 2], name: Option<&str>) -> Result<TextureRef, &'static str> {
         let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
         let larger = layers[usize::from(area(layers[1].size()) > area(layers[0].size()))];
@@ -130,14 +136,14 @@ impl Baker<'_> {
         }
     }
 
-    /// `is_tinted` says that it is drawn with vertex colours.
+    /// `is_tinted` says whether the material is used with vertex colours.
     fn convert(&mut self, old: &Material, is_tinted: bool) -> Result<Material, &'static str> {
         let diffuse = self.layer(old, SLOTS[0], Vec4::from_slice(old.factor(Factor::GlossyDiffuse)))?;
         let gloss = Vec3::from_slice(old.factor(Factor::GlossySpecular)).extend(old.scalar(Factor::Glossiness));
         let specular = self.layer(old, SLOTS[1], gloss)?;
         let (mut new, name) = (old.clone(), old.name.as_deref());
         new.shading = Shading::MetallicRoughness;
-        // Specular-glossiness ignores these, and they would now count.
+        // Reset the factors that specular-glossiness ignores, because metallic-roughness would use them.
         for factor in FACTORS.into_iter().chain([Factor::Ior, Factor::Specular, Factor::SpecularColor]) {
             new.set_factor(factor, factor.info().default);
         }
@@ -148,9 +154,9 @@ impl Baker<'_> {
         let lie_apart = own.zip(glossy).is_some_and(|(own, glossy)| placing(own) != placing(glossy));
         let can_be_metal = solve(Vec3::ZERO, gloss.truncate()).1 > 0.0;
         let (color, metallic, roughness, textures) = if lie_apart || (is_tinted && can_be_metal) {
-            // No texel of one image belongs with a texel of the other, or vertex colours would come to tint the
-            // highlights. `KHR_materials_specular` says the same as the old material, exactly.
-            new.set_factor(Factor::SpecularColor, &(gloss.truncate() / PLAIN).to_array());
+            // Baking is impossible if the two images use different coordinates, or if vertex colours would then tint
+            // the highlights. `KHR_materials_specular` expresses the old material exactly.
+            new.set_factor(Factor::SpecularColor, &(gloss.truncate() / DIELECTRIC_F0).to_array());
             new.set_texture(Slot::SpecularColor, glossy);
             let plain = Layer { factor: Vec4::ONE, texture: None };
             let rough = glossy.map(|_| self.bake(Slot::MetallicRoughness, [&plain, &specular], name)).transpose()?;
@@ -188,7 +194,7 @@ pub(super) fn to_metallic_roughness(data: &mut SceneData) {
     let mut baker = Baker {
         images: &mut data.images,
         baked: FxHashMap::default(),
-        texels_left: MOST_GROWTH * texels + SPARE_TEXELS,
+        texels_left: MAX_GROWTH * texels + SPARE_TEXELS,
     };
     let primitives = data.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let coloured = primitives.filter(|part| part.vertices.get(&Attribute::Color(0)).is_some());
@@ -215,7 +221,7 @@ pub(super) fn to_metallic_roughness(data: &mut SceneData) {
     }
     let used = used_images(data);
     let stays = |index| used.contains(&Id::new(index)) || (index < old_count && !used_before.contains(&Id::new(index)));
-    let stand_ins: Vec<_> = (0..data.images.len()).map(|index| stays(index).then_some(index)).collect();
-    prune::replace::<Image>(data, &stand_ins);
+    let replacements: Vec<_> = (0..data.images.len()).map(|index| stays(index).then_some(index)).collect();
+    prune::replace::<Image>(data, &replacements);
     prune::report(data, codes::MATERIALS_CONVERTED, "made metallic-roughness", &[("materials", converted)]);
 }

@@ -1,4 +1,4 @@
-//! Giving a character the clips of another file, by the names of its bones.
+//! Adds the clips of another file to a character, matching bones by name.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -9,14 +9,15 @@ use crate::{
     Channel, Clip, Curve, Error, Finding, Id, Interpolation, Node, Pose, Scene, Severity, Stream, Target, codes,
 };
 
-/// A name less the prefixes that exporters add: `mixamorig9:Hips`, `mixamorigHips` and `Armature|hips` are alike.
+/// A name without the prefixes that exporters add, so that `mixamorig9:Hips`, `mixamorigHips` and `Armature|hips` are
+/// equal.
 fn bare_name(name: &str) -> String {
     let name = name.rsplit([':', '|']).next().unwrap_or(name).to_lowercase();
     let bare = name.strip_prefix("mixamorig").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
     bare.unwrap_or(&name).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// Whether a clip's name is an exporter's default, which tells nothing of the motion.
+/// Whether a clip's name is an exporter's default, which does not describe the motion.
 fn is_placeholder(name: &str) -> bool {
     let name = name.to_lowercase();
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || " ._".contains(c));
@@ -42,14 +43,14 @@ fn match_nodes(character: &Scene, source: &Scene) -> Vec<Option<Id<Node>>> {
     matches
 }
 
-/// What turns one node's transform in the source into its twin's in the character.
+/// Converts a source node's local transform to that of its twin, which is the matching node of the character.
 #[derive(Clone, Copy)]
 struct Adapter {
     twin: Id<Node>,
-    /// From the source's parent's space to the twin's parent's.
+    /// The transform from the space of the source node's parent to that of the twin's parent.
     parents: Mat4,
     turn: Quat,
-    /// The twin's units in one of the source node's.
+    /// The length of one of the source node's units, in the twin's units.
     units: f32,
 }
 
@@ -64,8 +65,8 @@ impl Adapter {
     }
 }
 
-/// The two files may hold one skeleton in different units, and under differently turned parents, as when one has
-/// been through Blender.
+/// Computes the adapter of each source node. The two files may have the same skeleton in different units, or under
+/// parents with different rotations, as happens when one was exported from Blender.
 fn adapters(character: &Scene, source: &Scene) -> Vec<Option<Adapter>> {
     let poses = [Pose::rest(character), Pose::rest(source)];
     let world = |side: usize, node: Option<Id<Node>>| {
@@ -82,7 +83,7 @@ fn adapters(character: &Scene, source: &Scene) -> Vec<Option<Adapter>> {
                 world(0, character[twin].parent).try_inverse().map(|inverse| inverse * world(1, node.parent));
             let parents = into_twin.filter(|m| m.is_finite() && m.determinant() > 0.0).unwrap_or(Mat4::IDENTITY);
             let ratio = world(1, Some(id)).x_axis.length() / world(0, Some(twin)).x_axis.length();
-            // Anything nearer to one is the pose that a file was saved in, and not a unit.
+            // A ratio near one comes from the pose that a file was saved in, and not from its units.
             let units = if ratio.is_normal() && !(0.5..2.0).contains(&ratio) { ratio } else { 1.0 };
             Adapter { twin, parents, turn: parents.to_scale_rotation_translation().1.normalize(), units }
         });
@@ -129,7 +130,8 @@ impl Joiner<'_> {
         if animated.is_empty() {
             return None;
         }
-        // What the clip leaves alone is as its own file stores it, which need not be as the character's does.
+        // Properties that the clip does not animate must have the rest values of its own file, which can differ from
+        // the character's.
         let times =
             Stream::from_scalars(if clip.end > clip.start { vec![clip.start, clip.end] } else { vec![clip.start] });
         for (node, adapter) in self.source.nodes.iter().zip(&self.adapters).filter_map(|(n, a)| Some((n, a.as_ref()?)))
@@ -180,7 +182,7 @@ impl Joiner<'_> {
         targets.find(|(at, target)| target.name == *name && (name.is_some() || *at == index)).map(|(at, _)| at)
     }
 
-    /// Morph targets pair off by name, or by index where they have none.
+    /// Remaps morph weights. Morph targets are matched by name, or by index if they have none.
     fn morph_weights(&self, node: Id<Node>, twin: Id<Node>, numbers: &[f32], spline: bool) -> Option<Stream> {
         let (from, to) =
             (&self.source[self.source[node].mesh?].targets, &self.character[self.character[twin].mesh?].targets);

@@ -1,11 +1,11 @@
-//! Copying vertices into another layout.
+//! Copies vertices into another layout.
 
 use crate::{Attribute, AttributeLayout, Blob, Component, Error, Format, Stream, VertexLayout, Vertices};
 
 /// The longest stride that glTF allows.
 const LONGEST_STRIDE: usize = 252;
 
-/// A rule that gives any vertices a layout.
+/// A rule for arranging vertex attributes in buffers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Arrangement {
@@ -13,13 +13,13 @@ pub enum Arrangement {
     Interleaved,
     /// A buffer for each attribute.
     Separate,
-    /// A buffer for each list, with the attributes in that order, and a last one for all others. A format
-    /// changes how each number is stored, and its width is ignored. Attributes that vertices lack are passed over.
+    /// One buffer for each list, with the attributes in that order, and a last buffer for all other attributes. A
+    /// format changes the component type, and its width is ignored. Attributes that the vertices lack are skipped.
     Grouped(Vec<Vec<(Attribute, Option<Format>)>>),
 }
 
 impl Arrangement {
-    /// The layout that it gives `vertices`. A buffer whose stride would pass glTF's 252 bytes is split.
+    /// The layout that this rule gives `vertices`. A buffer whose stride would exceed glTF's 252 bytes is split.
     pub fn layout_for(&self, vertices: &Vertices) -> VertexLayout {
         let mut left = vertices.clone();
         let mut take = |(attribute, wanted): &(Attribute, Option<Format>)| {
@@ -57,7 +57,7 @@ impl Vertices {
     /// Numbers are converted to the layout's formats. Those that a wider format adds are zero, or one for a
     /// colour's alpha. It is an error if an attribute is missing, or has a value that its format cannot hold.
     pub fn to_layout(&self, layout: &VertexLayout) -> Result<Self, Error> {
-        // Words, so that floats can be borrowed from the result.
+        // Allocate as `u32` for alignment, so that floats can be borrowed from the result.
         let mut buffers: Vec<Vec<u32>> =
             layout.strides.iter().map(|stride| vec![0; (stride * self.len()).div_ceil(4)]).collect();
         for placed in &layout.attributes {
@@ -90,7 +90,7 @@ fn write(stream: &Stream, placed: &AttributeLayout, buffer: &mut [u8], stride: u
         let mut owed = 0.0;
         for (lane, to) in to.chunks_exact_mut(size).enumerate() {
             let number = from.get(lane).copied().unwrap_or_else(|| added(lane));
-            // Each weight makes up for the rounding of the one before, so that they still add up to one.
+            // Carry each weight's rounding error to the next, so that the weights still sum to one.
             let carried = if keeps_sum && number > 0.0 { owed } else { 0.0 };
             let Some((bytes, error)) = encode(number, carried, format) else {
                 return Err(Error::new(format!("vertex {vertex} has the value {number}, which {format} cannot hold")));
@@ -102,7 +102,7 @@ fn write(stream: &Stream, placed: &AttributeLayout, buffer: &mut [u8], stride: u
     Ok(())
 }
 
-/// The little-endian bytes of `number`, and what rounding took from it in steps of the format.
+/// The little-endian bytes of `number`, and the rounding error in units of the format's least significant bit.
 fn encode(number: f32, carried: f64, format: Format) -> Option<([u8; 4], f64)> {
     let (least, greatest): (f64, f64) = match format.component {
         Component::F32 => return Some((number.to_le_bytes(), 0.0)),

@@ -1,4 +1,4 @@
-//! Normals from the triangles themselves.
+//! Generates normals from triangles.
 
 use glam::{Quat, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
@@ -7,7 +7,8 @@ use super::gather::Splitter;
 use super::weld::first_equals;
 use crate::{Attribute, Primitive, Stream, Vertices, parallel};
 
-/// Comparing every two faces around a point is quadratic, so larger fans compare each face with their mean.
+/// Comparing every pair of faces around a vertex is quadratic. With more faces than this, each is compared with their
+/// mean.
 const LARGEST_FAN: usize = 128;
 
 /// The triangle's unit normal, or zero if it has no area, and the angle at each corner.
@@ -18,7 +19,7 @@ fn face(corners: [Vec3A; 3]) -> (Vec3A, [f32; 3]) {
     (ab.cross(bc).normalize_or_zero(), [angle(ca, ab), angle(ab, bc), angle(bc, ca)])
 }
 
-/// For each vertex, the first that has the same values of `attributes`.
+/// For each vertex, the index of the first vertex that has the same values of `attributes`.
 fn firsts_alike(vertices: &Vertices, attributes: &[Attribute]) -> Vec<u32> {
     let chosen = vertices.iter().filter(|(attribute, _)| attributes.contains(attribute));
     let chosen: Vertices = chosen.map(|(attribute, stream)| (attribute.clone(), stream.clone())).collect();
@@ -47,7 +48,7 @@ pub fn generate_normals(primitive: &Primitive, crease_angle: f32) -> Option<Prim
     for fan in corners.chunk_by(|a, b| a.0 == b.0) {
         let mean = fan.iter().map(weighted).sum::<Vec3A>().normalize_or(Vec3A::Y);
         fallbacks[fan[0].0 as usize] = mean;
-        // A face with no area takes whatever its neighbours give the vertex.
+        // A degenerate face uses the normal that its neighbours give the vertex.
         for (own, corner) in fan.iter().map(|&(_, at)| (normal(at), at as usize)).filter(|(own, _)| *own != Vec3A::ZERO)
         {
             let smooth = if fan.len() <= LARGEST_FAN {
@@ -74,10 +75,10 @@ pub fn generate_normals(primitive: &Primitive, crease_angle: f32) -> Option<Prim
     Some(result)
 }
 
-/// Gives normals to those of `primitive`'s morph targets that move vertices but have none.
+/// Generates normal deltas for those of `primitive`'s morph targets that have position deltas but no normals.
 ///
-/// Each stored normal turns as the faces around it do, so shading follows the shape, hard edges stay hard, and
-/// what a target does not move keeps the artist's normals exactly.
+/// Each stored normal is rotated as the faces around it are. Shading therefore follows the shape, hard edges stay hard,
+/// and vertices that a target does not move keep their normals exactly.
 pub fn generate_morph_normals(primitive: &mut Primitive) {
     let lacks =
         |target: &Vertices| target.get(&Attribute::Normal).is_none() && target.get(&Attribute::Position).is_some();
@@ -89,7 +90,7 @@ pub fn generate_morph_normals(primitive: &mut Primitive) {
     }
     let (positions, normals, triangles) = (positions.floats::<3>(), normals.floats::<3>(), primitive.triangles());
     let groups = firsts_alike(&primitive.vertices, &[Attribute::Position, Attribute::Normal]);
-    // By area, which unlike angles does not depend on how a flat polygon was cut into triangles.
+    // Weight by area, because angle weights depend on how a flat polygon was triangulated.
     let area = |[a, b, c]: [Vec3A; 3]| (b - a).cross(c - a);
     let stored = |triangle: &[u32; 3]| triangle.map(|vertex| Vec3A::from(positions[vertex as usize]));
     let mut before = vec![Vec3A::ZERO; positions.len()];

@@ -1,21 +1,21 @@
-//! The order of triangles, and strips, by meshoptimizer's algorithms.
+//! Reorders triangles and builds triangle strips, with meshoptimizer's algorithms.
 
 use meshoptimizer_rs as meshopt;
 
 use super::batch::Batch;
 use crate::{AlphaMode, Error, Primitive, SceneData, Topology};
 
-/// Ordering against overdraw may cost this factor in cache misses.
+/// Overdraw optimisation may increase the vertex cache misses by this factor.
 const OVERDRAW_THRESHOLD: f32 = 1.05;
 
-/// What stands between two strips.
+/// How consecutive triangle strips are joined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StripJoin {
-    /// The index `u32::MAX`, for an engine that turns primitive restart on. glTF and a [`Scene`](crate::Scene)
-    /// forbid it. Cut to 16 bits, it is still the restart value.
+    /// The primitive restart index `u32::MAX`, for an engine that enables primitive restart. glTF and a
+    /// [`Scene`](crate::Scene) forbid it. Truncated to 16 bits, it is still the restart value.
     Restart,
-    /// Triangles of no area, which work everywhere.
+    /// Degenerate triangles, which work everywhere.
     Degenerate,
 }
 
@@ -70,8 +70,8 @@ fn with_bounded_valence(list: &[u32], vertex_count: usize, reorder: &mut Reorder
     Ok(reorder(&split, originals.len())?.into_iter().map(|copy| originals[copy as usize]).collect())
 }
 
-/// Runs `work` on `list` renumbered to count only the vertices that it uses, which `work` is also given. A small
-/// part of a large shared buffer then costs only what it holds.
+/// Runs `work` on `list` with its indices remapped to a compact range. `work` also gets the original index of each
+/// remapped vertex. The cost then does not depend on the size of a shared vertex buffer.
 fn on_own_vertices(
     list: &[u32],
     work: impl FnOnce(&[u32], &[u32]) -> Result<Vec<u32>, meshopt::Error>,
@@ -109,7 +109,7 @@ pub(super) fn apply(scene: &SceneData, batch: &mut Batch, makes_strips: bool) ->
                 let cached = with_bounded_valence(list, own.len(), &mut reorder)?;
                 let points: Vec<[f32; 3]> = own.iter().map(|&vertex| positions[vertex as usize]).collect();
                 let points = meshopt::Positions::from_packed(&points);
-                // It refuses positions that are not finite, and the order for the cache is good on its own.
+                // Overdraw optimisation fails on positions that are not finite. The cache order is then used alone.
                 Ok(meshopt::optimize_overdraw(&cached, points, OVERDRAW_THRESHOLD, workspace).unwrap_or(cached))
             })?;
         }

@@ -1,4 +1,4 @@
-//! Dropping items from a scene's tables, and renumbering what refers to the rest.
+//! Removes unused items from a scene's tables, and renumbers the references to the others.
 
 use crate::model::scene_data::Tabled;
 use crate::{Camera, Finding, Id, Image, Light, Material, Mesh, SceneData, Severity, Skin, Slot, Target, codes};
@@ -8,7 +8,7 @@ pub(super) trait Referred: Tabled {
     /// Calls `visit` with every reference that uses an item.
     fn for_each_use(data: &mut SceneData, visit: impl FnMut(&mut Id<Self>));
 
-    /// The item that a channel animates, which is no reason to keep it.
+    /// The item that a channel animates. Being animated does not count as being used.
     fn animated_by(_: &mut Target) -> Option<&mut Id<Self>> {
         None
     }
@@ -65,35 +65,35 @@ impl Referred for Image {
     }
 }
 
-/// Puts the item at index `stand_ins[i]` in the place of item `i`, or nothing if that is `None`. Items that stand
-/// in for themselves stay. Returns how many went.
-pub(super) fn replace<T: Referred>(data: &mut SceneData, stand_ins: &[Option<usize>]) -> usize {
-    let stays = |index: usize| stand_ins[index] == Some(index);
+/// Replaces each reference to item `i` by one to item `replacements[i]`, and removes every item that is not its own
+/// stand-in. Returns the number of items removed.
+pub(super) fn replace<T: Referred>(data: &mut SceneData, replacements: &[Option<usize>]) -> usize {
+    let stays = |index: usize| replacements[index] == Some(index);
     let mut kept = 0;
     let place = |index| {
         kept += usize::from(stays(index));
         kept.saturating_sub(1)
     };
-    let places: Vec<usize> = (0..stand_ins.len()).map(place).collect();
-    let renumber = |id: &mut Id<T>| stand_ins[id.index()].map(|index| *id = Id::new(places[index])).is_some();
+    let places: Vec<usize> = (0..replacements.len()).map(place).collect();
+    let renumber = |id: &mut Id<T>| replacements[id.index()].map(|index| *id = Id::new(places[index])).is_some();
     T::for_each_use(data, |id| _ = renumber(id));
     for clip in &mut data.clips {
         clip.channels.retain_mut(|channel| T::animated_by(&mut channel.target).is_none_or(renumber));
     }
-    let mut each = (0..stand_ins.len()).map(stays);
+    let mut each = (0..replacements.len()).map(stays);
     T::table_mut(data).retain(|_| each.next() == Some(true));
-    stand_ins.len() - kept
+    replacements.len() - kept
 }
 
 fn drop_unused<T: Referred>(data: &mut SceneData) -> usize {
-    let mut stand_ins = vec![None; T::table(data).len()];
-    T::for_each_use(data, |id| stand_ins[id.index()] = Some(id.index()));
+    let mut replacements = vec![None; T::table(data).len()];
+    T::for_each_use(data, |id| replacements[id.index()] = Some(id.index()));
     for (user, needed) in T::dependencies(data) {
-        if stand_ins[user.index()].is_some() {
-            stand_ins[needed.index()] = Some(needed.index());
+        if replacements[user.index()].is_some() {
+            replacements[needed.index()] = Some(needed.index());
         }
     }
-    replace::<T>(data, &stand_ins)
+    replace::<T>(data, &replacements)
 }
 
 fn drop_unused_curves(data: &mut SceneData) -> usize {
@@ -112,7 +112,7 @@ fn drop_unused_curves(data: &mut SceneData) -> usize {
     dropped
 }
 
-/// Tells how many of each kind something was done to, if to any.
+/// Adds a finding that lists the counts that are not zero, if there are any.
 pub(super) fn report(data: &mut SceneData, code: &'static str, done: &str, counts: &[(&str, usize)]) {
     let listed: Vec<_> =
         counts.iter().filter(|(_, count)| *count > 0).map(|(kind, count)| format!("{kind} {count}")).collect();
@@ -121,7 +121,7 @@ pub(super) fn report(data: &mut SceneData, code: &'static str, done: &str, count
     }
 }
 
-/// Nodes all stay: a program may look any of them up by name.
+/// Removes everything that is unused, except nodes, because a program may look any node up by name.
 pub(super) fn prune(data: &mut SceneData) {
     let counts = [
         ("meshes", drop_unused::<Mesh>(data)),

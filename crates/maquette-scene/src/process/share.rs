@@ -1,4 +1,4 @@
-//! Storing equal things once.
+//! Deduplicates streams, images, materials and meshes.
 
 use std::hash::{Hash, Hasher};
 
@@ -8,7 +8,7 @@ use super::batch::vertex_identity;
 use super::prune::{Referred, replace, report};
 use crate::{Factor, Image, Material, Mesh, Primitive, SceneData, Stream, Vertices, codes};
 
-/// A stream that compares by what it holds.
+/// A stream that is compared and hashed by its contents.
 struct Content(Stream);
 
 impl PartialEq for Content {
@@ -31,7 +31,7 @@ impl Hash for Content {
 struct Streams {
     by_place: FxHashMap<(usize, usize, u32, u32, crate::Format), usize>,
     by_content: FxHashMap<Content, usize>,
-    /// Keeps the places alive, so that no new stream can take the address of an old one.
+    /// Keeps the streams alive, so that no new stream can reuse the address of an old one.
     seen: Vec<Stream>,
 }
 
@@ -52,7 +52,7 @@ impl Streams {
 
 fn share_streams(data: &mut SceneData) {
     let (mut indices, mut keys, mut attributes) = (Streams::default(), Streams::default(), Streams::default());
-    // Whole sets of vertices, since sharing single attributes would break up an interleaved buffer.
+    // Deduplicate whole sets of vertices, because sharing single attributes would break up an interleaved buffer.
     let mut sets = FxHashMap::<_, Vertices>::default();
     for primitive in data.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
         primitive.indices.iter_mut().for_each(|stream| indices.share(stream));
@@ -68,7 +68,7 @@ fn share_streams(data: &mut SceneData) {
     data.skins.iter_mut().filter_map(|skin| skin.inverse_binds.as_mut()).for_each(|stream| keys.share(stream));
 }
 
-/// For each key, the index of the first equal one. An item without a key stands alone.
+/// For each key, the index of the first equal key. An item without a key is never merged.
 fn firsts<K: Hash + Eq>(keys: impl Iterator<Item = Option<K>>) -> Vec<Option<usize>> {
     let mut seen = FxHashMap::default();
     keys.enumerate().map(|(index, key)| Some(key.map_or(index, |key| *seen.entry(key).or_insert(index)))).collect()
@@ -107,19 +107,19 @@ fn mesh_key(mesh: &Mesh) -> impl Hash + Eq {
 
 pub(super) fn share(data: &mut SceneData) {
     share_streams(data);
-    let stand_ins = firsts(data.images.iter().map(image_key));
-    let images = replace::<Image>(data, &stand_ins);
+    let replacements = firsts(data.images.iter().map(image_key));
+    let images = replace::<Image>(data, &replacements);
 
     let mut animated = vec![false; data.materials.len()];
     for channel in data.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
         Material::animated_by(&mut channel.target).into_iter().for_each(|id| animated[id.index()] = true);
     }
-    let stand_ins =
+    let replacements =
         firsts(data.materials.iter().zip(animated).map(|(one, animated)| (!animated).then(|| material_key(one))));
-    let materials = replace::<Material>(data, &stand_ins);
+    let materials = replace::<Material>(data, &replacements);
 
-    let stand_ins = firsts(data.meshes.iter().map(|mesh| Some(mesh_key(mesh))));
-    let meshes = replace::<Mesh>(data, &stand_ins);
+    let replacements = firsts(data.meshes.iter().map(|mesh| Some(mesh_key(mesh))));
+    let meshes = replace::<Mesh>(data, &replacements);
     let counts = [("meshes", meshes), ("materials", materials), ("images", images)];
     report(data, codes::DUPLICATES_SHARED, "replaced by an equal one", &counts);
 }

@@ -1,13 +1,13 @@
-//! Figures by which to judge what processing did.
+//! Geometry statistics, for comparing a scene before and after processing.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Primitive, Scene, Stream, Topology};
 
-/// The entries of the first-in, first-out vertex cache that misses are counted in.
+/// The size of the simulated FIFO vertex cache.
 const CACHE_SIZE: usize = 16;
 
-/// What a scene's geometry costs. Data that is shared counts once.
+/// The size and the rendering cost of a scene's geometry. Shared data counts once.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Statistics {
@@ -19,13 +19,13 @@ pub struct Statistics {
     pub triangles: usize,
     /// Draws with instancing: the distinct pairs of geometry and material that nodes show.
     pub draws: usize,
-    /// Vertices transformed for each triangle, with a cache of 16. Three is the worst, and a half the best.
+    /// The average cache miss ratio (ACMR) with a FIFO cache of 16 vertices. The worst is 3, and the best is 0.5.
     pub cache_misses_per_triangle: f32,
     /// The bytes of vertices, morph targets and indices.
     pub geometry_bytes: u64,
 }
 
-/// The misses and the triangles of one primitive.
+/// Returns the number of vertex cache misses and the number of triangles of one primitive.
 fn simulate_cache(primitive: &Primitive) -> (usize, usize) {
     let (mut cache, mut misses, mut triangles) = ([u32::MAX; CACHE_SIZE], 0, 0);
     let joins = |&&[a, b, c]: &&[u32; 3]| primitive.topology == Topology::TriangleStrip && (a == b || b == c || a == c);

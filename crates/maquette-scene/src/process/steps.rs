@@ -16,29 +16,29 @@ pub struct Processing {
     /// Turns specular-glossiness materials into metallic-roughness ones, with new images where they need them. It
     /// needs their images decoded to RGBA.
     pub metallic_roughness: bool,
-    /// Keeps at most this many of each vertex's joints, the weightiest, and renormalises them.
+    /// Keeps at most this many joint influences for each vertex, those with the largest weights, and renormalises them.
     pub max_weights: Option<usize>,
-    /// Makes normals anew, smooth where faces meet at no more than this many radians. Old tangents are dropped.
+    /// Regenerates normals, with this crease angle in radians. Existing tangents are dropped.
     pub normals: Option<f32>,
-    /// Adds tangents where a material has a normal map or is anisotropic, unless there are good ones.
+    /// Generates tangents where a material has a normal map or is anisotropic, unless the primitive has usable ones.
     pub tangents: bool,
     /// Joins vertices that are equal in every attribute and morph target, and drops those that are not used.
     pub weld: bool,
-    /// Orders triangles for the vertex cache and against overdraw, and vertices as they are fetched. Blended
-    /// triangles keep their order, since it shows.
+    /// Reorders triangles for the vertex cache and for less overdraw, and vertices for fetch locality. Triangles with
+    /// alpha blending keep their order, because it affects the picture.
     #[cfg(feature = "optimize")]
     pub reorder: bool,
-    /// Welds, and turns each primitive's triangles into one strip, joined by triangles of no area.
+    /// Welds vertices, and converts each primitive to one triangle strip, joined by degenerate triangles.
     #[cfg(feature = "optimize")]
     pub strips: bool,
-    /// Spreads attributes over buffers anew.
+    /// Rearranges the vertex attributes in buffers.
     pub arrangement: Option<Arrangement>,
     /// Stores equal geometry, materials and images once. Meshes and materials keep their distinct names.
     pub share: bool,
 }
 
 impl Processing {
-    /// Everything that makes a model smaller or quicker to draw, and leaves its names and its picture alone.
+    /// The steps that make a model smaller or faster to draw without changing its names or its appearance.
     #[cfg(feature = "optimize")]
     pub fn optimize() -> Self {
         Self { prune: true, weld: true, reorder: true, share: true, ..Self::default() }
@@ -46,8 +46,8 @@ impl Processing {
 }
 
 impl Scene {
-    /// The scene after the steps of `processing`, which run on all cores. Primitives that shared vertices still
-    /// do. What was removed is told in [`SceneData::findings`].
+    /// Runs the steps of `processing` in parallel. Primitives that shared vertices still share them afterwards.
+    /// Anything that was removed is reported in [`SceneData::findings`].
     pub fn process(self, processing: &Processing) -> Result<Self, Error> {
         if *processing == Processing::default() {
             return Ok(self);
@@ -91,7 +91,7 @@ fn process_batch(scene: &SceneData, batch: &mut Batch, processing: &Processing) 
     }
     if let Some(uv_set) = tangent_uv_set(scene, batch).filter(|_| processing.tangents) {
         if batch.vertices.get(&Attribute::Normal).is_none() {
-            // Flat ones, as glTF draws it, since tangents without normals are ignored.
+            // Tangents without normals are ignored, so add the flat normals that glTF implies.
             batch.rebuild_triangles(|whole| generate_normals(whole, 0.0));
         }
         batch.rebuild_triangles(|whole| generate_tangents(whole, uv_set));
@@ -114,7 +114,7 @@ fn process_batch(scene: &SceneData, batch: &mut Batch, processing: &Processing) 
     Ok(cut)
 }
 
-/// The texture coordinates that the batch's materials need tangents for, if they need any.
+/// The set of texture coordinates that the batch's materials need tangents for, if they need any.
 fn tangent_uv_set(scene: &SceneData, batch: &Batch) -> Option<u8> {
     let mut materials = batch.parts.iter().flat_map(|part| &part.materials).map(|&id| &scene[id]);
     let uv_set = materials.find_map(|material| {

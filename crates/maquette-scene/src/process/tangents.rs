@@ -14,8 +14,8 @@ struct Corners<'a> {
     tangents: Vec<[f32; 4]>,
 }
 
-/// MikkTSpace sorts and compares its input, which a NaN would upset.
-fn tamed<const N: usize>(value: [f32; N]) -> [f32; N] {
+/// Replaces values that are not finite, because MikkTSpace sorts and compares its input.
+fn finite_or_zero<const N: usize>(value: [f32; N]) -> [f32; N] {
     value.map(|number| if number.abs() < 1e18 { number } else { 0.0 })
 }
 
@@ -29,7 +29,7 @@ impl Geometry for Corners<'_> {
     }
 
     fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        tamed(self.positions[self.triangles[face][corner] as usize])
+        finite_or_zero(self.positions[self.triangles[face][corner] as usize])
     }
 
     fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
@@ -37,8 +37,8 @@ impl Geometry for Corners<'_> {
     }
 
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        // glTF's V runs down the image, and its bitangent up.
-        let [u, v] = tamed(self.uvs[self.triangles[face][corner] as usize]);
+        // In glTF, V points down the image, while the bitangent points up.
+        let [u, v] = finite_or_zero(self.uvs[self.triangles[face][corner] as usize]);
         [u, -v]
     }
 
@@ -47,7 +47,7 @@ impl Geometry for Corners<'_> {
     }
 }
 
-/// Whether `tangent` spans a frame with the unit vector `normal`.
+/// Whether `tangent` and the unit vector `normal` make a valid tangent frame.
 fn is_usable([x, y, z, sign]: [f32; 4], normal: [f32; 3]) -> bool {
     let across = Vec3::new(x, y, z).cross(normal.into()).length_squared();
     across > 1e-6 && across.is_finite() && sign.abs() > 0.5
@@ -86,7 +86,7 @@ fn make_tangents(
     let mut splitter = Splitter::new(normals.len());
     let assign = |(&vertex, &made): (&u32, &[f32; 4])| {
         let tangent = kept(vertex as usize).or(Some(made).filter(|&made| is_usable(made, normals[vertex as usize])));
-        // A triangle with no area in the texture takes whatever its neighbours give the vertex.
+        // A triangle that is degenerate in texture space uses the tangent that its neighbours give the vertex.
         tangent.map_or(vertex, |tangent| splitter.assign(vertex, tangent))
     };
     let indices = triangles.as_flattened().iter().zip(&corners.tangents).map(assign).collect();

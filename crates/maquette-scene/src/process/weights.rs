@@ -1,13 +1,13 @@
-//! Cutting the number of joints that pull on a vertex.
+//! Limits the number of joint influences per vertex.
 
 use crate::animation::Influences;
 use crate::{Attribute, Blob, Component, Format, Stream, Vertices};
 
-/// What a cut lost.
+/// How much weight was removed.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cut {
     pub vertices: usize,
-    /// The most that one vertex lost, as a share of its weight.
+    /// The largest fraction of its weight that any vertex lost.
     pub largest_share: f32,
 }
 

@@ -1,11 +1,11 @@
-//! Joining equal vertices.
+//! Merges equal vertices.
 
 use rustc_hash::FxHashSet;
 
 use super::gather::{gather_targets, gather_vertices};
 use crate::{Component, Primitive, Stream, Vertices};
 
-/// The bytes of one stream, read as words in which the two zeros of a float are one.
+/// The bytes of one stream, read as 32-bit words. For floats, -0 and +0 compare equal.
 struct Column<'a> {
     bytes: &'a [u8],
     stride: usize,
@@ -36,7 +36,7 @@ pub(super) fn first_equals<'a>(sets: impl Iterator<Item = &'a Vertices> + Clone)
         sets.flat_map(Vertices::iter).filter(|(_, stream)| stream.stride() > 0 && seen.insert(stream.identity()));
     let columns: Vec<Column> = distinct.map(column).collect();
 
-    // A stream at a time, which reads memory in order however many morph targets there are.
+    // Hash one stream at a time, so that memory is read sequentially however many morph targets there are.
     let mut hashes = vec![0u64; count];
     for column in &columns {
         for (vertex, hash) in hashes.iter_mut().enumerate() {

@@ -1,4 +1,4 @@
-//! Reads a cooked file, which is trusted no more than any other.
+//! Reads a cooked file. It is untrusted input, like any other file.
 
 use std::slice::ChunksExact;
 use std::sync::Arc;
@@ -49,7 +49,7 @@ pub(crate) fn verify_bulk(file: &[u8]) -> Result<(), Error> {
     if is_intact { Ok(()) } else { Err(damaged("its vertices, keys or pixels do not match their checksum")) }
 }
 
-/// What is left of each table.
+/// The records of each table that have not been consumed yet.
 struct Tables<'a> {
     tables: Vec<ChunksExact<'a, u8>>,
     text: &'a str,
@@ -104,7 +104,7 @@ pub(super) fn read(file: &Blob, context: &Context) -> Result<SceneData, Error> {
     Ok(data)
 }
 
-/// Turns BC7 into RGBA for a GPU that says it reads something else.
+/// Decompresses BC7 to RGBA if the caller's GPU does not support BC7.
 fn expand_unreadable(data: &mut SceneData, context: &Context) -> Result<(), Error> {
     let all = data.images.iter_mut().filter_map(|image| image.pixels.as_mut());
     for pixels in all.filter(|pixels| pixels.format == PixelFormat::Bc7) {
@@ -134,7 +134,8 @@ impl Tables<'_> {
         }
     }
 
-    /// `count` things, each made from the next `R`. No room is made for more records than there are.
+    /// Builds `count` items, each from the next record of type `R`. It never allocates for more records than the table
+    /// has.
     #[inline]
     fn list<R: Record, T>(
         &mut self,
@@ -160,7 +161,7 @@ impl Tables<'_> {
         Ok(items)
     }
 
-    /// A thing for each record of a whole table.
+    /// Builds an item from each record of a whole table.
     fn all<R: Record, T>(&mut self, make: impl FnMut(&mut Self, R) -> Result<T, Error>) -> Result<Vec<T>, Error> {
         self.list(self.tables[R::TABLE].len().try_into().unwrap_or(NONE), make)
     }
@@ -222,7 +223,8 @@ impl Tables<'_> {
         if record.stride == 0 {
             self.context.limits.allow_unbacked(record.count)?;
         }
-        // Streams that overlap, or repeat one element, would otherwise make endless work out of a small file.
+        // Charge for each distinct stream, because overlapping or repeating streams could make a small file cause
+        // unbounded work.
         let size = u64::from(record.count) * format.size() as u64;
         if size > 4096 && self.charged.insert(stream.identity()) {
             self.context.budget.spend(size)?;

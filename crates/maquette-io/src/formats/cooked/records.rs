@@ -1,7 +1,7 @@
-//! The records of a cooked file. Released fields never change; new ones go at the end of a record.
+//! The records of a cooked file. Released fields never change, and new fields go at the end of a record.
 //!
-//! A record holds counts and lengths, never offsets into another table: each table is consumed in order. No entry
-//! can be claimed twice, so reading takes time and memory in step with the tables.
+//! A record holds counts and lengths, never offsets into another table, and each table is consumed in order. No entry
+//! can be used twice, so reading takes time and memory in proportion to the size of the tables.
 
 use bytemuck::{Pod, Zeroable};
 use maquette_scene::{

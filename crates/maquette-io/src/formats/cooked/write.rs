@@ -29,7 +29,7 @@ pub(super) fn encode<'a>(
     let keeps_indices = original::keeps_indices(subject.scene, &original, writer)?;
     let mut data = if keeps_indices { subject.scene.clone().edit() } else { with_tangents(subject.scene)? };
     if writer.quantize {
-        repair::make_legal(&mut data, false, report);
+        repair::make_valid(&mut data, false, report);
         quantize::quantize(&mut data, report);
         data = data.build()?.edit();
     }
@@ -60,14 +60,14 @@ fn stored_source(source: &GltfSource, mut json: Value, keeps_indices: bool) -> G
     stored
 }
 
-/// `scene` with the tangents that drawing it would otherwise have to make.
+/// Returns `scene` with the tangents that the renderer would otherwise generate at load time.
 fn with_tangents(scene: &Scene) -> Result<SceneData, Error> {
     let mut processing = Processing::default();
     processing.tangents = true;
     Ok(scene.clone().process(&processing)?.edit())
 }
 
-/// Repacks whatever a GPU could not fetch as it is. What primitives share stays shared.
+/// Repacks the vertices and indices that a GPU cannot fetch as they are. Data that primitives share stays shared.
 fn make_fetchable(data: &mut SceneData) -> Result<(), Error> {
     let (mut vertices, mut indices, mut originals) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
     for primitive in data.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
@@ -75,7 +75,7 @@ fn make_fetchable(data: &mut SceneData) -> Result<(), Error> {
         if plan.repacked.is_empty() && plan.repacked_indices.is_none() {
             continue;
         }
-        // Kept so that no other stream can come to have the address of one of its own.
+        // Keep the original alive, so that no other stream can reuse the addresses in the cache keys.
         let before = primitive.clone();
         let key = (before.indices.as_ref().map(Stream::identity), before.topology, before.vertices.len());
         primitive.indices = indices.entry(key).or_insert_with(|| plan.indices(&before)).clone();
@@ -435,7 +435,7 @@ impl Tables {
                 _ => runs.push((range, vec![claim])),
             }
         }
-        // By first use and not by address, so that the same scene gives the same bytes.
+        // Sort by first use instead of by address, so that the output is deterministic.
         let is_scalar = |claim: usize| {
             let (_, table, at) = self.claims[claim];
             table == record::Stream::TABLE && self.tables[table][at + std::mem::offset_of!(record::Stream, width)] == 1

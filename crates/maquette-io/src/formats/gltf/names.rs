@@ -1,4 +1,4 @@
-//! glTF's names and numbers for things, shared by the reader, the writer and the validator.
+//! glTF's extension names and enumeration values, shared by the reader, the writer and the validator.
 
 use maquette_scene::{Component, Factor, Filter, Interpolation, Topology, Wrap};
 

@@ -1,7 +1,7 @@
 //! Stores vertices in 8 and 16 bits, as `KHR_mesh_quantization` allows.
 //!
-//! Positions become fractions of a cube around their mesh, which the node or the bind matrices scale back. A stream
-//! that would be spoilt stays as floats.
+//! Positions are normalised to a cube around their mesh, and the node's transform or the inverse bind matrices scale
+//! them back. A stream that would lose too much precision stays as floats.
 
 use glam::{Mat4, Quat, Vec3};
 use maquette_scene::{
@@ -14,7 +14,8 @@ use super::repair::skins;
 use crate::formats::memo::Memo;
 use crate::formats::report::Report;
 
-/// A mesh this many times larger than the bulk of its vertices would leave them too few steps.
+/// If outliers make a mesh's bounds this many times larger than most of its vertices need, its positions are not
+/// quantised.
 const WILD: f32 = 16.0;
 
 /// From the unit cube to a mesh's own space.

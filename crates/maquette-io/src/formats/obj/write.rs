@@ -1,4 +1,4 @@
-//! Wavefront OBJ and MTL.
+//! Writes a pose as Wavefront OBJ, with an MTL material library.
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
@@ -32,7 +32,7 @@ pub(super) fn encode<'a>(
     Ok(Contents::Streamed(Box::new(move |out, report| write(out, &pose, &library, &library_name, report))))
 }
 
-/// `name` as one word on one line.
+/// Replaces the characters of `name` that would end a name or a line in OBJ.
 fn word(name: &str) -> String {
     let is_plain =
         |c: char| !c.is_whitespace() && !c.is_control() && !matches!(c, '#' | '\\' | '\u{202a}'..='\u{202e}');
@@ -44,7 +44,7 @@ fn leading_texture(material: &Material) -> Option<&TextureRef> {
     MAPS.iter().find_map(|(slot, _)| material.texture(*slot))
 }
 
-/// The MTL file, and what it calls each material.
+/// The text of the MTL file, and the name of each material in it.
 struct Library {
     text: String,
     names: Vec<String>,
@@ -109,7 +109,7 @@ fn describe(text: &mut String, name: &str, material: &Material, file_names: &[Op
     Ok(())
 }
 
-/// Lines are gathered here, since a call through `dyn Write` for each number would cost more than the number.
+/// Buffers output lines, because a call through `dyn Write` for each number would cost more than formatting it.
 struct Lines<'a> {
     out: &'a mut dyn Write,
     pending: Vec<u8>,

@@ -157,7 +157,7 @@ pub(crate) struct Accessors<'a> {
     pub budget: &'a Budget,
     limits: &'a Limits,
     pub findings: Vec<Finding>,
-    /// Those that are not plain views of a buffer.
+    /// The streams of accessors that are not plain views of a buffer, such as sparse ones.
     pub built: FxHashMap<u32, Stream>,
     is_seen: Vec<bool>,
     charged: FxHashSet<(usize, usize, u32, u32, Format)>,
@@ -181,11 +181,11 @@ impl<'a> Accessors<'a> {
     }
 
     #[cold]
-    fn slip(&mut self, code: &'static str, index: u32, message: String) {
+    fn violation(&mut self, code: &'static str, index: u32, message: String) {
         Finding::new(Severity::Error, code, format!("accessors[{index}]"), message).fold_into(&mut self.findings);
     }
 
-    /// As [`Accessors::stream`], for a vertex attribute, which has more rules to keep.
+    /// As [`Accessors::stream`], and also checks the alignment rules for vertex attributes.
     #[inline]
     pub fn attribute(&mut self, index: u32, user: impl FnOnce() -> String) -> Result<Stream, Error> {
         let is_new = self.is_seen.get(index as usize) == Some(&false);
@@ -194,11 +194,11 @@ impl<'a> Accessors<'a> {
             let is_shared = std::mem::replace(&mut self.holds_attribute[view as usize], true);
             if is_shared && self.views.views[view as usize].stride.is_none() {
                 let message = format!("shares bufferViews[{view}], which has no byteStride; read as tightly packed");
-                self.slip(codes::MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE, index, message);
+                self.violation(codes::MESH_PRIMITIVE_ACCESSOR_WITHOUT_BYTESTRIDE, index, message);
             }
             if stream.stride() % 4 != 0 && self.list[index as usize].sparse.is_none() {
                 let message = format!("its elements are {} bytes apart, not a multiple of 4", stream.stride());
-                self.slip(codes::MESH_PRIMITIVE_ACCESSOR_UNALIGNED, index, message);
+                self.violation(codes::MESH_PRIMITIVE_ACCESSOR_UNALIGNED, index, message);
             }
         }
         Ok(stream)
@@ -227,17 +227,18 @@ impl<'a> Accessors<'a> {
                 let stream = accessor.view_of(&bytes, accessor.offset, stride, accessor.count as usize);
                 if is_new && stated == Some(0) {
                     let message = format!("bufferViews[{view}] has a byteStride of 0; read as tightly packed");
-                    self.slip(codes::VALUE_NOT_IN_RANGE, index, message);
+                    self.violation(codes::VALUE_NOT_IN_RANGE, index, message);
                 }
                 let size = accessor.format.component.size();
                 if is_new && accessor.offset & (size - 1) != 0 {
                     let message = format!("byteOffset {} is not a multiple of {size}; read as it is", accessor.offset);
-                    self.slip(codes::ACCESSOR_OFFSET_ALIGNMENT, index, message);
+                    self.violation(codes::ACCESSOR_OFFSET_ALIGNMENT, index, message);
                 }
                 stream.map_err(|error| error.at(place()))?
             }
         };
-        // Accessors that overlap, or have no data, would otherwise make endless work out of a small file.
+        // Charge for each distinct accessor, because overlapping or empty ones could make a small file cause unbounded
+        // work.
         let size = u64::from(accessor.count) * accessor.format.size() as u64;
         if is_new && size > 4096 && (!is_plain || self.charged.insert(stream.identity())) {
             self.budget.spend(size).map_err(|error| error.at(place()))?;

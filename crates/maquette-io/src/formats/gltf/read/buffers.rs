@@ -12,7 +12,7 @@ use crate::json::{Reader, Value};
 pub(crate) struct Buffer {
     pub uri: Option<Uri>,
     len: usize,
-    /// Only there for readers that lack meshopt.
+    /// Whether it is the uncompressed fallback for readers without meshopt, and so need not be read.
     pub is_fallback: bool,
 }
 
@@ -150,7 +150,7 @@ impl<'a> Views<'a> {
                     return Err(Error::new(message).at(place).with_code(codes::BUFFER_MISSING_GLB_DATA));
                 }
             };
-            // A wrong length is harmless for as long as every view finds its bytes.
+            // A wrong `byteLength` is harmless as long as every view is within the actual data.
             if is_used[index] && bytes.len() < buffer.len {
                 let message = format!("byteLength is {}, but there are only {} bytes", buffer.len, bytes.len());
                 Finding::new(Severity::Error, codes::BUFFER_BYTE_LENGTH_MISMATCH, place, message).fold_into(findings);
@@ -191,7 +191,7 @@ impl<'a> Views<'a> {
             let bytes = source.and_then(|source| decode_view(compressed, &source, context.budget));
             bytes.map(Some).map_err(|error| error.at(format!("bufferViews[{index}]")))
         };
-        // Collected first, so that the error is the first view's and not the quickest thread's.
+        // Collect first, so that the reported error is the first view's and does not depend on timing.
         maquette_scene::parallel::map(self.views.len(), 1, |index| decode((index, &self.views[index])))
             .into_iter()
             .collect()

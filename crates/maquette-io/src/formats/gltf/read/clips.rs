@@ -8,7 +8,7 @@ use crate::formats::gltf::names::{INTERPOLATIONS, POINTER, meaning};
 use crate::formats::gltf::pointer;
 use crate::json::Reader;
 
-/// A curve that waits for its accessors.
+/// An animation sampler whose accessors have not been resolved yet.
 #[derive(Default)]
 pub(super) struct Sampler {
     input: Option<u32>,
@@ -17,7 +17,7 @@ pub(super) struct Sampler {
     interpolation: Option<Option<Interpolation>>,
 }
 
-/// An index that spoils only its own channel if it is not one.
+/// Reads an index. An invalid one gives `None`, so that only its channel is lost.
 #[inline]
 fn lenient_index(json: &mut Reader) -> Result<Option<u32>, Error> {
     json.unsigned().map(Some).or_else(|_| json.skip().map(|()| None))

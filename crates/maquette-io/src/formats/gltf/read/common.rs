@@ -1,4 +1,4 @@
-//! What all of glTF's objects share: names, extras, extensions, and references to each other.
+//! Parses what all glTF objects have in common: names, extras, extensions and references.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use maquette_scene::{Error, Finding, Id, Metadata, Severity, codes};
 use crate::formats::gltf::names;
 use crate::json::{Part, Reader, Value};
 
-/// What parsing has noticed so far.
+/// The findings and other facts that are collected during parsing.
 #[derive(Default)]
 pub(crate) struct Notes {
     pub findings: Vec<Finding>,
@@ -56,8 +56,8 @@ impl Notes {
         Ok(items)
     }
 
-    /// A breach of the specification that has an obvious reading.
-    pub fn slip(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
+    /// Reports a violation of the specification that has an obvious interpretation.
+    pub fn violation(&mut self, code: &'static str, place: impl Into<String>, message: impl Into<String>) {
         Finding::new(Severity::Error, code, place, message).fold_into(&mut self.findings);
     }
 

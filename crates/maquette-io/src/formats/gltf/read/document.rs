@@ -1,4 +1,4 @@
-//! The two steps of reading: the JSON, and then the bytes that it names.
+//! Reads a glTF file in two steps: first the JSON, and then the buffers and images that it refers to.
 
 use maquette_scene::{
     Blob, Camera, Clip, Error, Finding, GltfSource, Light, Material, Mesh, Node, Scene, SceneData, Severity, Variant,
@@ -20,7 +20,7 @@ use crate::limits::Budget;
 use crate::source::{is_absolute, normalize};
 use crate::{Codec, Limits};
 
-/// A scene's tables without their bulk data, and where that is to be found.
+/// A scene's tables without their bulk data, and the locations of that data.
 #[derive(Default)]
 pub(crate) struct Document {
     data: SceneData,
@@ -93,7 +93,7 @@ impl Document {
     ) -> Result<(), Error> {
         let (mut json, data) = (Reader::new(text, limits), &mut self.data);
         let (mut nodes, mut meshes) = (nodes::Table::default(), meshes::Table::default());
-        // Each list is appended to, so that it stays in step with its links even if its key comes twice.
+        // Append to each list, so that it stays consistent with its links even if its key occurs twice.
         json.object(|json, key| match key {
             b"nodes" => notes.table(json, &mut nodes, size_of::<Node>(), nodes::Table::parse_item),
             b"meshes" => notes.table(json, &mut meshes, size_of::<Mesh>(), |json, table, notes| {
@@ -130,7 +130,7 @@ impl Document {
         (data.nodes, self.nodes, data.meshes, self.meshes) = (nodes.nodes, nodes.links, meshes.meshes, meshes.links);
         self.table_bytes = json.table_bytes();
         if !json.is_finished() {
-            notes.slip(
+            notes.violation(
                 codes::INVALID_JSON,
                 "",
                 format!("{}; the rest was ignored", json.expected("the end of the text")),
@@ -159,7 +159,7 @@ impl Document {
                 let message = "this is JSON but not glTF: it has no `asset`, no nodes and no meshes";
                 return Err(Error::new(message).with_code(codes::UNDEFINED_PROPERTY));
             }
-            notes.slip(codes::UNDEFINED_PROPERTY, "", "there is no `asset`; read as glTF 2.0");
+            notes.violation(codes::UNDEFINED_PROPERTY, "", "there is no `asset`; read as glTF 2.0");
         }
         small_tables::asset(root.get("asset"), &mut data.asset, notes);
         let names = |key| root.get(key).items().iter().filter_map(Value::string).collect();
@@ -210,7 +210,11 @@ impl Document {
             undeclared.remove(name);
         }
         for name in undeclared {
-            notes.slip(codes::UNDECLARED_EXTENSION, "extensionsUsed", format!("{name} is used but not listed here"));
+            notes.violation(
+                codes::UNDECLARED_EXTENSION,
+                "extensionsUsed",
+                format!("{name} is used but not listed here"),
+            );
             asset.extensions_used.push(name);
         }
         for name in &asset.extensions_used {

@@ -91,7 +91,7 @@ pub(super) fn material(
             let code =
                 if numbers.len() == info.default.len() { codes::VALUE_NOT_IN_RANGE } else { codes::TYPE_MISMATCH };
             let message = format!("is {value}, which is not allowed; used {:?}", material.factor(factor));
-            notes.slip(code, format!("materials[{index}].{}", place(info.extension, info.path)), message);
+            notes.violation(code, format!("materials[{index}].{}", place(info.extension, info.path)), message);
         }
     }
     for &slot in Slot::ALL {

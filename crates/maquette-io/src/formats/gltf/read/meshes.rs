@@ -10,7 +10,7 @@ use crate::formats::gltf::names::{DRACO, TOPOLOGIES, VARIANTS};
 use crate::json::{Part, Reader, Value};
 use crate::{Codec, Limits, memory};
 
-/// The accessors that each primitive waits for, in the order of the file.
+/// The accessor indices of each primitive, in file order. They are resolved once the buffers are read.
 #[derive(Default)]
 pub(crate) struct Links {
     pub primitives: Vec<PrimitiveLinks>,
@@ -157,7 +157,7 @@ fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Note
     }
     if !weights.is_empty() && weights.len() != count {
         let message = format!("a mesh has {} weights for {count} morph targets; the rest are 0", weights.len());
-        notes.slip(codes::MESH_INVALID_WEIGHTS_COUNT, "meshes", message);
+        notes.violation(codes::MESH_INVALID_WEIGHTS_COUNT, "meshes", message);
     }
     Ok(mesh)
 }
@@ -190,7 +190,7 @@ pub(crate) fn finish(meshes: &mut [Mesh], links: &Links, accessors: &mut Accesso
             primitive.targets = own.targets.iter().map(|target| vertices(target, None)).collect::<Result<_, _>>()?;
             primitive.indices = match unpacked.and_then(|unpacked| unpacked.indices) {
                 Some(triangles) => {
-                    // Draco gives a list, whatever was put in.
+                    // Draco always decodes to a triangle list.
                     primitive.topology = Topology::Triangles;
                     Some(triangles)
                 }

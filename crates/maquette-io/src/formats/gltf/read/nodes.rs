@@ -10,7 +10,7 @@ use crate::formats::gltf::names::{INSTANCING, LIGHTS, VISIBILITY};
 use crate::json::{Part, Reader};
 use crate::memory;
 
-/// What the file says of nodes that a [`Node`] cannot hold yet.
+/// The references between nodes and to accessors, which are resolved after parsing.
 #[derive(Default)]
 pub(super) struct Links {
     /// Each parent with one of its children.
@@ -18,7 +18,7 @@ pub(super) struct Links {
     instances: Vec<(usize, Vec<(Attribute, u32)>)>,
 }
 
-/// The nodes that have been read. Indices of its own count from its first node.
+/// The nodes that have been parsed. Parent and instance indices are relative to this table's first node.
 #[derive(Default)]
 pub(super) struct Table {
     pub nodes: Vec<Node>,
@@ -28,7 +28,7 @@ pub(super) struct Table {
 impl Table {
     #[inline]
     pub fn parse_item(json: &mut Reader, table: &mut Self, notes: &mut Notes) -> Result<(), Error> {
-        // It is filled where it is to stay, since a node is large enough for moving it to show.
+        // Parse in place, because a node is large enough that moving it is measurable.
         let index = table.nodes.len();
         memory::push(&mut table.nodes, Node::default());
         parse(json, &mut table.nodes[index], index, &mut table.links, notes)
@@ -84,7 +84,7 @@ fn parse(json: &mut Reader, node: &mut Node, index: usize, links: &mut Links, no
         }
         Ok(())
     })?;
-    // Some exporters write an identity matrix beside the transform that they mean.
+    // Some exporters write an identity matrix as well as the intended translation, rotation and scale.
     if let Some(matrix) = matrix.as_deref().filter(|matrix| **matrix != DMat4::IDENTITY) {
         translation = matrix.w_axis.truncate().into();
         set_matrix(node, matrix);
@@ -93,13 +93,13 @@ fn parse(json: &mut Reader, node: &mut Node, index: usize, links: &mut Links, no
     Ok(())
 }
 
-/// Splits `matrix` into a rotation and a scale, and keeps it whole too if those do not make it up again.
+/// Decomposes `matrix` into a rotation and a scale. If it has shear, the node also keeps the matrix itself.
 fn set_matrix(node: &mut Node, matrix: &DMat4) {
     let linear = DMat3::from_mat4(*matrix);
     let mut scale = DVec3::new(linear.x_axis.length(), linear.y_axis.length(), linear.z_axis.length());
     scale.x *= if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
     let mut axes = [0, 1, 2].map(|axis| Some(linear.col(axis) / scale[axis]).filter(|unit| unit.is_finite()));
-    // An axis that is scaled to nothing may point wherever completes the frame.
+    // An axis with zero scale can be any direction that completes the orthonormal basis.
     for axis in 0..3 {
         let (next, last) = (axes[(axis + 1) % 3], axes[(axis + 2) % 3]);
         let any = next.or(last).map_or(DVec3::AXES[axis], |other| other.any_orthogonal_vector());
@@ -127,7 +127,11 @@ pub(super) fn link_parents(nodes: &mut [Node], links: &Links, notes: &mut Notes)
         match node.parent.replace(Id::new(parent as usize)).map(Id::index) {
             None => {}
             Some(earlier) if earlier == parent as usize => {
-                notes.slip(codes::DUPLICATE_ELEMENTS, place(), format!("lists nodes[{child}] twice; it is shown once"));
+                notes.violation(
+                    codes::DUPLICATE_ELEMENTS,
+                    place(),
+                    format!("lists nodes[{child}] twice; it is shown once"),
+                );
             }
             Some(earlier) => {
                 let message = format!("lists nodes[{child}], a child of nodes[{earlier}]; a node can have one parent");

@@ -1,4 +1,4 @@
-//! Brings a model that lies far from the origin near to it, before 32-bit floats can shake it.
+//! Moves a model that is far from the origin close to it, so that 32-bit floats do not make it jitter.
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Mat4};
 use maquette_scene::{
@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Limits;
 use crate::json::Reader;
 
-/// From here on, in metres, a 32-bit float steps by half a millimetre or more.
+/// Beyond this distance in metres, the precision of a 32-bit float is half a millimetre or worse.
 const FAR: f64 = 4096.0;
 
 /// A model is moved only if it lies this many times its own size away.
@@ -39,7 +39,8 @@ fn rounded(node: &Node) -> DAffine3 {
     DAffine3::from_mat4(Mat4::from_cols_array_2d(&matrix).as_dmat4())
 }
 
-/// Each node's transform as the file has it. A rounded rotation above a place on the globe is off by decimetres.
+/// Each node's transform in double precision. For a model on the globe, a rotation rounded to 32 bits is off by
+/// decimetres.
 fn exact_transforms(json: &[u8], limits: &Limits) -> Result<Vec<DAffine3>, Error> {
     let mut transforms = Vec::new();
     let mut read_node = |json: &mut Reader, _| {
@@ -62,12 +63,12 @@ fn exact_transforms(json: &[u8], limits: &Limits) -> Result<Vec<DAffine3>, Error
     Ok(transforms)
 }
 
-/// A skinned mesh is wherever its joints are.
+/// The first joint of a skinned node. A skinned mesh's position comes from its joints.
 fn joint_of(scene: &Scene, node: &Node) -> Option<Id<Node>> {
     scene[node.skin?].joints.first().copied()
 }
 
-/// One vertex is enough to tell that most models are near.
+/// The world position of one vertex, which is enough to show that most models are near the origin.
 fn first_vertex(scene: &Scene) -> Option<DVec3> {
     let (first, positions) =
         scene.nodes.iter().find_map(|node| Some((node, scene[node.mesh?].primitives.first()?.positions()?)))?;
@@ -76,7 +77,7 @@ fn first_vertex(scene: &Scene) -> Option<DVec3> {
     Some(ancestors.fold(vertex.map(f64::from).into(), |point, node| rounded(node).transform_point3(point)))
 }
 
-/// The middle of what is shown, in whole metres, if that is far away.
+/// The centre of the model, rounded to whole metres, if that is far from the origin.
 fn far_centre(scene: &Scene, locals: &[DAffine3]) -> Option<DVec3> {
     let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(scene.nodes.len());
     for (node, &local) in scene.nodes.iter().zip(locals) {
@@ -108,8 +109,8 @@ fn move_origin(data: &mut SceneData, locals: &[DAffine3], origin: DVec3) {
     let pinned: FxHashSet<Id<Node>> =
         animated.chain(data.skins.iter().flat_map(|skin| &skin.joints).copied()).collect();
 
-    // What each node adds to its children's translations. A node that only groups others hands its own large
-    // translation down to them, where it cancels against theirs while both are still doubles.
+    // The offset that each node adds to its children's translations. A pure group node passes its large translation
+    // down to its children, where it cancels against theirs in double precision.
     let mut handed_down = vec![DVec3::ZERO; data.nodes.len()];
     let shift_of =
         |node: &Node, handed_down: &[DVec3]| node.parent.map_or(-origin, |parent| handed_down[parent.index()]);
@@ -125,7 +126,7 @@ fn move_origin(data: &mut SceneData, locals: &[DAffine3], origin: DVec3) {
             matrix[3] = translation.as_vec3().extend(1.0).into();
         }
     }
-    // With no children to take it, a marker keeps its own translation.
+    // An empty leaf node has no children to pass its translation to, so it keeps it.
     let parents: FxHashSet<Id<Node>> = data.nodes.iter().filter_map(|node| node.parent).collect();
     for (index, (node, local)) in data.nodes.iter_mut().zip(locals).enumerate() {
         if handed_down[index] != DVec3::ZERO && !parents.contains(&Id::new(index)) && node.matrix.is_none() {

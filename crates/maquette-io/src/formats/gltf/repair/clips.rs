@@ -1,4 +1,4 @@
-//! Clips: rising times from zero on, and values in the shape and format that each target needs.
+//! Repairs clips: times must increase strictly from zero, and values must have the format that their target needs.
 
 use glam::Vec4;
 use maquette_scene::{
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::formats::memo::Memo;
 use crate::formats::report::Report;
 
-/// What a target asks of its values.
+/// The format that a target needs for its keyframe values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Shape {
     Floats(u8),
@@ -34,7 +34,7 @@ fn shape_of(target: Target, data: &SceneData) -> Option<Shape> {
     })
 }
 
-/// Floats that rise strictly, and whether any had to be moved apart.
+/// Returns the times as strictly increasing floats, and whether any equal times had to be moved apart.
 fn rising(times: &Stream, delay: f32) -> (Stream, bool) {
     let stored = times.flat_floats();
     let is_rising = stored.is_sorted_by(|a, b| a < b);
@@ -84,8 +84,8 @@ fn shaped(values: &Stream, shape: Shape, interpolation: Interpolation, drop_tang
     }
 }
 
-/// Leaves each clip with just the curves that it uses, each fit for all of its channels.
-pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
+/// Leaves each clip with only the curves that it uses, each in a format that is valid for all of its channels.
+pub(super) fn repair(data: &mut SceneData, report: &mut Report) {
     let (mut times, mut values) = (Memo::default(), Memo::default());
     let mut clips: Vec<Clip> = std::mem::take(&mut data.clips);
     for (index, clip) in clips.iter_mut().enumerate() {

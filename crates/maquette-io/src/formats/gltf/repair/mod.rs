@@ -1,6 +1,6 @@
-//! Changes what a scene may hold, but a valid glTF file may not, into something that looks the same.
+//! Converts what a scene allows but glTF forbids into a valid equivalent that looks the same.
 //!
-//! Nodes are only ever appended, so ids stay good, but parents may no longer come first.
+//! Nodes are only ever appended, so ids stay valid, but parents may no longer come before their children.
 
 mod clips;
 pub(crate) mod layout;
@@ -15,12 +15,12 @@ use crate::formats::report::Report;
 pub(crate) use vertices::needs_quantization;
 
 /// With `keeps_indices`, it also keeps the number and order of vertices, and the nodes' references to empty meshes.
-pub(crate) fn make_legal(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
+pub(crate) fn make_valid(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
     nodes::drop_what_has_no_mesh(data, keeps_indices, report);
-    vertices::mend(data, keeps_indices, report);
-    skins::mend(data, report);
+    vertices::repair(data, keeps_indices, report);
+    skins::repair(data, report);
     nodes::split_shears(data, report);
-    clips::mend(data, report);
+    clips::repair(data, report);
 
     for (index, material) in data.materials.iter_mut().enumerate() {
         let ior = material.scalar(Factor::Ior);
@@ -37,7 +37,7 @@ pub(crate) fn make_legal(data: &mut SceneData, keeps_indices: bool, report: &mut
         let peak = light.color.into_iter().fold(1.0, f32::max);
         (light.color, light.intensity) = (light.color.map(|channel| channel / peak), light.intensity * peak);
         if let LightKind::Spot { inner_angle, outer_angle } = &mut light.kind {
-            // The nearest float to a right angle is a little more than one.
+            // The `f32` nearest to π/2 is slightly larger than π/2, which glTF forbids.
             *outer_angle = outer_angle.min(std::f32::consts::FRAC_PI_2.next_down());
             *inner_angle = inner_angle.min(outer_angle.next_down());
         }

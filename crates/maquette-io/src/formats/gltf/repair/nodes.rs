@@ -1,4 +1,4 @@
-//! Nodes: what needs a mesh, and matrices that shear.
+//! Repairs nodes: removes properties that need a mesh, and splits matrices that have shear.
 
 use glam::{DMat3, DQuat, DVec3, Mat4};
 use maquette_scene::{Attribute, Id, Node, SceneData, Transform, codes};
@@ -46,7 +46,7 @@ fn split(matrix: DMat3) -> (DQuat, DVec3, DQuat) {
             (set[p], set[q]) = (set[p] * cos + set[q] * sin, set[q] * cos - set[p] * sin);
         }
     }
-    // Each turn leaves the longer column first, so only the last ones can be nothing.
+    // Each Jacobi rotation leaves the longer column first, so only the last columns can be zero.
     let x = columns[0].normalize_or(DVec3::X);
     let y = columns[1].reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
     let outer = [x, y, x.cross(y)];
@@ -54,7 +54,7 @@ fn split(matrix: DMat3) -> (DQuat, DVec3, DQuat) {
     (turn(inner).inverse(), [0, 1, 2].map(|axis| columns[axis].dot(outer[axis])).into(), turn(outer))
 }
 
-/// glTF has no shear, but a rotated node below a stretched one makes the same.
+/// glTF forbids shear in a node's matrix, but a rotated node below a non-uniformly scaled one is equivalent.
 pub(super) fn split_shears(data: &mut SceneData, report: &mut Report) {
     let mut new_roots = FxHashMap::default();
     for index in 0..data.nodes.len() {

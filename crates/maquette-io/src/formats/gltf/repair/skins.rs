@@ -1,4 +1,4 @@
-//! Skins: weights that sum to one, distinct joints, and one root above them.
+//! Repairs skins: weights must sum to one, joints must be distinct, and they must have a common root.
 
 use glam::Mat4;
 use maquette_scene::{Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices, codes};
@@ -15,16 +15,16 @@ fn influences(vertices: &Vertices) -> Vec<&Stream> {
 }
 
 #[derive(Clone)]
-struct Mended {
+struct Repaired {
     streams: Vec<Stream>,
-    /// Whether a vertex had no weight, and now follows the joint after the last.
-    has_loose: bool,
-    /// How many vertices were more than a rounding off.
+    /// Whether some vertex had no weights, and is now bound to an extra joint after the skin's last.
+    has_unweighted: bool,
+    /// The number of vertices whose weights were wrong by more than a rounding error.
     faulty: usize,
 }
 
 /// New joints and weights, unless the validator would pass these. `joint_count` is `None` if no skin is used.
-fn mend_weights(streams: &[&Stream], vertex_count: usize, joint_count: Option<usize>) -> Option<Mended> {
+fn repair_weights(streams: &[&Stream], vertex_count: usize, joint_count: Option<usize>) -> Option<Repaired> {
     let sets: Vec<_> = streams.chunks_exact(2).map(|pair| (pair[0].integers(), pair[1].flat_floats())).collect();
     let of_vertex = |vertex: usize| {
         sets.iter().flat_map(move |(joints, weights)| (4 * vertex..4 * vertex + 4).map(|at| (joints[at], weights[at])))
@@ -52,11 +52,11 @@ fn mend_weights(streams: &[&Stream], vertex_count: usize, joint_count: Option<us
     let set_count = sets.len().max(1);
     let mut joints = vec![vec![[0u16; 4]; vertex_count]; set_count];
     let mut weights = vec![vec![[0f32; 4]; vertex_count]; set_count];
-    let (mut has_loose, mut faulty) = (false, 0);
+    let (mut has_unweighted, mut faulty) = (false, 0);
     for vertex in 0..vertex_count {
         faulty += usize::from(gather(vertex, &mut kept) || error(&kept) > 0.01);
         if kept.is_empty() {
-            has_loose = true;
+            has_unweighted = true;
             kept.push((joint_count.unwrap_or(0) as u32, 1.0));
         }
         let sum: f64 = kept.iter().map(|(_, weight)| f64::from(weight.min(f32::MAX))).sum();
@@ -79,7 +79,7 @@ fn mend_weights(streams: &[&Stream], vertex_count: usize, joint_count: Option<us
         weights = quantize_weights(&Vec::from_iter(&weights), component);
     }
     let pairs = joints.zip(weights).flat_map(<[Stream; 2]>::from);
-    Some(Mended { streams: pairs.collect(), has_loose, faulty })
+    Some(Repaired { streams: pairs.collect(), has_unweighted, faulty })
 }
 
 /// Stores sets of weights that sum to 1 as normalised `U8` or `U16`, so that each vertex's sum is still exact.
@@ -127,12 +127,12 @@ pub(crate) fn replace_unused_originals(data: &mut SceneData, copies: &[Id<Skin>]
 /// Results that primitives with the same streams share.
 #[derive(Default)]
 struct Known {
-    weights: Memo<(Option<usize>, usize), Option<Mended>>,
+    weights: Memo<(Option<usize>, usize), Option<Repaired>>,
     interleaver: Interleaver,
 }
 
-/// A mended copy of `mesh` and whether it has loose vertices, unless it is sound.
-fn mend_mesh(
+/// Returns a repaired copy of `mesh` and whether it has unweighted vertices, or `None` if it is valid.
+fn repair_mesh(
     mesh: &Mesh,
     index: usize,
     joint_count: Option<usize>,
@@ -145,23 +145,23 @@ fn mend_mesh(
         if streams.is_empty() && joint_count.is_none() {
             continue;
         }
-        let mended =
+        let repaired =
             known.weights.of((joint_count, count), &streams, || {
-                let mended = mend_weights(&streams, count, joint_count)?;
+                let repaired = repair_weights(&streams, count, joint_count)?;
                 let (code, place) =
                     (codes::ACCESSOR_WEIGHTS_NON_NORMALIZED, format!("meshes[{index}].primitives[{number}]"));
-                match mended.faulty {
+                match repaired.faulty {
                 0 => report.note(code, place, "weights were rounded to sum to exactly 1"),
                 faulty => report.warn(code, place, format!(
                     "the weights of {faulty} vertices now sum to 1, without missing, negative or repeated joints"
                 )),
             }
-                Some(mended)
+                Some(repaired)
             });
-        let Some(mended) = mended else { continue };
-        let (copy, has_loose) = outcome.get_or_insert_with(|| (mesh.clone(), false));
-        *has_loose |= mended.has_loose;
-        for (set, pair) in (0..=u8::MAX).zip(mended.streams.chunks_exact(2)) {
+        let Some(repaired) = repaired else { continue };
+        let (copy, has_unweighted) = outcome.get_or_insert_with(|| (mesh.clone(), false));
+        *has_unweighted |= repaired.has_unweighted;
+        for (set, pair) in (0..=u8::MAX).zip(repaired.streams.chunks_exact(2)) {
             copy.primitives[number].vertices.insert(Attribute::Joints(set), pair[0].clone());
             copy.primitives[number].vertices.insert(Attribute::Weights(set), pair[1].clone());
         }
@@ -176,7 +176,7 @@ fn add_child(data: &mut SceneData, parent: Id<Node>) -> Id<Node> {
     data.add(child)
 }
 
-pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
+pub(super) fn repair(data: &mut SceneData, report: &mut Report) {
     let (mut known, mut copied_skins) = (Known::default(), Vec::new());
     let mut users = vec![Vec::new(); data.meshes.len()];
     for (id, node) in data.all::<Node>() {
@@ -188,13 +188,13 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
         users.sort_unstable();
         let mut in_place = None;
         if users.is_empty() {
-            in_place = mend_mesh(&data.meshes[index], index, None, &mut known, report).map(|(mesh, _)| mesh);
+            in_place = repair_mesh(&data.meshes[index], index, None, &mut known, report).map(|(mesh, _)| mesh);
         }
         // What is out of range depends on the skin, so skins of each size may need a mesh of their own.
         for (number, group) in users.chunk_by(|a, b| a.0 == b.0).enumerate() {
-            let mended = mend_mesh(&data.meshes[index], index, Some(group[0].0), &mut known, report);
-            let has_loose = mended.as_ref().is_some_and(|(_, has_loose)| *has_loose);
-            let own_mesh = match mended.map(|(mesh, _)| mesh) {
+            let repaired = repair_mesh(&data.meshes[index], index, Some(group[0].0), &mut known, report);
+            let has_unweighted = repaired.as_ref().is_some_and(|(_, has_unweighted)| *has_unweighted);
+            let own_mesh = match repaired.map(|(mesh, _)| mesh) {
                 mesh if number == 0 => (in_place = mesh, None).1,
                 mesh => {
                     mesh.or_else(|| in_place.is_some().then(|| data.meshes[index].clone())).map(|mesh| data.add(mesh))
@@ -202,9 +202,9 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
             };
             for &(_, node) in group {
                 data[node].mesh = own_mesh.or(data[node].mesh);
-                if has_loose {
+                if has_unweighted {
                     copied_skins.extend(data[node].skin);
-                    bind_loose_vertices(data, node);
+                    bind_unweighted_vertices(data, node);
                 }
             }
         }
@@ -228,9 +228,9 @@ pub(super) fn mend(data: &mut SceneData, report: &mut Report) {
             }
         }
         if let Some(binds) = &data.skins[index].inverse_binds
-            && let Some(mended) = affine.of((), &[binds], || with_affine_rows(binds))
+            && let Some(repaired) = affine.of((), &[binds], || with_affine_rows(binds))
         {
-            data.skins[index].inverse_binds = Some(mended);
+            data.skins[index].inverse_binds = Some(repaired);
             report.note(
                 codes::ACCESSOR_INVALID_IBM,
                 format!("skins[{index}]"),
@@ -251,8 +251,8 @@ fn with_affine_rows(binds: &Stream) -> Option<Stream> {
         .then(|| Stream::from_floats(matrices))
 }
 
-/// Gives `node` a skin with one more joint, which stays with the node as unweighted vertices do.
-fn bind_loose_vertices(data: &mut SceneData, node: Id<Node>) {
+/// Gives `node` a copy of its skin with an extra joint that follows the node, for its unweighted vertices.
+fn bind_unweighted_vertices(data: &mut SceneData, node: Id<Node>) {
     let Some(mut skin) = data[node].skin.map(|skin| data[skin].clone()) else { return };
     skin.joints.push(add_child(data, node));
     if let Some(binds) = &mut skin.inverse_binds {
@@ -288,7 +288,8 @@ fn drop_false_skeletons(data: &mut SceneData, report: &mut Report) {
     }
 }
 
-/// Puts the separate trees that a skin's joints are in below one new node, and that in each scene that shows it.
+/// Puts the separate trees that contain a skin's joints under one new root, and adds that root to every scene that uses
+/// the skin.
 fn give_common_roots(data: &mut SceneData, report: &mut Report) {
     // A union-find forest that starts as the node tree itself.
     let mut leaders: Vec<usize> =

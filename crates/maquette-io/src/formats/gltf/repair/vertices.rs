@@ -1,4 +1,4 @@
-//! Vertex attributes: their names, formats and values.
+//! Repairs the names, formats and values of vertex attributes.
 
 use glam::Vec3;
 use maquette_scene::{
@@ -11,7 +11,7 @@ use crate::formats::gltf::names;
 use crate::formats::memo::Memo;
 use crate::formats::report::Report;
 
-/// How far from 1 a length may be. The validator allows 0.00674, for vectors that were once bytes.
+/// The tolerance for unit vectors. The Khronos validator allows 0.00674, for vectors that were once quantised to bytes.
 const UNIT_MARGIN: f32 = 0.0067;
 
 /// `Some(false)` if core glTF allows `format`, `Some(true)` if `KHR_mesh_quantization` does, and otherwise `None`.
@@ -30,7 +30,7 @@ pub(crate) fn needs_quantization(attribute: &Attribute, format: Format, is_delta
     }
 }
 
-/// Which rules a stream's values must keep.
+/// The constraint on a stream's values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Rule {
     Finite,
@@ -40,7 +40,12 @@ enum Rule {
 }
 
 /// `stream` as it should be written, or `None` to leave it out.
-fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'static str, String)) -> Option<Stream> {
+fn repair_values(
+    stream: &Stream,
+    rule: Rule,
+    widen: bool,
+    tell: &mut dyn FnMut(&'static str, String),
+) -> Option<Stream> {
     let is_unit = |vector: &[f32]| (Vec3::from_slice(vector).length() - 1.0).abs() <= UNIT_MARGIN;
     let mut is_sound = !widen;
     // Zeros are finite, so only the stored values of a sparse stream need checking.
@@ -92,16 +97,16 @@ fn mend_values(stream: &Stream, rule: Rule, widen: bool, tell: &mut dyn FnMut(&'
     Some(Stream::packed(Blob::from_values(numbers), Format::float(width)))
 }
 
-struct Mender<'a> {
-    mended: Memo<(Rule, bool), Option<Stream>>,
+struct Repairer<'a> {
+    repaired: Memo<(Rule, bool), Option<Stream>>,
     report: &'a mut Report,
     /// The extensions that are written, whose attributes keep their names.
     extensions: Vec<String>,
 }
 
-impl Mender<'_> {
+impl Repairer<'_> {
     fn attributes(&mut self, vertices: &Vertices, is_delta: bool, place: &dyn Fn() -> String) -> Vertices {
-        let mended = vertices.iter().filter_map(|(attribute, stream)| {
+        let repaired = vertices.iter().filter_map(|(attribute, stream)| {
             let rule = match attribute {
                 Attribute::Normal if !is_delta => Rule::Normal,
                 Attribute::Tangent if !is_delta => Rule::Tangent,
@@ -119,7 +124,8 @@ impl Mender<'_> {
             }
             let widen = needs_quantization(attribute, format, is_delta).is_none();
             let mut tell = |code, what: String| self.report.warn(code, place(), format!("{attribute}: {what}"));
-            let Some(stream) = self.mended.of((rule, widen), &[stream], || mend_values(stream, rule, widen, &mut tell))
+            let Some(stream) =
+                self.repaired.of((rule, widen), &[stream], || repair_values(stream, rule, widen, &mut tell))
             else {
                 let message = format!("left out {attribute}: its vectors are all zero");
                 self.report.removed(codes::ACCESSOR_VECTOR3_NON_UNIT, place(), message);
@@ -138,11 +144,11 @@ impl Mender<'_> {
                 _ => Some((attribute.clone(), stream)),
             }
         });
-        mended.collect()
+        repaired.collect()
     }
 }
 
-/// glTF numbers sets without gaps, and wants every one that a material reads.
+/// Adds missing attribute sets. glTF requires consecutive set indices, and every UV set that a material uses.
 fn fill_sets(primitive: &mut Primitive, materials: &[Material], report: &mut Report, place: &dyn Fn() -> String) {
     let used = primitive.material.into_iter().chain(primitive.variants.iter().map(|(_, material)| *material));
     let read = used.flat_map(|material| materials[material.index()].textures()).map(|(_, texture)| texture.uv_set);
@@ -178,7 +184,7 @@ fn fill_sets(primitive: &mut Primitive, materials: &[Material], report: &mut Rep
     }
 }
 
-/// These layers need tangents from the file, unless the material has a normal map to make them from.
+/// Whether the material needs stored tangents. Anisotropy and clearcoat normals do, unless there is a base normal map.
 fn needs_own_tangents(material: &Material) -> bool {
     let is_anisotropic = material.texture(Slot::Anisotropy).is_some()
         || [Factor::Anisotropy, Factor::AnisotropyRotation].iter().any(|factor| material.scalar(*factor) != 0.0);
@@ -189,7 +195,7 @@ fn needs_own_tangents(material: &Material) -> bool {
 fn add_tangent_space(primitive: &mut Primitive) {
     let count = primitive.vertices.len();
     if primitive.vertices.get(&Attribute::Normal).is_none() {
-        // Flat, as a primitive without normals is drawn.
+        // Use flat normals, which glTF implies for a primitive that has none.
         match generate_normals(primitive, 0.0) {
             Some(with_normals) => *primitive = with_normals,
             None => primitive.vertices.insert(Attribute::Normal, Stream::from_floats(vec![[0.0, 1.0, 0.0]; count])),
@@ -209,8 +215,8 @@ fn add_tangent_space(primitive: &mut Primitive) {
     }
 }
 
-pub(super) fn mend(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
-    let mut mender = Mender { mended: Memo::default(), report, extensions: data.unknown_extensions().to_vec() };
+pub(super) fn repair(data: &mut SceneData, keeps_indices: bool, report: &mut Report) {
+    let mut repairer = Repairer { repaired: Memo::default(), report, extensions: data.unknown_extensions().to_vec() };
     let mut interleaver = Interleaver::default();
     for (index, mesh) in data.meshes.iter_mut().enumerate() {
         let has_deltas = mesh.primitives.iter().any(|primitive| !primitive.targets.is_empty());
@@ -225,16 +231,16 @@ pub(super) fn mend(data: &mut SceneData, keeps_indices: bool, report: &mut Repor
                     *primitive = completed;
                 }
             }
-            let mended = mender.attributes(&primitive.vertices, false, &place);
-            let before = std::mem::replace(&mut primitive.vertices, mended);
-            fill_sets(primitive, &data.materials, mender.report, &place);
+            let repaired = repairer.attributes(&primitive.vertices, false, &place);
+            let before = std::mem::replace(&mut primitive.vertices, repaired);
+            fill_sets(primitive, &data.materials, repairer.report, &place);
             interleaver.restore(&before, &mut primitive.vertices);
             if has_deltas || !mesh.targets.is_empty() {
                 primitive.targets.resize(mesh.targets.len(), Vertices::new());
             }
             for target in &mut primitive.targets {
-                let mended = mender.attributes(target, true, &place);
-                let with_base = mended.iter().filter(|(name, _)| primitive.vertices.get(name).is_some());
+                let repaired = repairer.attributes(target, true, &place);
+                let with_base = repaired.iter().filter(|(name, _)| primitive.vertices.get(name).is_some());
                 *target = with_base.map(|(name, stream)| (name.clone(), stream.clone())).collect();
                 if target.is_empty() {
                     target

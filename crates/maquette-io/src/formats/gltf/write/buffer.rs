@@ -1,4 +1,4 @@
-//! Accessors, views and the one buffer. Bytes that need no change are written from where they were read.
+//! Packs streams into accessors and buffer views. Bytes that need no change are written without being copied.
 
 use std::hash::BuildHasher;
 
@@ -14,10 +14,10 @@ const LONGEST_STRIDE: usize = 252;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Usage {
     Vertices,
-    /// Indices that come in threes.
+    /// The indices of a triangle list.
     Triangles,
     Indices,
-    /// Keys, matrices and the like.
+    /// Keyframes, matrices and other data that is not for the vertex stage.
     Other,
     Image,
 }
@@ -329,7 +329,7 @@ impl<'a> Buffer<'a> {
 }
 
 impl View {
-    /// `None` for what the codec does not take.
+    /// Compresses the view with meshopt, or returns `None` if the codec does not support its data.
     #[cfg(feature = "meshopt")]
     fn compress(&self) -> Result<Option<Blob>, Error> {
         use meshoptimizer_rs::codec::{self, IndexEncoding, VertexEncoding};

@@ -1,4 +1,4 @@
-//! Materials, by walking the tables of factors and slots, and the textures and images that they need.
+//! Writes materials, from the tables of factors and slots, with their textures, samplers and images.
 
 use maquette_scene::{
     AlphaMode, Factor, Id, Image, Material, Sampler, Shading, Slot, Target, TextureRef, UvTransform, Wrap,
@@ -13,7 +13,7 @@ use crate::formats::write_images::ImageFile;
 use crate::json::Value;
 use crate::output::companions::Companions;
 
-/// Whether the factor has a place in the file: some are members of a texture, or of a way of shading.
+/// Whether `factor` can be written. Some factors belong to a texture or to a shading model that the material lacks.
 pub(super) fn has_place(material: &Material, factor: Factor) -> bool {
     let info = factor.info();
     let owner = Slot::ALL

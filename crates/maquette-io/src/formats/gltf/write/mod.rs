@@ -57,7 +57,7 @@ fn write(
     let keeps_indices = original::keeps_indices(&data, &original, writer)?;
     let reader = if keeps_indices { Reader::GltfWithSameIndices } else { Reader::Gltf };
     let images = write_images::to_files(&mut data, writer, reader, report)?;
-    repair::make_legal(&mut data, keeps_indices, report);
+    repair::make_valid(&mut data, keeps_indices, report);
     if writer.quantize {
         quantize::quantize(&mut data, report);
     }

@@ -1,4 +1,4 @@
-//! Images, materials, cameras and lights.
+//! Checks images, materials, cameras and lights.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
@@ -24,7 +24,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
     }
     for (index, camera) in data.cameras.iter_mut().enumerate() {
         let before = (camera.projection, camera.near, camera.far);
-        mend_camera(camera);
+        repair_camera(camera);
         let after = (camera.projection, camera.near, camera.far);
         if after != before {
             let message = format!("the lens, near and far planes {before:?} cannot be used; took {after:?}");
@@ -33,7 +33,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
     }
     for (index, light) in data.lights.iter_mut().enumerate() {
         let before = (light.kind, light.color, light.intensity, light.range);
-        mend_light(light);
+        repair_light(light);
         let after = (light.kind, light.color, light.intensity, light.range);
         if after != before {
             let message = format!("the kind, colour, intensity and range {before:?} cannot be used; took {after:?}");
@@ -66,7 +66,7 @@ fn is_positive(number: &f32) -> bool {
     number.is_finite() && *number > 0.0
 }
 
-fn mend_camera(camera: &mut Camera) {
+fn repair_camera(camera: &mut Camera) {
     let usable_near = match &mut camera.projection {
         Projection::Perspective { y_fov, aspect } => {
             if !is_positive(y_fov) || *y_fov >= PI {
@@ -87,7 +87,7 @@ fn mend_camera(camera: &mut Camera) {
     camera.far = camera.far.filter(|far| far.is_finite() && *far > camera.near);
 }
 
-fn mend_light(light: &mut Light) {
+fn repair_light(light: &mut Light) {
     let usable = |number: f32| if is_positive(&number) { number } else { 0.0 };
     (light.color, light.intensity) = (light.color.map(usable), usable(light.intensity));
     light.range = light.range.filter(is_positive);
