@@ -143,7 +143,8 @@ fn split_glb(file: &Blob, chunks: &mut Chunks, findings: &mut Vec<Finding>) -> R
     if has_json {
         Ok(())
     } else {
-        Err(fail(codes::GLB_UNEXPECTED_FIRST_CHUNK, format!("there is no JSON chunk: {sizes}")))
+        let code = if stated_len <= 12 { codes::GLB_LENGTH_TOO_SMALL } else { codes::GLB_UNEXPECTED_FIRST_CHUNK };
+        Err(fail(code, format!("there is no JSON chunk: {sizes}")))
     }
 }
 

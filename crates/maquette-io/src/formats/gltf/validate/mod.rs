@@ -24,7 +24,8 @@ use tables::Tables;
 
 pub(super) fn validate(file: &Blob, context: &Context, findings: &mut Vec<Finding>) -> Result<(), Error> {
     let chunks = container::split(file, findings);
-    findings.extend(chunks.failure.as_ref().map(|error| Finding::from_error(Severity::Error, error)));
+    let failure = chunks.failure.as_ref().map(|error| Finding::from_error(Severity::Error, error));
+    findings.extend(failure.filter(|failure| findings.iter().all(|known| known.code != failure.code)));
     if chunks.json.is_empty() {
         return Ok(());
     }
