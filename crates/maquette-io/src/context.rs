@@ -1,6 +1,9 @@
-//! What every reader is given: the options, the limits, and a way to the model's other files.
+//! What every reader is given: the options, the limits, the model's other files and the geometry decoders.
 
+use crate::codecs::geometry::GeometryDecoders;
+use crate::codecs::linked::LinkedDecoders;
 use crate::limits::Budget;
+use crate::source::fetch::Fetch;
 use crate::source::files::Files;
 use crate::{Limits, Loader, Source};
 
@@ -8,13 +11,15 @@ pub(crate) struct Context<'a> {
     pub loader: &'a Loader,
     pub limits: Limits,
     pub budget: &'a Budget,
-    pub files: Files<'a>,
+    pub files: Box<dyn Fetch + 'a>,
+    pub decoders: &'a dyn GeometryDecoders,
 }
 
 impl<'a> Context<'a> {
     /// `model_name` is the name of the model's file without its folder, or empty if it has none.
     pub fn new(loader: &'a Loader, budget: &'a Budget, source: &'a dyn Source, model_name: &'a str) -> Self {
-        Self { loader, limits: loader.limits, budget, files: Files::new(loader, source, model_name) }
+        let files = Box::new(Files::new(loader, source, model_name));
+        Self { loader, limits: loader.limits, budget, files, decoders: &LinkedDecoders }
     }
 
     /// One level of RGBA8, for a reader that must combine images. The loader decodes all others afterwards.

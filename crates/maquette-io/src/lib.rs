@@ -13,11 +13,9 @@ mod loader;
 mod memory;
 mod options;
 mod output;
-#[cfg(maquette_web)]
-mod page;
 mod source;
 mod used_images;
-#[cfg(maquette_web)]
+#[cfg(feature = "web")]
 pub mod web;
 mod write_options;
 mod writer;

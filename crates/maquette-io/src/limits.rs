@@ -102,18 +102,19 @@ impl Limits {
 
 /// The part of [`Limits::decoded_bytes`] that one load has used. Its threads share it.
 #[derive(Debug)]
-pub(crate) struct Budget {
+pub struct Budget {
     limit: u64,
     spent: AtomicU64,
 }
 
 impl Budget {
+    /// A budget of which nothing is spent.
     pub fn new(limits: &Limits) -> Self {
         Self { limit: limits.decoded_bytes, spent: AtomicU64::new(0) }
     }
 
     #[cfg(feature = "draco")]
-    pub fn left(&self) -> u64 {
+    pub(crate) fn left(&self) -> u64 {
         self.limit.saturating_sub(self.spent.load(Ordering::Relaxed))
     }
 

@@ -1,7 +1,6 @@
 //! Decodes the images that a scene's materials use, on all cores.
 
-use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severity};
-use rayon::prelude::*;
+use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severity, codes, parallel};
 use rustc_hash::FxHashMap;
 
 use crate::Loader;
@@ -49,7 +48,7 @@ impl UndecodedImages {
     }
 }
 
-/// The images that are one run of bytes, and what came of decoding it.
+/// The images that share one encoded file, and the result of decoding it.
 type Decoded<T> = (Vec<Id<Image>>, Result<T, Error>);
 
 fn decode_each<T: Send>(
@@ -73,17 +72,14 @@ fn decode_each<T: Send>(
     let mut jobs: Vec<_> = users_of.into_iter().map(|((_, range), users)| (range.len(), users)).collect();
     // Threads take the largest first, so that none is left alone with a big one at the end.
     jobs.sort_unstable_by(|a, b| b.cmp(a));
-    let run = |(_, users): (usize, Vec<Id<Image>>)| {
+    let run = |job: usize| {
+        let users = jobs[job].1.clone();
         let bytes = scene[users[0]].encoded.as_deref().unwrap_or_default();
         let taken =
             decode(bytes, &loader.limits, budget, loader.block_format.as_deref()).map(|pixels| take(&users, pixels));
         (users, taken)
     };
-    let mut decoded: Vec<_> = if jobs.len() > 1 {
-        jobs.into_iter().par_bridge().map(run).collect()
-    } else {
-        jobs.into_iter().map(run).collect()
-    };
+    let mut decoded = parallel::map(jobs.len(), 1, run);
     decoded.sort_unstable_by_key(|(users, _)| users[0]);
     decoded
 }
@@ -97,9 +93,9 @@ fn as_warning(scene: &SceneData, id: Id<Image>, error: Error) -> Result<Finding,
         return Err(error.at(place));
     }
     if scene.asset.extensions_required.iter().any(|required| Some(required.as_str()) == extension) {
-        return Err(Error::new(format!("cannot be decoded: {error}")).at(place).with_code("IMAGE_DATA_INVALID"));
+        return Err(Error::new(format!("cannot be decoded: {error}")).at(place).with_code(codes::IMAGE_DATA_INVALID));
     }
     let name = image.path.as_ref().or(image.name.as_ref()).map_or(String::new(), |name| format!(" \"{name}\""));
     let message = format!("cannot decode the image{name}: {error}; materials keep their plain colour");
-    Ok(Finding::new(Severity::Warning, "IMAGE_UNDECODABLE", place, message))
+    Ok(Finding::new(Severity::Warning, codes::IMAGE_UNDECODABLE, place, message))
 }

@@ -1,44 +1,99 @@
-//! The loader in pieces, for the browser viewer, which links each decoder into a WebAssembly module of its own.
+//! The loader in pieces, for the browser viewer.
 //!
-//! Only `maquette-web` sets the `cfg` that compiles this.
+//! The viewer's first download links only [`Gltf`], which reaches everything large through traits. Each decoder is a
+//! WebAssembly module of its own, which is fetched when a file needs it. This module changes with the viewer.
 
-use maquette_scene::{Blob, Error, Finding, PixelFormat, Pixels, Scene, SceneData};
+use std::io;
 
-use crate::codecs::{draco, meshopt};
+use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, Scene, SceneData, Severity, codes};
+
+pub use crate::codecs::geometry::{DracoAttribute, DracoMesh, GeometryDecoders, MeshoptView};
+use crate::codecs::images::allowance::Allowance;
+pub use crate::codecs::linked::LinkedDecoders;
 use crate::context::Context;
-use crate::formats::format::Reading;
+use crate::formats::format::{Document, Reading};
 use crate::formats::table::Kind;
-use crate::limits::Budget;
-use crate::{Limits, Loader, Parsed, Source, Writer};
+pub use crate::json::NumberParser;
+pub use crate::limits::Budget;
+use crate::source::fetch::Fetch;
+use crate::source::{is_absolute, normalize};
+use crate::{Codec, Limits, Loader, Source, Writer};
 
 /// What fits in WebAssembly's 4 GiB, beside the copies that go to the GPU.
 pub fn limits() -> Limits {
     Limits { file_bytes: 1 << 30, decoded_bytes: 2 << 30, image_pixels: 1 << 28, ..Limits::default() }
 }
 
-/// [`Loader::parse`] with only the glTF reader, so that the first download links no other.
-pub fn parse(bytes: Blob) -> Result<Parsed, Error> {
-    let (loader, kind) = (Loader::new().limits(limits()), Kind::sniff(&bytes, "")?);
-    loader.limits.allow_file(bytes.len() as u64)?;
-    let is_gltf = matches!(kind, Kind::Glb | Kind::Gltf);
-    let document = is_gltf.then(|| crate::formats::gltf::read::parse(&bytes, &loader.limits)).transpose()?;
-    Ok(Parsed { loader, bytes, kind, document: document.map(|document| Box::new(document) as _) })
+/// A glTF or GLB file that is parsed, and whose other files are not read yet.
+pub struct Gltf(Box<dyn Document>);
+
+impl Gltf {
+    /// Parses `bytes`. It returns `None` for a model in another format, which [`convert`] makes a GLB.
+    pub fn parse(bytes: &Blob, parse_number: NumberParser) -> Result<Option<Self>, Error> {
+        limits().allow_file(bytes.len() as u64)?;
+        if !matches!(Kind::sniff(bytes, "")?, Kind::Glb | Kind::Gltf) {
+            return Ok(None);
+        }
+        Ok(Some(Self(Box::new(crate::formats::gltf::read::parse(bytes, &limits(), parse_number)?))))
+    }
+
+    /// As [`Parsed::files`](crate::Parsed::files).
+    pub fn files(&self) -> Vec<String> {
+        self.0.files()
+    }
+
+    /// As [`Parsed::codecs`](crate::Parsed::codecs).
+    pub fn codecs(&self) -> Vec<Codec> {
+        self.0.codecs()
+    }
+
+    /// Builds the scene, and decodes no image. `source` must hold only files that the model may read.
+    pub fn finish(self, source: &dyn Source, decoders: &dyn GeometryDecoders) -> Result<Scene, Error> {
+        let (loader, limits, files) = (&Loader::new(), limits(), Box::new(Prefetched(source)));
+        let context = Context { loader, limits, budget: &Budget::new(&limits), files, decoders };
+        let scene = self.0.finish(&context, &SceneData::build)?;
+        limits.allow_placements(&scene).map(|()| scene)
+    }
 }
 
-/// Whether [`convert`] must make it a GLB first.
-pub fn is_foreign(parsed: &Parsed) -> bool {
-    parsed.document.is_none()
+/// The files that the page has checked, searched for and fetched.
+struct Prefetched<'a>(&'a dyn Source);
+
+impl Fetch for Prefetched<'_> {
+    fn read_exactly(&self, paths: &[&str]) -> io::Result<(String, Blob)> {
+        if is_absolute(paths[0]) {
+            return Err(io::Error::other("an absolute path or address is never fetched"));
+        }
+        let path = normalize(paths[0]);
+        self.0.read(&path, limits().file_bytes).map(|bytes| (path, bytes))
+    }
+
+    fn fetch_file(&self, paths: &[&str], place: &str, _: &mut Vec<Finding>) -> Result<Blob, Error> {
+        let unread = |cause| Error::new(format!("cannot read \"{}\": {cause}", paths[0])).at(place);
+        self.read_exactly(paths).map(|(_, bytes)| bytes).map_err(|cause| unread(cause).with_code(codes::IO_ERROR))
+    }
+
+    fn fetch_image(
+        &self,
+        image: &mut Image,
+        paths: &[&str],
+        _: bool,
+        place: &str,
+        findings: &mut Vec<Finding>,
+    ) -> Result<(), Error> {
+        match self.fetch_file(paths, place, findings) {
+            Ok(bytes) => image.encoded = Some(bytes),
+            Err(error) => {
+                let message = format!("{}; materials keep their plain colour", error.message());
+                findings.push(Finding::new(Severity::Warning, codes::IMAGE_MISSING, place, message));
+            }
+        }
+        image.path = Some(paths[0].into());
+        Ok(())
+    }
 }
 
-/// [`Parsed::finish`] for glTF alone. No image is decoded.
-pub fn finish(parsed: Parsed, source: &dyn Source) -> Result<Scene, Error> {
-    let budget = Budget::new(&parsed.loader.limits);
-    let context = Context::new(&parsed.loader, &budget, source, "");
-    let scene = parsed.document.ok_or_else(|| Error::new("is not glTF"))?.finish(&context, &SceneData::build)?;
-    context.limits.allow_placements(&scene).map(|()| scene)
-}
-
-/// An FBX or a cooked file as a GLB, with the findings of both reading and writing.
+/// Converts a model in any other format to a GLB. The findings are those of both reading and writing.
 pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>, Vec<Finding>), Error> {
     let (loader, budget) = (Loader::new().limits(limits()), Budget::new(&limits()));
     let context = Context::new(&loader, &budget, source, name);
@@ -51,17 +106,8 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>
     Ok((glb, [scene.findings.clone(), findings].concat()))
 }
 
-/// A KTX2 image in `block_format`, or as RGBA.
+/// Transcodes a KTX2 image to `block_format`, or to RGBA8.
 pub fn transcode(bytes: &[u8], block_format: Option<PixelFormat>) -> Result<Pixels, Error> {
-    crate::codecs::images::decode_ktx2(bytes, &limits(), &move || block_format)
-}
-
-/// Decodes one buffer view.
-pub fn serve_meshopt(request: Vec<u8>) -> Result<Blob, Error> {
-    meshopt::remote::serve(request, &Budget::new(&limits()))
-}
-
-/// Decodes one primitive.
-pub fn serve_draco(request: Vec<u8>) -> Result<Vec<u8>, Error> {
-    draco::remote::serve(request, &Budget::new(&limits()))
+    let allowance = Allowance { limits: &limits(), budget: &Budget::new(&limits()) };
+    crate::codecs::basis::decode(bytes, allowance, Some(&move || block_format))
 }

@@ -1,7 +1,7 @@
 //! The renderer, and the models that it holds.
 
 use maquette_scene::view::{Figure, View};
-use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severity, codes};
+use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severity, codes, memory};
 
 use crate::device::adapter::{Adapter, Backend, GpuOptions};
 use crate::device::gpu::Gpu;
@@ -13,6 +13,9 @@ use crate::resources::image_uses::PreparedImage;
 use crate::resources::model::Model;
 use crate::resources::prepared::{Prepared, UploadedImages};
 use crate::resources::targets::{OffscreenTargets, RenderTarget};
+
+/// A software rasteriser's textures lie on the heap, which is trimmed after a model with this many bytes of them.
+const MIN_TRIMMED_BYTES: u64 = 32 << 20;
 
 /// Draws figures. It uploads a scene the first time that it draws it, and holds it until [`Renderer::remove`].
 ///
@@ -100,9 +103,12 @@ impl Renderer {
     pub fn remove(&mut self, scene: &Scene) -> bool {
         let Some(index) = self.find(scene) else { return false };
         self.frame.forget_models();
-        self.models.swap_remove(index);
+        let is_large = self.models.swap_remove(index).texture_bytes() >= MIN_TRIMMED_BYTES;
         // wgpu frees what is dropped only when it is polled.
         let _ = self.gpu.device.poll(wgpu::PollType::Poll);
+        if is_large && self.gpu.adapter.is_software {
+            memory::trim_heap();
+        }
         true
     }
 

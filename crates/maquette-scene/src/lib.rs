@@ -7,6 +7,7 @@ pub mod codes;
 mod diagnose;
 mod finding;
 mod gpu_layout;
+mod hint;
 mod invariants;
 pub mod memory;
 mod model;
@@ -22,6 +23,7 @@ pub use gpu_layout::graphics_apis::{
     Direct3dElement, GraphicsApi, OpenGlAttribute, Unfetchable, WebGpuAttribute, WebGpuBuffer,
 };
 pub use gpu_layout::upload_plan::{Repack, UploadPlan, upload_plan};
+pub use hint::cold_path;
 pub use model::blob::{Blob, Numbers};
 pub use model::camera::{Camera, Projection};
 pub use model::clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};

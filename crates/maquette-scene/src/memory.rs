@@ -1,7 +1,12 @@
 //! Large allocations, which may fail and whose cost is mostly that of the page faults on first use.
 
-use crate::Error;
+use std::ops::{Deref, DerefMut};
+
 use crate::codes::OUT_OF_MEMORY;
+use crate::{Blob, Error};
+
+#[cfg(target_os = "linux")]
+const HUGE_PAGE: usize = 2 << 20;
 
 /// The error for an allocation of `bytes` that failed.
 #[cold]
@@ -29,7 +34,6 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>, Error> {
 pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
-        const HUGE_PAGE: usize = 2 << 20;
         let start = memory.as_mut_ptr().cast::<u8>();
         let skipped = start.align_offset(HUGE_PAGE);
         let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
@@ -40,4 +44,91 @@ pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     }
     #[cfg(not(target_os = "linux"))]
     let _ = memory;
+}
+
+/// Zeroed bytes for the texels of an image.
+///
+/// On Linux a large one is a mapping of its own. It then lies wholly on huge pages, and returns to the system when it is
+/// dropped, where `malloc` would keep it in the arena of whichever thread decoded the image.
+pub struct TexelBuffer(Storage);
+
+enum Storage {
+    Heap(Vec<u8>),
+    /// A mapping of whole huge pages, and the number of its bytes that are in use.
+    #[cfg(target_os = "linux")]
+    Mapped(memmap2::MmapMut, usize),
+}
+
+impl TexelBuffer {
+    /// `len` zero bytes, or an error with the code `OUT_OF_MEMORY`.
+    pub fn zeroed(len: usize) -> Result<Self, Error> {
+        #[cfg(target_os = "linux")]
+        if len >= HUGE_PAGE {
+            let mapped = memmap2::MmapMut::map_anon(len.checked_next_multiple_of(HUGE_PAGE).unwrap_or(len));
+            let mut mapped = mapped.map_err(|_| out_of_memory(len as u64))?;
+            prefer_huge_pages(&mut mapped);
+            return Ok(Self(Storage::Mapped(mapped, len)));
+        }
+        zeroed(len).map(|bytes| Self(Storage::Heap(bytes)))
+    }
+}
+
+impl Deref for TexelBuffer {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Storage::Heap(bytes) => bytes,
+            #[cfg(target_os = "linux")]
+            Storage::Mapped(mapped, len) => &mapped[..*len],
+        }
+    }
+}
+
+impl DerefMut for TexelBuffer {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match &mut self.0 {
+            Storage::Heap(bytes) => bytes,
+            #[cfg(target_os = "linux")]
+            Storage::Mapped(mapped, len) => &mut mapped[..*len],
+        }
+    }
+}
+
+impl AsRef<[u8]> for TexelBuffer {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl From<TexelBuffer> for Blob {
+    fn from(buffer: TexelBuffer) -> Self {
+        Self::new(buffer)
+    }
+}
+
+/// Makes it likely that this thread's next `malloc` of up to `bytes` gets huge pages, whoever calls it.
+///
+/// A software rasteriser allocates its textures with `malloc`, and clears them. glibc takes a block of up to 32 MiB from
+/// its heap once a block of that size has been freed, and the heap keeps the advice that was given for that range. With
+/// another allocator this has no effect.
+pub fn prime_heap(bytes: u64) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if (2 * HUGE_PAGE as u64..30 << 20).contains(&bytes) {
+        for _ in 0..2 {
+            drop(std::hint::black_box(with_capacity::<u8>(bytes as usize + HUGE_PAGE / 2)));
+        }
+    }
+    let _ = bytes;
+}
+
+/// Returns the free pages of the heap to the system. glibc would keep the largest blocks that each thread has freed.
+pub fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
 }

@@ -40,6 +40,7 @@ cpSync("page/index.html", "site/index.html");
 await esbuild.build({ ...common, entryPoints: ["page/page.ts"], outdir: "site" });
 
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"], { stdio: "inherit" });
+cpSync("node_modules/fflate/LICENSE", "dist/LICENSE-fflate");
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) cpSync(`../../${licence}`, `dist/${licence}`);
 
 const imported = metafile.outputs["dist/maquette-viewer.js"].imports.filter(({ kind }) => kind === "import-statement");

@@ -49,7 +49,7 @@ export function cargo(command, ...rest) {
     CARGO_TARGET_DIR: target,
     CARGO_BUILD_BUILD_DIR: target,
     CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS:
-      "--cfg=maquette_web -Zunstable-options -Cpanic=immediate-abort -Ctarget-feature=+simd128",
+      "-Zunstable-options -Cpanic=immediate-abort -Ctarget-feature=+simd128",
     CFLAGS_wasm32_unknown_unknown: "-DUFBX_NO_LIBC -DUFBX_NO_STDIO -DUFBX_STRING_PREFIX= -DNDEBUG",
   };
   // It would take the place of the flags above.

@@ -2,35 +2,15 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { home } from "./cargo.mjs";
 import { likeWithLike } from "./order.mjs";
 
 /**
- * These functions of the library go to extras.wasm, with all that only they call. A load that meets one starts again,
- * so none may be called once the model is on the stage. One that is marked `inline(never)` must be generic, or its own
- * crate would compile it, with second copies of all that it calls.
+ * The mangled name of any instance of `maquette_scene::cold_path`, through which the library calls what few models need.
+ * Those instances go to extras.wasm, with all that only they call. Unsplit, the first download would be over its limit.
  */
-const EXTRAS = [
-  "tangents::make_tangents",
-  "recentre::bring_near",
-  "Scene::copy_tables",
-  "uri::decode_data",
-  "pointer::target_of",
-  "splitting::split",
-  "clips::sorted_by_time",
-  "sniff::impostor",
-  "web::ask_draco",
-  "Value::Display::fmt",
-];
-
-/** Whether a mangled name is that of the function at `path`, and not of something that is generic over it. */
-function isFunction(name, path) {
-  const parts = path.split("::").map((part) => part.length + part);
-  const gap = parts.length > 2 ? ".*" : "";
-  return new RegExp(`^_RI?Nv(?:(?!4core|5alloc).)*${parts.join(gap)}`).test(name);
-}
+const COLD_PATH = /^_RINv\w*?14maquette_scene4hint9cold_path/;
 
 /** Most of `-Oz`. Its inlining, merging and reordering of functions leave fewer bytes, but more once gzipped. */
 const PASSES = `shrink-level=2 optimize-level=2 low-memory-unused zero-filled-memory
@@ -43,24 +23,12 @@ const PASSES = `shrink-level=2 optimize-level=2 low-memory-unused zero-filled-me
 const FEATURES = ["bulk-memory", "multivalue", "mutable-globals", "nontrapping-float-to-int", "reference-types", "sign-ext", "simd"]
   .map((feature) => `--enable-${feature}`);
 
-const SHADERS = join(home, "../maquette-render/src/shaders");
-
 function binaryen(tool, ...values) {
   const options = { encoding: "utf8", maxBuffer: Infinity, stdio: ["ignore", "pipe", "inherit"] };
   return execFileSync(tool, values, options);
 }
 
-/** Blanks the comments and the indentation of the shaders inside `wasm`. Nothing moves, and gzip removes the blanks. */
-function blankShaderComments(wasm) {
-  for (const name of readdirSync(SHADERS)) {
-    const text = readFileSync(join(SHADERS, name));
-    const lines = `${text}`.split("\n").map((line) => line.replace(/\/\/.*/, "").trim());
-    const at = wasm.indexOf(text);
-    if (at >= 0) wasm.fill("\n", at, at + text.length).write(lines.filter(Boolean).join("\n"), at);
-  }
-}
-
-/** The functions that cannot be reached except through those of `EXTRAS`. `graph` is Binaryen's, in Graphviz. */
+/** The functions that cannot be reached except through a cold path. `graph` is Binaryen's, in Graphviz. */
 function extrasIn(graph) {
   const namesIn = (pattern) => [...graph.matchAll(pattern)].map(([, name]) => name);
   const defined = namesIn(/^ {2}"(\S+)" \[style="filled", fillcolor="white"\]/gm);
@@ -68,9 +36,8 @@ function extrasIn(graph) {
   const callees = new Map(defined.map((name) => [name, []]));
   for (const [, caller, callee] of graph.matchAll(/^ {2}"(\S+)" -> "(\S+)"/gm)) callees.get(caller).push(callee);
 
-  const lost = EXTRAS.filter((path) => !defined.some((name) => isFunction(name, path)));
-  if (lost.length) console.warn(`Renamed or inlined, and so not split off: ${lost.join(", ")}`);
-  const isKept = (name) => !EXTRAS.some((path) => isFunction(name, path));
+  if (!defined.some((name) => COLD_PATH.test(name))) throw new Error("the viewer's module has no instance of cold_path");
+  const isKept = (name) => !COLD_PATH.test(name);
   const kept = new Set(entries.filter(isKept));
   for (const name of kept) callees.get(name)?.filter(isKept).forEach((callee) => kept.add(callee));
   return defined.filter((name) => !kept.has(name));
@@ -89,7 +56,6 @@ function reorder(path, textPath) {
 /** Gives a folder with viewer.wasm and extras.wasm. It is kept for the next build, since Binaryen takes a while. */
 export function shrink(path) {
   const wasm = readFileSync(path);
-  blankShaderComments(wasm);
   const work = join(dirname(path), "shrunk");
   const done = join(work, createHash("sha1").update(wasm).update(readFileSync(new URL(import.meta.url))).update(`${likeWithLike}`).digest("hex"));
   if (existsSync(done)) return done;

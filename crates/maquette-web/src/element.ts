@@ -9,13 +9,13 @@ import type { Camera, Hit, LoadOptions, Model, ModelSource, PlayOptions, Progres
 
 const FADE_SECONDS = 0.25;
 /** After a longer pause, such as that of a hidden tab, a clip goes on from where it was. */
-const LONGEST_STEP_SECONDS = 0.25;
-const MOST_PIXELS_PER_POINT = 2;
+const MAX_STEP_SECONDS = 0.25;
+const MAX_PIXEL_RATIO = 2;
 
 /** Lets a server that renders pages import this module. */
 const Base = globalThis.HTMLElement ?? Object;
 
-/** Shows a model. Its attributes are `src`, `autoplay`, `clip`, `controls`, `ground`, `exposure`, `variant` and `alt`. */
+/** Shows a model. Its attributes are `src`, `root`, `autoplay`, `clip`, `controls`, `ground`, `exposure`, `variant` and `alt`. */
 export class MaquetteViewer extends Base {
   static readonly observedAttributes = ["src", "clip", "ground", "exposure", "variant", "alt"];
 
@@ -98,8 +98,8 @@ export class MaquetteViewer extends Base {
   }
 
   /**
-   * Shows a model in place of the last, and resolves once it is drawn.
-   * It rejects with the message that the viewer shows, or with an `AbortError` if another load overtakes it.
+   * Replaces the model that is shown, and resolves once it is drawn.
+   * It rejects with the message that the viewer shows, or with an `AbortError` if another load replaces it.
    */
   async load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
     this.#unload();
@@ -112,7 +112,10 @@ export class MaquetteViewer extends Base {
     };
     try {
       tell({ step: "download", done: 0, total: 0 });
-      const stage = await load(source, options, this.#face.canvas, { signal, tell });
+      // An attribute that is set right after `src` still counts.
+      await null;
+      const root = options.root ?? this.getAttribute("root") ?? undefined;
+      const stage = await load(source, { ...options, root }, this.#face.canvas, { signal, tell });
       signal.throwIfAborted();
       await this.#show(stage);
       signal.throwIfAborted();
@@ -229,7 +232,7 @@ export class MaquetteViewer extends Base {
     await this.#draw(stage);
   }
 
-  /** The device outlives every model, so what waits on it must hold neither the element nor its stage. */
+  /** The device outlives every model, so a callback on it must not keep the element or its stage alive. */
   static #onLost(shown: WeakRef<MaquetteViewer>, signal: AbortSignal): void {
     const viewer = shown.deref();
     if (viewer && !signal.aborted) viewer.#fail(new Error("The connection to the GPU was lost. Load the model again."));
@@ -259,7 +262,7 @@ export class MaquetteViewer extends Base {
 
   async #step(now: number): Promise<void> {
     const stage = this.#stage;
-    const elapsed = Math.min((now - (this.#lastFrame ?? now)) / 1000, LONGEST_STEP_SECONDS);
+    const elapsed = Math.min((now - (this.#lastFrame ?? now)) / 1000, MAX_STEP_SECONDS);
     this.#isScheduled = false;
     this.#lastFrame = undefined;
     if (!stage || !this.#isInView) return;
@@ -283,7 +286,7 @@ export class MaquetteViewer extends Base {
     const { canvas } = this.#face;
     const sides = [canvas.clientWidth, canvas.clientHeight];
     const largest = stage.device.limits.maxTextureDimension2D;
-    const scale = Math.min(devicePixelRatio, MOST_PIXELS_PER_POINT, largest / Math.max(...sides));
+    const scale = Math.min(devicePixelRatio, MAX_PIXEL_RATIO, largest / Math.max(...sides));
     const [width, height] = sides.map((side) => clamp(Math.round(side * scale), 1, largest));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.style.visibility = "";

@@ -1,9 +1,10 @@
 // Finds a model and the files that it names, on a server or among those that the caller gave.
 
-import type { ModelSource } from "./types.js";
+import { addressOf } from "./access.js";
+import type { LoadOptions, ModelSource } from "./types.js";
 import type { Bytes } from "./wasm.js";
 
-export const MOST_BYTES = 2 ** 30;
+export const MAX_BYTES = 2 ** 30;
 
 /** Files by path, each read only when it is wanted. */
 export type Folder = Map<string, () => Promise<Bytes>>;
@@ -14,20 +15,21 @@ export interface Located {
   entries: string[];
   /** The paths of all files, relative to the model. A server lists none. */
   listing: string[];
-  /** The file at a path relative to the model, if it is there. */
+  /** The file at a path relative to the model, if it is there. It rejects with `Refused` if the model may not read it. */
   read(path: string): Promise<Bytes | undefined>;
 }
 
 export interface Transfer {
   signal: AbortSignal;
-  /** Adds to the bytes that have come, and to those that are expected. */
+  /** Adds to the number of bytes received, and to the number expected. */
   count(done: number, total: number): void;
 }
 
 export const fileName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
-export async function locate(source: ModelSource, entry: string | undefined, transfer: Transfer): Promise<Located> {
-  if (typeof source === "string" || source instanceof URL) return onServer(new URL(source, document.baseURI), transfer);
+export async function locate(source: ModelSource, { entry, root }: LoadOptions, transfer: Transfer): Promise<Located> {
+  const resolve = (address: string | URL) => new URL(address, document.baseURI);
+  if (typeof source === "string" || source instanceof URL) return onServer(resolve(source), root ? resolve(root) : undefined, transfer);
   return (await import("./folder.js")).amongFiles(source, entry);
 }
 
@@ -38,14 +40,17 @@ export async function unpack(located: Located, entry: string | undefined): Promi
 }
 
 export function allow(bytes: number): void {
-  if (bytes > MOST_BYTES) throw new Error("a file is larger than 1 GiB, which is the most that the viewer takes");
+  if (bytes > MAX_BYTES) throw new Error("a file is larger than 1 GiB, which is the most that the viewer takes");
 }
 
-async function onServer(address: URL, transfer: Transfer): Promise<Located> {
+async function onServer(address: URL, root: URL | undefined, transfer: Transfer): Promise<Located> {
   const { bytes, base } = await download(address, transfer);
   const read = async (path: string) => {
+    // A data: or blob: address has no folder.
+    if (!URL.canParse(".", base)) return;
+    const allowed = addressOf(path, base, root);
     try {
-      return (await download(new URL(path.split("/").map(encodeURIComponent).join("/"), base), transfer)).bytes;
+      return (await download(allowed, transfer)).bytes;
     } catch {
       transfer.signal.throwIfAborted();
     }

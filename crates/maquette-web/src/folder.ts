@@ -1,5 +1,6 @@
 // Chooses the model among several files, and finds its other files there.
 
+import { partsOf } from "./access.js";
 import { type Folder, type Located, allow, fileName } from "./files.js";
 import type { ModelSource } from "./types.js";
 import type { Bytes } from "./wasm.js";
@@ -11,6 +12,10 @@ const MODEL_EXTENSIONS = ["glb", "gltf", "fbx", "maq", "zip"];
 const rank = (path: string) => MODEL_EXTENSIONS.indexOf(path.slice(path.lastIndexOf(".") + 1).toLowerCase());
 /** macOS adds a resource fork of the same name for each file. */
 const isResourceFork = (path: string) => fileName(path).startsWith("._");
+/** A form in which two names are equal if Windows or macOS would take them for one file. */
+const fold = (path: string) => path.normalize().toLowerCase();
+/** The names of the folders in which exporters put images, as in the library's search. */
+const TEXTURE_FOLDER = /^(tex|maps?|images?|img|materials|sourceimages)$|textur|\.fbm$/;
 
 export function amongFiles(source: Exclude<ModelSource, string | URL>, entry?: string): Promise<Located> {
   const files: Iterable<Blob> = source instanceof Blob ? [source] : (source as Iterable<File>);
@@ -41,14 +46,19 @@ async function inFolder(folder: Folder, entry?: string): Promise<Located> {
 
   const home = name.split("/").slice(0, -1);
   const beside = new Map(paths.map((path) => [relative(home, path.split("/")), folder.get(path)]));
-  const listing = [...beside.keys()];
-  const read = async (wanted: string) => {
-    const lower = wanted.toLowerCase();
+  const listing = [...beside.keys()].filter((path) => !/(^|\/)\.(?!\.\/)/.test(path));
+  const stem = fold(fileName(name)).replace(/\.[^.]*$/, "");
+  /** Whether a file lies beside the model or in a texture folder, at the model's level or at one above it. */
+  const isSearched = (path: string) => {
+    const [first, ...rest] = fold(path).split("/").filter((part) => part !== "..");
+    return rest.length === 0 || first === stem || TEXTURE_FOLDER.test(first);
+  };
+  const read = async (stated: string) => {
+    const wanted = partsOf(stated).join("/");
+    const respelt = () => listing.find((path) => fold(path) === fold(wanted));
     // Files that are dropped one by one have lost their folders.
-    const standIn = () =>
-      listing.find((path) => path.toLowerCase() === lower) ??
-      listing.find((path) => fileName(path).toLowerCase() === fileName(lower));
-    return (beside.get(wanted) ?? beside.get(standIn() ?? wanted))?.();
+    const moved = () => listing.find((path) => fold(fileName(path)) === fold(fileName(wanted)) && isSearched(path));
+    return (beside.get(wanted) ?? beside.get(respelt() ?? moved() ?? wanted))?.();
   };
   return { name, bytes: await open(), entries: models.length ? models : [name], listing, read };
 }

@@ -1,5 +1,6 @@
-// From a source to a stage. `viewer/src/loading.rs` is the other side.
+// Loads a model, in steps between which files are fetched and images decoded. `viewer/src/loading.rs` is the other side.
 
+import { Refused } from "./access.js";
 import { type Gpu, NoWebGpu, openGpu } from "./device.js";
 import { type Located, locate, nameOf, unpack } from "./files.js";
 import { GpuObjects } from "./gpu.js";
@@ -8,12 +9,11 @@ import { Stage } from "./stage.js";
 import type { LoadOptions, ModelSource, Progress } from "./types.js";
 import { type Bytes, Instance, type ModuleName, NeedsExtras, compile } from "./wasm.js";
 
-const AT_ONCE = 6;
+const MAX_CONCURRENT = 6;
 const KTX_MAGIC = 0xab;
 
 interface Outline {
   files: string[];
-  isForeign: boolean;
   modules: ModuleName[];
 }
 
@@ -37,11 +37,11 @@ export async function load(source: ModelSource, options: LoadOptions, canvas: HT
     watcher.tell({ ...download, done: (download.done += done), total: (download.total += total) });
   try {
     const gpu = await openGpu();
-    const [file] = await Promise.all([locate(source, options.entry, { ...watcher, count }), compile("viewer")]);
+    const [file] = await Promise.all([locate(source, options, { ...watcher, count }), compile("viewer")]);
     name = file.name;
     const located = await unpack(file, options.entry);
     name = located.name;
-    return await readWithEnough(located, gpu, canvas.getContext("webgpu")!, watcher);
+    return await readWithRetry(located, gpu, canvas.getContext("webgpu")!, watcher);
   } catch (error) {
     watcher.signal.throwIfAborted();
     if (error instanceof NoWebGpu) throw error;
@@ -50,7 +50,7 @@ export async function load(source: ModelSource, options: LoadOptions, canvas: HT
 }
 
 /** Few models need the extras, so the first try is without them. */
-async function readWithEnough(located: Located, gpu: Gpu, context: GPUCanvasContext, watcher: Watcher): Promise<Stage> {
+async function readWithRetry(located: Located, gpu: Gpu, context: GPUCanvasContext, watcher: Watcher): Promise<Stage> {
   const files = new Map<string, Promise<Bytes | undefined>>();
   const readOnce = (path: string) => files.get(path) ?? files.set(path, located.read(path)).get(path)!;
   const model = { ...located, read: readOnce, warnings: [] };
@@ -70,19 +70,20 @@ async function read(model: Located & { warnings: string[] }, withExtras: boolean
   const viewer = await Instance.of("viewer", objects.imports);
   if (withExtras) await viewer.addExtras();
   let opened = viewer.call("open", viewer.give(model.bytes));
-  if (viewer.json<Outline>().isForeign) {
+  if (!opened) {
     watcher.tell({ step: "read", done: 0, total: 0 });
     const { glb, warnings } = await (await import("./convert.js")).toGlb(model);
-    Object.assign(model, { bytes: glb, warnings: warnings.map(withoutFlags) });
+    Object.assign(model, { bytes: glb, warnings });
     opened = viewer.call("open", viewer.give(glb));
   }
   const { files, modules } = viewer.json<Outline>();
-  const helpWith = async (name: ModuleName) => viewer.helpers.set(name, await Instance.of(name));
+  const addDecoder = async (name: ModuleName) => viewer.decoders.set(name, await Instance.of(name));
   const addFile = async (path: string, index: number) => {
-    const bytes = await model.read(path);
-    if (bytes) viewer.call("add_file", opened, index, viewer.give(bytes));
+    const file = await model.read(path).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
+    if (file instanceof Refused) viewer.call("refuse_file", opened, index, viewer.give(file.message));
+    else if (file) viewer.call("add_file", opened, index, viewer.give(file));
   };
-  await Promise.all([inTurns(files, watcher, addFile), ...modules.map(helpWith), modules.includes("draco") && viewer.addExtras()]);
+  await Promise.all([forEachLimited(files, watcher, addFile), ...modules.map(addDecoder), modules.includes("draco") && viewer.addExtras()]);
 
   watcher.tell({ step: "read", done: 0, total: 0 });
   watcher.signal.throwIfAborted();
@@ -98,7 +99,7 @@ async function read(model: Located & { warnings: string[] }, withExtras: boolean
     else warnings.push(`images[${index}]: cannot decode ${name ?? "the image"}; materials keep their plain colour`);
     watcher.tell({ step: "images", done: ++done, total: images.length });
   };
-  await Promise.all([inTurns(images, watcher, addImage), lacksTangents && viewer.addExtras()]);
+  await Promise.all([forEachLimited(images, watcher, addImage), lacksTangents && viewer.addExtras()]);
   watcher.signal.throwIfAborted();
   return new Stage(viewer, data, gpu, objects, { name: model.name, entries: model.entries, warnings });
 }
@@ -115,7 +116,7 @@ async function transcode(gpu: Gpu, encoded: Bytes, viewer: Instance): Promise<nu
 }
 
 /** Does `work` on a few items at a time, which bounds the requests and the memory in use. */
-function inTurns<T>(items: T[], { signal }: Watcher, work: (item: T, index: number) => Promise<void>) {
+function forEachLimited<T>(items: T[], { signal }: Watcher, work: (item: T, index: number) => Promise<void>) {
   const waiting = items.entries();
   const take = async () => {
     for (const [index, item] of waiting) {
@@ -123,14 +124,9 @@ function inTurns<T>(items: T[], { signal }: Watcher, work: (item: T, index: numb
       await work(item, index);
     }
   };
-  return Promise.all(Array.from({ length: AT_ONCE }, take));
+  return Promise.all(Array.from({ length: MAX_CONCURRENT }, take));
 }
 
 export function cannotShow(name: string, cause: Error): Error {
-  return new Error(`Cannot show ${name}: ${withoutFlags(cause.message).replace(/[^.?]$/, "$&.")}`, { cause });
-}
-
-/** Some of the library's messages end in advice for the command line. */
-function withoutFlags(message: string): string {
-  return message.replace(/; --limit .*|\. Also searched .*\)/, "");
+  return new Error(`Cannot show ${name}: ${cause.message.replace(/[^.?]$/, "$&.")}`, { cause });
 }

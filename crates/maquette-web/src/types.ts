@@ -7,10 +7,15 @@ export type ModelSource = string | URL | Blob | Iterable<File> | Map<string, Blo
 export interface LoadOptions {
   /** The path of the model to show, where there are several. By default it is the first of {@link Model.entries}. */
   entry?: string;
+  /**
+   * The address of a folder that holds the model, anywhere in which the model may name files.
+   * By default it is the `root` attribute, and without that the model may name files only in its own folder and below.
+   */
+  root?: string | URL;
 }
 
 export interface PlayOptions {
-  /** The seconds over which the last clip gives way to this one: 0.25 by default. */
+  /** The length in seconds of the crossfade from the last clip: 0.25 by default. */
   fade?: number;
   /** Whether it starts again at its end, as it does by default. */
   loop?: boolean;
@@ -37,7 +42,7 @@ export interface Model {
   /** The paths of all the models that the source holds. */
   readonly entries: readonly string[];
   readonly clips: readonly Clip[];
-  /** The names of its choices of materials. */
+  /** The names of its material variants. */
   readonly variants: readonly string[];
   /** The flaws that did not stop it from being shown. */
   readonly warnings: readonly string[];

@@ -41,9 +41,9 @@ const placeholders = new Proxy({}, {
 
 /** A module with memory of its own. One that has thrown must not be called again. */
 export class Instance {
-  /** The decoders that it may ask. */
-  readonly helpers = new Map<string, Instance>();
-  /** What the last call answered. */
+  /** The decoder modules that it may call. */
+  readonly decoders = new Map<string, Instance>();
+  /** The bytes that the last call returned. */
   answer: Bytes = new Uint8Array();
   #exports!: WebAssembly.Exports;
 
@@ -70,10 +70,10 @@ export class Instance {
       number: (at: number, size: number) => Number(this.text(at, size)),
       ask: (nameAt: number, nameSize: number, at: number, size: number) => {
         const name = this.text(nameAt, nameSize);
-        const helper = this.helpers.get(name);
-        if (!helper) throw new Error(`the ${name} module was not loaded`);
-        helper.call("serve", helper.give(this.bytes(at, size)));
-        return (this.answer = helper.answer).length;
+        const module = this.decoders.get(name);
+        if (!module) throw new Error(`the ${name} module was not loaded`);
+        module.call("serve", module.give(this.bytes(at, size)));
+        return (this.answer = module.answer).length;
       },
       take_answer: (at: number) => this.bytes(at, this.answer.length).set(this.answer),
     };
@@ -88,7 +88,7 @@ export class Instance {
     return decoder.decode(this.bytes(at, size));
   }
 
-  /** Copies `content` in, and gives what a function takes in its place. */
+  /** Copies `content` into the module's memory, and returns the handle to pass to a function. */
   give(content: Bytes | string): number {
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     return this.fill(bytes.length, (room) => room.set(bytes));

@@ -216,11 +216,11 @@ Connections: {
 }
 
 /** An archive of files by path, all deflated. */
-export function zip(files) {
+export function zip(files, checksumError = 0) {
   const [entries, listing] = [[], []];
   for (const [path, bytes] of Object.entries(files)) {
     const [name, packed] = [Buffer.from(path), deflateRawSync(bytes)];
-    const shared = Buffer.concat([Buffer.from([20, 0, 0, 0, 8, 0]), words(0, crc32(bytes), packed.length, bytes.length, name.length)]);
+    const shared = Buffer.concat([Buffer.from([20, 0, 0, 0, 8, 0]), words(0, crc32(bytes) + checksumError, packed.length, bytes.length, name.length)]);
     listing.push(words(0x02014b50), Buffer.from([20, 0]), shared, Buffer.alloc(10), words(Buffer.concat(entries).length), name);
     entries.push(words(0x04034b50), shared, name, packed);
   }

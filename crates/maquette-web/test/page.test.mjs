@@ -15,7 +15,7 @@ import { colourAt, difference, launch, outcomeOf, overWhite, picture, shown, wit
 import * as fixtures from "./fixtures.mjs";
 
 /** What three.js needs to do the same on WebGPU. */
-const MOST_GZIPPED_BYTES = 263_000;
+const MAX_GZIPPED_BYTES = 263_000;
 const [WIDTH, HEIGHT] = [640, 480];
 const FLAG = ["red", "green", "blue", "yellow"];
 const NOTHING = ["none", "none", "none", "none"];
@@ -116,7 +116,7 @@ visit("a plain animated GLB takes one module, and less than three.js does", asyn
   const own = fetched.filter((path) => path !== "flag.glb");
   const bytes = own.reduce((sum, path) => sum + gzipSync(readFileSync(join(site, path)), { level: 9 }).length, 0);
   console.log(`The page fetched ${bytes} bytes gzipped: ${own.join(", ")}`);
-  assert(bytes < MOST_GZIPPED_BYTES, `${bytes} bytes`);
+  assert(bytes < MAX_GZIPPED_BYTES, `${bytes} bytes`);
 }, { query: "?src=flag.glb" });
 
 visit("the mouse orbits, pans, zooms and picks", async (page) => {
@@ -279,11 +279,79 @@ visit("a glTF finds its files on a server, in a folder, in a drop and in a zip",
   await assertShows(page, await drop(page, join(models, "kit")), FLAG);
   await assertShows(page, await outcomeOf(page, () => page.locator("#files").setInputFiles(paths)), FLAG);
   assert.match((await drop(page, paths[0])).error, /flag\.gltf.*"flag\.bin"/);
-  assert.match((await drop(page, paths[0], paths[1])).warnings.join(), /my flag\.png" was not found/);
+  assert.match((await drop(page, paths[0], paths[1])).warnings.join(), /my flag\.png": it was not found/);
 
   const archive = save("kit.zip", fixtures.zip({ ...files, "draco.glb": fixtures.draco().glb() }));
   await assertShows(page, await drop(page, archive), ["green", "green", "green", "green"]);
   await assertShows(page, await outcomeOf(page, () => page.getByLabel("Model", { exact: true }).selectOption("kit/flag.gltf")), FLAG);
+});
+
+visit("a model's files are fetched only from its folder, or from the root that the page names", async (page, fetched) => {
+  const flag = fixtures.flag();
+  const secrets = ["api/me", "site/shared/flag.bin", "site/kit/.env", "site/kit/.git/config", "site/.hidden/flag.bin"];
+  secrets.forEach((path) => save(path, flag.binary));
+  /** Loads a glTF in site/kit whose buffer is at `uri`, and lists what else was requested. */
+  const attempt = async (uri) => {
+    save("site/kit/model.gltf", flag.text(uri));
+    fetched.length = 0;
+    const outcome = await setSource(page, "site/kit/model.gltf");
+    return { outcome, requests: fetched.filter((path) => !/\.(wasm|js|gltf)$/.test(path)) };
+  };
+  const assertRefused = async (uri, says) => {
+    const { outcome, requests } = await attempt(uri);
+    assert.deepEqual(requests, [], uri);
+    assert.match(outcome.error ?? "it was shown", says, uri);
+  };
+  const alwaysRefused = [
+    ["../../api/me", /outside/],
+    ["../../../../../api/me", /outside/],
+    ["%2e%2e/%2E%2E/api/me", /outside/],
+    ["..%2f..%2fapi%2fme", /outside/],
+    ["..\\..\\api\\me", /outside/],
+    ["maps/../../../api/me", /outside/],
+    ["%252e%252e/%252e%252e/api/me", /twice/],
+    ["/api/me", /absolute/],
+    ["%2fapi%2fme", /absolute/],
+    [`${server.address}api/me`, /absolute|network/],
+    [`${server.address.replace("http:", "")}api/me`, /absolute/],
+    [".env", /hidden/],
+    ["%2Egit/config", /hidden/],
+    ["../.hidden/flag.bin", /hidden|outside/],
+  ];
+  for (const [uri, says] of [...alwaysRefused, ["../shared/flag.bin", /outside.*root/]]) await assertRefused(uri, says);
+
+  // A root that does not hold the model widens nothing, even if its name is the start of the model's path.
+  for (const root of ["site/shared", "si"]) {
+    await withViewer(page, (viewer, root) => viewer.setAttribute("root", root), root);
+    await assertRefused("../shared/flag.bin", /outside/);
+  }
+  await withViewer(page, (viewer) => viewer.setAttribute("root", "site"));
+  for (const [uri, says] of alwaysRefused) await assertRefused(uri, says);
+  const { outcome, requests } = await attempt("../shared/flag.bin");
+  assert.deepEqual(requests, ["site/shared/flag.bin"]);
+  await assertShows(page, outcome, FLAG);
+
+  // Images and FBX textures follow the same rule, with a warning in place of the error.
+  await withViewer(page, (viewer) => viewer.removeAttribute("root"));
+  save("site/secret.png", fixtures.quarters());
+  save("site/kit/image.glb", fixtures.flag({ image: "../secret.png" }).glb());
+  save("site/kit/image.fbx", fixtures.fbx("..\\secret.png"));
+  for (const name of ["image.glb", "image.fbx"]) assert.match((await setSource(page, `site/kit/${name}`)).warnings.join(), /secret\.png/);
+  assert(!fetched.includes("site/secret.png"));
+});
+
+visit("among dropped files, a model gets neither hidden files nor those of an unrelated folder", async (page) => {
+  for (const [image, path, isFound] of [
+    ["art/cloth.png", "kit/Textures/old/cloth.png", true],
+    ["cloth.png", "textures/cloth.png", true],
+    ["cloth.png", "kit/tax/cloth.png", false],
+    [".private/cloth.png", "kit/.private/cloth.png", false],
+  ]) {
+    const archive = fixtures.zip({ "kit/flag.glb": fixtures.flag({ image }).glb(), [path]: fixtures.quarters() });
+    const outcome = await drop(page, save("search.zip", archive));
+    await lookFromFront(page);
+    assert.equal(`${await quartersAt(page)}` === `${FLAG}`, isFound, `${path}: ${outcome.warnings}`);
+  }
 });
 
 visit("a bad file gets a plain message, and the next is shown", async (page) => {
@@ -295,6 +363,7 @@ visit("a bad file gets a plain message, and the next is shown", async (page) => 
     ["cut-draco.glb", fixtures.draco(20).glb(), /Draco data cannot be decoded/],
     ["cut.fbx", fixtures.fbx("a.png").subarray(0, 300), /FBX file/],
     ["cut.zip", fixtures.zip({ "a.glb": glb }).subarray(0, 200), /zip archive is damaged/],
+    ["checksum.zip", fixtures.zip({ "a.glb": glb }, 1), /checksum of a\.glb is wrong/],
   ]) {
     const { error } = await drop(page, save(name, bytes));
     assert.match(error, says);

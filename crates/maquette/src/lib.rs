@@ -21,7 +21,7 @@
 mod pictures;
 
 // Everything is named here, so that what the three parts share among themselves does not become API.
-#[cfg(maquette_web)]
+#[cfg(feature = "web")]
 pub use maquette_io::web;
 pub use maquette_io::{Codec, FileFormat, FileKind, Limits, Loader, MemorySource, Parsed, Source, Writer, load};
 #[cfg(feature = "wgpu30")]

@@ -2,12 +2,12 @@
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use ktx2::{ColorModel, Format, SupercompressionScheme};
+use maquette_scene::memory::TexelBuffer;
 use maquette_scene::{Blob, Error, PixelFormat, Pixels, memory};
 use ruzstd::io::Read;
 
 use super::images::allowance::{Allowance, check_working_memory, damaged, rgba};
 use super::images::bc7;
-use crate::memory::zeroed;
 use crate::options::BlockFormat;
 
 /// The channel ID of an ETC1S slice that holds green, in the Khronos Data Format Specification.
@@ -53,12 +53,13 @@ fn decode_plain(
 ) -> Result<Pixels, Error> {
     let unpack = |len: usize| match scheme {
         None => {
-            let (stored, mut bytes) = (stored.get(..len).ok_or_else(|| damaged("it is cut short"))?, zeroed(len)?);
+            let (stored, mut bytes) =
+                (stored.get(..len).ok_or_else(|| damaged("it is cut short"))?, TexelBuffer::zeroed(len)?);
             bytes.copy_from_slice(stored);
             Ok(bytes)
         }
         Some(SupercompressionScheme::Zstandard) => {
-            let mut bytes = zeroed(len)?;
+            let mut bytes = TexelBuffer::zeroed(len)?;
             ruzstd::StreamingDecoder::new(stored).map_err(damaged)?.read_exact(&mut bytes).map_err(damaged)?;
             Ok(bytes)
         }
@@ -112,7 +113,7 @@ fn transcode(
         if len as u64 != format.byte_len(width, height) {
             return Err(damaged(format_args!("level {level} has the wrong size")));
         }
-        let mut texels = zeroed(len)?;
+        let mut texels = TexelBuffer::zeroed(len)?;
         check_working_memory(2 * inflated_len)?;
         transcoder.transcode_into(level, target, DecodeFlags::NONE, &mut texels).map_err(failed)?;
         if is_red_green {

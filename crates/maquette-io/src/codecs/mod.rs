@@ -1,50 +1,14 @@
-//! The decoders that a build may lack.
+//! The codecs of images and of compressed geometry.
 
 #[cfg(feature = "basis")]
 pub(crate) mod basis;
 #[cfg(feature = "draco")]
 pub(crate) mod draco;
+pub(crate) mod geometry;
 pub(crate) mod images;
+pub(crate) mod linked;
 #[cfg(feature = "meshopt")]
 pub(crate) mod meshopt;
+mod optional;
 
-use maquette_scene::Error;
-
-/// A decoder that is a cargo feature of the same name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Codec {
-    /// KTX2 textures in Basis Universal.
-    Basis,
-    /// Draco geometry.
-    Draco,
-    /// FBX files.
-    Fbx,
-    /// Meshopt geometry and animation.
-    Meshopt,
-    /// WebP textures.
-    Webp,
-    /// Zip archives.
-    Zip,
-}
-
-impl Codec {
-    /// Whether this build has it.
-    pub const fn is_available(self) -> bool {
-        match self {
-            Self::Basis => cfg!(feature = "basis"),
-            Self::Draco => cfg!(feature = "draco"),
-            Self::Fbx => cfg!(feature = "fbx"),
-            Self::Meshopt => cfg!(feature = "meshopt"),
-            Self::Webp => cfg!(any(feature = "webp", maquette_web)),
-            Self::Zip => cfg!(feature = "zip"),
-        }
-    }
-
-    /// The error for a file that needs it, in a build that lacks it.
-    pub(crate) fn missing(self) -> Error {
-        let feature = format!("{self:?}").to_ascii_lowercase();
-        Error::new(format!("this needs maquette to be built with its `{feature}` feature"))
-            .with_code("UNSUPPORTED_EXTENSION")
-    }
-}
+pub use optional::Codec;

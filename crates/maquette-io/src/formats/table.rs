@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maquette_scene::{Error, codes};
+use maquette_scene::{Error, codes, cold_path};
 
 use super::format::{Encode, Format, Match, Probe, Reading, Validate};
 use super::{cooked, fbx, gltf, impostors, obj};
@@ -152,7 +152,7 @@ impl Kind {
     pub fn sniff(bytes: &[u8], name: &str) -> Result<Self, Error> {
         let probe = Probe::new(bytes, name);
         let find = |wanted: Match| Self::ALL.iter().copied().find(|kind| kind.sniffer()(&probe) == wanted);
-        let found = find(Match::Signature).map(Ok).or_else(|| impostors::describe(&probe).map(Err));
+        let found = find(Match::Signature).map(Ok).or_else(|| cold_path(|| impostors::describe(&probe)).map(Err));
         let message = match found.or_else(|| find(Match::Plausible).map(Ok)) {
             Some(Ok(kind)) if kind.has_reader() => return Ok(kind),
             Some(Ok(kind)) => format!("maquette cannot open {} files; export the model as glTF or FBX", kind.name()),

@@ -151,9 +151,6 @@ pub(crate) fn to_files(
 
 /// Gives each image that a material reads its mipmaps, compressed if that was asked for.
 pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -> Result<(), Error> {
-    if writer.compress_textures && !cfg!(feature = "bc7") {
-        return Err(bc7::missing_encoder());
-    }
     let (budget, largest) = (Budget::new(&writer.limits), writer.max_texture_size.unwrap_or(u32::MAX));
     // A fallback is never drawn, so it keeps only its file.
     let source = data.gltf_source.take();

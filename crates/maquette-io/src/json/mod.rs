@@ -8,5 +8,6 @@ mod reader;
 mod value;
 
 pub(crate) use parts::Part;
+pub use reader::NumberParser;
 pub(crate) use reader::{Reader, parse_number};
 pub(crate) use value::{Value, check_syntax};

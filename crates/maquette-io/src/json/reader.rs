@@ -1,4 +1,4 @@
-//! A pull parser for JSON. The inlining hints are left out of the browser viewer, to keep it small.
+//! A pull parser for JSON.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,9 @@ use maquette_scene::{Error, codes};
 
 use crate::limits::exceeded;
 use crate::{Limits, memory};
+
+/// Parses the text of a number that has an exponent or more than 15 digits.
+pub type NumberParser = fn(&str) -> Option<f64>;
 
 pub(crate) struct Reader<'a> {
     pub(super) text: &'a [u8],
@@ -15,6 +18,7 @@ pub(crate) struct Reader<'a> {
     /// The memory that the items read so far take, and the limit on that.
     pub(super) table_bytes: u64,
     pub(super) most_table_bytes: u64,
+    pub(super) parse_number: NumberParser,
 }
 
 /// How many items of an array are read between two calls of [`Reader::look_ahead`].
@@ -49,6 +53,10 @@ fn quotes_and_backslashes(word: u64) -> u64 {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a [u8], limits: &Limits) -> Self {
+        Self::with_parser(text, limits, parse_number)
+    }
+
+    pub fn with_parser(text: &'a [u8], limits: &Limits, parse_number: NumberParser) -> Self {
         Self {
             text,
             at: 0,
@@ -56,11 +64,18 @@ impl<'a> Reader<'a> {
             most_nesting: limits.nesting.min(1024),
             table_bytes: 0,
             most_table_bytes: limits.decoded_bytes,
+            parse_number,
         }
     }
 
+    /// A reader of other text, with the same limits and number parser.
+    pub fn for_text<'b>(&self, text: &'b [u8]) -> Reader<'b> {
+        let Self { most_items, most_nesting, most_table_bytes, parse_number, .. } = *self;
+        Reader { text, at: 0, most_items, most_nesting, table_bytes: 0, most_table_bytes, parse_number }
+    }
+
     /// The next byte that is not white space, or zero at the end.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn peek(&mut self) -> u8 {
         loop {
             match self.text.get(self.at) {
@@ -71,7 +86,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
         // Not `at += usize::from(found)`, which Rust 1.95 miscompiles: see scripts/optimiser-bug.rs.
         if self.peek() != byte {
@@ -118,7 +133,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key. It must read or skip the value.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub(super) fn members(
         &mut self,
         mut member: impl FnMut(&mut Self, &Cow<'a, [u8]>) -> Result<(), Error>,
@@ -144,13 +159,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key whose value is not `null`, which exporters write for "none".
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
         self.members(|json, key| if json.peek() == b'n' && json.eat_word("null") { Ok(()) } else { member(json, key) })
     }
 
     /// Calls `item` with each index. It must read or skip the value.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn array(&mut self, mut item: impl FnMut(&mut Self, usize) -> Result<(), Error>) -> Result<(), Error> {
         if !self.eat(b'[') {
             return Err(self.expected("an array"));
@@ -258,7 +273,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A string's bytes, which need not be UTF-8.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
         // Nearly every string is a key that ends within two words.
         if let Some([b'"', window @ ..]) = self.text.get(self.at..).and_then(<[u8]>::first_chunk::<17>) {
@@ -275,7 +290,7 @@ impl<'a> Reader<'a> {
         self.any_bytes()
     }
 
-    #[cfg_attr(not(maquette_web), inline(never))]
+    #[inline(never)]
     fn any_bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
         if !self.eat(b'"') {
             return Err(self.expected("a string"));
@@ -331,7 +346,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Appends the digits at `at` to `mantissa`, and gives how many there were.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     fn digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         let start = *at;
         while let Some(digit) = self.text.get(*at).map(|byte| byte.wrapping_sub(b'0')).filter(|digit| *digit < 10) {
@@ -342,7 +357,7 @@ impl<'a> Reader<'a> {
     }
 
     /// As [`Reader::digits`], but parses the first eight without branching on their number, which is unpredictable.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     fn many_digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         const ONES: u64 = u64::MAX / 255;
         const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
@@ -359,7 +374,7 @@ impl<'a> Reader<'a> {
         if count < 8 { count as usize } else { 8 + self.digits(at, mantissa) }
     }
 
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<f64, Error> {
         const POWERS: [f64; 16] =
             [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
@@ -379,16 +394,16 @@ impl<'a> Reader<'a> {
         Ok(if negative { -magnitude } else { magnitude })
     }
 
-    #[cfg_attr(not(maquette_web), inline(never))]
+    #[inline(never)]
     fn long_number(&mut self) -> Result<f64, Error> {
         let rest = &self.text[self.at..];
         let len = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E')).count();
-        let number = str::from_utf8(&rest[..len]).ok().and_then(parse_number);
+        let number = str::from_utf8(&rest[..len]).ok().and_then(self.parse_number);
         number.ok_or_else(|| self.expected("a number")).inspect(|_| self.at += len)
     }
 
     /// A whole number from 0 up, which may be written as `1.0` or `1e3`.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T, Error> {
         self.peek();
         let (start, mut at, mut value) = (self.at, self.at, 0);
@@ -421,7 +436,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An array of exactly `N` numbers.
-    #[cfg_attr(not(maquette_web), inline(always))]
+    #[inline(always)]
     pub fn numbers<const N: usize>(&mut self) -> Result<[f64; N], Error> {
         let (mut numbers, mut len) = ([0.0; N], 0);
         self.array(|json, index| {
@@ -473,9 +488,6 @@ impl<'a> Reader<'a> {
 }
 
 pub(crate) fn parse_number(text: &str) -> Option<f64> {
-    #[cfg(maquette_web)]
-    return crate::page::parse_number(text);
-    #[cfg(not(maquette_web))]
     text.parse().ok()
 }
 

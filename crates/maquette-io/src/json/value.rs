@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use maquette_scene::Error;
+use maquette_scene::{Error, cold_path};
 
 use super::Reader;
 use super::reader::lossy;
@@ -229,6 +229,12 @@ fn write_string(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
 /// Compact JSON.
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        cold_path(|| self.write(f))
+    }
+}
+
+impl Value<'_> {
+    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Null => f.write_str("null"),
             Self::Bool(value) => write!(f, "{value}"),
@@ -248,7 +254,7 @@ impl fmt::Display for Value<'_> {
                 f.write_str("[")?;
                 for (index, item) in items.iter().enumerate() {
                     f.write_str(if index > 0 { "," } else { "" })?;
-                    item.fmt(f)?;
+                    item.write(f)?;
                 }
                 f.write_str("]")
             }
@@ -258,7 +264,7 @@ impl fmt::Display for Value<'_> {
                     f.write_str(if index > 0 { "," } else { "" })?;
                     write_string(f, key)?;
                     f.write_str(":")?;
-                    value.fmt(f)?;
+                    value.write(f)?;
                 }
                 f.write_str("}")
             }

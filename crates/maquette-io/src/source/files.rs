@@ -10,6 +10,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use maquette_scene::{Blob, Error, Finding, Image, Severity, codes};
 use rustc_hash::FxHashMap;
 
+use super::fetch::Fetch;
 use super::folder::{Access, Folder};
 use super::interface::{Source, hidden};
 use super::path::{file_name, fold, is_absolute, is_hidden, normalize};
@@ -65,40 +66,6 @@ impl<'a> Files<'a> {
         Ok(bytes)
     }
 
-    /// The first of `paths` that is there as written, however its accents are encoded. The error is the most
-    /// informative one.
-    pub fn read_exactly(&self, paths: &[&str]) -> io::Result<(String, Blob)> {
-        let mut failure = io::Error::new(io::ErrorKind::NotFound, "there is no such file");
-        for stated in paths.iter().filter(|path| !path.is_empty()) {
-            let path = normalize(stated);
-            let outcome = match stated.split_once("://") {
-                Some(("http" | "https" | "ftp", _)) => Err(io::Error::other("nothing is fetched from a network")),
-                _ if is_absolute(stated) => Err(io::Error::other("an absolute path is never opened")),
-                _ => self.read(0, &path),
-            };
-            match outcome {
-                Ok(bytes) => return Ok((path, bytes)),
-                Err(error) if failure.kind() == io::ErrorKind::NotFound && error.kind() != failure.kind() => {
-                    failure = error;
-                }
-                Err(_) => {}
-            }
-        }
-        for stated in paths.iter().filter(|path| !path.is_ascii()) {
-            let same_case = |path: &String| {
-                let capitals = |text: &str| text.chars().filter(|letter| letter.is_uppercase()).count();
-                capitals(path) == capitals(&normalize(stated))
-            };
-            if let Some(path) = self.respelt(stated).filter(same_case)
-                && let Ok(bytes) = self.read(0, &path)
-            {
-                self.log_search(stated);
-                return Ok((path, bytes));
-            }
-        }
-        Err(failure)
-    }
-
     /// The stated path as the model's own source spells it.
     fn respelt(&self, stated: &str) -> Option<String> {
         let path = Some(normalize(stated)).filter(|_| !is_absolute(stated))?;
@@ -137,9 +104,45 @@ impl<'a> Files<'a> {
             log.add_search(stated, self.search_result(stated));
         }
     }
+}
+
+impl Fetch for Files<'_> {
+    /// The first of `paths` that is there as written, however its accents are encoded. The error is the most
+    /// informative one.
+    fn read_exactly(&self, paths: &[&str]) -> io::Result<(String, Blob)> {
+        let mut failure = io::Error::new(io::ErrorKind::NotFound, "there is no such file");
+        for stated in paths.iter().filter(|path| !path.is_empty()) {
+            let path = normalize(stated);
+            let outcome = match stated.split_once("://") {
+                Some(("http" | "https" | "ftp", _)) => Err(io::Error::other("nothing is fetched from a network")),
+                _ if is_absolute(stated) => Err(io::Error::other("an absolute path is never opened")),
+                _ => self.read(0, &path),
+            };
+            match outcome {
+                Ok(bytes) => return Ok((path, bytes)),
+                Err(error) if failure.kind() == io::ErrorKind::NotFound && error.kind() != failure.kind() => {
+                    failure = error;
+                }
+                Err(_) => {}
+            }
+        }
+        for stated in paths.iter().filter(|path| !path.is_ascii()) {
+            let same_case = |path: &String| {
+                let capitals = |text: &str| text.chars().filter(|letter| letter.is_uppercase()).count();
+                capitals(path) == capitals(&normalize(stated))
+            };
+            if let Some(path) = self.respelt(stated).filter(same_case)
+                && let Ok(bytes) = self.read(0, &path)
+            {
+                self.log_search(stated);
+                return Ok((path, bytes));
+            }
+        }
+        Err(failure)
+    }
 
     /// A file that the model cannot do without. `paths` are readings of one name, the likeliest first.
-    pub fn fetch_file(&self, paths: &[&str], place: &str, findings: &mut Vec<Finding>) -> Result<Blob, Error> {
+    fn fetch_file(&self, paths: &[&str], place: &str, findings: &mut Vec<Finding>) -> Result<Blob, Error> {
         let failure = match self.read_exactly(paths) {
             Ok((_, bytes)) => return Ok(bytes),
             Err(failure) => failure,
@@ -162,7 +165,7 @@ impl<'a> Files<'a> {
     /// uses the image, a substitute is searched for. An absolute path is only a hint of the name.
     ///
     /// It fails only if the file could not be read for lack of memory, since a picture without it would look right.
-    pub fn fetch_image(
+    fn fetch_image(
         &self,
         image: &mut Image,
         paths: &[&str],

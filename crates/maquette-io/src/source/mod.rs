@@ -2,6 +2,7 @@
 
 #[cfg(feature = "zip")]
 pub(crate) mod archive;
+pub(crate) mod fetch;
 pub(crate) mod files;
 pub(crate) mod folder;
 pub(crate) mod inputs;

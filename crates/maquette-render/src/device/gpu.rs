@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use maquette_scene::codes::{GPU_FAILED, OUT_OF_MEMORY};
-use maquette_scene::{Blob, Error, PixelFormat};
+use maquette_scene::{Blob, Error, PixelFormat, memory};
 
 use super::adapter::{Adapter, Backend, GpuOptions, find_adapter};
 use super::bind_layout::BindLayout;
@@ -103,7 +103,17 @@ impl Gpu {
         false
     }
 
+    /// Prepares the heap for a texture that a software rasteriser is about to allocate there.
+    fn prime_heap_for(&self, descriptor: &wgpu::TextureDescriptor) {
+        if cfg!(target_os = "linux") && self.adapter.is_software {
+            let bytes =
+                descriptor.format.theoretical_memory_footprint(descriptor.size) * u64::from(descriptor.sample_count);
+            memory::prime_heap(if descriptor.mip_level_count > 1 { bytes + bytes / 3 } else { bytes });
+        }
+    }
+
     pub fn create_texture(&self, descriptor: &wgpu::TextureDescriptor) -> Result<wgpu::Texture, Error> {
+        self.prime_heap_for(descriptor);
         let texture = self.device.create_texture(descriptor);
         self.check_allocations().map(|()| texture)
     }
@@ -173,6 +183,7 @@ impl Gpu {
         descriptor: &wgpu::TextureDescriptor,
         levels: &[Blob],
     ) -> Result<wgpu::Texture, Error> {
+        self.prime_heap_for(descriptor);
         #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
         if let Some(texture) = opengl::upload::filled_texture(&self.device, descriptor, levels) {
             return Ok(texture);

@@ -17,6 +17,8 @@ pub(crate) struct VertexShape {
     pub strip_indices: Option<wgpu::IndexFormat>,
     pub pooled: bool,
     pub morphed: bool,
+    /// Whether any morph target is stored sparsely, so that the shader must search for a vertex's delta.
+    pub sparse_morphs: bool,
     pub more_joints: bool,
 }
 

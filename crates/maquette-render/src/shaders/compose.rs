@@ -116,6 +116,7 @@ pub(crate) fn mesh_shader(
     shader.define("SHOW_WEIGHTS", show == Some(Show::Weights));
     let has_deltas =
         shader.define("MORPH", shape.morphed) | shader.define("MORE_JOINTS", *skinned && shape.more_joints);
+    shader.define("SPARSE_MORPH", shape.sparse_morphs);
     shader.define("DELTAS", has_deltas);
     shader.define("DEFORMED", has_deltas || *skinned);
 

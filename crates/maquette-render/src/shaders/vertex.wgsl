@@ -34,8 +34,36 @@ fn delta(index: u32) -> vec4f {
     return bitcast<vec4f>(textureLoad(delta_table, table_place(index), 0));
 }
 
+#if SPARSE_MORPH
+const SPARSE_BIT = 0x80000000u;
+
+// A binary search of a sparse block: a count, and then each stored delta with its vertex index.
+fn sparse_delta(block: u32, vertex: u32) -> vec3f {
+    var low = block + 1u;
+    var high = low + textureLoad(delta_table, table_place(block), 0).x;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let entry = textureLoad(delta_table, table_place(middle), 0);
+        if entry.w == vertex {
+            return bitcast<vec3f>(entry.xyz);
+        }
+        if entry.w < vertex {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    return vec3f(0.0);
+}
+#endif
+
 // Texel 0 is zero, and stands for all vertices of a target that leaves an attribute alone.
 fn morph_delta(first: u32, vertex: u32) -> vec3f {
+#if SPARSE_MORPH
+    if first >= SPARSE_BIT {
+        return sparse_delta(first - SPARSE_BIT, vertex);
+    }
+#endif
     return delta(select(first + vertex, 0u, first == 0u)).xyz;
 }
 #endif

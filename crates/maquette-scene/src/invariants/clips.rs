@@ -7,7 +7,7 @@ use super::report::{MAX_LISTED_PER_CODE, Report};
 use super::streams::{Identity, Memo, is_finite};
 use crate::{
     Blob, Channel, Curve, Finding, Format, Interpolation, LightProperty, SceneData, Severity, Stream, Target,
-    UvProperty, codes,
+    UvProperty, codes, cold_path,
 };
 
 /// The Khronos validator's code for a fault, and a description of it.
@@ -186,7 +186,8 @@ impl Curves {
             if self.sorted.len() >= 4096 && !self.sorted.contains_key(&pair) {
                 return Err((code, "has times that are out of order".into()));
             }
-            let (_, sorted) = self.sorted.entry(pair).or_insert_with(|| (curve.clone(), sorted_by_time(curve)));
+            let (_, sorted) =
+                self.sorted.entry(pair).or_insert_with(|| (curve.clone(), cold_path(|| sorted_by_time(curve))));
             (curve.times, curve.values) = (sorted.times.clone(), sorted.values.clone());
             report.repaired(code, place(), "its times are out of order; the keys were sorted");
         }

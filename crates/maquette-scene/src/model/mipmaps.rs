@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::{Blob, Error, PixelFormat, Pixels, memory};
+use crate::memory::TexelBuffer;
+use crate::{Blob, Error, PixelFormat, Pixels};
 
 /// Linear light is held in 14 bits, which tells all 256 codes apart and lets four texels add up in 16.
 const LINEAR_ONE: usize = (1 << 14) - 1;
@@ -62,15 +63,15 @@ impl Pixels {
         let sizes: Vec<_> =
             (0..count).map(|level| <[u32; 2]>::from(self.level_size(level)).map(|side| side as usize)).collect();
         // All mipmaps share one allocation, which is more often large enough for huge pages.
-        let mut chain = memory::zeroed::<[u8; 4]>(sizes[1..].iter().map(|[width, height]| width * height).sum())?;
-        let (mut larger, mut rest) = (self.levels[0].as_chunks().0, &mut chain[..]);
+        let mut chain = TexelBuffer::zeroed(sizes[1..].iter().map(|[width, height]| 4 * width * height).sum())?;
+        let (mut larger, mut rest) = (self.levels[0].as_chunks().0, chain.as_chunks_mut().0);
         for (&size, [width, height]) in sizes.iter().zip(&sizes[1..]) {
             let (smaller, after) = rest.split_at_mut(width * height);
             let halve = if size.iter().all(|side| side.is_multiple_of(2)) { halve_even } else { halve_any };
             halve(larger, size, srgb, smaller);
             (larger, rest) = (smaller, after);
         }
-        let (chain, mut levels, mut end) = (Blob::from(chain.into_flattened()), vec![self.levels[0].clone()], 0);
+        let (chain, mut levels, mut end) = (Blob::from(chain), vec![self.levels[0].clone()], 0);
         for [width, height] in &sizes[1..] {
             let start = end;
             end += 4 * width * height;

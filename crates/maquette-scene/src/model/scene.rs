@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use crate::{Bounds, Error, Id, Mesh, RootSet, SceneData};
+use crate::{Bounds, Error, Id, Mesh, RootSet, SceneData, cold_path};
 
 impl SceneData {
     /// Validates the tables and makes a [`Scene`]. A fault with one obvious interpretation is repaired and added to the
@@ -40,12 +40,7 @@ impl Scene {
     /// Returns its tables, to edit and build again. Bulk data is never copied, and the tables are copied only if the
     /// scene has other clones.
     pub fn edit(self) -> SceneData {
-        Arc::try_unwrap(self.0).map_or_else(Self::copy_tables, |checked| checked.data)
-    }
-
-    #[cfg_attr(maquette_web, inline(never))]
-    fn copy_tables(shared: impl Deref<Target = Checked>) -> SceneData {
-        shared.data.clone()
+        Arc::try_unwrap(self.0).map_or_else(|shared| cold_path(|| shared.data.clone()), |checked| checked.data)
     }
 
     /// Caches the data that animation derives from the tables, so that all poses share it.

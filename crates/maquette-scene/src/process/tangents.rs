@@ -4,7 +4,7 @@ use bevy_mikktspace::{Geometry, TangentSpace};
 use glam::Vec3;
 
 use super::gather::Splitter;
-use crate::{Attribute, Primitive, Stream};
+use crate::{Attribute, Primitive, Stream, cold_path};
 
 struct Corners<'a> {
     triangles: &'a [[u32; 3]],
@@ -68,10 +68,9 @@ pub fn generate_tangents(primitive: &Primitive, uv_set: u8) -> Option<Primitive>
     if (0..vertices.len()).all(|vertex| kept(vertex).is_some()) {
         return None;
     }
-    make_tangents(primitive, &normals, uvs, kept)
+    cold_path(|| make_tangents(primitive, &normals, uvs, kept))
 }
 
-#[cfg_attr(maquette_web, inline(never))]
 fn make_tangents(
     primitive: &Primitive,
     normals: &[[f32; 3]],

@@ -2,49 +2,72 @@
 
 use std::io;
 
+use host::geometry::DecoderModules;
 use host::{Given, json, or_fail, pixels};
-use maquette::{Attribute, Blob, Codec, Parsed, SceneData, Slot, Source, web};
+use maquette::web::Gltf;
+use maquette::{Attribute, Blob, Codec, SceneData, Slot, Source};
 
 /// A model that waits for its files.
 struct Opened {
-    parsed: Parsed,
+    gltf: Gltf,
     files: Files,
 }
 
-struct Files(Vec<(String, Option<Blob>)>);
+/// Each path that the model names, with its bytes or the reason why it has none.
+struct Files(Vec<(String, Result<Blob, String>)>);
+
+const NOT_FOUND: &str = "it was not found";
 
 impl Source for Files {
     fn read(&self, path: &str, _: u64) -> io::Result<Blob> {
         let file = self.0.iter().find(|(name, _)| name == path);
-        file.and_then(|(_, bytes)| bytes.clone()).ok_or_else(|| io::Error::other("it was not found"))
+        file.map_or_else(|| Err(NOT_FOUND.into()), |(_, bytes)| bytes.clone()).map_err(io::Error::other)
     }
 }
 
+/// JavaScript's `Number`, because the tables of Rust's own parser would take the first download over its limit.
+fn parse_number(text: &str) -> Option<f64> {
+    #[link(wasm_import_module = "host")]
+    unsafe extern "C" {
+        fn number(text: *const u8, len: usize) -> f64;
+    }
+    // SAFETY: the pointer and the length are those of a string.
+    Some(unsafe { number(text.as_ptr(), text.len()) }).filter(|number| !text.is_empty() && !number.is_nan())
+}
+
 /// Answers with the files that the model names, and the modules that reading it takes.
+///
+/// It returns null for a model that is not glTF, which the page must have converted first.
 #[unsafe(no_mangle)]
-extern "C" fn open(model: Given) -> Box<Opened> {
-    let parsed = or_fail(web::parse((*model).into()));
-    let (paths, codecs) = (parsed.files(), parsed.codecs());
+extern "C" fn open(model: Given) -> Option<Box<Opened>> {
+    let gltf = or_fail(Gltf::parse(&(*model).into(), parse_number))?;
+    let (paths, codecs) = (gltf.files(), gltf.codecs());
     let modules = [(Codec::Draco, r#""draco""#), (Codec::Meshopt, r#""meshopt""#)];
     let modules = modules.iter().filter(|(codec, _)| codecs.contains(codec)).map(|(_, name)| name);
     host::reply(json::object(&[
         ("files", &json::list(paths.iter().map(|path| json::string(path)))),
-        ("isForeign", &web::is_foreign(&parsed)),
         ("modules", &json::list(modules)),
     ]));
-    Box::new(Opened { parsed, files: Files(paths.into_iter().map(|path| (path, None)).collect()) })
+    let files = Files(paths.into_iter().map(|path| (path, Err(NOT_FOUND.into()))).collect());
+    Some(Box::new(Opened { gltf, files }))
 }
 
 /// Gives the file that [`open`] listed at `index`.
 #[unsafe(no_mangle)]
 extern "C" fn add_file(opened: &mut Opened, index: usize, bytes: Given) {
-    opened.files.0[index].1 = Some((*bytes).into());
+    opened.files.0[index].1 = Ok((*bytes).into());
+}
+
+/// Says why the model may not read the file that [`open`] listed at `index`.
+#[unsafe(no_mangle)]
+extern "C" fn refuse_file(opened: &mut Opened, index: usize, reason: Given) {
+    opened.files.0[index].1 = Err(String::from_utf8_lossy(&reason).into_owned());
 }
 
 /// Answers with the images that materials use, each with the place of its encoded bytes in memory.
 #[unsafe(no_mangle)]
 extern "C" fn read(opened: Box<Opened>) -> Box<SceneData> {
-    let data = or_fail(web::finish(opened.parsed, &opened.files)).edit();
+    let data = or_fail(opened.gltf.finish(&opened.files, &DecoderModules)).edit();
     let mut is_used = vec![false; data.images.len()];
     for material in &data.materials {
         material.textures().for_each(|(_, texture)| is_used[texture.image.index()] = true);
@@ -63,7 +86,8 @@ extern "C" fn read(opened: Box<Opened>) -> Box<SceneData> {
     Box::new(data)
 }
 
-/// Foresees the commonest need for the extras, which would otherwise show only once the images are decoded.
+/// Whether tangents will be generated. That is the commonest need for `extras.wasm`, and knowing it early lets the page
+/// fetch that module while it decodes the images.
 fn lacks_tangents(data: &SceneData) -> bool {
     data.meshes.iter().flat_map(|mesh| &mesh.primitives).any(|primitive| {
         let is_mapped = primitive.material.is_some_and(|material| data[material].texture(Slot::Normal).is_some());

@@ -8,7 +8,7 @@ use maquette::{
 };
 use wgpu::{Features, TextureFormat, TextureUsages};
 
-use crate::webgpu::{self, Abilities};
+use crate::webgpu::{self, Capabilities};
 
 /// A clip's motion is framed by this many of its poses.
 const POSES_FRAMED: u16 = 12;
@@ -19,8 +19,8 @@ struct Stage {
     renderer: Renderer,
     view: View,
     format: TextureFormat,
-    /// The samples and the depth, which are as large as the canvas.
-    scratch: Option<[wgpu::TextureView; 2]>,
+    /// The multisampled colour attachment and the depth attachment, which are as large as the canvas.
+    attachments: Option<[wgpu::TextureView; 2]>,
     pose: Pose,
     mixer: Mixer,
     /// One for each clip that has been played.
@@ -28,16 +28,18 @@ struct Stage {
     playing: Option<Id<Action>>,
 }
 
-/// Answers with what the page tells of the model. `block_format` is a number of [`pixels::FORMATS`].
+/// Answers with the model's clips, variants and warnings. `block_format` is a number of [`pixels::FORMATS`].
 #[unsafe(no_mangle)]
 extern "C" fn stage(
-    data: Box<SceneData>,
+    mut data: Box<SceneData>,
     is_bgra: bool,
     is_software: bool,
     block_format: usize,
     largest_texture: u32,
     largest_buffer: f64,
 ) -> Box<Stage> {
+    // The page has tried each image, so one that has no pixels has had its warning.
+    data.images.iter_mut().for_each(|image| image.encoded = None);
     let scene = or_fail(data.build());
     let features = match pixels::FORMATS[block_format] {
         PixelFormat::Bc7 => Features::TEXTURE_COMPRESSION_BC,
@@ -45,8 +47,8 @@ extern "C" fn stage(
         PixelFormat::Etc2Rgba8 => Features::TEXTURE_COMPRESSION_ETC2,
         _ => Features::empty(),
     };
-    let abilities = Abilities { is_software, features, largest_texture, largest_buffer: largest_buffer as u64 };
-    let (device, queue) = webgpu::open(abilities);
+    let capabilities = Capabilities { is_software, features, largest_texture, largest_buffer: largest_buffer as u64 };
+    let (device, queue) = webgpu::open(capabilities);
     let mut renderer = wgpu30::renderer(&device, &queue);
     // Not left to the first frame, by when it would be too late to fetch the extras.
     or_fail(renderer.add(Prepared::new(&scene)));
@@ -70,7 +72,7 @@ extern "C" fn stage(
         queue,
         view,
         format: if is_bgra { TextureFormat::Bgra8Unorm } else { TextureFormat::Rgba8Unorm },
-        scratch: None,
+        attachments: None,
         pose: Pose::rest(&scene),
         mixer: Mixer::new(&scene),
         actions: vec![None; scene.clips.len()],
@@ -171,11 +173,11 @@ extern "C" fn draw(stage: &mut Stage, width: u32, height: u32, exposure: f32, ha
         view_formats: &[],
     };
     let whole = |texture: wgpu::Texture| texture.create_view(&wgpu::TextureViewDescriptor::default());
-    if let Some(old) = stage.scratch.take_if(|_| view.size != [width, height]) {
+    if let Some(old) = stage.attachments.take_if(|_| view.size != [width, height]) {
         old.iter().for_each(|view| view.texture().destroy());
     }
     (view.size, view.exposure, view.ground) = ([width, height], exposure, has_ground);
-    let [samples, depth] = stage.scratch.get_or_insert_with(|| {
+    let [samples, depth] = stage.attachments.get_or_insert_with(|| {
         [*format, TextureFormat::Depth32Float]
             .map(|format| whole(device.create_texture(&describe(format, view.samples))))
     });

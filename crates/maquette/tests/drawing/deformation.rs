@@ -138,3 +138,28 @@ fn a_crowd_shares_its_geometry_and_takes_one_draw() {
         assert_eq!((renderer.stats().draws, renderer.stats().models, renderer.stats().index_bytes), (1, 1, 12));
     });
 }
+
+#[test]
+fn many_sparse_morph_targets_stay_sparse_on_the_gpu() {
+    // Only the last four of the vertices are drawn. Expanded, the targets would take 160 MB.
+    const VERTICES: u32 = 20_000;
+    let corners = [[-1.0, -1.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, 0.0], [-1.0, 0.0, 0.0]];
+    let positions = Stream::from_floats([vec![[0.0; 3]; VERTICES as usize - 4], corners.to_vec()].concat());
+    let indices = Stream::from_indices([0, 1, 2, 0, 2, 3].map(|corner| VERTICES - 4 + corner).to_vec());
+    let mut primitive = Primitive::new(Vertices::new().with(Attribute::Position, positions), Some(indices));
+    primitive.targets = Vec::from_iter((0..500).map(|target| {
+        // Target 300 moves the right edge by a metre. Every target also moves two vertices that are not drawn.
+        let step = if target == 300 { [1.0, 0.0, 0.0] } else { [0.0, 1.0, 0.0] };
+        let deltas = Stream::from_floats(vec![[9.0; 3], [9.0; 3], step, step]);
+        let moved = vec![target, target + 700, VERTICES - 3, VERTICES - 2];
+        Vertices::new().with(Attribute::Position, Stream::from_sparse(VERTICES, moved, &deltas).unwrap())
+    }));
+    let scene = scene(|data| _ = put(data, primitive, unlit(WHITE), Transform::IDENTITY));
+    let mut pose = Pose::rest(&scene);
+    pose.set_morph_weight(Id::new(0), 300, 1.0);
+    on_each_backend(|renderer| {
+        let picture = draw_figures(renderer, &[Figure::new(&pose)], &plain());
+        assert_eq!((count(&picture, |pixel| pixel != BLACK), pixel(&picture, 0.9, -0.5)), (32 * 16, [255; 4]));
+        assert!(renderer.stats().texture_bytes < 1 << 20, "{:?}", renderer.stats());
+    });
+}

@@ -1,6 +1,6 @@
 //! What all image decoders share: the check of a header's size against the limits, and their errors.
 
-use maquette_scene::{Error, PixelFormat, Pixels, memory};
+use maquette_scene::{Blob, Error, PixelFormat, Pixels, memory};
 
 use crate::limits::{Budget, Limits, exceeded};
 
@@ -30,7 +30,7 @@ pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::new(cause.to_string().trim())
 }
 
-pub(crate) fn rgba(width: u32, height: u32, texels: Vec<u8>) -> Pixels {
+pub(crate) fn rgba(width: u32, height: u32, texels: impl Into<Blob>) -> Pixels {
     Pixels::new(width, height, PixelFormat::Rgba8, texels)
 }
 

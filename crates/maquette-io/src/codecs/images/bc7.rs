@@ -1,14 +1,18 @@
 //! BC7 compression of cooked textures, and their decompression for a GPU that lacks BC7.
 //!
-//! Every build must open every cooked file, so decompression uses the small `bcdec_rs`. Compression uses `dds`, which
-//! is slow to compile and is behind the feature `bc7`.
+//! The encoder uses mode 6 alone: each block is one line through RGBA space, with sixteen steps along it. It is our own
+//! because the fastest settings of the `block_compression` and `dds` crates took 5 and 27 times as long.
 
+use glam::Vec4;
+use maquette_scene::memory::TexelBuffer;
 use maquette_scene::{Error, PixelFormat, Pixels, parallel};
 
 use super::allowance::damaged;
-use crate::memory::zeroed;
 
-/// The rows of texels that one thread takes at a time.
+/// The position of each index between the two endpoints, in 64ths.
+const STEPS: [f32; 16] = [0., 4., 9., 13., 17., 21., 26., 30., 34., 38., 43., 47., 51., 55., 60., 64.];
+
+/// The rows of texels that one thread decompresses at a time.
 const BAND_ROWS: usize = 16;
 
 /// Every level of BC7 `pixels` as RGBA8.
@@ -19,7 +23,8 @@ pub(crate) fn decompress(pixels: &Pixels) -> Result<Pixels, Error> {
         let [width, height] = <[u32; 2]>::from(pixels.level_size(level)).map(|side| side as usize);
         let across = width.div_ceil(4);
         let blocks = bytes.as_chunks::<16>().0.get(..across * height.div_ceil(4));
-        let (blocks, mut texels) = (blocks.ok_or_else(|| damaged("it is cut short"))?, zeroed(width * height * 4)?);
+        let (blocks, mut texels) =
+            (blocks.ok_or_else(|| damaged("it is cut short"))?, TexelBuffer::zeroed(width * height * 4)?);
         let bands = blocks.chunks(across * BAND_ROWS / 4).zip(texels.chunks_mut(4 * width * BAND_ROWS));
         parallel::for_each(bands, |(blocks, rows)| {
             let mut decoded = [0; 64];
@@ -38,34 +43,72 @@ pub(crate) fn decompress(pixels: &Pixels) -> Result<Pixels, Error> {
 }
 
 /// Every level of RGBA8 `pixels` as BC7.
-#[cfg(feature = "bc7")]
 pub(crate) fn compress(pixels: &Pixels) -> Result<Pixels, Error> {
-    let mut options = dds::EncodeOptions::default();
-    options.quality = dds::CompressionQuality::Fast;
     let mut packed = pixels.clone();
     packed.format = PixelFormat::Bc7;
     for (level, bytes) in packed.levels.iter_mut().enumerate() {
-        let (width, height) = pixels.level_size(level);
-        let (row_len, mut blocks) = (4 * width as usize, zeroed(PixelFormat::Bc7.byte_len(width, height) as usize)?);
-        let band_len = PixelFormat::Bc7.byte_len(width, BAND_ROWS as u32) as usize;
-        parallel::for_each(bytes.chunks(row_len * BAND_ROWS).zip(blocks.chunks_mut(band_len)), |(rows, mut blocks)| {
-            let size = dds::Size::new(width, (rows.len() / row_len) as u32);
-            let band =
-                dds::ImageView::new(rows, size, dds::ColorFormat::RGBA_U8).expect("the size is that of the slice");
-            dds::encode(&mut blocks, band, dds::Format::BC7_UNORM, None, &options)
-                .expect("the slice holds the band's blocks");
+        let [width, height] = <[u32; 2]>::from(pixels.level_size(level)).map(|side| side as usize);
+        let (texels, across) = (bytes.as_chunks::<4>().0, width.div_ceil(4));
+        let mut blocks = TexelBuffer::zeroed(16 * across * height.div_ceil(4))?;
+        parallel::for_each(blocks.as_chunks_mut().0.chunks_mut(across).enumerate(), |(row, blocks)| {
+            for (column, block) in blocks.iter_mut().enumerate() {
+                *block = encode_block(&std::array::from_fn(|at| {
+                    let (x, y) = (column * 4 + at % 4, row * 4 + at / 4);
+                    Vec4::from(texels[y.min(height - 1) * width + x.min(width - 1)].map(f32::from))
+                }));
+            }
         });
         *bytes = blocks.into();
     }
     Ok(packed)
 }
 
-#[cfg(not(feature = "bc7"))]
-pub(crate) fn compress(_: &Pixels) -> Result<Pixels, Error> {
-    Err(missing_encoder())
+/// The nearest colour that an endpoint can hold: seven bits a channel, and a lowest bit that all four share.
+fn quantize_endpoint(colour: Vec4) -> Vec4 {
+    let with_low_bit = |bit: f32| ((colour - bit) * 0.5).round().clamp(Vec4::ZERO, Vec4::splat(127.0)) * 2.0 + bit;
+    let (even, odd) = (with_low_bit(0.0), with_low_bit(1.0));
+    // An alpha of 255 or of 0 must stay exact.
+    let is_odd = colour.w > 254.5 || colour.w >= 0.5 && odd.distance_squared(colour) < even.distance_squared(colour);
+    if is_odd { odd } else { even }
 }
 
-/// The error for asking a build without the feature `bc7` to compress.
-pub(crate) fn missing_encoder() -> Error {
-    Error::new("compressing textures needs maquette to be built with its `bc7` feature")
+fn indices_along(texels: &[Vec4; 16], [from, to]: [Vec4; 2]) -> [usize; 16] {
+    let along = (to - from) * 15.0 / from.distance_squared(to).max(1.0);
+    texels.map(|texel| (((texel - from).dot(along) + 0.5) as usize).min(15))
+}
+
+fn encode_block(texels: &[Vec4; 16]) -> [u8; 16] {
+    let mean = texels.iter().sum::<Vec4>() / 16.0;
+    let offsets = texels.map(|texel| texel - mean);
+    // The principal axis, by power iteration from the farthest texel.
+    let mut axis =
+        offsets.into_iter().max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default();
+    for _ in 0..3 {
+        axis = offsets.iter().map(|offset| *offset * offset.dot(axis)).sum::<Vec4>().normalize_or_zero();
+    }
+    let distances = offsets.map(|offset| offset.dot(axis));
+    let mut ends = [f32::min, f32::max].map(|pick| mean + axis * distances.into_iter().fold(0.0, pick));
+
+    // With the indices fixed, least squares gives better endpoints.
+    let shares = indices_along(texels, ends).map(|index| STEPS[index] / 64.0);
+    let middle = shares.iter().sum::<f32>() / 16.0;
+    let spread: f32 = shares.iter().map(|share| (share - middle).powi(2)).sum();
+    if spread > 0.01 {
+        let slope = offsets.iter().zip(shares).map(|(offset, share)| *offset * (share - middle)).sum::<Vec4>() / spread;
+        ends = [mean - slope * middle, mean + slope * (1.0 - middle)];
+    }
+    let mut ends = ends.map(quantize_endpoint);
+    let mut indices = indices_along(texels, ends);
+    // The first index has only three bits.
+    if indices[0] > 7 {
+        ends.reverse();
+        indices = indices.map(|index| 15 - index);
+    }
+
+    let (mut bits, mut used) = (1u128 << 6, 7);
+    let mut put = |value: usize, width: u32| (bits, used) = (bits | (value as u128) << used, used + width);
+    (0..4).for_each(|channel| ends.iter().for_each(|end| put(end[channel] as usize >> 1, 7)));
+    ends.iter().for_each(|end| put(end.x as usize & 1, 1));
+    indices.iter().enumerate().for_each(|(at, &index)| put(index, if at == 0 { 3 } else { 4 }));
+    bits.to_le_bytes()
 }

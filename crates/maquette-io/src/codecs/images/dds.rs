@@ -2,10 +2,10 @@
 
 use dds::header::{Header, ParseOptions};
 use dds::{ColorFormat, Format, ImageViewMut, PixelInfo, Size};
+use maquette_scene::memory::TexelBuffer;
 use maquette_scene::{Error, Pixels, parallel};
 
 use super::allowance::{Allowance, damaged, rgba};
-use crate::memory::zeroed;
 
 /// The rows that one thread decodes at a time. Every block height of DDS divides it.
 const BAND_ROWS: u32 = 240;
@@ -20,7 +20,7 @@ pub(super) fn decode(mut bytes: &[u8], allowance: Allowance) -> Result<Pixels, E
 
     // The planes of a video format follow each other, so it cannot be split into bands.
     let band_rows = if matches!(layout, PixelInfo::BiPlanar(_)) { height } else { BAND_ROWS.min(height) };
-    let (mut texels, row_len) = (zeroed(len)?, 4 * width as usize);
+    let (mut texels, row_len) = (TexelBuffer::zeroed(len)?, 4 * width as usize);
     let mut outcomes = vec![Ok(()); height.div_ceil(band_rows) as usize];
     let stored_bands = stored.chunks(stored_len(band_rows).unwrap_or(stored.len()));
     let bands = stored_bands.zip(texels.chunks_mut(band_rows as usize * row_len)).zip(&mut outcomes);

@@ -2,13 +2,13 @@
 
 use std::io::Cursor;
 
+use maquette_scene::memory::TexelBuffer;
 use maquette_scene::{Error, Pixels};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 use super::allowance::{Allowance, check_working_memory, damaged, rgba};
 use super::channels::expand_to_rgba;
-use crate::memory::zeroed;
 
 pub(super) fn decode_png(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
@@ -22,7 +22,7 @@ pub(super) fn decode_png(bytes: &[u8], allowance: Allowance) -> Result<Pixels, E
         return Err(damaged(format_args!("{} bytes cannot hold {width} by {height} pixels", bytes.len())));
     }
     let mut reader = decoder.read_info().map_err(damaged)?;
-    let mut texels = zeroed(len)?;
+    let mut texels = TexelBuffer::zeroed(len)?;
     let frame = reader.next_frame(&mut texels).map_err(damaged)?;
     expand_to_rgba(&mut texels, frame.color_type.samples());
     Ok(rgba(width, height, texels))
@@ -47,7 +47,7 @@ pub(super) fn decode_jpeg(bytes: &[u8], allowance: Allowance) -> Result<Pixels, 
     };
     // The decoder picks its colour conversion while it reads the headers, so it must start again.
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(output));
-    let mut texels = zeroed(len)?;
+    let mut texels = TexelBuffer::zeroed(len)?;
     check_working_memory(len as u64 / 2 * u64::from(progressive_channels.unwrap_or(0)))?;
     decoder.decode_into(&mut texels[..len / 4 * output.num_components()]).map_err(damaged)?;
     expand_to_rgba(&mut texels, output.num_components());

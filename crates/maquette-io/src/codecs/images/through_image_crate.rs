@@ -3,12 +3,12 @@
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use maquette_scene::memory::TexelBuffer;
 use maquette_scene::{Error, Pixels};
 
 use super::allowance::{Allowance, check_working_memory, damaged, rgba};
 use super::channels::expand_to_rgba;
 use super::kind::Kind;
-use crate::memory::zeroed;
 
 fn reader(kind: Kind, bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
     let format = match kind {
@@ -38,16 +38,18 @@ pub(super) fn decode(kind: Kind, bytes: &[u8], allowance: Allowance) -> Result<P
     }
     allowance.budget.spend(stored_len.saturating_sub(len as u64))?;
     // The decoders hold up to one more copy of the image while they work.
-    let mut texels = if color.bytes_per_pixel() == color.channel_count() {
-        let mut texels = zeroed(len)?;
+    let mut texels;
+    if color.bytes_per_pixel() == color.channel_count() {
+        texels = TexelBuffer::zeroed(len)?;
         check_working_memory(len as u64)?;
         decoder.read_image(&mut texels[..stored_len as usize]).map_err(damaged)?;
         expand_to_rgba(&mut texels, color.channel_count().into());
-        texels
     } else {
         check_working_memory(stored_len.saturating_add(stored_len.max(len as u64)))?;
-        DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8().into_raw()
-    };
+        let converted = DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8();
+        texels = TexelBuffer::zeroed(len)?;
+        texels.copy_from_slice(&converted);
+    }
     // Many programs write 32-bit TGA and BMP with zero in every alpha byte, and mean the image to be opaque.
     if kind != Kind::Webp && texels.as_chunks::<4>().0.iter().all(|texel| texel[3] == 0) {
         texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| texel[3] = 255);

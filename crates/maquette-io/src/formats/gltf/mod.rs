@@ -18,7 +18,7 @@ pub(super) const GLB: Format = Format {
     extensions: &["glb", "vrm"],
     codec: None,
     sniff: |file| Match::signature_if(file.bytes.starts_with(container::MAGIC)),
-    read: Reading::Staged(|file, limits| Ok(Box::new(read::parse(file, limits)?))),
+    read: Reading::Staged(|file, limits| Ok(Box::new(read::parse(file, limits, crate::json::parse_number)?))),
     validate: Some(validate::validate),
     write: Some(write::encode_glb),
 };

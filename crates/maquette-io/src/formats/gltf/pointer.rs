@@ -1,6 +1,6 @@
 //! The JSON pointers of `KHR_animation_pointer`.
 
-use maquette_scene::{CameraProperty, Factor, Id, LightProperty, Slot, Target, UvProperty};
+use maquette_scene::{CameraProperty, Factor, Id, LightProperty, Slot, Target, UvProperty, cold_path};
 
 use super::names::{LIGHTS, TEXTURE_TRANSFORM, meaning};
 
@@ -46,6 +46,10 @@ pub(crate) fn node_target(index: usize, path: &[u8]) -> Option<Target> {
 
 /// What `pointer` names, if it is something that maquette animates.
 pub(crate) fn target_of(pointer: &str) -> Option<Target> {
+    cold_path(|| parse(pointer))
+}
+
+fn parse(pointer: &str) -> Option<Target> {
     let lights = pointer.strip_prefix("/extensions/").and_then(|rest| rest.strip_prefix(LIGHTS));
     let (table, rest) = lights.unwrap_or(pointer).strip_prefix('/')?.split_once('/')?;
     let (index, path) = rest.split_once('/')?;

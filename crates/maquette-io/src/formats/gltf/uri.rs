@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurposeConfig};
-use maquette_scene::{Blob, Error, codes, parallel};
+use maquette_scene::{Blob, Error, codes, cold_path, parallel};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_decode_str, utf8_percent_encode};
 
 use crate::memory::{is_exhaustion, zeroed};
@@ -50,8 +50,11 @@ pub(crate) fn encode_data(parts: &[Blob]) -> String {
 }
 
 /// The bytes of a [`Uri::Data`].
-pub(crate) fn decode_data(data: impl AsRef<[u8]>) -> Result<Blob, Error> {
-    let data = data.as_ref();
+pub(crate) fn decode_data(data: &[u8]) -> Result<Blob, Error> {
+    cold_path(|| decode_payload(data))
+}
+
+fn decode_payload(data: &[u8]) -> Result<Blob, Error> {
     let invalid = |message: String| Error::new(message).at("uri").with_code(codes::INVALID_URI);
     let comma = memchr::memchr(b',', data).ok_or_else(|| invalid("the data URI has no comma".into()))?;
     let (header, payload) = (&data[..comma], &data[comma + 1..]);

@@ -3,6 +3,11 @@
 use maquette_scene::{Attribute, Component, Error, Format, Primitive, Stream, memory};
 use rustc_hash::FxHashMap;
 
+/// Sparse morph targets are expanded, which is faster to draw, only while the table stays within this size (64 MiB).
+const MAX_EXPANDED_TEXELS: u64 = 4 << 20;
+/// The shader's `SPARSE_BIT`, which marks the offset of a [`Block::Sparse`].
+const SPARSE_BIT: u32 = 1 << 31;
+
 /// Where one primitive's data starts in the table.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DeltaOffsets {
@@ -12,11 +17,54 @@ pub(crate) struct DeltaOffsets {
     pub more_joints: [u32; 2],
 }
 
+impl DeltaOffsets {
+    pub fn has_sparse_target(&self) -> bool {
+        self.targets.as_flattened().iter().any(|offset| offset & SPARSE_BIT != 0)
+    }
+}
+
+enum Block {
+    /// A texel for each element of streams of one length, interleaved.
+    Dense(Vec<Stream>),
+    /// A texel with the number of stored deltas, and then a texel for each: X, Y, Z and its vertex index, ascending.
+    Sparse(Stream),
+}
+
+impl Block {
+    fn texels(&self) -> usize {
+        match self {
+            Self::Dense(streams) => streams.len() * streams[0].len(),
+            Self::Sparse(stream) => 1 + stream.sparse().map_or(0, |(vertices, _)| vertices.len()),
+        }
+    }
+
+    fn fill(&self, texels: &mut [[f32; 4]]) {
+        let write = |stream: &Stream, texels: &mut [[f32; 4]], step: usize| {
+            let mut slots = texels.iter_mut().step_by(step);
+            let mut put = |texel| slots.next().into_iter().for_each(|slot| *slot = texel);
+            match stream.format().width {
+                3 => stream.for_each(|[x, y, z]| put([x, y, z, 0.0])),
+                _ => stream.for_each(put),
+            }
+        };
+        match self {
+            Self::Dense(streams) => {
+                streams.iter().enumerate().for_each(|(lane, stream)| write(stream, &mut texels[lane..], streams.len()));
+            }
+            Self::Sparse(stream) => {
+                let Some((vertices, deltas)) = stream.sparse() else { return };
+                texels[0][0] = f32::from_bits(vertices.len() as u32);
+                write(deltas, &mut texels[1..], 1);
+                texels[1..].iter_mut().zip(vertices).for_each(|(texel, &vertex)| texel[3] = f32::from_bits(vertex));
+            }
+        }
+    }
+}
+
 /// The table's contents. Its texels are allocated only after its size was checked against the device's limits.
 #[derive(Default)]
 pub(crate) struct DeltaTable {
-    /// Streams of one length, whose elements are interleaved.
-    blocks: Vec<Vec<Stream>>,
+    blocks: Vec<Block>,
     texels: u64,
     known: FxHashMap<Vec<Identity>, u32>,
 }
@@ -26,10 +74,12 @@ type Identity = (usize, usize, u32, u32, Format);
 impl DeltaTable {
     pub fn add(&mut self, primitive: &Primitive) -> Option<Box<DeltaOffsets>> {
         let mut offsets = DeltaOffsets::default();
+        let streams = primitive.targets.iter().map(|target| target.iter().len() as u64).sum::<u64>();
+        let may_expand = self.texels + streams * primitive.vertices.len() as u64 <= MAX_EXPANDED_TEXELS;
         for target in &primitive.targets {
             offsets.targets.push([Attribute::Position, Attribute::Normal, Attribute::Tangent].map(|attribute| {
                 let moving = target.get(&attribute).filter(|stream| !is_all_zero(stream));
-                moving.map_or(0, |stream| self.block(vec![stream.clone()]))
+                moving.map_or(0, |stream| self.block(vec![stream.clone()], !may_expand && stream.sparse().is_some()))
             }));
         }
         let get = |attribute| primitive.vertices.get(&attribute).cloned();
@@ -37,17 +87,19 @@ impl DeltaTable {
         let streams: Vec<Stream> = sets.flatten().collect();
         if !streams.is_empty() {
             let sets = streams.len() as u32 / 2;
-            offsets.more_joints = [self.block(streams), sets];
+            offsets.more_joints = [self.block(streams, false), sets];
         }
         (!offsets.targets.is_empty() || offsets.more_joints[1] > 0).then(|| Box::new(offsets))
     }
 
-    fn block(&mut self, streams: Vec<Stream>) -> u32 {
+    /// The offset of the block for `streams`, which is added if it is new.
+    fn block(&mut self, mut streams: Vec<Stream>, is_sparse: bool) -> u32 {
         *self.known.entry(streams.iter().map(Stream::identity).collect()).or_insert_with(|| {
-            let first = 1 + self.texels;
-            self.texels += streams.iter().map(|stream| stream.len() as u64).sum::<u64>();
-            self.blocks.push(streams);
-            first as u32
+            let block = if is_sparse { Block::Sparse(streams.swap_remove(0)) } else { Block::Dense(streams) };
+            let first = (1 + self.texels) as u32;
+            self.texels += block.texels() as u64;
+            self.blocks.push(block);
+            if is_sparse { first | SPARSE_BIT } else { first }
         })
     }
 
@@ -60,25 +112,16 @@ impl DeltaTable {
     pub fn fill(&self, row_len: usize) -> Result<Vec<[f32; 4]>, Error> {
         let mut table = memory::zeroed((self.len() as usize).next_multiple_of(row_len))?;
         let mut first = 1;
-        for streams in &self.blocks {
-            for (lane, stream) in streams.iter().enumerate() {
-                let mut at = first + lane;
-                let mut put = |texel| {
-                    table[at] = texel;
-                    at += streams.len();
-                };
-                match stream.format().width {
-                    3 => stream.for_each(|[x, y, z]| put([x, y, z, 0.0])),
-                    _ => stream.for_each(put),
-                }
-            }
-            first += streams.len() * streams[0].len();
+        for block in &self.blocks {
+            block.fill(&mut table[first..][..block.texels()]);
+            first += block.texels();
         }
         Ok(table)
     }
 }
 
 fn is_all_zero(stream: &Stream) -> bool {
+    let stream = stream.sparse().map_or(stream, |(_, stored)| stored);
     let distinct = if stream.stride() == 0 { 1 } else { stream.len() };
     let is_zero = |element: &[u8]| match stream.format().component {
         Component::F32 => element.as_chunks().0.iter().all(|&number| f32::from_le_bytes(number) == 0.0),

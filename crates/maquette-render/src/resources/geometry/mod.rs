@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use maquette_scene::{
     Attribute, Blob, Bounds, Factor, Finding, Id, Material, Mesh, Primitive, Scene, Severity, Slot, Stream, Topology,
-    UploadPlan, codes, generate_tangents, parallel, upload_plan,
+    UploadPlan, codes, cold_path, generate_tangents, parallel, upload_plan,
 };
 use rustc_hash::FxHashMap;
 
@@ -134,6 +134,7 @@ impl Geometry {
             strip_indices: index_format.filter(|_| is_strip),
             pooled,
             morphed: !repacked.primitive.targets.is_empty(),
+            sparse_morphs: deltas.as_ref().is_some_and(|offsets| offsets.has_sparse_target()),
             more_joints: deltas.as_ref().is_some_and(|offsets| offsets.more_joints[1] > 0),
         };
         let shape = *shapes.entry(shape).or_insert_with_key(|shape| {
@@ -231,7 +232,7 @@ fn repack(scene: &Scene, mesh: Id<Mesh>, index: usize, max_buffer_size: u64) -> 
         return if whole.element_count() == 0 { Vec::new() } else { vec![whole] };
     }
     let vertex_bytes: usize = whole.plan.layout.strides.iter().sum();
-    let parts = split(&whole.primitive, max_run_bytes(max_buffer_size) as usize / vertex_bytes.max(4));
+    let parts = cold_path(|| split(&whole.primitive, max_run_bytes(max_buffer_size) as usize / vertex_bytes.max(4)));
     parts.into_iter().map(|part| Repacked::new(mesh, index, Cow::Owned(part), true)).collect()
 }
 

@@ -4,5 +4,5 @@
 
 #[unsafe(no_mangle)]
 extern "C" fn serve(request: host::Given) {
-    host::reply(host::or_fail(maquette::web::serve_meshopt(*request)));
+    host::reply(host::or_fail(host::geometry::serve_meshopt(*request)));
 }

@@ -5,12 +5,14 @@ use std::ops::Range;
 use wgpu::custom::*;
 use wgpu::*;
 
-use super::{Object, descriptors, resources};
+use super::object::{Object, missing};
+use super::{buffer, descriptors};
 
 #[link(wasm_import_module = "gpu")]
 unsafe extern "C" {
     safe fn set_pipeline(pass: u32, pipeline: u32);
-    safe fn set_bind_group(pass: u32, index: u32, group: u32, offsets: *const u32, count: usize);
+    /// Reads `count` numbers at `offsets`.
+    fn set_bind_group(pass: u32, index: u32, group: u32, offsets: *const u32, count: usize);
     /// A `size` of zero reaches to the end of the buffer.
     safe fn set_index_buffer(pass: u32, buffer: u32, is_wide: bool, offset: f64, size: f64);
     safe fn set_vertex_buffer(pass: u32, slot: u32, buffer: u32, offset: f64, size: f64);
@@ -39,7 +41,7 @@ impl CommandEncoderInterface for Encoder {
         _: &mut dyn Iterator<Item = &'a Blas>,
         _: &mut dyn Iterator<Item = &'a Tlas>,
     ) {
-        super::missing("a call")
+        missing("a call")
     }
 
     fn build_acceleration_structures<'a>(
@@ -47,7 +49,7 @@ impl CommandEncoderInterface for Encoder {
         _: &mut dyn Iterator<Item = &'a BlasBuildEntry<'a>>,
         _: &mut dyn Iterator<Item = &'a Tlas>,
     ) {
-        super::missing("a call")
+        missing("a call")
     }
 
     fn transition_resources<'a>(
@@ -55,7 +57,7 @@ impl CommandEncoderInterface for Encoder {
         _: &mut dyn Iterator<Item = BufferTransition<&'a DispatchBuffer>>,
         _: &mut dyn Iterator<Item = TextureTransition<&'a DispatchTexture>>,
     ) {
-        super::missing("a call")
+        missing("a call")
     }
 
     not_bridged! {
@@ -85,7 +87,8 @@ impl RenderPassInterface for Pass {
 
     fn set_bind_group(&mut self, index: u32, group: Option<&DispatchBindGroup>, offsets: &[u32]) {
         let group = group.map_or(0, |group| Object::of(group.as_custom()).0);
-        set_bind_group(self.0.0, index, group, offsets.as_ptr(), offsets.len());
+        // SAFETY: the pointer and the count are those of a slice.
+        unsafe { set_bind_group(self.0.0, index, group, offsets.as_ptr(), offsets.len()) };
     }
 
     fn set_index_buffer(
@@ -95,12 +98,12 @@ impl RenderPassInterface for Pass {
         offset: u64,
         size: Option<BufferSize>,
     ) {
-        let buffer = resources::Buffer::of(buffer.as_custom()).0;
+        let buffer = buffer::Buffer::of(buffer.as_custom()).0;
         set_index_buffer(self.0.0, buffer, format == IndexFormat::Uint32, offset as f64, size_or_zero(size));
     }
 
     fn set_vertex_buffer(&mut self, slot: u32, buffer: Option<&DispatchBuffer>, offset: u64, size: Option<BufferSize>) {
-        let buffer = buffer.map_or(0, |buffer| resources::Buffer::of(buffer.as_custom()).0);
+        let buffer = buffer.map_or(0, |buffer| buffer::Buffer::of(buffer.as_custom()).0);
         set_vertex_buffer(self.0.0, slot, buffer, offset as f64, size_or_zero(size));
     }
 

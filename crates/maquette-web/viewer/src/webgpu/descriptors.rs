@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use wgpu::*;
 
-use super::{Object, missing};
+use super::object::{Object, missing};
 use host::json::{list, object, optional};
 
 /// WebGPU's name for a variant of one of wgpu's enums: `LessEqual` is `"less-equal"`.
@@ -110,7 +110,7 @@ pub fn layout_entry(entry: &BindGroupLayoutEntry) -> String {
 pub fn bind_group_entry(entry: &BindGroupEntry) -> String {
     let resource = match &entry.resource {
         BindingResource::Buffer(part) => object(&[
-            ("buffer", super::resources::Buffer::of(part.buffer.as_custom())),
+            ("buffer", super::buffer::Buffer::of(part.buffer.as_custom())),
             ("offset", &part.offset),
             ("size", &optional(part.size.map(u64::from))),
         ]),

@@ -7,20 +7,20 @@ use wgpu::custom::*;
 use wgpu::*;
 
 use super::commands::Encoder;
-use super::object::{DEVICE, Object};
-use super::{descriptors, missing, resources};
+use super::object::{DEVICE, Object, missing};
+use super::{buffer, descriptors};
 use host::json::{list, object, optional, string};
 
 /// What the page's device can do, as far as the renderer asks.
 #[derive(Clone, Copy)]
-pub struct Abilities {
+pub struct Capabilities {
     pub is_software: bool,
     pub features: Features,
     pub largest_texture: u32,
     pub largest_buffer: u64,
 }
 
-pub struct Device(pub Abilities);
+pub struct Device(pub Capabilities);
 
 opaque_debug!(Device);
 
@@ -34,7 +34,7 @@ impl DeviceInterface for Device {
     }
 
     fn limits(&self) -> Limits {
-        let Abilities { largest_texture, largest_buffer, .. } = self.0;
+        let Capabilities { largest_texture, largest_buffer, .. } = self.0;
         Limits { max_texture_dimension_2d: largest_texture, max_buffer_size: largest_buffer, ..Limits::defaults() }
     }
 
@@ -73,7 +73,7 @@ impl DeviceInterface for Device {
         // What is written to a new buffer's mapping goes through the queue.
         let usage = buffer.usage | BufferUsages::COPY_DST;
         let made = create("createBuffer", &object(&[("size", &buffer.size), ("usage", &usage.bits())]));
-        DispatchBuffer::custom(resources::Buffer(Arc::new(made)))
+        DispatchBuffer::custom(buffer::Buffer(Arc::new(made)))
     }
 
     fn create_texture(&self, texture: &TextureDescriptor) -> DispatchTexture {

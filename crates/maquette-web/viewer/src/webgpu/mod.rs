@@ -7,7 +7,7 @@
 macro_rules! not_bridged {
     ($($($word:ident)+ ($($arguments:tt)*) $(-> $result:ty)?;)*) => {$(
         $($word)+ ($($arguments)*) $(-> $result)? {
-            crate::webgpu::missing("a call")
+            crate::webgpu::object::missing("a call")
         }
     )*};
 }
@@ -23,6 +23,7 @@ macro_rules! opaque_debug {
     )*};
 }
 
+mod buffer;
 mod commands;
 mod descriptors;
 mod device;
@@ -32,20 +33,14 @@ mod resources;
 
 use wgpu::TextureDescriptor;
 
-use object::Object;
-
-pub use device::Abilities;
+pub use device::Capabilities;
 
 /// The page's device and its queue.
-pub fn open(abilities: Abilities) -> (wgpu::Device, wgpu::Queue) {
-    (wgpu::Device::from_custom(device::Device(abilities)), wgpu::Queue::from_custom(queue::Queue))
+pub fn open(capabilities: Capabilities) -> (wgpu::Device, wgpu::Queue) {
+    (wgpu::Device::from_custom(device::Device(capabilities)), wgpu::Queue::from_custom(queue::Queue))
 }
 
 /// What the canvas shows next. `descriptor` must say how the page has set it up.
 pub fn canvas_texture(descriptor: &TextureDescriptor) -> wgpu::Texture {
     wgpu::Texture::from_custom(object::CANVAS.call("getCurrentTexture", format_args!("")), descriptor)
-}
-
-fn missing(what: &str) -> ! {
-    host::fail(&format!("the viewer's WebGPU back end lacks {what} that the renderer uses"))
 }

@@ -4,20 +4,16 @@ use wgpu::custom::*;
 use wgpu::*;
 
 use super::object::{Bytes, Object, QUEUE};
-use super::{descriptors, resources};
+use super::{buffer, descriptors};
 use host::json::{list, object, optional};
 
 pub struct Queue;
 
 opaque_debug!(Queue);
 
-pub fn write_buffer(buffer: &Object, offset: u64, bytes: &[u8]) {
-    QUEUE.call("writeBuffer", format_args!("{buffer},{offset},{}", Bytes(bytes)));
-}
-
 impl QueueInterface for Queue {
     fn write_buffer(&self, buffer: &DispatchBuffer, offset: u64, bytes: &[u8]) {
-        write_buffer(resources::Buffer::of(buffer.as_custom()), offset, bytes);
+        buffer::write_buffer(buffer::Buffer::of(buffer.as_custom()), offset, bytes);
     }
 
     fn write_texture(&self, to: TexelCopyTextureInfo, bytes: &[u8], layout: TexelCopyBufferLayout, size: Extent3d) {

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::buffers::Views;
 use super::common::{Notes, item, missing, not_in_list};
 use crate::Limits;
+use crate::codecs::geometry::GeometryDecoders;
 use crate::context::Context;
 use crate::formats::gltf::names::{COMPONENTS, SHAPES, meaning};
 use crate::json::{Reader, Value};
@@ -155,6 +156,7 @@ pub(crate) struct Accessors<'a> {
     pub list: &'a [Accessor],
     pub views: &'a Views<'a>,
     pub budget: &'a Budget,
+    pub decoders: &'a dyn GeometryDecoders,
     limits: &'a Limits,
     pub findings: Vec<Finding>,
     /// The streams of accessors that are not plain views of a buffer, such as sparse ones.
@@ -171,6 +173,7 @@ impl<'a> Accessors<'a> {
             list,
             views,
             budget: context.budget,
+            decoders: context.decoders,
             limits: &context.limits,
             findings: Vec::new(),
             built: FxHashMap::default(),

@@ -4,6 +4,7 @@ use maquette_scene::{Blob, Error, Finding, GltfSource, Metadata, Severity, codes
 
 use super::common::{Notes, item, missing};
 use crate::Codec;
+use crate::codecs::geometry::MeshoptView;
 use crate::context::Context;
 use crate::formats::gltf::names::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::formats::gltf::uri::{self, Uri};
@@ -21,19 +22,7 @@ pub(crate) struct View {
     pub stride: Option<u32>,
     offset: usize,
     len: usize,
-    meshopt: Option<Box<Compressed>>,
-}
-
-/// Where a view's meshopt data is, and how to decode it.
-#[cfg_attr(not(feature = "meshopt"), allow(dead_code))]
-pub(crate) struct Compressed {
-    pub buffer: usize,
-    pub offset: usize,
-    pub len: usize,
-    pub stride: usize,
-    pub count: usize,
-    pub mode: String,
-    pub filter: String,
+    meshopt: Option<Box<MeshoptView>>,
 }
 
 pub(crate) fn parse_buffer(json: &mut Reader, text: &Blob, notes: &mut Notes) -> Result<Buffer, Error> {
@@ -82,9 +71,9 @@ pub(crate) fn parse_view(json: &mut Reader, notes: &mut Notes) -> Result<View, E
     Ok(View { buffer, stride, offset, len: len.ok_or_else(|| missing("byteLength"))?, meshopt })
 }
 
-pub(crate) fn compressed(extension: &Value) -> Result<Compressed, Error> {
+pub(crate) fn compressed(extension: &Value) -> Result<MeshoptView, Error> {
     let required = |key| extension.get(key).index().ok_or_else(|| missing(key));
-    Ok(Compressed {
+    Ok(MeshoptView {
         buffer: required("buffer")?,
         offset: extension.get("byteOffset").index().unwrap_or(0),
         len: required("byteLength")?,
@@ -176,30 +165,20 @@ impl<'a> Views<'a> {
             (0..).zip(&self.decoded).filter_map(|(index, bytes)| Some((index, bytes.clone()?))).collect();
     }
 
-    #[cfg(feature = "meshopt")]
     fn decompress(&self, context: &Context) -> Result<Vec<Option<Blob>>, Error> {
-        #[cfg(not(maquette_web))]
-        use crate::codecs::meshopt::decode as decode_view;
-        #[cfg(maquette_web)]
-        use crate::codecs::meshopt::remote::ask as decode_view;
         if self.views.iter().all(|view| view.meshopt.is_none()) {
             return Ok(Vec::new());
         }
         let decode = |(index, view): (usize, &View)| {
             let Some(compressed) = &view.meshopt else { return Ok(None) };
             let source = self.part_of_buffer(compressed.buffer, compressed.offset, compressed.len);
-            let bytes = source.and_then(|source| decode_view(compressed, &source, context.budget));
+            let bytes = source.and_then(|source| context.decoders.meshopt(compressed, &source, context.budget));
             bytes.map(Some).map_err(|error| error.at(format!("bufferViews[{index}]")))
         };
         // Collect first, so that the reported error is the first view's and does not depend on timing.
         maquette_scene::parallel::map(self.views.len(), 1, |index| decode((index, &self.views[index])))
             .into_iter()
             .collect()
-    }
-
-    #[cfg(not(feature = "meshopt"))]
-    fn decompress(&self, _: &Context) -> Result<Vec<Option<Blob>>, Error> {
-        Ok(Vec::new())
     }
 
     #[inline]

@@ -15,7 +15,7 @@ use crate::formats::format::{self, Build};
 use crate::formats::gltf::container as glb;
 use crate::formats::gltf::names::{self, LIGHTS, VARIANTS};
 use crate::formats::gltf::uri::{self, Uri};
-use crate::json::{Reader, Value};
+use crate::json::{NumberParser, Reader, Value};
 use crate::limits::Budget;
 use crate::source::{is_absolute, normalize};
 use crate::{Codec, Limits};
@@ -38,10 +38,12 @@ pub(crate) struct Document {
     source: Option<GltfSource>,
     /// The memory that the tables take, which is charged to the load's budget.
     table_bytes: u64,
+    parse_number: Option<NumberParser>,
 }
 
-pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
-    let (mut document, mut notes) = (Document::default(), Notes::default());
+pub(crate) fn parse(file: &Blob, limits: &Limits, parse_number: NumberParser) -> Result<Document, Error> {
+    let (mut document, mut notes) =
+        (Document { parse_number: Some(parse_number), ..Document::default() }, Notes::default());
     let chunks = glb::split(file, &mut notes.findings);
     // These make no difference to loading, or repeat what GLB_LENGTH_MISMATCH says. Validation reports them.
     let for_validation = [codes::GLB_CHUNK_TOO_BIG, codes::GLB_LENGTH_TOO_SMALL, codes::GLB_UNEXPECTED_BIN_CHUNK];
@@ -56,9 +58,10 @@ pub(crate) fn parse(file: &Blob, limits: &Limits) -> Result<Document, Error> {
     if let Err(error) = document.parse_large_tables(&chunks.json, limits, &mut small, &mut notes) {
         // glTF 1.0 has objects where 2.0 has arrays, and its version may come after them.
         let mut asset = Value::Null;
-        let _ = Reader::new(&chunks.json, limits)
+        let _ = document
+            .reader(&chunks.json, limits)
             .object(|json, key| if key == b"asset" { json.value().map(|value| asset = value) } else { json.skip() });
-        return Err(small_tables::require_version(&asset).err().unwrap_or(error));
+        return Err(small_tables::require_version(&asset, parse_number).err().unwrap_or(error));
     }
     let mut source = GltfSource::default();
     document.read_small_tables(&Value::Object(small), limits, &mut source, &mut notes)?;
@@ -83,6 +86,14 @@ fn each<T>(root: &Value, path: &str, mut read: impl FnMut(&Value, usize) -> Resu
 }
 
 impl Document {
+    fn parse_number(&self) -> NumberParser {
+        self.parse_number.expect("`parse` sets it")
+    }
+
+    fn reader<'a>(&self, text: &'a [u8], limits: &Limits) -> Reader<'a> {
+        Reader::with_parser(text, limits, self.parse_number())
+    }
+
     /// Reads the tables that can be long, and leaves the others in `small`.
     fn parse_large_tables<'a>(
         &mut self,
@@ -91,14 +102,14 @@ impl Document {
         small: &mut Vec<(std::borrow::Cow<'a, str>, Value<'a>)>,
         notes: &mut Notes,
     ) -> Result<(), Error> {
-        let (mut json, data) = (Reader::new(text, limits), &mut self.data);
+        let (mut json, data) = (self.reader(text, limits), &mut self.data);
         let (mut nodes, mut meshes) = (nodes::Table::default(), meshes::Table::default());
         // Append to each list, so that it stays consistent with its links even if its key occurs twice.
         json.object(|json, key| match key {
             b"nodes" => notes.table(json, &mut nodes, size_of::<Node>(), nodes::Table::parse_item),
-            b"meshes" => notes.table(json, &mut meshes, size_of::<Mesh>(), |json, table, notes| {
-                table.parse_item(json, limits, notes)
-            }),
+            b"meshes" => {
+                notes.table(json, &mut meshes, size_of::<Mesh>(), |json, table, notes| table.parse_item(json, notes))
+            }
             b"accessors" => notes.list(json, accessors::parse).map(|list| self.accessors = list),
             b"bufferViews" => notes.list(json, buffers::parse_view).map(|list| self.views = list),
             b"buffers" => json.list(|json| buffers::parse_buffer(json, text, notes)).map(|list| self.buffers = list),
@@ -146,14 +157,14 @@ impl Document {
         source: &mut GltfSource,
         notes: &mut Notes,
     ) -> Result<(), Error> {
-        let data = &mut self.data;
+        let (parse_number, data) = (self.parse_number(), &mut self.data);
         let lights = format!("extensions/{LIGHTS}/lights");
         let sizes =
             [("materials", size_of::<Material>()), ("cameras", size_of::<Camera>()), (&lights, size_of::<Light>())];
         self.table_bytes +=
             sizes.iter().map(|(path, size)| root.at_path(path).items().len() as u64 * *size as u64).sum::<u64>();
         Budget::new(limits).spend(self.table_bytes)?;
-        small_tables::require_version(root.get("asset"))?;
+        small_tables::require_version(root.get("asset"), parse_number)?;
         if !root.get("asset").is_some() {
             if data.nodes.is_empty() && data.meshes.is_empty() {
                 let message = "this is JSON but not glTF: it has no `asset`, no nodes and no meshes";
@@ -253,7 +264,7 @@ impl format::Document for Document {
     }
 
     fn finish(self: Box<Self>, context: &Context, build: &Build) -> Result<Scene, Error> {
-        let mut data = self.data;
+        let (parse_number, mut data) = (self.parse_number(), self.data);
         context.budget.spend(self.table_bytes)?;
         let keeps_all = self.source.as_ref().is_some_and(|source| !source.unknown_extensions.is_empty());
         let chunk = self.binary_chunk.as_ref();
@@ -283,6 +294,6 @@ impl format::Document for Document {
         for (index, (image, link)) in data.images.iter_mut().zip(&self.images).enumerate() {
             small_tables::fetch_image(image, index, link, is_used[index], &views, context, &mut data.findings)?;
         }
-        recentre::recentre(build(data)?, &self.json, &context.limits)
+        recentre::recentre(build(data)?, Reader::with_parser(&self.json, &context.limits, parse_number))
     }
 }

@@ -2,13 +2,17 @@
 
 use std::ops::Range;
 
-use maquette_scene::{Attribute, Error, Id, Mesh, MorphTarget, Primitive, Stream, Topology, Vertices, codes};
+use maquette_scene::{
+    Attribute, Error, Id, Mesh, MorphTarget, Primitive, Stream, Topology, Vertices, codes, cold_path, parallel,
+};
+use rustc_hash::FxHashMap;
 
 use super::accessors::Accessors;
 use super::common::{self, Notes, missing, not_in_list};
+use crate::codecs::geometry::{DracoAttribute, DracoMesh};
 use crate::formats::gltf::names::{DRACO, TOPOLOGIES, VARIANTS};
 use crate::json::{Part, Reader, Value};
-use crate::{Codec, Limits, memory};
+use crate::{Codec, memory};
 
 /// The accessor indices of each primitive, in file order. They are resolved once the buffers are read.
 #[derive(Default)]
@@ -25,8 +29,8 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub fn parse_item(&mut self, json: &mut Reader, limits: &Limits, notes: &mut Notes) -> Result<(), Error> {
-        parse(json, &mut self.links, limits, notes).map(|mesh| memory::push(&mut self.meshes, mesh))
+    pub fn parse_item(&mut self, json: &mut Reader, notes: &mut Notes) -> Result<(), Error> {
+        parse(json, &mut self.links, notes).map(|mesh| memory::push(&mut self.meshes, mesh))
     }
 }
 
@@ -51,18 +55,10 @@ pub(crate) struct PrimitiveLinks {
     pub draco: Option<Box<DracoLinks>>,
 }
 
-#[cfg_attr(not(feature = "draco"), allow(dead_code))]
 pub(crate) struct DracoLinks {
     pub view: usize,
     /// Draco's own id for each attribute.
     pub attributes: Vec<(Attribute, usize)>,
-}
-
-/// What a primitive's Draco data holds.
-#[derive(Clone)]
-pub(crate) struct Unpacked {
-    pub vertices: Vertices,
-    pub indices: Option<Stream>,
 }
 
 pub(crate) fn draco_links(extension: &Value) -> Result<DracoLinks, Error> {
@@ -126,7 +122,7 @@ fn parse_primitive(json: &mut Reader, all: &mut Links, notes: &mut Notes) -> Res
     Ok(primitive)
 }
 
-fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Notes) -> Result<Mesh, Error> {
+fn parse(json: &mut Reader, links: &mut Links, notes: &mut Notes) -> Result<Mesh, Error> {
     let (mut mesh, mut weights, first) = (Mesh::default(), Vec::new(), links.primitives.len());
     json.object(|json, key| {
         match key {
@@ -148,7 +144,7 @@ fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Note
         // Exporters keep the names of targets in the extras of the mesh, or of its first primitive.
         let holders = [Some(&mesh.metadata), mesh.primitives.first().map(|primitive| &primitive.metadata)];
         let extras = holders.into_iter().flatten().filter_map(|metadata| metadata.extras());
-        let mut parsed = extras.filter_map(|extras| Reader::new(extras.as_bytes(), limits).value().ok());
+        let mut parsed = extras.filter_map(|extras| json.for_text(extras.as_bytes()).value().ok());
         let named = parsed.find(|extras| extras.get("targetNames").is_some()).unwrap_or_default();
         let names = named.get("targetNames").items();
         mesh.targets = vec![MorphTarget::default(); count];
@@ -162,20 +158,41 @@ fn parse(json: &mut Reader, links: &mut Links, limits: &Limits, notes: &mut Note
     Ok(mesh)
 }
 
+/// Decodes the Draco data of each primitive that has any, in order. Data that several share is decoded once.
+fn decode_draco(links: &Links, accessors: &Accessors) -> Vec<Result<DracoMesh, Error>> {
+    let (mut jobs, mut known, mut job_of) = (Vec::new(), FxHashMap::default(), Vec::new());
+    for (primitive, draco) in
+        links.primitives.iter().filter_map(|primitive| Some((primitive, primitive.draco.as_ref()?)))
+    {
+        let ids: FxHashMap<_, _> = draco.attributes.iter().map(|(attribute, id)| (attribute, *id)).collect();
+        let wanted = links.attributes[primitive.attributes.clone()].iter().filter_map(|(attribute, accessor)| {
+            Some((attribute.clone(), *ids.get(attribute)?, accessors.list.get(*accessor as usize)?.format))
+        });
+        let job = (draco.view, wanted.collect::<Vec<DracoAttribute>>());
+        job_of.push(*known.entry(job.clone()).or_insert_with(|| {
+            jobs.push(job);
+            jobs.len() - 1
+        }));
+    }
+    let Accessors { views, budget, decoders, .. } = *accessors;
+    let done = parallel::map(jobs.len(), 1, |job| {
+        let (view, wanted) = &jobs[job];
+        decoders.draco(&views.bytes(*view, || "bufferView".into())?, wanted, budget)
+    });
+    job_of.into_iter().map(|job| done[job].clone()).collect()
+}
+
 /// Gives every primitive its streams.
 pub(crate) fn finish(meshes: &mut [Mesh], links: &Links, accessors: &mut Accessors) -> Result<(), Error> {
     let mut waiting = links.primitives.iter();
-    #[cfg(feature = "draco")]
-    let mut decoded = crate::codecs::draco::decode_all(links, accessors).into_iter();
+    let has_draco = links.primitives.iter().any(|primitive| primitive.draco.is_some());
+    let mut decoded = if has_draco { cold_path(|| decode_draco(links, accessors)) } else { Vec::new() }.into_iter();
     for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
         for (index, (primitive, own)) in mesh.primitives.iter_mut().zip(&mut waiting).enumerate() {
             let place = |part: &dyn std::fmt::Display| format!("meshes[{mesh_index}].primitives[{index}].{part}");
-            #[cfg(feature = "draco")]
             let unpacked = own.draco.as_ref().and_then(|_| decoded.next()).transpose();
-            #[cfg(not(feature = "draco"))]
-            let unpacked: Result<Option<Unpacked>, Error> = Ok(None);
             let unpacked = unpacked.map_err(|error| error.at(place(&format_args!("extensions.{DRACO}"))))?;
-            let mut vertices = |range: &Range<usize>, unpacked: Option<&Unpacked>| {
+            let mut vertices = |range: &Range<usize>, unpacked: Option<&DracoMesh>| {
                 let mut streams = Vec::with_capacity(range.len());
                 for (attribute, accessor) in &links.attributes[range.clone()] {
                     if let Some(stream) = unpacked.and_then(|unpacked| unpacked.vertices.get(attribute)) {

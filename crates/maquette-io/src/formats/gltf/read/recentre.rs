@@ -2,11 +2,10 @@
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Mat4};
 use maquette_scene::{
-    Curve, Error, Finding, Id, Interpolation, Node, Scene, SceneData, Severity, Stream, Target, codes,
+    Curve, Error, Finding, Id, Interpolation, Node, Scene, SceneData, Severity, Stream, Target, codes, cold_path,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Limits;
 use crate::json::Reader;
 
 /// Beyond this distance in metres, the precision of a 32-bit float is half a millimetre or worse.
@@ -15,15 +14,13 @@ const FAR: f64 = 4096.0;
 /// A model is moved only if it lies this many times its own size away.
 const SIZES_AWAY: f64 = 16.0;
 
-/// `json` is the file's text, which is read again for its doubles if the model is far away.
-pub(super) fn recentre(scene: Scene, json: &[u8], limits: &Limits) -> Result<Scene, Error> {
+/// `json` is at the start of the file's text, which is read again for its doubles if the model is far away.
+pub(super) fn recentre(scene: Scene, json: Reader) -> Result<Scene, Error> {
     let is_far = first_vertex(&scene).is_some_and(|vertex| vertex.length() >= FAR);
-    if is_far { bring_near(scene, || exact_transforms(json, limits)) } else { Ok(scene) }
+    if is_far { cold_path(|| bring_near(scene, &exact_transforms(json)?)) } else { Ok(scene) }
 }
 
-#[cfg_attr(maquette_web, inline(never))]
-fn bring_near(scene: Scene, read_exactly: impl FnOnce() -> Result<Vec<DAffine3>, Error>) -> Result<Scene, Error> {
-    let exact = read_exactly()?;
+fn bring_near(scene: Scene, exact: &[DAffine3]) -> Result<Scene, Error> {
     let in_file = |node: &Node| exact.get(node.file_index? as usize).copied().filter(DAffine3::is_finite);
     let locals: Vec<DAffine3> = scene.nodes.iter().map(|node| in_file(node).unwrap_or_else(|| rounded(node))).collect();
     let Some(origin) = far_centre(&scene, &locals) else { return Ok(scene) };
@@ -41,7 +38,7 @@ fn rounded(node: &Node) -> DAffine3 {
 
 /// Each node's transform in double precision. For a model on the globe, a rotation rounded to 32 bits is off by
 /// decimetres.
-fn exact_transforms(json: &[u8], limits: &Limits) -> Result<Vec<DAffine3>, Error> {
+fn exact_transforms(mut json: Reader) -> Result<Vec<DAffine3>, Error> {
     let mut transforms = Vec::new();
     let mut read_node = |json: &mut Reader, _| {
         let (mut translation, mut rotation, mut scale, mut matrix) =
@@ -58,8 +55,7 @@ fn exact_transforms(json: &[u8], limits: &Limits) -> Result<Vec<DAffine3>, Error
         transforms.push(if matrix == DMat4::IDENTITY { composed } else { DAffine3::from_mat4(matrix) });
         Ok(())
     };
-    Reader::new(json, limits)
-        .object(|json, key| if key == b"nodes" { json.array(&mut read_node) } else { json.skip() })?;
+    json.object(|json, key| if key == b"nodes" { json.array(&mut read_node) } else { json.skip() })?;
     Ok(transforms)
 }
 

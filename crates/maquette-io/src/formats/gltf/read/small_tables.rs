@@ -8,10 +8,10 @@ use super::buffers::{Views, file_path};
 use super::common::{self, Notes, missing, not_in_list};
 use crate::context::Context;
 use crate::formats::gltf::uri::{self, Uri};
-use crate::json::{Reader, Value};
+use crate::json::{NumberParser, Reader, Value};
 
 /// Refuses any version of glTF but 2.
-pub(super) fn require_version(asset: &Value) -> Result<(), Error> {
+pub(super) fn require_version(asset: &Value, parse_number: NumberParser) -> Result<(), Error> {
     let text = |key| asset.get(key).string().or_else(|| asset.get(key).number().map(|number| format!("{number:?}")));
     let (version, least) = (text("version"), text("minVersion"));
     let message = match (version.as_deref().map(|version| (version, version.split('.').next())), least.as_deref()) {
@@ -19,7 +19,7 @@ pub(super) fn require_version(asset: &Value) -> Result<(), Error> {
             format!("this is glTF {version}; expected 2.0. Export it again, or upgrade it with `gltf-pipeline`")
         }
         (Some((version, major)), _) if major != Some("2") => format!("this is glTF {version}; expected 2.0"),
-        (_, Some(least)) if crate::json::parse_number(least).is_some_and(|least| least > 2.0) => {
+        (_, Some(least)) if parse_number(least).is_some_and(|least| least > 2.0) => {
             format!("this needs a reader of glTF {least}; maquette reads 2.0")
         }
         _ => return Ok(()),

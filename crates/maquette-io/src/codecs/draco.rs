@@ -1,54 +1,17 @@
-//! `KHR_draco_mesh_compression`.
-
-#[cfg(maquette_web)]
-pub(crate) mod remote;
+//! The decoder of `KHR_draco_mesh_compression`.
 
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute, PointIndex};
-use maquette_scene::{Attribute, Component, Error, Format, Stream};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use maquette_scene::{Component, Error, Format, Stream, codes};
 
-use crate::formats::gltf::read::accessors::Accessors;
-use crate::formats::gltf::read::meshes::{Links, Unpacked};
+use super::geometry::{DracoAttribute, DracoMesh};
 use crate::limits::Budget;
 use crate::memory::zeroed;
 
-/// An attribute, Draco's id for it, and the format that its accessor states.
-pub(crate) type Wanted = (Attribute, usize, Format);
-
-/// What each primitive that has Draco data holds, in order. Data that several share is decoded once.
-pub(crate) fn decode_all(links: &Links, accessors: &Accessors) -> Vec<Result<Unpacked, Error>> {
-    let (mut jobs, mut known, mut job_of) = (Vec::new(), FxHashMap::default(), Vec::new());
-    for (primitive, draco) in
-        links.primitives.iter().filter_map(|primitive| Some((primitive, primitive.draco.as_ref()?)))
-    {
-        let ids: FxHashMap<_, _> = draco.attributes.iter().map(|(attribute, id)| (attribute, *id)).collect();
-        let wanted = links.attributes[primitive.attributes.clone()].iter().filter_map(|(attribute, accessor)| {
-            Some((attribute.clone(), *ids.get(attribute)?, accessors.list.get(*accessor as usize)?.format))
-        });
-        let job = (draco.view, wanted.collect::<Vec<Wanted>>());
-        job_of.push(*known.entry(job.clone()).or_insert_with(|| {
-            jobs.push(job);
-            jobs.len() - 1
-        }));
-    }
-    if jobs.is_empty() {
-        return Vec::new();
-    }
-    let (views, budget) = (accessors.views, accessors.budget);
-    #[cfg(maquette_web)]
-    use remote::ask as decode;
-    let run =
-        |(view, wanted): &(usize, Vec<Wanted>)| decode(&views.bytes(*view, || "bufferView".into())?, wanted, budget);
-    let done: Vec<_> = jobs.par_iter().map(run).collect();
-    job_of.into_iter().map(|job| done[job].clone()).collect()
-}
-
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("the Draco data cannot be decoded: {cause}")).with_code("DRACO_DATA_INVALID")
+    Error::new(format!("the Draco data cannot be decoded: {cause}")).with_code(codes::DRACO_DATA_INVALID)
 }
 
-pub(crate) fn decode(bytes: &[u8], wanted: &[Wanted], budget: &Budget) -> Result<Unpacked, Error> {
+pub(crate) fn decode(bytes: &[u8], wanted: &[DracoAttribute], budget: &Budget) -> Result<DracoMesh, Error> {
     // The decoder's tables take about a hundred bytes a face while it works.
     let left = budget.left();
     let limits =
@@ -65,10 +28,10 @@ pub(crate) fn decode(bytes: &[u8], wanted: &[Wanted], budget: &Budget) -> Result
     let vertices = streams.collect::<Result<_, Error>>()?;
     budget.spend(mesh.num_faces() as u64 * 12)?;
     let corners: Vec<u32> = mesh.faces().iter().flatten().map(|point| point.0).collect();
-    Ok(Unpacked { vertices, indices: (!corners.is_empty()).then(|| Stream::from_indices(corners)) })
+    Ok(DracoMesh { vertices, indices: (!corners.is_empty()).then(|| Stream::from_indices(corners)) })
 }
 
-/// One element for each point, in the type that Draco stored, which the accessor only says how to read.
+/// One element for each point, in the component type that Draco stored. The accessor says only whether it is normalised.
 fn stream_of(values: &PointAttribute, count: usize, stated: Format, budget: &Budget) -> Result<Stream, Error> {
     let component = match values.data_type() {
         DataType::Int8 => Component::I8,

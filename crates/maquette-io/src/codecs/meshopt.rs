@@ -1,26 +1,24 @@
-//! `EXT_meshopt_compression` and `KHR_meshopt_compression`.
+//! The decoder of `EXT_meshopt_compression` and `KHR_meshopt_compression`.
 
-#[cfg(maquette_web)]
-pub(crate) mod remote;
-
-use maquette_scene::{Blob, Error};
+use maquette_scene::{Blob, Error, codes};
 use meshoptimizer_rs::codec::{self, Filter, Mode};
 use meshoptimizer_rs::{Limits, Workspace};
 
-use crate::formats::gltf::read::buffers::Compressed;
+use super::geometry::MeshoptView;
 use crate::limits::Budget;
 use crate::memory::zeroed;
 
-/// The loader's own budget stands in for the codec's limits.
+/// The codec's own limits are lifted, because the loader's budget applies instead.
 pub(crate) fn workspace() -> Workspace {
     Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX })
 }
 
-pub(crate) fn decode(view: &Compressed, source: &[u8], budget: &Budget) -> Result<Blob, Error> {
-    let Compressed { count, stride, mode, filter, .. } = view;
+pub(crate) fn decode(view: &MeshoptView, source: &[u8], budget: &Budget) -> Result<Blob, Error> {
+    let MeshoptView { count, stride, mode, filter, .. } = view;
     let damaged = |cause: &dyn std::fmt::Display| {
         let what = format!("{count} elements of {stride} bytes, mode {mode}, filter {filter}");
-        Error::new(format!("the meshopt data ({what}) cannot be decoded: {cause}")).with_code("MESHOPT_DATA_INVALID")
+        Error::new(format!("the meshopt data ({what}) cannot be decoded: {cause}"))
+            .with_code(codes::MESHOPT_DATA_INVALID)
     };
     let len = (*count as u64).saturating_mul(*stride as u64);
     // At best, a block of 256 vertices takes two bits for each byte of a vertex.
