@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maquette_scene::{AlphaMode, Blob, Error, Finding, Image, Scene, Severity, Slot, codes};
+use maquette_scene::{AlphaMode, Blob, Error, Finding, Image, Scene, Severity, Slot, codes, sort};
 use rustc_hash::FxHashSet;
 
 use crate::codecs::images::Kind;
@@ -128,7 +128,7 @@ impl Loader {
         if let Err(error) = self.check_into(bytes, source, name, &mut findings) {
             findings.push(Finding::from_error(Severity::Error, &error));
         }
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        sort::by_key(&mut findings, |finding| std::cmp::Reverse(finding.severity));
         findings
     }
 

@@ -7,7 +7,7 @@
 use glam::{Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 
-use crate::{Channel, Clip, Id, Interpolation, Node, Target, parallel};
+use crate::{Channel, Clip, Id, Interpolation, Node, Target, parallel, sort};
 
 /// Keyframe values are clamped to this magnitude, so that spline evaluation and blending cannot overflow.
 const LARGEST_VALUE: f32 = 1e30;
@@ -135,7 +135,7 @@ impl Tracks {
             value_count += group.width;
             group.fill(clip, columns);
         }
-        placed.sort_by_key(|&(.., cell, _)| cell);
+        sort::by_key(&mut placed, |&(.., cell, _)| cell);
         placed.dedup_by_key(|&mut (.., cell, _)| cell);
         let output = |&(group, column, cell, _): &(usize, usize, usize, _)| Output {
             value: (firsts[group] + column) as u32,

@@ -7,7 +7,7 @@ use super::report::{MAX_LISTED_PER_CODE, Report};
 use super::streams::{Identity, Memo, is_finite};
 use crate::{
     Blob, Channel, Curve, Finding, Format, Interpolation, LightProperty, SceneData, Severity, Stream, Target,
-    UvProperty, codes, cold_path,
+    UvProperty, codes, cold_path, sort,
 };
 
 /// The Khronos validator's code for a fault, and a description of it.
@@ -198,7 +198,7 @@ impl Curves {
 fn sorted_by_time(curve: &Curve) -> Curve {
     let (times, values) = (curve.times.flat_floats(), curve.values.flat_floats());
     let mut order: Vec<usize> = (0..times.len()).collect();
-    order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    sort::by(&mut order, |&a, &b| times[a].total_cmp(&times[b]));
     let mut sorted = curve.clone();
     sorted.times = Stream::from_scalars(order.iter().map(|&key| times[key]).collect());
     // Values of the wrong length are left unsorted. Their channel is dropped later.

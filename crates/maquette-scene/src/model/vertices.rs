@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Blob, Error, Format, Stream};
+use crate::{Blob, Error, Format, Stream, sort};
 
 /// The semantic of a vertex attribute. The number is the set index, as in glTF's `TEXCOORD_1`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -207,7 +207,7 @@ impl Vertices {
             return (VertexLayout { strides, attributes: placed.collect() }, buffers);
         }
         let mut order: Vec<usize> = (0..count).collect();
-        order.sort_by_key(|&member| (bucket(member), start(member)));
+        sort::by_key(&mut order, |&member| (bucket(member), start(member)));
 
         let mut groups: Vec<&[usize]> = Vec::new();
         let mut rest = order.as_slice();
@@ -218,7 +218,7 @@ impl Vertices {
             rest = later;
         }
         // Sort by attribute instead of by address, so that similar meshes get equal layouts.
-        groups.sort_by_key(|group| group.iter().min());
+        sort::by_key(&mut groups, |group| group.iter().min());
 
         let (mut layout, mut buffers) = (VertexLayout::default(), Vec::with_capacity(groups.len()));
         for (buffer, group) in groups.into_iter().enumerate() {
@@ -245,7 +245,7 @@ impl Vertices {
 impl FromIterator<(Attribute, Stream)> for Vertices {
     fn from_iter<I: IntoIterator<Item = (Attribute, Stream)>>(streams: I) -> Self {
         let mut streams: Vec<_> = streams.into_iter().collect();
-        streams.sort_by(|a, b| a.0.cmp(&b.0));
+        sort::by(&mut streams, |a, b| a.0.cmp(&b.0));
         streams.dedup_by(|a, b| a.0 == b.0);
         Self { streams }
     }

@@ -1,6 +1,6 @@
 //! Adds the clips of another file to a character, matching bones by name.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use glam::{Mat4, Quat, Vec3, Vec4};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -103,7 +103,7 @@ struct Joiner<'a> {
     character: &'a Scene,
     source: &'a Scene,
     adapters: Vec<Option<Adapter>>,
-    left_over: BTreeSet<String>,
+    left_over: FxHashSet<String>,
 }
 
 impl Joiner<'_> {
@@ -211,9 +211,10 @@ impl Scene {
     /// the file's stem serves.
     pub fn with_clips_of(self, source: &Scene, label: &str) -> Result<Self, Error> {
         let mut joiner =
-            Joiner { character: &self, source, adapters: adapters(&self, source), left_over: BTreeSet::new() };
+            Joiner { character: &self, source, adapters: adapters(&self, source), left_over: FxHashSet::default() };
         let clips: Vec<_> = source.clips.iter().filter_map(|clip| Some((clip, joiner.clip(clip)?))).collect();
-        let left_over = joiner.left_over;
+        let mut left_over = Vec::from_iter(joiner.left_over);
+        crate::sort::by(&mut left_over, Ord::cmp);
         let listed = left_over.iter().take(40).map(String::as_str).collect::<Vec<_>>().join(", ");
         let listed = if left_over.len() > 40 { format!("{listed} and {} more", left_over.len() - 40) } else { listed };
         if clips.is_empty() {

@@ -1,7 +1,7 @@
 //! Limits the number of joint influences per vertex.
 
 use crate::animation::Influences;
-use crate::{Attribute, Blob, Component, Format, Stream, Vertices};
+use crate::{Attribute, Blob, Component, Format, Stream, Vertices, sort};
 
 /// How much weight was removed.
 #[derive(Clone, Copy, Default)]
@@ -29,7 +29,7 @@ pub(super) fn limit(vertices: &mut Vertices, most: usize) -> Option<Cut> {
     for vertex in 0..count {
         pulls.clear();
         influences.for_each(vertex, |joint, weight| pulls.push((joint as u16, weight)));
-        pulls.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort::by(&mut pulls, |a, b| b.1.total_cmp(&a.1));
         let (kept, lost) = pulls.split_at(most.min(pulls.len()));
         let [kept_sum, lost_sum] = [kept, lost].map(|pulls| pulls.iter().map(|pull| pull.1).sum::<f32>());
         if !lost.is_empty() {

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use crate::animation::Pose;
 use crate::animation::deform::morphed;
-use crate::{Attribute, Bounds, Id, Mesh, Node};
+use crate::{Attribute, Bounds, Id, Mesh, Node, sort};
 
 /// The intersection of a ray with a posed triangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +83,7 @@ impl Pose {
         let shown = self.scene.all::<Node>().filter(|&(id, _)| self.is_shown(id));
         let entered = shown.filter_map(|(id, node)| Some((node.mesh?, id, ray.enters(self.node_bounds(id))?)));
         let mut candidates: Vec<_> = entered.collect();
-        candidates.sort_by(|a, b| a.2.total_cmp(&b.2));
+        sort::by(&mut candidates, |a, b| a.2.total_cmp(&b.2));
 
         let mut nearest: Option<Hit> = None;
         for (mesh, node, entry) in candidates {

@@ -63,9 +63,8 @@ impl<'a> Raster<'a> {
         let [Ok(width), Ok(height)] = opaque.size.map(u16::try_from) else {
             return Err(io::Error::other("a JPEG can be at most 65535 pixels wide and high"));
         };
-        let is_grey = opaque.kind == ColorType::Grayscale;
-        let color = if is_grey { jpeg_encoder::ColorType::Luma } else { jpeg_encoder::ColorType::Rgb };
-        jpeg_encoder::Encoder::new(file, 92).encode(&opaque.bytes, width, height, color).map_err(io::Error::other)
+        let rows = JpegRows { bytes: &opaque.bytes, width, height, is_grey: opaque.kind == ColorType::Grayscale };
+        jpeg_encoder::Encoder::new(file, 92).encode_image(rows).map_err(io::Error::other)
     }
 
     /// Writes a lossless WebP.
@@ -78,5 +77,39 @@ impl<'a> Raster<'a> {
         };
         let encoder = image::codecs::webp::WebPEncoder::new_lossless(file);
         encoder.encode(&self.bytes, self.size[0], self.size[1], color).map_err(io::Error::other)
+    }
+}
+
+/// Feeds grey or RGB rows to the JPEG encoder. Its `encode` would compile the whole encoder for nine pixel formats.
+struct JpegRows<'a> {
+    bytes: &'a [u8],
+    width: u16,
+    height: u16,
+    is_grey: bool,
+}
+
+impl jpeg_encoder::ImageBuffer for JpegRows<'_> {
+    fn get_jpeg_color_type(&self) -> jpeg_encoder::JpegColorType {
+        if self.is_grey { jpeg_encoder::JpegColorType::Luma } else { jpeg_encoder::JpegColorType::Ycbcr }
+    }
+
+    fn width(&self) -> u16 {
+        self.width
+    }
+
+    fn height(&self) -> u16 {
+        self.height
+    }
+
+    fn fill_buffers(&self, y: u16, [luma, blue, red, _]: &mut [Vec<u8>; 4]) {
+        let row_len = usize::from(self.width) * if self.is_grey { 1 } else { 3 };
+        let row = &self.bytes[usize::from(y) * row_len..][..row_len];
+        if self.is_grey {
+            return luma.extend_from_slice(row);
+        }
+        let pixels = row.as_chunks::<3>().0.iter().map(|&[r, g, b]| jpeg_encoder::rgb_to_ycbcr(r, g, b));
+        luma.extend(pixels.clone().map(|pixel| pixel.0));
+        blue.extend(pixels.clone().map(|pixel| pixel.1));
+        red.extend(pixels.map(|pixel| pixel.2));
     }
 }

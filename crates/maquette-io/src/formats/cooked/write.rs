@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use maquette_scene::{
     Attribute, Blob, Camera, Channel, Clip, Error, Factor, GltfSource, Id, Image, Light, LightKind, Material, Mesh,
-    Metadata, Node, Primitive, Processing, Projection, Scene, SceneData, Stream, Target, Vertices, upload_plan,
+    Metadata, Node, Primitive, Processing, Projection, Scene, SceneData, Stream, Target, Vertices, sort, upload_plan,
 };
 use rustc_hash::FxHashMap;
 
@@ -421,7 +421,9 @@ impl Tables {
     /// Indices come first, since they are all of it that loading reads.
     fn bulk(&mut self) -> Vec<Blob> {
         let mut order: Vec<usize> = (0..self.claims.len()).collect();
-        order.sort_by_key(|&claim| (self.claims[claim].0.allocation_id(), self.claims[claim].0.range_in_whole().start));
+        sort::by_key(&mut order, |&claim| {
+            (self.claims[claim].0.allocation_id(), self.claims[claim].0.range_in_whole().start)
+        });
         let mut runs: Vec<(Range<usize>, Vec<usize>)> = Vec::new();
         for claim in order {
             let (allocation, range) = (self.claims[claim].0.allocation_id(), self.claims[claim].0.range_in_whole());
@@ -440,10 +442,12 @@ impl Tables {
             let (_, table, at) = self.claims[claim];
             table == record::Stream::TABLE && self.tables[table][at + std::mem::offset_of!(record::Stream, width)] == 1
         };
-        runs.sort_by_cached_key(|(_, members)| members.iter().map(|&claim| (!is_scalar(claim), claim)).min());
+        let first_use = |members: &[usize]| members.iter().map(|&claim| (!is_scalar(claim), claim)).min();
+        let mut runs: Vec<_> = runs.into_iter().map(|(run, members)| (first_use(&members), run, members)).collect();
+        sort::by_key(&mut runs, |(first_use, ..)| *first_use);
 
         let (mut parts, mut len) = (Vec::new(), 0);
-        for (run, members) in runs {
+        for (_, run, members) in runs {
             for &claim in &members {
                 let (bytes, table, at) = &self.claims[claim];
                 let offset = if bytes.is_empty() { 0 } else { len + bytes.range_in_whole().start - run.start };

@@ -4,7 +4,7 @@
 //! name. So while a scene has one, the written file keeps every object at its index and every buffer's bytes, and
 //! repairs only append. [`keeps_indices`] refuses the changes that cannot work that way.
 
-use maquette_scene::{Blob, Error, GltfSource, SceneData, Severity, Stream, codes};
+use maquette_scene::{Blob, Error, GltfSource, SceneData, Severity, Stream, codes, sort};
 
 use super::names::{self, DRACO, INSTANCING, LIGHTS, POINTER};
 use super::pointer;
@@ -126,7 +126,7 @@ impl<'a> Original<'a> {
         }
         // Nodes are in another order in a scene, and are written back in the file's.
         let mut nodes: Vec<_> = data.nodes.iter().filter_map(|node| node.file_index).collect();
-        nodes.sort_unstable();
+        sort::by(&mut nodes, Ord::cmp);
         nodes.dedup();
         let has_all_primitives = data.meshes.iter().zip(self.table("meshes")).all(|(mesh, original)| {
             let mut kept = mesh.primitives.iter().map(|primitive| primitive.file_index).peekable();

@@ -6,6 +6,7 @@
 use glam::{Mat4, Quat, Vec3};
 use maquette_scene::{
     Attribute, Blob, Bounds, Component, Factor, Format, Id, Mesh, Node, SceneData, Stream, Transform, Vertices, codes,
+    sort,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -64,7 +65,7 @@ fn cube_around(mesh: &Mesh, index: usize, report: &mut Report) -> Option<Cube> {
     let sample = positions.iter().flat_map(|stream| (0..stream.len()).step_by(step).map(|at| stream.get::<3>(at)));
     let mut sample: Vec<[f32; 3]> = sample.collect();
     let bulk = [0, 1, 2].map(|axis| {
-        sample.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
+        sort::by(&mut sample, |a, b| a[axis].total_cmp(&b[axis]));
         let trimmed = sample.len() / 20;
         sample[sample.len() - 1 - trimmed][axis] - sample[trimmed][axis]
     });

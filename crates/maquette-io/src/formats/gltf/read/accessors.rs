@@ -189,8 +189,7 @@ impl<'a> Accessors<'a> {
     }
 
     /// As [`Accessors::stream`], and also checks the alignment rules for vertex attributes.
-    #[inline]
-    pub fn attribute(&mut self, index: u32, user: impl FnOnce() -> String) -> Result<Stream, Error> {
+    pub fn attribute(&mut self, index: u32, user: &dyn Fn() -> String) -> Result<Stream, Error> {
         let is_new = self.is_seen.get(index as usize) == Some(&false);
         let stream = self.stream(index, user)?;
         if let (true, Some(view)) = (is_new, self.list[index as usize].view) {
@@ -208,8 +207,7 @@ impl<'a> Accessors<'a> {
     }
 
     /// The data of accessor `index`, which the object at `user` names.
-    #[inline]
-    pub fn stream(&mut self, index: u32, user: impl FnOnce() -> String) -> Result<Stream, Error> {
+    pub fn stream(&mut self, index: u32, user: &dyn Fn() -> String) -> Result<Stream, Error> {
         let accessor = item(self.list, "accessors", index as usize).map_err(|error| error.at(user()))?;
         let is_plain = accessor.view.is_some() && accessor.sparse.is_none() && accessor.columns < 2;
         if !is_plain && let Some(stream) = self.built.get(&index) {

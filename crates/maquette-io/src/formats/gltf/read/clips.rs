@@ -106,7 +106,7 @@ pub(super) fn finish(
     clip.curves.reserve_exact(samplers.len());
     for (number, sampler) in samplers.iter().enumerate() {
         let mut stream = |accessor: Option<u32>, key: &str| {
-            accessors.stream(accessor.ok_or_else(|| common::missing(key))?, || key.into())
+            accessors.stream(accessor.ok_or_else(|| common::missing(key))?, &|| key.into())
         };
         let read = stream(sampler.input, "input").and_then(|times| {
             let unknown = || common::not_in_list("of an unknown interpolation", "LINEAR, STEP or CUBICSPLINE");

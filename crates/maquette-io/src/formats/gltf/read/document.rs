@@ -278,7 +278,7 @@ impl format::Document for Document {
         nodes::finish_instances(&mut data.nodes, &self.nodes, &mut accessors)?;
         for (index, (skin, accessor)) in data.skins.iter_mut().zip(self.inverse_binds).enumerate() {
             let place = || format!("skins[{index}].inverseBindMatrices");
-            skin.inverse_binds = accessor.map(|accessor| accessors.stream(accessor, place)).transpose()?;
+            skin.inverse_binds = accessor.map(|accessor| accessors.stream(accessor, &place)).transpose()?;
         }
         for (index, (clip, samplers)) in data.clips.iter_mut().zip(&self.samplers).enumerate() {
             clips::finish(clip, index, samplers, &mut accessors)?;

@@ -199,7 +199,7 @@ pub(crate) fn finish(meshes: &mut [Mesh], links: &Links, accessors: &mut Accesso
                         streams.push((attribute.clone(), accessors.with_sparse_part(*accessor, stream.clone())?));
                         continue;
                     }
-                    streams.push((attribute.clone(), accessors.attribute(*accessor, || place(attribute))?));
+                    streams.push((attribute.clone(), accessors.attribute(*accessor, &|| place(attribute))?));
                 }
                 Ok::<_, Error>(Vertices::from_iter(streams))
             };
@@ -211,7 +211,7 @@ pub(crate) fn finish(meshes: &mut [Mesh], links: &Links, accessors: &mut Accesso
                     primitive.topology = Topology::Triangles;
                     Some(triangles)
                 }
-                None => own.indices.map(|index| accessors.stream(index, || place(&"indices"))).transpose()?,
+                None => own.indices.map(|index| accessors.stream(index, &|| place(&"indices"))).transpose()?,
             };
         }
     }

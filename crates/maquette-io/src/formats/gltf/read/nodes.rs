@@ -146,7 +146,7 @@ pub(super) fn finish_instances(nodes: &mut [Node], links: &Links, accessors: &mu
     for (index, attributes) in links.instances.iter().filter(|(_, attributes)| !attributes.is_empty()) {
         let mut instances = Instances::default();
         for (attribute, accessor) in attributes {
-            let stream = accessors.stream(*accessor, || format!("nodes[{index}].extensions.{INSTANCING}"))?;
+            let stream = accessors.stream(*accessor, &|| format!("nodes[{index}].extensions.{INSTANCING}"))?;
             match attribute.to_string().as_str() {
                 "TRANSLATION" => instances.translations = Some(stream),
                 "ROTATION" => instances.rotations = Some(stream),

@@ -1,7 +1,9 @@
 //! Repairs skins: weights must sum to one, joints must be distinct, and they must have a common root.
 
 use glam::Mat4;
-use maquette_scene::{Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices, codes};
+use maquette_scene::{
+    Attribute, Blob, Component, Format, Id, Mesh, Node, SceneData, Skin, Stream, Vertices, codes, sort,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::Interleaver;
@@ -185,7 +187,7 @@ pub(super) fn repair(data: &mut SceneData, report: &mut Report) {
         }
     }
     for (index, mut users) in users.into_iter().enumerate() {
-        users.sort_unstable();
+        sort::by(&mut users, Ord::cmp);
         let mut in_place = None;
         if users.is_empty() {
             in_place = repair_mesh(&data.meshes[index], index, None, &mut known, report).map(|(mesh, _)| mesh);

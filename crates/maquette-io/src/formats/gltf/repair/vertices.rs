@@ -3,7 +3,7 @@
 use glam::Vec3;
 use maquette_scene::{
     Attribute, Blob, Component, Factor, Format, Material, Primitive, SceneData, Slot, Stream, Topology, Vertices,
-    codes, generate_normals, generate_tangents,
+    codes, generate_normals, generate_tangents, sort,
 };
 
 use super::layout::Interleaver;
@@ -253,7 +253,7 @@ pub(super) fn repair(data: &mut SceneData, keeps_indices: bool, report: &mut Rep
                 *indices = whole;
             }
             // Of two materials for one variant, the first is the one that is drawn.
-            primitive.variants.sort_by_key(|(variant, _)| *variant);
+            sort::by_key(&mut primitive.variants, |(variant, _)| *variant);
             primitive.variants.dedup_by_key(|(variant, _)| *variant);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use maquette_scene::{Finding, Severity};
+use maquette_scene::{Finding, Severity, sort};
 use rustc_hash::FxHashMap;
 
 /// The number of findings with the same code that are listed individually. Further ones are only counted.
@@ -38,7 +38,7 @@ impl Findings {
 
     pub fn absorb(&mut self, other: Self) {
         let mut kinds: Vec<_> = other.kinds.into_iter().collect();
-        kinds.sort_unstable_by_key(|(_, (_, last))| *last);
+        sort::by_key(&mut kinds, |(_, (_, last))| *last);
         for (code, _) in kinds {
             for finding in other.list.iter().filter(|finding| finding.code == code) {
                 self.add(finding.severity, code, &finding.place, &finding.message);

@@ -2,7 +2,7 @@
 //!
 //! Each method takes `reference`, the JSON index that the source has in the same place, or `Null`.
 
-use maquette_scene::{Attribute, Blob, Error, Format, Stream, Vertices, codes};
+use maquette_scene::{Attribute, Blob, Error, Format, Stream, Vertices, codes, sort};
 
 use super::buffer::{Layout, Usage, ViewGroups, bounds};
 use super::document::Document;
@@ -74,7 +74,7 @@ impl<'a> Document<'a> {
                     accessors.extend(name.zip(Some(self.annotated(index, reference(&placed.attribute)))));
                 }
             }
-            accessors.sort_unstable();
+            sort::by(&mut accessors, Ord::cmp);
         }
         Value::Object(accessors.into_iter().map(|(name, index)| (name.to_string().into(), index.into())).collect())
     }

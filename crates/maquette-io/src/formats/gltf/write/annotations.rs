@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use maquette_scene::{Metadata, codes};
+use maquette_scene::{Metadata, codes, sort};
 
 use super::document::Document;
 use crate::formats::gltf::names::{self, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, VISIBILITY};
@@ -32,7 +32,7 @@ impl<'a> Document<'a> {
                 self.report.warn(codes::EXTENSION_DROPPED, "", format!("left out {name}, which is not a JSON object"));
             }
         }
-        carried.sort_by(|a, b| a.0.cmp(&b.0));
+        sort::by(&mut carried, |a, b| a.0.cmp(&b.0));
         carried.dedup_by(|a, b| a.0 == b.0);
         object.set("extensions", (!carried.is_empty()).then_some(Value::Object(carried)));
         match metadata.extras() {

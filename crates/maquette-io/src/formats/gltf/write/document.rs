@@ -1,7 +1,5 @@
 //! The state that the parts of the glTF writer share.
 
-use std::collections::BTreeSet;
-
 use maquette_scene::{Id, Image, Material, Node, Sampler, SceneData, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,8 +17,8 @@ pub(super) struct Document<'a> {
     pub limits: &'a Limits,
     pub report: &'a mut Report,
     pub buffer: Buffer<'a>,
-    pub used: BTreeSet<&'a str>,
-    pub required: BTreeSet<&'a str>,
+    pub used: FxHashSet<&'a str>,
+    pub required: FxHashSet<&'a str>,
     /// The targets of animation pointers, which must be written even if they have their default values.
     pub animated: FxHashSet<Target>,
     /// Each node's index in the output. It is empty if nodes keep the scene's order.
@@ -65,8 +63,8 @@ impl<'a> Document<'a> {
             limits,
             report,
             buffer: Buffer::default(),
-            used: BTreeSet::new(),
-            required: BTreeSet::new(),
+            used: FxHashSet::default(),
+            required: FxHashSet::default(),
             animated: targets.filter(is_pointer).collect(),
             node_indices: if keeps_indices { source_order(data, original.table("nodes").len()) } else { Vec::new() },
             source_materials,

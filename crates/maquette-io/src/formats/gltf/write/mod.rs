@@ -8,7 +8,7 @@ mod document;
 mod materials;
 mod tables;
 
-use maquette_scene::{Blob, Error, Scene};
+use maquette_scene::{Blob, Error, Scene, sort};
 
 use super::names::{DRACO, MESHOPT_EXT};
 use super::original::{self, Original};
@@ -74,7 +74,10 @@ fn write(
     }
     required.extend(listed("extensionsRequired").filter(|name| used.contains(name)));
     used.extend(&required);
-    root.set("extensionsUsed", Value::from_iter(used));
-    root.set("extensionsRequired", Value::from_iter(required));
+    for (key, names) in [("extensionsUsed", used), ("extensionsRequired", required)] {
+        let mut names = Vec::from_iter(names);
+        sort::by(&mut names, Ord::cmp);
+        root.set(key, Value::from_iter(names));
+    }
     Ok((root.to_string(), bytes))
 }

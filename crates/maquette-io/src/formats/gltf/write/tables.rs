@@ -2,7 +2,7 @@
 
 use maquette_scene::{
     Blob, Camera, Component, Format, Id, Instances, Light, LightKind, Material, Mesh, Node, Primitive, Projection,
-    Skin, Stream, Target, Topology, Transform, Variant, codes,
+    Skin, Stream, Target, Topology, Transform, Variant, codes, sort,
 };
 use rustc_hash::FxHashMap;
 
@@ -101,7 +101,7 @@ impl<'a> Document<'a> {
             if let listed @ [_, _, ..] = original.get("children").items() {
                 let ranks: FxHashMap<_, _> = listed.iter().map(Value::index).zip(0..).collect();
                 let rank = |child: &Id<Node>| ranks.get(&data[*child].file_index.map(|index| index as usize)).copied();
-                children.sort_by_key(|child| rank(child).unwrap_or(usize::MAX));
+                sort::by_key(&mut children, |child| rank(child).unwrap_or(usize::MAX));
             }
             nodes[self.node_index(id)] = (self.node(id, node, original))
                 .with("mesh", node.mesh.and_then(|mesh| mesh_indices[mesh.index()]))
@@ -222,7 +222,7 @@ impl<'a> Document<'a> {
             }
         }
         let mut left: Vec<_> = left.into_iter().map(|(variant, material)| (material, variant)).collect();
-        left.sort_unstable();
+        sort::by(&mut left, Ord::cmp);
         let groups = left.chunk_by(|a, b| a.0 == b.0);
         mappings.extend(groups.map(|group| mapping(group[0].0, group.iter().map(|(_, variant)| *variant).collect())));
         Value::Array(mappings)
