@@ -5,10 +5,9 @@
 
 use std::io;
 
-use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, Scene, SceneData, Severity, codes};
+use maquette_scene::{Blob, Error, Finding, Image, Scene, SceneData, Severity, codes};
 
 pub use crate::codecs::geometry::{DracoAttribute, DracoMesh, GeometryDecoders, MeshoptView};
-use crate::codecs::images::allowance::Allowance;
 pub use crate::codecs::linked::LinkedDecoders;
 use crate::context::Context;
 use crate::formats::format::{Document, Reading};
@@ -107,7 +106,11 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>
 }
 
 /// Transcodes a KTX2 image to `block_format`, or to RGBA8.
-pub fn transcode(bytes: &[u8], block_format: Option<PixelFormat>) -> Result<Pixels, Error> {
-    let allowance = Allowance { limits: &limits(), budget: &Budget::new(&limits()) };
+#[cfg(feature = "basis")]
+pub fn transcode(
+    bytes: &[u8],
+    block_format: Option<maquette_scene::PixelFormat>,
+) -> Result<maquette_scene::Pixels, Error> {
+    let allowance = crate::codecs::images::allowance::Allowance { limits: &limits(), budget: &Budget::new(&limits()) };
     crate::codecs::basis::decode(bytes, allowance, Some(&move || block_format))
 }

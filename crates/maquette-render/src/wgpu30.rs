@@ -3,7 +3,7 @@
 //! This is the only public module with wgpu's types, so that a later version of wgpu can get a module beside it.
 
 use maquette_scene::view::{Figure, View};
-use maquette_scene::{Attribute, Error, VertexLayout};
+use maquette_scene::{Attribute, Error, VertexLayout, cold_path};
 #[doc(no_inline)]
 pub use wgpu;
 
@@ -70,9 +70,8 @@ pub fn draw(
     if !depth.has_depth_aspect()
         || !matches!(color.sample_type(None, None), Some(wgpu::TextureSampleType::Float { .. }))
     {
-        return Err(Error::new(format!(
-            "the target is {color:?} with {depth:?}; expected a colour format and a depth format"
-        )));
+        let message = || format!("the target is {color:?} with {depth:?}; expected a colour format and a depth format");
+        return Err(Error::new(cold_path(message)));
     }
     if view.size.contains(&0) {
         return Err(Error::new("the view has no pixels"));

@@ -1,4 +1,4 @@
-//! A pull parser for JSON.
+//! A pull parser for JSON. In WebAssembly nothing is forced inline, because that takes the viewer's download over its limit.
 
 use std::borrow::Cow;
 
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next byte that is not white space, or zero at the end.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn peek(&mut self) -> u8 {
         loop {
             match self.text.get(self.at) {
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
         // Not `at += usize::from(found)`, which Rust 1.95 miscompiles: see scripts/optimiser-bug.rs.
         if self.peek() != byte {
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key. It must read or skip the value.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn members(
         &mut self,
         mut member: impl FnMut(&mut Self, &Cow<'a, [u8]>) -> Result<(), Error>,
@@ -159,13 +159,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Calls `member` with each key whose value is not `null`, which exporters write for "none".
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn object(&mut self, mut member: impl FnMut(&mut Self, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
         self.members(|json, key| if json.peek() == b'n' && json.eat_word("null") { Ok(()) } else { member(json, key) })
     }
 
     /// Calls `item` with each index. It must read or skip the value.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn array(&mut self, mut item: impl FnMut(&mut Self, usize) -> Result<(), Error>) -> Result<(), Error> {
         if !self.eat(b'[') {
             return Err(self.expected("an array"));
@@ -273,7 +273,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A string's bytes, which need not be UTF-8.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn bytes(&mut self) -> Result<Cow<'a, [u8]>, Error> {
         // Nearly every string is a key that ends within two words.
         if let Some([b'"', window @ ..]) = self.text.get(self.at..).and_then(<[u8]>::first_chunk::<17>) {
@@ -346,7 +346,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Appends the digits at `at` to `mantissa`, and gives how many there were.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         let start = *at;
         while let Some(digit) = self.text.get(*at).map(|byte| byte.wrapping_sub(b'0')).filter(|digit| *digit < 10) {
@@ -357,7 +357,7 @@ impl<'a> Reader<'a> {
     }
 
     /// As [`Reader::digits`], but parses the first eight without branching on their number, which is unpredictable.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn many_digits(&self, at: &mut usize, mantissa: &mut u64) -> usize {
         const ONES: u64 = u64::MAX / 255;
         const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
@@ -374,7 +374,7 @@ impl<'a> Reader<'a> {
         if count < 8 { count as usize } else { 8 + self.digits(at, mantissa) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn number(&mut self) -> Result<f64, Error> {
         const POWERS: [f64; 16] =
             [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
@@ -403,7 +403,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A whole number from 0 up, which may be written as `1.0` or `1e3`.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T, Error> {
         self.peek();
         let (start, mut at, mut value) = (self.at, self.at, 0);
@@ -436,7 +436,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An array of exactly `N` numbers.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn numbers<const N: usize>(&mut self) -> Result<[f64; N], Error> {
         let (mut numbers, mut len) = ([0.0; N], 0);
         self.array(|json, index| {

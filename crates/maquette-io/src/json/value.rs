@@ -26,21 +26,21 @@ pub(crate) enum Value<'a> {
 
 impl<'a> Reader<'a> {
     pub fn value(&mut self) -> Result<Value<'a>, Error> {
-        self.value_at(0, false)
+        self.value_at::<false>(0)
     }
 
     /// As [`Reader::value`], but accepts all that [`Reader::skip`] does, such as `NaN`. A malformed value becomes `Null`,
     /// and malformed extras become a string.
     pub fn lenient_value(&mut self) -> Result<Value<'a>, Error> {
-        self.inner_value(0, true)
+        self.inner_value::<true>(0)
     }
 
     #[inline]
-    fn inner_value(&mut self, depth: usize, is_lenient: bool) -> Result<Value<'a>, Error> {
+    fn inner_value<const IS_LENIENT: bool>(&mut self, depth: usize) -> Result<Value<'a>, Error> {
         let start = self.at;
-        match self.value_at(depth, is_lenient) {
-            Err(error) if !is_lenient || crate::memory::is_exhaustion(&error) => Err(error),
-            Ok(value) if !is_lenient || depth == 0 || matches!(self.peek(), b',' | b']' | b'}') => Ok(value),
+        match self.value_at::<IS_LENIENT>(depth) {
+            Err(error) if !IS_LENIENT || crate::memory::is_exhaustion(&error) => Err(error),
+            Ok(value) if !IS_LENIENT || depth == 0 || matches!(self.peek(), b',' | b']' | b'}') => Ok(value),
             _ => {
                 self.at = start;
                 self.skip().map(|()| Value::Null)
@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn value_at(&mut self, depth: usize, is_lenient: bool) -> Result<Value<'a>, Error> {
+    fn value_at<const IS_LENIENT: bool>(&mut self, depth: usize) -> Result<Value<'a>, Error> {
         Ok(match self.peek() {
             b'{' | b'[' if depth >= self.most_nesting => return Err(self.too_deep()),
             b'{' => {
@@ -56,10 +56,10 @@ impl<'a> Reader<'a> {
                 self.members(|json, key| {
                     let value = match &**key {
                         b"extras" => match String::from_utf8_lossy(json.raw()?) {
-                            text if is_lenient && check_syntax(text.as_bytes()).is_err() => Value::String(text),
+                            text if IS_LENIENT && check_syntax(text.as_bytes()).is_err() => Value::String(text),
                             text => Value::Raw(text),
                         },
-                        _ => json.inner_value(depth + 1, is_lenient)?,
+                        _ => json.inner_value::<IS_LENIENT>(depth + 1)?,
                     };
                     json.charge(size_of::<(Cow<str>, Value)>())?;
                     members.push((lossy(key.clone()), value));
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
                 })?;
                 Value::Object(members)
             }
-            b'[' => Value::Array(self.list(|json| json.inner_value(depth + 1, is_lenient))?),
+            b'[' => Value::Array(self.list(|json| json.inner_value::<IS_LENIENT>(depth + 1))?),
             b'"' => Value::String(self.string()?),
             b't' | b'f' => Value::Bool(self.boolean()?),
             b'n' if self.eat_word("null") => Value::Null,

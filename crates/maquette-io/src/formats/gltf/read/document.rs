@@ -216,10 +216,8 @@ impl Document {
                 return Err(codec.missing().at(name).at("extensionsRequired"));
             }
         }
-        let mut undeclared = std::mem::take(&mut notes.extensions);
-        for name in &asset.extensions_used {
-            undeclared.remove(name);
-        }
+        let declared: rustc_hash::FxHashSet<&String> = asset.extensions_used.iter().collect();
+        let undeclared = Vec::from_iter(notes.extensions.iter().filter(|name| !declared.contains(name)).cloned());
         for name in undeclared {
             notes.violation(
                 codes::UNDECLARED_EXTENSION,
