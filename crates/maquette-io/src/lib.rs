@@ -28,7 +28,7 @@ pub use formats::table::{FileFormat, FileKind};
 pub use limits::Limits;
 pub use loader::{Parsed, load};
 pub use options::Loader;
-pub use output::file::{Naming, OutputFile, write_whole};
+pub use output::file::{Naming, OutputFile};
 pub use output::model::StagedModel;
 pub use source::{InputLog, Inputs, MemorySource, Source, Stamp, has_image_extension};
 pub use used_images::UndecodedImages;

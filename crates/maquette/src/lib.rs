@@ -14,9 +14,13 @@
 //! | draw it, with the feature `render` | `Renderer`, `View`, and `wgpu30` for a device of your own |
 //! | learn what is wrong with it | [`Loader::check`], [`diagnose`] |
 //! | write it | [`Writer`] |
+//! | do a whole job, with the feature `jobs` | `render_file`, `render_frames`, `convert`, `fix`, `compare`, `describe` |
+//! | do a job on thousands of models | `Batch` |
 //!
 //! Space is metres, right-handed, with +Y up. Vectors are plain arrays, and a [`Matrix`] is four columns.
 
+#[cfg(feature = "jobs")]
+mod jobs;
 #[cfg(feature = "render")]
 mod pictures;
 
@@ -46,3 +50,49 @@ pub use maquette_scene::{
 pub use maquette_scene::{StripJoin, triangle_strips};
 #[cfg(feature = "render")]
 pub use pictures::{load_environment, save_png};
+
+pub use maquette_io::{InputLog, Inputs, Naming, OutputFile, StagedModel, Stamp, UndecodedImages};
+
+/// The parts of a [`Description`].
+#[cfg(feature = "jobs")]
+pub mod description {
+    pub use crate::jobs::describe::description::{
+        AttributeInfo, BoundsInfo, CameraInfo, ChannelInfo, ClipInfo, GpuBytes, ImageInfo, IndicesInfo, LightInfo,
+        MaterialInfo, MeshInfo, MorphTargetInfo, NodeInfo, PrimitiveInfo, SceneInfo, SkinInfo, TextureInfo,
+        VariantInfo,
+    };
+}
+
+#[cfg(feature = "jobs")]
+pub use jobs::{
+    batch::listing::parse_list,
+    batch::options::{Batch, Task},
+    batch::results::{Outcome, Summary},
+    batch::worker::serve_batch,
+    check::{Fixed, fix},
+    compare::verdicts::{ClipName, Comparison, PictureVerdict, PoseVerdict},
+    compare::{CompareOptions, compare},
+    convert::job::{Converted, convert},
+    convert::options::{ConvertOptions, TextureAssignment},
+    describe::description::Description,
+    describe::{DescribeOptions, describe},
+    json::{JSON_VERSION, Json},
+    load_options::LoadOptions,
+    pose_options::PoseOptions,
+    progress::{Progress, no_progress},
+    settings::OptionValue,
+};
+#[cfg(all(feature = "jobs", feature = "render"))]
+pub use jobs::{
+    compare::pictures::compare_pictures,
+    render::bench::{Benchmark, bench},
+    render::draw::render_frames,
+    render::frame::{Frame, FrameCamera, FrameObject, FrameSink, Rendered, Sequence},
+    render::job::{RenderJob, render_file},
+    render::options::RenderOptions,
+    render::pick::Picked,
+    render::skeleton::Skeleton,
+    render::stage::Stage,
+    render::values::{Axis, EnvironmentSource, Layer, PictureFormat, Property, Views},
+    sinks::files::FileSink,
+};

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use maquette_io::{Raster, decode_hdr, write_whole};
+use maquette_io::{Naming, OutputFile, Raster, decode_hdr};
 use maquette_render::{Environment, Picture};
 use maquette_scene::Error;
 
 /// Writes `picture` as a PNG, with no alpha if all of it is opaque. The file appears whole or not at all.
 pub fn save_png(picture: &Picture, path: impl AsRef<Path>) -> Result<(), Error> {
-    write_whole(path, |file| Raster::from_rgba([picture.width, picture.height], &picture.rgba).write_png(file))
+    let raster = Raster::from_rgba([picture.width, picture.height], &picture.rgba);
+    OutputFile::with(path, Naming::Given, |file| raster.write_png(file))?.commit()
 }
 
 /// Reads a Radiance `.hdr` panorama, which lies as [`Environment::from_panorama`] says.

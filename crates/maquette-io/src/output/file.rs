@@ -206,8 +206,3 @@ mod unnamed {
         Ok(linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
     }
 }
-
-/// Writes what `fill` gives to `path`, which the user named.
-pub fn write_whole(path: impl AsRef<Path>, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    OutputFile::with(path, Naming::Given, fill)?.commit()
-}

@@ -145,7 +145,7 @@ fn a_model_that_takes_too_long_is_given_up_on() {
     run(folder.path(), "render in -o out --size 128x128 --shadows off --time-limit 8 --jobs 1 --adapter llvmpipe", 1);
     let (files, lines) = report(folder.path());
     assert_eq!(files, all_good_and(&[("a/Fog.glb", false)]));
-    assert!(lines[2]["error"]["message"].as_str().unwrap().contains("--time-limit of 8 s"), "{}", lines[2]);
+    assert!(lines[2]["error"]["message"].as_str().unwrap().contains("time limit of 8 s"), "{}", lines[2]);
 }
 
 #[cfg(target_os = "linux")]
@@ -177,4 +177,34 @@ fn a_crash_is_blamed_on_the_model_that_was_being_drawn() {
     let (files, lines) = report(folder.path());
     assert_eq!(files, all_good_and(&[("a/Fog.glb", false)]));
     assert!(lines[2]["error"]["message"].as_str().unwrap().contains("SIGKILL"), "{}", lines[2]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_worker_ends_when_its_parent_is_killed() {
+    let folder = collection();
+    add_slow_model(folder.path());
+    let mut parent =
+        command(folder.path(), "render in -o out --size 512x512 --shadows off --jobs 4 --adapter llvmpipe")
+            .spawn()
+            .unwrap();
+    let pause = || std::thread::sleep(std::time::Duration::from_millis(50));
+    // The slow model is the largest, so it is among the first that the worker is given.
+    let is_working = |worker: &str| {
+        std::fs::read_to_string(format!("/proc/{worker}/maps")).is_ok_and(|maps| maps.contains("Fog.glb"))
+    };
+    let worker = loop {
+        let worker = workers_of(parent.id()).trim().to_owned();
+        if !worker.is_empty() && is_working(&worker) {
+            break worker;
+        }
+        assert!(parent.try_wait().unwrap().is_none());
+        pause();
+    };
+    parent.kill().and_then(|()| parent.wait()).unwrap();
+    let has_ended = (0..200).any(|_| {
+        pause();
+        !is_working(&worker)
+    });
+    assert!(has_ended && !folder.path().join("out/a/Fog.glb.png").exists());
 }

@@ -346,3 +346,48 @@ fn several_roots_keep_their_places_in_a_unit_box() {
     let row = &frames(&folder.path().join("out.png"))[0][32 * 64..][..64];
     assert_eq!(row, [&[[255, 0, 0]; 16][..], &[[255; 3]; 32], &[[0, 0, 255]; 16]].concat());
 }
+
+fn dataset(folder: &Path, options: &str) -> Value {
+    run(folder, &format!("render cube.glb -o set.png --size 16x16 {options}"), 0);
+    json(&std::fs::read(folder.join("set.json")).unwrap())
+}
+
+fn matrix(rows: &Value) -> DMat4 {
+    DMat4::from_cols_array_2d(&serde_json::from_value(rows.clone()).unwrap()).transpose()
+}
+
+#[test]
+fn every_set_of_views_starts_from_the_given_direction() {
+    let folder = folder_with(&sliding_cube());
+    for views in ["ring:3", "sphere:5", "sides"] {
+        let described = dataset(folder.path(), &format!("--views {views} --from=-2,1,-2"));
+        let looking = matrix(&described["views"][0]["world_from_camera"]).z_axis.truncate();
+        assert!(looking.abs_diff_eq(DVec3::new(2.0, -1.0, 2.0) / 3.0, 1e-5), "{views}: {looking}");
+    }
+}
+
+#[test]
+fn the_unit_box_holds_every_frame_of_an_animation() {
+    let folder = folder_with(&sliding_cube());
+    let described = dataset(folder.path(), "--animate --frames 4 --unit-box --layers mask");
+    // The cube reaches from -1 to 1, and has slid 3 m by the last frame.
+    let ends = [-1.0, 4.0].map(|x| matrix(&described["world_from_model"]).transform_point3(DVec3::X * x).x);
+    assert!((ends[0] + 0.5).abs() < 1e-5 && (ends[1] - 0.5).abs() < 1e-5, "{ends:?}");
+}
+
+#[test]
+fn a_dataset_states_the_time_that_it_shows() {
+    let folder = folder_with(&sliding_cube());
+    let times = ["--time 0.25", "--time 9", "--clip Slide", "--rest"]
+        .map(|pose| dataset(folder.path(), &format!("--views ring:1 {pose}"))["views"][0]["time"].as_f64());
+    assert_eq!(times, [Some(0.25), Some(1.0), Some(0.0), None]);
+}
+
+#[test]
+fn a_gif_keeps_its_speed_above_fifty_frames_a_second() {
+    let folder = folder_with(&sliding_cube());
+    run(folder.path(), "render cube.glb -o a.gif --clip Slide --fps 120 --size 8x8", 0);
+    let decoder = gif::Decoder::new(std::fs::File::open(folder.path().join("a.gif")).unwrap()).unwrap();
+    let delays: Vec<u16> = decoder.into_iter().map(|frame| frame.unwrap().delay).collect();
+    assert_eq!((delays.iter().sum::<u16>(), delays.iter().min()), (100, Some(&2)));
+}

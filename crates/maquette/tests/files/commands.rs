@@ -98,7 +98,7 @@ fn a_folder_is_converted_past_a_bad_file_and_shares_its_images() {
     folder.put("pack/Models/b.gltf", model.text(Some("b.bin")));
     folder.put("pack/Models/b.bin", &model.binary);
     folder.put("pack/broken.fbx", "<html>");
-    let outcome = folder.run("convert pack out --to gltf --json");
+    let outcome = folder.run("convert pack out --to gltf --root pack --json");
     assert_eq!((outcome.code, &outcome.json()["converted"]), (Some(1), &json!(3)));
 
     let report = String::from_utf8(folder.read("out/report.jsonl")).unwrap();
@@ -129,20 +129,19 @@ fn fix_writes_a_valid_file_and_lists_its_changes() {
         fixed.json()["fixed"].as_array().unwrap().iter().map(|change| change["code"].clone()).collect();
     assert_eq!((fixed.code, changes), (Some(0), vec![json!("ROTATION_NON_UNIT"), json!("EMPTY_ENTITY")]));
     assert_eq!(errors(folder.read("b.glb")), [""; 0]);
-    assert_eq!(folder.run("check a.gltf --fix data.gltf").code, Some(2));
 }
 
 #[test]
 fn convert_never_writes_over_a_file_that_its_input_needs() {
     let (folder, file) = (Folder::new(), Gltf::triangle());
-    folder.put("a.gltf", file.text(Some("data.bin")));
-    folder.put("data.bin", &file.binary);
-    for command in ["convert a.gltf data.gltf --quantize", "check a.gltf --fix data.gltf"] {
+    folder.put("a.gltf", file.text(Some("data.glb")));
+    folder.put("data.glb", &file.binary);
+    for command in ["convert a.gltf data.glb --quantize", "check a.gltf --fix data.glb"] {
         let refused = folder.run(command);
-        assert_eq!((refused.code, folder.names("")), (Some(2), vec!["a.gltf".into(), "data.bin".into()]));
+        assert_eq!((refused.code, folder.names("")), (Some(2), vec!["a.gltf".into(), "data.glb".into()]));
         assert_says(refused.err, &["another name"]);
     }
-    assert_eq!((folder.run("convert a.gltf data.glb").code, folder.read("data.bin")), (Some(0), file.binary));
+    assert_eq!((folder.run("convert a.gltf data.gltf").code, folder.read("data.glb")), (Some(0), file.binary));
 }
 
 #[test]

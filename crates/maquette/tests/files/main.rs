@@ -2,9 +2,11 @@
 #![cfg(all(feature = "cli", feature = "all-formats"))]
 
 mod accessors;
+mod batches;
 mod checking;
 mod commands;
 mod compression;
+mod confinement;
 mod containers;
 mod cooked;
 #[allow(dead_code, reason = "the tests of motion use the rest")]
@@ -14,6 +16,7 @@ mod fixture;
 mod formats;
 mod hostile;
 mod keeping;
+mod replacing;
 mod rich;
 mod scenes;
 mod textures;

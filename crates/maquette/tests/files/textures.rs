@@ -27,7 +27,7 @@ fn a_texture_is_found_however_its_path_has_gone_stale() {
         ("a.png", &["models/textures/a.png"], &["IMAGE_SUBSTITUTED"]),
         ("a.png", &["models/aaa/a.png", "models/crate.fbm/a.png"], &["IMAGE_SUBSTITUTED"]),
         ("a.tga", &["models/a.txt", "models/a.png"], &["IMAGE_SUBSTITUTED"]),
-        ("file:///C:/art/oak/a.png", &["models/elm/a.png", "models/oak/a.png"], &["IMAGE_SUBSTITUTED"]),
+        ("file:///C:/art/oak/a.png", &["models/maps/elm/a.png", "models/maps/oak/a.png"], &["IMAGE_SUBSTITUTED"]),
         ("https://example.invalid/a.png", &["models/a.png"], &["IMAGE_SUBSTITUTED"]),
     ];
     for (uri, files, expected) in cases {
@@ -51,7 +51,7 @@ fn other_folders_are_read_only_when_they_are_named() {
     for uri in ["../Textures/a.png", "..%2FTextures/a.png", "x/../../Textures/a.png"] {
         let refused = among(uri, &files, |_| Loader::new());
         assert_eq!(red(&refused), None);
-        assert_says(&refused.findings[0], &["a.png", "outside", "--root"]);
+        assert_says(&refused.findings[0], &["a.png", "outside"]);
         assert_eq!(red(&among(uri, &files, |folder| Loader::new().root(folder.path("")))), Some(0));
     }
     assert_eq!(red(&among("a.png", &files, |_| Loader::new())), None);
@@ -64,7 +64,7 @@ fn a_buffer_is_never_read_from_outside() {
     let (folder, file) = (Folder::new(), Gltf::triangle());
     let outside = folder.put("secret.bin", &file.binary);
     let load = |uri: &str, loader: Loader| loader.load(folder.put("models/a.gltf", file.text(Some(uri))));
-    assert_says(load("../secret.bin", Loader::new()).unwrap_err(), &["a.gltf", "buffers[0]", "--root"]);
+    assert_says(load("../secret.bin", Loader::new()).unwrap_err(), &["a.gltf", "buffers[0]", "outside"]);
     assert_says(load(outside.to_str().unwrap(), Loader::new()).unwrap_err(), &["absolute"]);
     assert_says(load("http://example.invalid/a.bin", Loader::new()).unwrap_err(), &["network"]);
     assert!(load("../secret.bin", Loader::new().root(folder.path(""))).is_ok());

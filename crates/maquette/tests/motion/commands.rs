@@ -177,7 +177,79 @@ fn diff_sees_what_vertices_alone_do_not_show() {
     });
     assert!(desk.run("diff cube.glb holed.glb", 1)[0].contains("24.0000 m² and 22.0000 m²"));
     assert!(desk.run("diff cube.glb inverted.glb", 1)[0].contains("face the other way"));
-    assert!(desk.run("diff cube.glb red.glb", 0)[0].contains("materials: 0 -> 1"));
+    assert!(desk.run("diff cube.glb red.glb", 1)[0].contains("materials: 0 -> 1"));
     assert!(desk.run("diff cube.glb red.glb --pictures", 1)[0].contains("pictures: DIFFER"));
     desk.run("diff cube.glb cube.glb --pictures", 0);
+}
+
+#[test]
+fn diff_sees_a_lost_texture_and_a_changed_or_swapped_material() {
+    let desk = Desk::new();
+    let painted = |name: &str, change: fn(&mut SceneData)| {
+        let mut data = SceneData::new();
+        let texels: Vec<u8> =
+            (0..64 * 64).flat_map(|at: u32| [(at % 64 * 4) as u8, (at / 64 * 4) as u8, 0, 255]).collect();
+        let image = data.add(Image::from_pixels(Pixels::new(64, 64, PixelFormat::Rgba8, texels)));
+        let wood = Material::default().with_texture(Slot::BaseColor, TextureRef::new(image));
+        for (x, material) in [(0.0, wood), (5.0, Material::default().with_factor(Factor::Roughness, &[0.2]))] {
+            let mut part = grid(2);
+            part.material = Some(data.add(material));
+            let node = add_mesh_node(&mut data, part);
+            data[node].transform.translation[0] = x;
+        }
+        change(&mut data);
+        desk.save(name, &data.build().unwrap());
+    };
+    painted("a.glb", |_| ());
+    painted("lost.glb", |data| data.materials[0].set_texture(Slot::BaseColor, None));
+    painted("other.glb", |data| data.images[0] = Image::from_pixels(Pixels::new(1, 1, PixelFormat::Rgba8, vec![9; 4])));
+    painted("rough.glb", |data| data.materials[1].set_factor(Factor::Roughness, &[0.9]));
+    painted("swapped.glb", |data| data.materials.swap(0, 1));
+    let cases = [
+        ("lost", "texture is missing in the second"),
+        ("other", "shows another image"),
+        ("rough", "[0.2] and [0.9]"),
+        ("swapped", "on other triangles"),
+    ];
+    for (name, words) in cases {
+        let [said, _] = desk.run(&format!("diff a.glb {name}.glb"), 1);
+        assert!(said.contains(words), "{said}");
+    }
+    desk.run("convert a.glb small.glb --max-texture-size 8 --optimize --quantize", 0);
+    desk.run("diff a.glb small.glb", 0);
+}
+
+#[test]
+fn diff_finds_one_moved_key_among_many_clips() {
+    let desk = Desk::new();
+    let dancing = |leap: f32| {
+        let mut data = SceneData::new();
+        let node = add_mesh_node(&mut data, grid(200));
+        let times: Vec<f32> = (0..100).map(|key| key as f32).collect();
+        for clip in 0..40 {
+            let keys: Vec<_> =
+                (0..100).map(|key| [0.0, if (clip, key) == (23, 41) { leap } else { 0.0 }, 0.0]).collect();
+            add_clip(&mut data, &format!("dance {clip}"), [(Target::Translation(node), linear(&times, &keys))]);
+        }
+        data.build().unwrap()
+    };
+    desk.save("a.glb", &dancing(0.0));
+    desk.save("b.glb", &dancing(5.0));
+    let poses = desk.json("diff a.glb b.glb", 1)["poses"].as_array().unwrap().clone();
+    let differing: Vec<_> = poses.iter().filter(|pose| pose["alike"] == false).collect();
+    assert_eq!(
+        (differing.len(), &differing[0]["clips"][0]["index"], &differing[0]["time"]),
+        (1, &23.into(), &41.0.into())
+    );
+    assert!(poses[1]["moments"].as_u64() < Some(100), "equal clips are still thinned");
+}
+
+#[test]
+fn diff_does_not_say_that_a_moved_open_mesh_is_turned_over() {
+    let desk = Desk::new();
+    let mut moved = scene_of(grid(4)).edit();
+    moved.nodes[0].transform.translation = [1.0; 3];
+    desk.save("a.glb", &scene_of(grid(4)));
+    desk.save("b.glb", &moved.build().unwrap());
+    assert_eq!(desk.json("diff a.glb b.glb", 1)["poses"][0]["surface"], Value::Null);
 }

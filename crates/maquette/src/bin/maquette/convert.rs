@@ -1,0 +1,169 @@
+//! `maquette convert`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use maquette::{Arrangement, ConvertOptions, Error, FileFormat, Statistics, Task, TextureAssignment};
+use serde_json::json;
+
+use crate::args::batch::BatchArgs;
+use crate::args::load::LoadArgs;
+use crate::args::pose::PoseArgs;
+use crate::args::value::parsed;
+use crate::{batch, terminal, truncation};
+
+/// Write a model, or every model below a folder, as GLB, glTF, a cooked .maq or OBJ
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  maquette convert hero.fbx hero.glb --animations walk.fbx run.fbx
+  maquette convert scan.glb web.glb --optimize --quantize --meshopt --max-texture-size 2048
+  maquette convert hero.glb frame.obj --clip Walk --time 0.5
+  maquette convert pack cooked --to maq")]
+pub struct Args {
+    /// A .glb, .gltf, .fbx, .maq or .zip, or a folder of them
+    input: PathBuf,
+    /// A .glb, .gltf, .maq or .obj, or for a folder the folder to fill
+    output: PathBuf,
+    /// The format for a folder's models: glb (the default), gltf, maq or obj
+    #[arg(long, value_name = "FORMAT", value_parser = parsed::<FileFormat>)]
+    to: Option<FileFormat>,
+    /// For a folder, also replace models in the output folder that no earlier run wrote
+    #[arg(long)]
+    overwrite: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    process: ProcessArgs,
+    /// Store vertices in 8 and 16 bits (KHR_mesh_quantization)
+    #[arg(long, help_heading = "Compression")]
+    quantize: bool,
+    /// Compress a glTF's geometry and clips, without loss (EXT_meshopt_compression)
+    #[arg(long, help_heading = "Compression")]
+    meshopt: bool,
+    /// Halve images until neither side is longer than this
+    #[arg(long, value_name = "PIXELS", help_heading = "Compression")]
+    max_texture_size: Option<u32>,
+    /// Store a .maq's textures as BC7
+    #[arg(long, help_heading = "Compression")]
+    compress_textures: bool,
+    #[command(flatten)]
+    pose: PoseArgs,
+    #[command(flatten)]
+    load: LoadArgs,
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Processing")]
+#[group(skip)]
+struct ProcessArgs {
+    /// Remove the glTF extensions that maquette does not know, which otherwise block changes to the model
+    #[arg(long)]
+    drop_unknown_extensions: bool,
+    /// Weld, reorder, share what is equal and drop what is unused; names and the picture stay
+    #[arg(long)]
+    optimize: bool,
+    /// Join equal vertices
+    #[arg(long)]
+    weld: bool,
+    /// Write triangle strips in place of lists
+    #[arg(long)]
+    strips: bool,
+    /// interleaved, separate, or your own buffers, as in position/normal:snorm8+texcoord_0:unorm16
+    #[arg(long, value_name = "LAYOUT", value_parser = parsed::<Arrangement>)]
+    layout: Option<Arrangement>,
+    /// Generate normals, which are smooth where faces meet at up to this angle
+    #[arg(long, value_name = "DEGREES")]
+    normals: Option<f32>,
+    /// Add MikkTSpace tangents where a normal map lacks them
+    #[arg(long)]
+    tangents: bool,
+    /// Turn specular-glossiness materials into metallic-roughness ones
+    #[arg(long)]
+    metallic_roughness: bool,
+    /// Keep only this many joint weights for each vertex, the largest
+    #[arg(long, value_name = "N")]
+    max_weights: Option<u32>,
+    /// Add the clips of these files, matched by bone name
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    animations: Vec<PathBuf>,
+    /// Keep only this clip; may be repeated
+    #[arg(long, value_name = "INDEX|NAME")]
+    keep_clip: Vec<String>,
+    /// Leave this clip out; may be repeated
+    #[arg(long, value_name = "INDEX|NAME")]
+    drop_clip: Vec<String>,
+    /// Give a material this base colour texture; * means every material; may be repeated
+    #[arg(long, value_name = "MATERIAL=FILE", value_parser = TextureAssignment::parse)]
+    texture: Vec<TextureAssignment>,
+}
+
+impl Args {
+    fn options(&self) -> Result<ConvertOptions, Error> {
+        let (mut options, process) = (ConvertOptions::default(), self.process.clone());
+        (options.format, options.drop_unknown_extensions) = (self.to, process.drop_unknown_extensions);
+        (options.optimize, options.weld, options.strips) = (process.optimize, process.weld, process.strips);
+        (options.layout, options.normals, options.tangents) = (process.layout, process.normals, process.tangents);
+        (options.metallic_roughness, options.max_weights) = (process.metallic_roughness, process.max_weights);
+        (options.animations, options.textures) = (process.animations, process.texture);
+        (options.keep_clips, options.drop_clips) = (process.keep_clip, process.drop_clip);
+        (options.quantize, options.meshopt) = (self.quantize, self.meshopt);
+        (options.max_texture_size, options.compress_textures) = (self.max_texture_size, self.compress_textures);
+        (options.pose, options.load) = (self.pose.options(), self.load.options()?);
+        Ok(options)
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Error> {
+    let options = args.options()?;
+    let Some(input) = args.batch.single_model(Some(&args.input))? else {
+        let mut batch = args.batch.batch(Task::Convert(options), Some(&args.input), Some(&args.output))?;
+        batch.overwrite = args.overwrite;
+        let summary = batch::run(&batch, |outcome| terminal::warn(outcome.model.display(), &outcome.findings))?;
+        return batch::conclude(&summary, "converted", args.json, json!({}));
+    };
+    // A misspelt folder is a missing input, and not a wrong output name.
+    if let Some(cause) = input.metadata().err().filter(|_| args.to.is_some()) {
+        return Err(Error::new(format!("cannot be read: {cause}")).in_file(input.display()));
+    }
+    truncation::guard(input, args.json, 1);
+    let converted = maquette::convert(input, &args.output, &options)?;
+    terminal::warn(input.display(), &converted.findings);
+    if args.json {
+        let mut fields = json!(converted);
+        (fields["ok"], fields["findings"]) = (true.into(), terminal::findings_json(&converted.findings));
+        (fields["file"], fields["output"]) =
+            (input.display().to_string().into(), args.output.display().to_string().into());
+        fields["outputs"] = converted.outputs.iter().map(|path| path.display().to_string()).collect();
+        terminal::print_json(&fields)?;
+    } else {
+        let (table, name) =
+            (converted.statistics.map_or(String::new(), table), terminal::printable(args.output.display()));
+        let beside = match converted.outputs.len() - 1 {
+            0 => String::new(),
+            1 => " and 1 file beside it".to_owned(),
+            count => format!(" and {count} files beside it"),
+        };
+        let (before, after) = (converted.input_bytes, converted.output_bytes);
+        terminal::summary(&format!("{table}wrote {name}{beside}: {after} bytes, from {before}\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn table([before, after]: [Statistics; 2]) -> String {
+    let row = |label: &str, figure: fn(&Statistics) -> String| {
+        format!("{label:<24}{:>12}{:>12}\n", figure(&before), figure(&after))
+    };
+    [
+        format!("{:<24}{:>12}{:>12}\n", "", "before", "after"),
+        row("vertices", |s| s.vertices.to_string()),
+        row("triangles", |s| s.triangles.to_string()),
+        row("indices", |s| s.indices.to_string()),
+        row("draws", |s| s.draws.to_string()),
+        row("cache misses a triangle", |s| format!("{:.2}", s.cache_misses_per_triangle)),
+        row("bytes of geometry", |s| s.geometry_bytes.to_string()),
+    ]
+    .concat()
+}

@@ -1,0 +1,182 @@
+//! Finds the models of a batch, and names their results.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use maquette_io::FileKind;
+use maquette_scene::{Error, codes};
+
+use crate::jobs::guard;
+use crate::jobs::written::path_text;
+
+pub(super) struct Entry {
+    /// What the report calls it: its path below the folder, or its line of the list.
+    pub name: String,
+    pub path: PathBuf,
+    /// Its result's path below the output folder.
+    pub place: PathBuf,
+}
+
+/// Calls `visit` with the path, relative to `folder`, of everything below it but not below `except`.
+///
+/// A subfolder that cannot be read is visited too, with `false`.
+fn walk(folder: &Path, except: Option<&Path>, mut visit: impl FnMut(PathBuf, bool)) -> Result<(), Error> {
+    let mut waiting = vec![PathBuf::new()];
+    while let Some(inside) = waiting.pop() {
+        let place = Path::new(".").join(folder).join(&inside);
+        if except.is_some_and(|except| guard::is_same(except, &place)) {
+            continue;
+        }
+        match std::fs::read_dir(place).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+            Err(cause) if inside.as_os_str().is_empty() => {
+                return Err(Error::new(format!("cannot be read: {cause}"))
+                    .with_code(codes::IO_ERROR)
+                    .in_file(folder.display()));
+            }
+            Err(_) => visit(inside, false),
+            Ok(entries) => entries.into_iter().for_each(|entry| {
+                // Links to folders are not followed, since they can loop or lead outside.
+                let (path, is_folder) =
+                    (inside.join(entry.file_name()), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+                if is_folder {
+                    waiting.push(path);
+                } else if !entry.file_name().as_encoded_bytes().starts_with(b"._") {
+                    // macOS leaves a `._` file of metadata beside each file.
+                    visit(path, true);
+                }
+            }),
+        }
+    }
+    Ok(())
+}
+
+/// The models below `folder`, in order. `unread` counts, by extension, the files in formats that are not read.
+pub(super) fn below(
+    folder: &Path,
+    except: Option<&Path>,
+    unread: &mut BTreeMap<String, usize>,
+) -> Result<Vec<Entry>, Error> {
+    let mut models = Vec::new();
+    walk(folder, except, |path, is_readable| match FileKind::of(&path) {
+        FileKind::Model | FileKind::Archive => models.push(path),
+        _ if !is_readable => models.push(path),
+        FileKind::UnsupportedModel => {
+            *unread.entry(path.extension().unwrap_or_default().to_string_lossy().to_lowercase()).or_default() += 1;
+        }
+        _ => {}
+    })?;
+    models.sort();
+    Ok(models.into_iter().map(|place| Entry { name: path_text(&place), path: folder.join(&place), place }).collect())
+}
+
+/// How an image is told from others when it is searched for: by its name up to the last dot, in any letter case.
+pub(super) fn image_stem(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_lowercase()
+}
+
+/// Those of `stems` that an image below `folder` has.
+pub(super) fn images_among(folder: &Path, except: Option<&Path>, stems: &HashSet<&str>) -> HashSet<String> {
+    let mut found = HashSet::new();
+    let _ = walk(folder, except, |path, _| {
+        let stem = image_stem(&path.to_string_lossy());
+        if stems.contains(&*stem) && maquette_io::has_image_extension(&path.to_string_lossy()) {
+            found.insert(stem);
+        }
+    });
+    found
+}
+
+/// The paths in the bytes of a list of models, one a line. It is UTF-8, or UTF-16 with a byte order mark.
+pub fn parse_list(bytes: &[u8]) -> Result<Vec<String>, Error> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(Error::new("is neither UTF-8 text nor UTF-16 text with a byte order mark"));
+    }
+    let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    // Windows puts quotes around a path that is copied.
+    Ok(lines
+        .map(|line| line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(line).into())
+        .collect())
+}
+
+/// The models that `names` lists, relative to `folder`, each once.
+pub(super) fn listed(names: &[String], folder: &Path) -> Result<Vec<Entry>, Error> {
+    let (mut entries, mut paths_by_place) = (Vec::new(), BTreeMap::new());
+    for name in names {
+        let (path, place): (_, PathBuf) =
+            (folder.join(name), Path::new(name).components().filter_map(inside_output).collect());
+        let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        match paths_by_place.insert(place.clone(), tidy.clone()) {
+            None => entries.push(Entry { name: name.clone(), path, place }),
+            Some(earlier) if earlier == tidy => {}
+            Some(earlier) => {
+                return Err(Error::new(format!(
+                    "the list has {} and {name}, whose results would be one file",
+                    earlier.display()
+                )));
+            }
+        }
+    }
+    Ok(entries)
+}
+
+/// No line of a list can lead out of the output folder.
+fn inside_output(part: Component<'_>) -> Option<&std::ffi::OsStr> {
+    match part {
+        Component::Normal(name) => Some(name),
+        Component::ParentDir => Some("__".as_ref()),
+        _ => None,
+    }
+}
+
+/// Adds `extension` to each entry's place. With `replaces`, it takes the place of the model's own extension, unless
+/// two models would then have one name.
+pub(super) fn name_results(entries: &mut [Entry], extension: &str, replaces: bool) {
+    let key = |path: &Path| path_text(path).to_lowercase();
+    let mut claims = HashMap::new();
+    for entry in entries.iter().filter(|_| replaces) {
+        [key(&entry.place.with_extension("")), key(&entry.place)]
+            .into_iter()
+            .for_each(|name| *claims.entry(name).or_insert(0) += 1);
+    }
+    for entry in entries {
+        if claims.get(&key(&entry.place.with_extension(""))) == Some(&1) {
+            entry.place.set_extension("");
+        }
+        entry.place.add_extension(extension);
+    }
+}
+
+/// Fails for an entry that would hang its reader, or that is a link which leads out of its own folder and of `root`.
+/// The links of a list are followed, since the user named each.
+pub(super) fn admit(entry: &Entry, is_listed: bool, root: Option<&Path>) -> Result<(), Error> {
+    let refuse = |code, why: &str| Err(Error::new(why).with_code(code).in_file(entry.path.display()));
+    if !is_listed && entry.path.is_symlink() {
+        let folders = [entry.path.with_file_name(".")].into_iter().chain(root.map(Path::to_owned));
+        let mut allowed = folders.filter_map(|folder| folder.canonicalize().ok());
+        if !entry.path.canonicalize().is_ok_and(|target| allowed.any(|folder| target.starts_with(folder))) {
+            return refuse(codes::LINK_OUTSIDE, "is a link that leads to no file inside its own folder");
+        }
+    }
+    match entry.path.metadata() {
+        Ok(found) if !found.is_file() && !found.is_dir() => refuse(codes::IO_ERROR, "is not a regular file"),
+        _ => Ok(()),
+    }
+}
+
+/// Of every 256 models the largest are begun first, so that they are decoded while the device starts and the run does
+/// not end with one core still busy. Three of the smallest follow each, so that the largest are not all held at once.
+pub(super) fn in_working_order(entries: Vec<Entry>) -> Vec<Entry> {
+    let (mut ordered, mut entries) = (Vec::with_capacity(entries.len()), entries.into_iter());
+    while entries.len() > 0 {
+        let mut together: Vec<_> = entries.by_ref().take(256).collect();
+        together.sort_by_cached_key(|entry| entry.path.metadata().map_or(0, |file| file.len()));
+        let mut by_size = together.into_iter();
+        while let Some(largest) = by_size.next_back() {
+            ordered.push(largest);
+            ordered.extend(by_size.by_ref().take(3));
+        }
+    }
+    ordered
+}

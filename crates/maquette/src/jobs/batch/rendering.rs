@@ -1,0 +1,71 @@
+//! Draws a batch's models in its worker: one device, with models read, decoded and written around it on all cores.
+
+use std::path::Path;
+use std::sync::mpsc::Receiver;
+use std::sync::{Mutex, OnceLock};
+
+use maquette_io::{InputLog, Naming};
+use maquette_render::{PreparedImage, Renderer, UploadedImages};
+use maquette_scene::Error;
+use maquette_scene::view::View;
+
+use crate::jobs::guard;
+use crate::jobs::progress::no_progress;
+use crate::jobs::render::draw::{Drawing, SharedRenderer, lock};
+use crate::jobs::render::frame::Rendered;
+use crate::jobs::render::options::RenderOptions;
+use crate::jobs::render::shots::Shots;
+use crate::jobs::render::startup::{self, BlockFormat, Loaded};
+use crate::jobs::sinks::files::FileSink;
+
+/// The worker's device. Models are loaded while it is being opened.
+#[derive(Default)]
+pub(super) struct Device {
+    block_format: BlockFormat,
+    /// A renderer for each job, or one that they take turns at, and the view.
+    opened: OnceLock<(Vec<SharedRenderer<'static>>, View)>,
+}
+
+impl Device {
+    pub fn open(&self, options: &RenderOptions, jobs: usize) -> Result<(), Error> {
+        let (view, first) = std::thread::scope(|scope| {
+            let (view, renderer) = (scope.spawn(|| options.view()), self.block_format.open_renderer(&options.gpu));
+            (startup::joined(view), renderer)
+        });
+        let (first, view) = (first?, view?);
+        let siblings: Vec<Renderer> = (1..jobs).map_while(|_| first.sibling()).collect();
+        // The renderers last as long as the worker process, and the system frees them faster than dropping would.
+        let renderers = siblings.into_iter().chain([first]).map(|renderer| Mutex::new(Box::leak(Box::new(renderer))));
+        let _ = self.opened.set((renderers.collect(), view));
+        Ok(())
+    }
+
+    /// `seat` is the number of the calling job's thread.
+    pub fn render(
+        &self,
+        seat: usize,
+        model: &Path,
+        picture: &Path,
+        options: &RenderOptions,
+        log: &InputLog,
+    ) -> Result<Rendered, Error> {
+        let renderer = || {
+            let (renderers, _) = self.opened.wait();
+            &renderers[seat % renderers.len()]
+        };
+        let upload = |images: Receiver<PreparedImage>| {
+            let mut uploaded = UploadedImages::default();
+            images.into_iter().for_each(|image| lock(renderer()).upload_image(image, &mut uploaded));
+            uploaded
+        };
+        let loader = self.block_format.loader(options.load.logging_loader(log));
+        let Loaded { mut stage, plan, prepared, findings } =
+            startup::load(&loader, model, options, |stage| Shots::plan(stage, options), upload)?;
+        guard::unchanged(log)?;
+        let mut sink = FileSink::new(picture, Naming::Derived).sparing(model, log.inputs());
+        let drawing = Drawing::new(renderer(), &mut stage, self.opened.wait().1.clone(), Some(prepared));
+        let rendered = drawing.run(&plan, options, &mut sink, &mut no_progress);
+        stage.figures().iter().for_each(|figure| _ = lock(renderer()).remove(figure.pose.scene()));
+        rendered.map(|rendered| Rendered { findings: [findings, rendered.findings].concat(), ..rendered })
+    }
+}

@@ -1,0 +1,5 @@
+//! Converts one model's file to another format.
+
+mod edits;
+pub(crate) mod job;
+pub(crate) mod options;

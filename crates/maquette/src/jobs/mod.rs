@@ -1,0 +1,18 @@
+//! Whole jobs: plain options in, typed results out, with progress and cancelling through a callback.
+
+pub(crate) mod batch;
+pub(crate) mod check;
+pub(crate) mod compare;
+pub(crate) mod convert;
+pub(crate) mod describe;
+mod guard;
+pub(crate) mod json;
+pub(crate) mod load_options;
+pub(crate) mod pose_options;
+pub(crate) mod progress;
+#[cfg(feature = "render")]
+pub(crate) mod render;
+pub(crate) mod settings;
+#[cfg(feature = "render")]
+pub(crate) mod sinks;
+mod written;

@@ -1,0 +1,153 @@
+//! What a render job gives: frames with their pixels and cameras, and the sink that takes them.
+
+use std::path::PathBuf;
+
+use glam::{DMat4, DVec3, Mat4};
+use maquette_scene::view::{Picture, Viewpoint};
+use maquette_scene::{Error, Finding, Projection};
+use serde::Serialize;
+
+use super::options::RenderOptions;
+
+/// One picture with its other layers. A layer is `Some` if [`RenderOptions::layers`] asks for it, and its pixels run in
+/// rows from the top left.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The frame's number, from 0.
+    pub index: usize,
+    /// The moment of the clip in seconds, or `None` for the rest pose.
+    pub time: Option<f32>,
+    /// The camera that it was drawn with.
+    pub camera: FrameCamera,
+    /// The shaded picture.
+    pub color: Option<Picture>,
+    /// Metres along the camera's axis, or 0 where there is no surface.
+    pub depth: Option<Vec<f32>>,
+    /// World-space normals with their normal maps, or zeros.
+    pub normals: Option<Vec<[f32; 3]>>,
+    /// The unlit base colour, as sRGB and alpha.
+    pub base_color: Option<Vec<[u8; 4]>>,
+    /// 255 where there is a surface, and 0 elsewhere.
+    pub mask: Option<Vec<u8>>,
+    /// The [`FrameObject::id`] of the surface, or 0.
+    pub ids: Option<Vec<u32>>,
+}
+
+/// A frame's camera in OpenCV's convention: it looks along +Z with +Y down, and matrices are lists of rows. The centre
+/// of pixel (x, y) is at (x + 0.5, y + 0.5).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FrameCamera {
+    /// Whether the projection is orthographic, and not perspective.
+    pub is_orthographic: bool,
+    /// Takes a point of the camera to pixels, after the division by its Z for a perspective camera.
+    pub intrinsics: [[f64; 3]; 3],
+    /// The world-to-camera transform.
+    pub camera_from_world: [[f64; 4]; 4],
+    /// The camera-to-world transform.
+    pub world_from_camera: [[f64; 4]; 4],
+}
+
+pub(crate) fn rows(matrix: DMat4) -> [[f64; 4]; 4] {
+    matrix.transpose().to_cols_array_2d()
+}
+
+impl FrameCamera {
+    pub(crate) fn new(viewpoint: &Viewpoint, size: [u32; 2], origin: [f64; 3]) -> Self {
+        let [width, height] = size.map(f64::from);
+        let [x, y] = viewpoint.half_extent((width / height) as f32).map(f64::from);
+        let placed = Mat4::from_cols_array_2d(&viewpoint.world_from_camera).as_dmat4();
+        let world_from_camera =
+            DMat4::from_translation(origin.into()) * placed * DMat4::from_scale(DVec3::new(1.0, -1.0, -1.0));
+        Self {
+            is_orthographic: matches!(viewpoint.projection, Projection::Orthographic { .. }),
+            intrinsics: [[width / 2.0 / x, 0.0, width / 2.0], [0.0, height / 2.0 / y, height / 2.0], [0.0, 0.0, 1.0]],
+            camera_from_world: rows(world_from_camera.inverse()),
+            world_from_camera: rows(world_from_camera),
+        }
+    }
+}
+
+/// What a number in [`Frame::ids`] stands for. It means the same in every frame of a job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FrameObject {
+    /// The number, from 1.
+    pub id: u32,
+    /// The node's index in the model's file.
+    pub node: usize,
+    /// The node's name.
+    pub node_name: Option<String>,
+    /// The name of its mesh.
+    pub mesh_name: Option<String>,
+    /// The name of the primitive's material.
+    pub material_name: Option<String>,
+    /// The primitive's index in the mesh.
+    pub primitive: usize,
+    /// The index of the node's GPU instance, or 0.
+    pub instance: usize,
+}
+
+/// What a finished render job has to tell.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// The files that were written, in calls that write files.
+    pub outputs: Vec<PathBuf>,
+    /// The flaws that did not stop the job.
+    pub findings: Vec<Finding>,
+    /// The triangles that the last frame drew, in all of its passes.
+    pub triangles: u64,
+    /// The objects that the `ids` layer shows, in order of id.
+    pub objects: Vec<FrameObject>,
+    /// The transform from the file's space to the cameras' world, as a list of rows.
+    pub world_from_model: [[f64; 4]; 4],
+}
+
+/// What a [`FrameSink`] learns before the first frame.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Sequence<'a> {
+    /// The job's options.
+    pub options: &'a RenderOptions,
+    /// The number of frames that will follow.
+    pub frames: usize,
+    /// The time from one frame to the next in a movie.
+    pub seconds_each: f32,
+    /// Pictures from across the sequence, at most as many as [`FrameSink::previews`] asked for.
+    pub previews: Vec<Picture>,
+}
+
+/// Takes the frames of a render job one at a time, so that memory does not grow with their number.
+///
+/// A `Vec<Frame>` collects them, and a [`FileSink`](crate::FileSink) writes them.
+pub trait FrameSink {
+    /// How many sample pictures it needs before the first frame, as a GIF does to choose its palette.
+    fn previews(&self) -> usize {
+        0
+    }
+
+    /// Called once, before the first frame.
+    fn begin(&mut self, sequence: &Sequence) -> Result<(), Error> {
+        let _ = sequence;
+        Ok(())
+    }
+
+    /// Takes the next frame. An error ends the job.
+    fn frame(&mut self, frame: Frame) -> Result<(), Error>;
+
+    /// Called after the last frame, unless the job failed or was cancelled. A sink that wrote files adds them to
+    /// [`Rendered::outputs`].
+    fn finish(&mut self, rendered: &mut Rendered) -> Result<(), Error> {
+        let _ = rendered;
+        Ok(())
+    }
+}
+
+impl FrameSink for Vec<Frame> {
+    fn frame(&mut self, frame: Frame) -> Result<(), Error> {
+        self.push(frame);
+        Ok(())
+    }
+}

@@ -1,0 +1,13 @@
+//! Pictures of one model: stills, sets of views, clips and turntables.
+
+pub(crate) mod bench;
+pub(crate) mod draw;
+pub(crate) mod frame;
+pub(crate) mod job;
+pub(crate) mod options;
+pub(crate) mod pick;
+pub(crate) mod shots;
+pub(crate) mod skeleton;
+pub(crate) mod stage;
+pub(crate) mod startup;
+pub(crate) mod values;

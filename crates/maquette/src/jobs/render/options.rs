@@ -1,0 +1,263 @@
+//! What a render job draws, and how.
+
+use std::f32::consts::PI;
+use std::path::Path;
+
+use glam::DVec3;
+use maquette_render::GpuOptions;
+use maquette_scene::Error;
+use maquette_scene::view::{Background, Environment, Framing, ToneMap, View};
+
+use super::values::{Axis, EnvironmentSource, Layer, PictureFormat, Property, Views};
+use crate::jobs::load_options::LoadOptions;
+use crate::jobs::pose_options::PoseOptions;
+use crate::jobs::settings::{Setting, Settings, invalid, refuse_any, settings};
+use crate::pictures::load_environment;
+
+pub(crate) const MOST_FRAMES: u32 = 100_000;
+
+/// What a render job draws. The default is one framed, studio-lit picture of the rest pose, 640 pixels square.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RenderOptions {
+    /// The width and height in pixels, each from 1 to 65,535.
+    pub size: [u32; 2],
+    /// The anti-aliasing samples a pixel: 1 or 4.
+    pub samples: u32,
+    /// What is behind the model. The default is white.
+    pub background: Background,
+    /// How radiance is mapped to the display.
+    pub tone_map: ToneMap,
+    /// The factor that all light is multiplied by.
+    pub exposure: f32,
+    /// Shows the skeleton or one surface property in place of the shading.
+    pub show: Option<Property>,
+
+    /// The position of a perspective camera with +Y up. Without it, the camera frames the model.
+    pub eye: Option<[f64; 3]>,
+    /// What the camera at `eye` looks at. The default is the model's centre.
+    pub target: Option<[f64; 3]>,
+    /// The vertical field of view in degrees. The default is 30.
+    pub fov: Option<f32>,
+    /// The direction from which the model is framed, or of the first of several views.
+    pub from: Option<[f64; 3]>,
+    /// Frames the model with an orthographic camera.
+    pub orthographic: bool,
+    /// Looks through a camera of the file, chosen by index or name.
+    pub camera: Option<String>,
+
+    /// The environment light.
+    pub environment: EnvironmentSource,
+    /// Adds a white directional light of π lux that travels along this vector.
+    pub sun: Option<[f64; 3]>,
+    /// Whether lights cast shadows.
+    pub shadows: bool,
+    /// Stands the model on an invisible shadow catcher.
+    pub ground: bool,
+
+    /// The scene of the file to draw, by index or name.
+    pub scene: Option<String>,
+    /// The material variant, by index or name.
+    pub variant: Option<String>,
+    /// The model's axis that is turned to point up.
+    pub up: Axis,
+    /// Moves and scales the model so that it fits from -0.5 to 0.5 in every frame.
+    pub unit_box: bool,
+    /// The clip, and the moment in it.
+    pub pose: PoseOptions,
+
+    /// Draws the whole clip.
+    pub animate: bool,
+    /// Moves the camera once around the model.
+    pub turntable: bool,
+    /// The frames a second of a clip or a turntable.
+    pub fps: f32,
+    /// The number of frames. The default is `fps` times the clip's length, or times 4 seconds for a turntable.
+    pub frames: Option<u32>,
+    /// Draws the model from several cameras.
+    pub views: Option<Views>,
+    /// What each frame holds. If this is empty, it holds the colour alone.
+    pub layers: Vec<Layer>,
+    /// The format of the files where no file name gives one. The default is PNG.
+    pub format: Option<PictureFormat>,
+
+    /// How the model is read, in calls that take a path.
+    pub load: LoadOptions,
+    /// The adapter to draw with, in calls that open one.
+    pub gpu: GpuOptions,
+}
+
+settings!(RenderOptions {
+    size: "size", samples: "samples", background: "background", tone_map: "tonemap", exposure: "exposure", show: "show",
+    eye: "eye", target: "target", fov: "fov", from: "from", orthographic: "orthographic", camera: "camera",
+    environment: "environment", sun: "sun", shadows: "shadows", ground: "ground",
+    scene: "scene", variant: "variant", up: "up", unit_box: "unit-box",
+    animate: "animate", turntable: "turntable", fps: "fps", frames: "frames", views: "views", layers: "layers",
+    format: "format",
+} and pose and load and gpu);
+
+impl Settings for GpuOptions {
+    fn visit(&mut self, visit: &mut dyn FnMut(&str, &mut dyn Setting)) {
+        visit("backend", &mut self.backend);
+        visit("adapter", &mut self.adapter);
+    }
+}
+
+impl Default for RenderOptions {
+    fn default() -> Self {
+        Self {
+            size: [640; 2],
+            samples: 4,
+            background: Background::Color([u8::MAX; 3]),
+            tone_map: ToneMap::Neutral,
+            exposure: 1.0,
+            show: None,
+            eye: None,
+            target: None,
+            fov: None,
+            from: None,
+            orthographic: false,
+            camera: None,
+            environment: EnvironmentSource::Studio,
+            sun: None,
+            shadows: true,
+            ground: false,
+            scene: None,
+            variant: None,
+            up: Axis::Y,
+            unit_box: false,
+            pose: PoseOptions::default(),
+            animate: false,
+            turntable: false,
+            fps: 25.0,
+            frames: None,
+            views: None,
+            layers: Vec::new(),
+            format: None,
+            load: LoadOptions::default(),
+            gpu: GpuOptions::default(),
+        }
+    }
+}
+
+fn unit(direction: [f64; 3]) -> [f32; 3] {
+    DVec3::from(direction).normalize().as_vec3().into()
+}
+
+impl RenderOptions {
+    /// Fails with the code `INVALID_OPTIONS` if a value is out of range, or if two options contradict each other.
+    pub fn validate(&self) -> Result<(), Error> {
+        let is_positive = |number: f32| number.is_finite() && number > 0.0;
+        let is_count = |count| (1..=MOST_FRAMES).contains(&count);
+        let points = [self.eye, self.target, self.from, self.sun].into_iter().flatten();
+        let mut directions = [self.from, self.sun].into_iter().flatten();
+        let has_fixed_camera = self.eye.is_some() || self.camera.is_some();
+        let is_moving = self.animate || self.turntable;
+        self.pose.validate()?;
+        refuse_any([
+            (!self.size.iter().all(|side| (1..=65535).contains(side)), "the width and height must be from 1 to 65535"),
+            (!matches!(self.samples, 1 | 4), "the number of samples must be 1 or 4"),
+            (!is_positive(self.exposure), "the exposure must be above 0"),
+            (!is_positive(self.fps), "the frames a second must be above 0"),
+            (
+                self.fov.is_some_and(|fov| !is_positive(fov) || fov >= 180.0),
+                "the field of view must be above 0 and below 180",
+            ),
+            (!points.flatten().all(|number| number.abs() < 1e30), "a coordinate is too large, or not a number"),
+            (
+                directions.any(|direction| DVec3::from(direction).try_normalize().is_none()),
+                "a direction cannot be zero",
+            ),
+            (self.frames.is_some_and(|count| !is_count(count)), "the number of frames must be from 1 to 100000"),
+            (
+                matches!(self.views, Some(Views::Ring(count) | Views::Sphere(count)) if !is_count(count)),
+                "the number of views must be from 1 to 100000",
+            ),
+            (self.frames.is_some() && !is_moving, "a number of frames needs an animation or a turntable"),
+            (self.views.is_some() && is_moving, "several views cannot be combined with an animation or a turntable"),
+            (
+                has_fixed_camera && (self.views.is_some() || self.turntable),
+                "several views and a turntable move the camera, so it cannot also be fixed",
+            ),
+            (self.animate && self.pose.time.is_some(), "an animation draws the whole clip, so it takes no time"),
+        ])
+    }
+
+    /// The options for writing to `output`, whose extension gives the format. See [`RenderOptions::for_format`].
+    pub fn for_output(&self, output: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = output.as_ref().display();
+        match (PictureFormat::of(&output), self.format) {
+            (Some(named), Some(asked)) if named != asked => {
+                Err(invalid(format!("the format is not what {name} ends in")))
+            }
+            (Some(format), _) | (_, Some(format)) => self.for_format(format),
+            (None, None) => Err(invalid(format!("{name} does not end in .png, .jpg, .webp, .gif or .apng"))),
+        }
+    }
+
+    /// The options for writing in `format`, validated. A movie plays the chosen clip, and with none is a turntable.
+    pub fn for_format(&self, format: PictureFormat) -> Result<Self, Error> {
+        let mut options = Self { format: Some(format), ..self.clone() };
+        options.layers.sort_unstable();
+        options.layers.dedup();
+        if format.is_movie() {
+            let names_clip = self.pose.clip.is_some() || self.pose.clip_name.is_some();
+            options.animate |= names_clip && self.pose.time.is_none();
+            options.turntable |= !options.animate;
+        }
+        let has_fixed_camera = self.eye.is_some() || self.camera.is_some();
+        refuse_any([
+            (
+                format == PictureFormat::Jpeg && self.background == Background::Transparent,
+                "a JPEG cannot be transparent; write a .png or a .webp",
+            ),
+            (format.is_movie() && self.is_dataset(), "views and layers are still pictures, and not a .gif or an .apng"),
+            (
+                format.is_movie() && has_fixed_camera && !options.animate,
+                "nothing would move: choose a clip, or leave the camera free to go around the model",
+            ),
+        ])?;
+        options.validate().map(|()| options)
+    }
+
+    /// The [`View`] that these options describe, without its viewpoint, which depends on the model.
+    pub fn view(&self) -> Result<View, Error> {
+        let mut view = View::without_light(self.size[0], self.size[1]);
+        view.environment = match &self.environment {
+            EnvironmentSource::Studio => Some(Environment::studio()),
+            EnvironmentSource::None => None,
+            EnvironmentSource::File(path) => Some(load_environment(path)?),
+        };
+        (view.samples, view.background, view.exposure) = (self.samples, self.background, self.exposure);
+        (view.shadows, view.ground, view.tone_map) = (self.shadows, self.ground, self.tone_map);
+        view.show = self.show.and_then(Property::show);
+        Ok(self.sun.into_iter().fold(view, |view, direction| view.with_sun(unit(direction), PI)))
+    }
+
+    /// The width over the height.
+    pub fn aspect(&self) -> f32 {
+        self.size[0] as f32 / self.size[1] as f32
+    }
+
+    /// The vertical field of view in radians, or `None` for an orthographic camera.
+    pub(crate) fn y_fov(&self) -> Option<f32> {
+        (!self.orthographic).then(|| self.fov.map_or(Framing::Y_FOV, f32::to_radians))
+    }
+
+    pub(crate) fn side(&self) -> Option<[f32; 3]> {
+        self.from.map(unit)
+    }
+
+    pub(crate) fn is_one_frame(&self) -> bool {
+        !self.animate && !self.turntable && self.views.is_none()
+    }
+
+    /// Whether the cameras and object ids are written beside the pictures.
+    pub(crate) fn is_dataset(&self) -> bool {
+        self.views.is_some() || !self.layers.is_empty()
+    }
+
+    pub(crate) fn has_layer(&self, layer: Layer) -> bool {
+        self.layers.contains(&layer) || (self.layers.is_empty() && layer == Layer::Color)
+    }
+}

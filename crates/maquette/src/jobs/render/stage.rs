@@ -1,0 +1,218 @@
+//! Poses and places a model as the options ask.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use glam::{DVec3, Mat4, Vec3};
+use maquette_scene::view::{Figure, Framing, Viewpoint};
+use maquette_scene::{Bounds, Camera, Clip, Error, Factor, Id, Material, Matrix, Node, Pose, Scene, Variant};
+
+use super::options::{MOST_FRAMES, RenderOptions};
+use super::skeleton::Skeleton;
+use super::values::{Axis, Property};
+
+/// A model that is posed and placed as [`RenderOptions`] ask. A viewer can draw its figures with a renderer of its own.
+#[non_exhaustive]
+pub struct Stage {
+    /// The model in its current pose.
+    pub pose: Pose,
+    /// The clip that [`Stage::seek`] samples.
+    pub clip: Option<Id<Clip>>,
+    /// The moment of the clip that the pose was last sampled at.
+    pub time: Option<f32>,
+    /// The material variant.
+    pub variant: Option<Id<Variant>>,
+    /// The transform that turns the up axis and fits the unit box.
+    pub world_from_scene: Matrix,
+    /// Add this to a point of the world to get the user's coordinates. It is zero unless the model is far from its
+    /// file's origin.
+    pub origin: [f64; 3],
+    /// The node of the file's camera that is looked through.
+    pub camera: Option<Id<Node>>,
+    /// The skeleton that is drawn inside the model.
+    pub skeleton: Option<Skeleton>,
+    has_ground: bool,
+}
+
+/// The moment of each frame of an animation. The clip's end is left out, since in a loop it is the start again.
+pub(crate) fn frame_times(clip: &Clip, options: &RenderOptions) -> Result<Vec<f32>, Error> {
+    let length = clip.duration();
+    let count = options.frames.unwrap_or((length * options.fps).round().max(1.0) as u32);
+    if count > MOST_FRAMES {
+        return Err(Error::new(format!(
+            "a clip of {length} s takes {count} frames; choose a number of frames up to {MOST_FRAMES}"
+        )));
+    }
+    Ok((0..count).map(|frame| clip.start + length * frame as f32 / count as f32).collect())
+}
+
+fn up_rotation(up: Axis) -> Mat4 {
+    let rotation = match up {
+        Axis::X => Mat4::from_rotation_z(FRAC_PI_2),
+        Axis::Y => Mat4::IDENTITY,
+        Axis::Z => Mat4::from_rotation_x(-FRAC_PI_2),
+        Axis::MinusX => Mat4::from_rotation_z(-FRAC_PI_2),
+        Axis::MinusY => Mat4::from_rotation_z(PI),
+        Axis::MinusZ => Mat4::from_rotation_x(FRAC_PI_2),
+    };
+    Mat4::from_cols_array(&rotation.to_cols_array().map(f32::round))
+}
+
+impl Stage {
+    /// Poses and places `scene`. It fails if the options name a clip, scene, variant or camera that is not there.
+    pub fn new(scene: &Scene, options: &RenderOptions) -> Result<Self, Error> {
+        let (mut pose, mut moment) = (Pose::rest(scene), options.pose.moment(scene)?);
+        if options.animate && moment.is_none() {
+            let no_clip = || Error::new("an animation needs a clip, and the model has none that animates anything");
+            moment = Some(scene.default_clip().map(|clip| (clip, scene[clip].start)).ok_or_else(no_clip)?);
+        }
+        moment.into_iter().for_each(|(clip, time)| pose.sample(clip, time));
+        if let Some(choice) = &options.scene {
+            pose.set_root_set(find("scene", choice, scene.root_sets.iter().map(|set| set.name.as_deref()))?);
+        }
+        let names = scene.variants.iter().map(|variant| Some(variant.name.as_str()));
+        let rotation = up_rotation(options.up);
+        let mut stage = Self {
+            clip: moment.map(|(clip, _)| clip),
+            time: moment.map(|(_, time)| time),
+            variant: options.variant.as_ref().map(|choice| find("variant", choice, names)).transpose()?,
+            world_from_scene: rotation.to_cols_array_2d(),
+            origin: rotation.as_dmat4().transform_vector3(scene.origin.into()).into(),
+            camera: options.camera.as_ref().map(|choice| find_camera(&pose, choice)).transpose()?,
+            skeleton: (options.show == Some(Property::Skeleton)).then(|| Skeleton::new(&pose)).transpose()?,
+            has_ground: options.ground,
+            pose,
+        };
+        if options.unit_box {
+            let played = stage.clip.filter(|_| options.animate);
+            stage.fit_unit_box(&played.map_or(Ok(Vec::new()), |clip| frame_times(&scene[clip], options))?);
+        }
+        Ok(stage)
+    }
+
+    /// Scales and centres the model so that it fits the unit box now and at each of `times`.
+    fn fit_unit_box(&mut self, times: &[f32]) {
+        let (mut bounds, mut moving) = (self.pose.bounds(), self.pose.clone());
+        for (clip, &time) in self.clip.into_iter().cycle().zip(times) {
+            moving.sample(clip, time);
+            let reached = Some(moving.bounds()).filter(|reached| !reached.is_empty());
+            reached
+                .into_iter()
+                .flat_map(|Bounds { min, max, .. }| [min, max])
+                .for_each(|corner| bounds.include(corner));
+        }
+        if bounds.is_empty() {
+            return;
+        }
+        let scale =
+            Some(Vec3::from(bounds.size()).max_element().recip()).filter(|scale| scale.is_finite()).unwrap_or(1.0);
+        let fitting = Mat4::from_scale(Vec3::splat(scale)) * Mat4::from_translation(-Vec3::from(bounds.center()));
+        self.world_from_scene = (Mat4::from_cols_array_2d(&self.world_from_scene) * fitting).to_cols_array_2d();
+        self.origin = [0.0; 3];
+        // A volume must absorb as much light as it did at its original size.
+        let scene = self.scene().clone();
+        for (id, material) in scene.all::<Material>().filter(|(_, material)| material.scalar(Factor::Thickness) > 0.0) {
+            let distance = material.scalar(Factor::AttenuationDistance) * scale;
+            self.pose.material_mut(id).set_factor(Factor::AttenuationDistance, &[distance]);
+        }
+    }
+
+    /// The model.
+    pub fn scene(&self) -> &Scene {
+        self.pose.scene()
+    }
+
+    /// The model as a figure to draw or pick.
+    pub fn figure(&self) -> Figure<'_> {
+        Figure::new(&self.pose).at(self.world_from_scene).with_variant(self.variant)
+    }
+
+    /// All that a picture shows: the model, and its skeleton if there is one.
+    pub fn figures(&self) -> Vec<Figure<'_>> {
+        self.skeleton.as_ref().map_or_else(|| vec![self.figure()], |skeleton| skeleton.figures(self.figure()).into())
+    }
+
+    /// The outline of the model as it is now and at each of `times` of its clip. It is left at the last of them.
+    pub fn framing(&mut self, times: &[f32]) -> Framing {
+        let mut framing = Framing::of(&self.figures());
+        for &time in times {
+            self.seek(time);
+            self.figures().iter().for_each(|figure| framing.include(figure));
+        }
+        if self.has_ground {
+            framing.include_ground();
+        }
+        framing
+    }
+
+    /// Poses the model at `time` of its clip, if it has one.
+    pub fn seek(&mut self, time: f32) {
+        self.time = self.clip.inspect(|&clip| self.pose.sample(clip, time)).map(|_| time);
+        self.skeleton.iter_mut().for_each(|skeleton| skeleton.follow(&self.pose));
+    }
+
+    /// The file's camera as it is posed now, if one was chosen.
+    pub fn own_viewpoint(&self) -> Option<Viewpoint> {
+        Some(Viewpoint::of_node(&self.pose, self.camera?)?.moved_by(&self.world_from_scene))
+    }
+
+    /// The viewpoint that `options` ask for. Unless they fix the camera, it holds all of `framing`.
+    pub fn viewpoint(options: &RenderOptions, framing: &Framing, origin: [f64; 3]) -> Result<Viewpoint, Error> {
+        let Some(eye) = options.eye else {
+            let side = options.side().unwrap_or_else(|| framing.best_side());
+            return Ok(framing.viewpoint(side, options.y_fov(), options.aspect()));
+        };
+        let in_world = |point: [f64; 3]| (DVec3::from(point) - DVec3::from(origin)).as_vec3().to_array();
+        let centre = || Some(framing.bounds()).filter(|bounds| !bounds.is_empty()).map_or([0.0; 3], |all| all.center());
+        let (eye, target) = (in_world(eye), options.target.map_or_else(centre, in_world));
+        if eye == target {
+            return Err(Error::new("the eye is at the point that it looks at; move it, or give another target"));
+        }
+        Ok(Viewpoint::look_at(eye, target, options.y_fov().unwrap_or(Framing::Y_FOV)))
+    }
+
+    /// One viewpoint for all of `times`. The model is measured only if the options need that.
+    pub(crate) fn viewpoint_for(&mut self, options: &RenderOptions, times: &[f32]) -> Result<Viewpoint, Error> {
+        if let Some(viewpoint) = self.own_viewpoint() {
+            return Ok(viewpoint);
+        }
+        let is_aimed = options.eye.is_some() && options.target.is_some();
+        let framing = if is_aimed { Framing::default() } else { self.framing(times) };
+        Self::viewpoint(options, &framing, self.origin)
+    }
+}
+
+/// The item that `choice` names: by index if it is a whole number, and otherwise by name.
+fn find<'a, T>(
+    kind: &str,
+    choice: &str,
+    names: impl ExactSizeIterator<Item = Option<&'a str>> + Clone,
+) -> Result<Id<T>, Error> {
+    let by_index = choice.parse().ok().filter(|&index| index < names.len());
+    by_index.or_else(|| names.clone().position(|name| name == Some(choice))).map(Id::new).ok_or_else(|| {
+        let entry =
+            |(index, name): (usize, Option<&str>)| name.map_or(index.to_string(), |name| format!("{index} {name:?}"));
+        let mut listed: Vec<String> = names.clone().enumerate().take(20).map(entry).collect();
+        listed.extend((names.len() > 20).then(|| format!("and {} more", names.len() - 20)));
+        let there = if listed.is_empty() {
+            "the model has none".to_owned()
+        } else {
+            format!("there are: {}", listed.join(", "))
+        };
+        Error::new(format!("no {kind} is {choice:?}; {there}"))
+    })
+}
+
+/// A camera is found by its own name or its node's. Of several nodes that hold it, one that is shown is taken.
+fn find_camera(pose: &Pose, choice: &str) -> Result<Id<Node>, Error> {
+    let scene = pose.scene();
+    let by_node =
+        || scene.all::<Node>().find(|(_, node)| node.camera.is_some() && node.name.as_deref() == Some(choice));
+    let camera: Id<Camera> = match find("camera", choice, scene.cameras.iter().map(|camera| camera.name.as_deref())) {
+        Ok(camera) => camera,
+        Err(error) => return by_node().map(|(id, _)| id).ok_or(error),
+    };
+    let holders = scene.all::<Node>().filter(|(_, node)| node.camera == Some(camera)).map(|(id, _)| id);
+    let unplaced =
+        || Error::new("no node holds this camera, so it has no position").at(format!("cameras[{}]", camera.index()));
+    holders.min_by_key(|&node| !pose.is_in_root_set(node)).ok_or_else(unplaced)
+}

@@ -1,0 +1,126 @@
+//! Gets a model onto a device, with starting, decoding, preparing and uploading all going on at once.
+
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, OnceLock};
+use std::thread::ScopedJoinHandle;
+
+use maquette_io::{InputLog, Loader};
+use maquette_render::{GpuOptions, ImageUses, Prepared, PreparedImage, Renderer, UploadedImages};
+use maquette_scene::view::View;
+use maquette_scene::{Error, Finding, PixelFormat, codes};
+
+use super::options::RenderOptions;
+use super::stage::Stage;
+use super::values::EnvironmentSource;
+use crate::jobs::guard;
+
+/// Tells loaders which compressed format the adapter reads. Only a loader that meets a Basis image waits for it.
+#[derive(Clone, Default)]
+pub(crate) struct BlockFormat(Arc<OnceLock<Option<PixelFormat>>>);
+
+impl BlockFormat {
+    pub fn loader(&self, loader: Loader) -> Loader {
+        let format = self.0.clone();
+        loader.block_format(move || *format.wait())
+    }
+
+    pub fn open_renderer(&self, options: &GpuOptions) -> Result<Renderer, Error> {
+        let failed = |_| Err(Error::new("the graphics driver failed as it started").with_code(codes::GPU_FAILED));
+        let renderer = std::panic::catch_unwind(|| Renderer::new(options)).unwrap_or_else(failed);
+        let _ = self.0.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
+        renderer
+    }
+}
+
+/// A log that holds the one input of a render job that no loader reads: its environment.
+pub(crate) fn environment_log(options: &RenderOptions) -> InputLog {
+    let log = InputLog::new();
+    if let EnvironmentSource::File(path) = &options.environment {
+        log.add_file(path);
+    }
+    log
+}
+
+/// A model whose images are on the device, and whose geometry is ready to follow.
+pub(crate) struct Loaded<T> {
+    pub stage: Stage,
+    pub plan: T,
+    pub prepared: Prepared,
+    pub findings: Vec<Finding>,
+}
+
+/// Loads and prepares a model, and lets `plan` work on it, on other threads. This thread runs `upload`, which gets
+/// each image as it is decoded.
+pub(crate) fn load<T: Send>(
+    loader: &Loader,
+    path: &Path,
+    options: &RenderOptions,
+    plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
+    upload: impl FnOnce(Receiver<PreparedImage>) -> UploadedImages,
+) -> Result<Loaded<T>, Error> {
+    let (decoded, to_upload) = mpsc::channel();
+    let work = move || {
+        let (scene, images) = loader.load_in_steps(path)?;
+        let uses = ImageUses::of(&scene);
+        let decode = || images.decode(|id, pixels| drop(decoded.send(uses.prepare(id, pixels))));
+        let set_up = || {
+            let mut stage = Stage::new(&scene, options)?;
+            plan(&mut stage).map(|plan| (stage, plan))
+        };
+        let (warnings, (prepared, staged)) = rayon::join(decode, || rayon::join(|| Prepared::new(&scene), set_up));
+        let (findings, (stage, plan)) = ([scene.findings.clone(), warnings?].concat(), staged?);
+        Ok(Loaded { stage, plan, prepared, findings })
+    };
+    std::thread::scope(|scope| {
+        let (working, uploaded) = (scope.spawn(work), upload(to_upload));
+        let mut loaded: Loaded<T> = joined(working)?;
+        loaded.prepared.add_images(uploaded);
+        Ok(loaded)
+    })
+}
+
+pub(crate) fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// A device with one model on it.
+pub(crate) struct Ready<T> {
+    pub renderer: Renderer,
+    pub view: View,
+    pub stage: Stage,
+    pub plan: T,
+    pub findings: Vec<Finding>,
+    pub log: InputLog,
+}
+
+/// Starts the device, loads the model and makes the environment, all at once.
+pub(crate) fn start<T: Send>(
+    path: &Path,
+    options: &RenderOptions,
+    quick_start: bool,
+    plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
+) -> Result<Ready<T>, Error> {
+    options.validate()?;
+    let (block_format, log, mut gpu) = (BlockFormat::default(), environment_log(options), options.gpu.clone());
+    gpu.quick_start |= quick_start;
+    let loader = block_format.loader(options.load.logging_loader(&log));
+    let mut renderer = Err(Error::new("the device was not started"));
+    let start_and_upload = |images: Receiver<PreparedImage>| {
+        let mut uploaded = UploadedImages::default();
+        renderer = block_format.open_renderer(&gpu);
+        if let Ok(renderer) = &renderer {
+            images.into_iter().for_each(|image| renderer.upload_image(image, &mut uploaded));
+        }
+        uploaded
+    };
+    let (view, loaded) = std::thread::scope(|scope| {
+        let (view, loaded) = (scope.spawn(|| options.view()), load(&loader, path, options, plan, start_and_upload));
+        (joined(view), loaded)
+    });
+    let Loaded { stage, plan, prepared, findings } = loaded.map_err(|error| guard::explain(error, &log, path))?;
+    let (view, mut renderer) = (view?, renderer?);
+    renderer.add(prepared).map_err(|error| guard::explain(error, &log, path))?;
+    guard::unchanged(&log)?;
+    Ok(Ready { renderer, view, stage, plan, findings, log })
+}

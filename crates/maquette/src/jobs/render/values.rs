@@ -1,0 +1,236 @@
+//! The values of the render options, with their text forms.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use maquette_render::Backend;
+use maquette_scene::Error;
+use maquette_scene::view::{Background, Show, ToneMap};
+
+use crate::jobs::settings::{OptionValue, Word, invalid, named};
+
+/// The file format of a picture or a movie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PictureFormat {
+    /// PNG, with no alpha channel if the whole picture is opaque.
+    Png,
+    /// JPEG, which cannot be transparent.
+    Jpeg,
+    /// Lossless WebP.
+    Webp,
+    /// A looping GIF, with one palette for all frames.
+    Gif,
+    /// A looping animated PNG.
+    Apng,
+}
+
+named!(PictureFormat {
+    Self::Png => "png", Self::Jpeg => "jpg" | "jpeg", Self::Webp => "webp", Self::Gif => "gif", Self::Apng => "apng",
+});
+
+impl PictureFormat {
+    /// The format that the extension of `path` names, in any letter case.
+    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+        Self::parse(path.as_ref().extension()?.to_str()?).ok()
+    }
+
+    /// `path` with this format's extension added, as in `chair.glb.png`.
+    pub fn append_to(self, path: impl AsRef<Path>) -> PathBuf {
+        path.as_ref().with_added_extension(self.text())
+    }
+
+    /// Whether one file holds all frames.
+    pub fn is_movie(self) -> bool {
+        matches!(self, Self::Gif | Self::Apng)
+    }
+}
+
+/// What a [`Frame`](crate::Frame) can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Layer {
+    /// The shaded picture.
+    Color,
+    /// Metres along the camera's axis.
+    Depth,
+    /// World-space normals.
+    Normals,
+    /// The unlit base colour.
+    BaseColor,
+    /// Where there is a surface.
+    Mask,
+    /// A number for each primitive of each node and instance.
+    Ids,
+}
+
+named!(Layer {
+    Self::Color => "color", Self::Depth => "depth", Self::Normals => "normals", Self::BaseColor => "base-color",
+    Self::Mask => "mask", Self::Ids => "ids",
+});
+
+/// A set of cameras around the model, all at one distance from its centre.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Views {
+    /// This many, evenly spaced on a horizontal ring.
+    Ring(u32),
+    /// This many, evenly spread over a sphere.
+    Sphere(u32),
+    /// The six sides: +Z, +X, -Z, -X, +Y and -Y.
+    Sides,
+}
+
+impl OptionValue for Views {
+    fn parse(text: &str) -> Result<Self, Error> {
+        match text.split_once(':').map(|(kind, count)| (kind, count.parse())) {
+            Some(("ring", Ok(count))) => Ok(Self::Ring(count)),
+            Some(("sphere", Ok(count))) => Ok(Self::Sphere(count)),
+            None if text == "sides" => Ok(Self::Sides),
+            _ => Err(invalid("expected ring:N, sphere:N or sides")),
+        }
+    }
+
+    fn text(&self) -> String {
+        match self {
+            Self::Ring(count) => format!("ring:{count}"),
+            Self::Sphere(count) => format!("sphere:{count}"),
+            Self::Sides => "sides".to_owned(),
+        }
+    }
+}
+
+/// A signed coordinate axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+    MinusX,
+    MinusY,
+    MinusZ,
+}
+
+named!(Axis {
+    Self::X => "x", Self::Y => "y", Self::Z => "z", Self::MinusX => "-x", Self::MinusY => "-y", Self::MinusZ => "-z",
+});
+
+/// What a picture shows in place of the shaded model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Property {
+    /// The joints and bones, inside a translucent model.
+    Skeleton,
+    /// One property of each surface.
+    Surface(Show),
+}
+
+named!(Property {
+    Self::Surface(Show::Wireframe) => "wireframe",
+    Self::Skeleton => "skeleton",
+    Self::Surface(Show::Normals) => "normals",
+    Self::Surface(Show::Uvs) => "uvs",
+    Self::Surface(Show::Weights) => "weights",
+    Self::Surface(Show::BaseColor) => "base-color",
+    Self::Surface(Show::Alpha) => "alpha",
+    Self::Surface(Show::Metallic) => "metallic",
+    Self::Surface(Show::Roughness) => "roughness",
+    Self::Surface(Show::Occlusion) => "occlusion",
+    Self::Surface(Show::Emissive) => "emissive",
+});
+
+impl Property {
+    /// The value for [`View::show`](crate::View::show). The skeleton has none, since it is a figure of its own.
+    pub fn show(self) -> Option<Show> {
+        match self {
+            Self::Skeleton => None,
+            Self::Surface(show) => Some(show),
+        }
+    }
+}
+
+/// Where the environment light comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EnvironmentSource {
+    /// The built-in studio.
+    #[default]
+    Studio,
+    /// There is no environment light.
+    None,
+    /// An equirectangular panorama in a file.
+    File(PathBuf),
+}
+
+/// The words `studio` and `none` have those meanings, and anything else is a file.
+impl From<&OsStr> for EnvironmentSource {
+    fn from(word: &OsStr) -> Self {
+        match word.to_str() {
+            Some("studio") => Self::Studio,
+            Some("none") => Self::None,
+            _ => Self::File(word.into()),
+        }
+    }
+}
+
+impl Word for EnvironmentSource {
+    fn from_word(word: &OsStr) -> Result<Self, Error> {
+        Ok(word.into())
+    }
+
+    fn word(&self) -> OsString {
+        match self {
+            Self::Studio => "studio".into(),
+            Self::None => "none".into(),
+            Self::File(path) if Self::from(path.as_os_str()) == *self => path.into(),
+            Self::File(path) => Path::new(".").join(path).into(),
+        }
+    }
+}
+
+named!(ToneMap { Self::Neutral => "neutral", Self::Aces => "aces", Self::None => "none" });
+named!(Backend { Self::Vulkan => "vulkan", Self::Gl => "gl", Self::Dx12 => "dx12", Self::Metal => "metal" });
+
+impl OptionValue for Background {
+    fn parse(text: &str) -> Result<Self, Error> {
+        let digits = text.strip_prefix('#').unwrap_or(text);
+        match u32::from_str_radix(digits, 16).map(u32::to_be_bytes) {
+            _ if text == "transparent" => Ok(Self::Transparent),
+            Ok([_, color @ ..]) if digits.len() == 6 && !digits.starts_with('+') => Ok(Self::Color(color)),
+            _ => Err(invalid("expected six hexadecimal digits, as in 808080, or transparent")),
+        }
+    }
+
+    fn text(&self) -> String {
+        match self {
+            Self::Color([r, g, b]) => format!("{r:02x}{g:02x}{b:02x}"),
+            _ => "transparent".to_owned(),
+        }
+    }
+}
+
+/// A size, as `1280x720`, or one number for a square.
+impl OptionValue for [u32; 2] {
+    fn parse(text: &str) -> Result<Self, Error> {
+        let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+        let size = width.parse().ok().zip(height.parse().ok());
+        size.map(Into::into).ok_or_else(|| invalid("expected a width and a height, as in 1280x720"))
+    }
+
+    fn text(&self) -> String {
+        format!("{}x{}", self[0], self[1])
+    }
+}
+
+/// A point or a direction, as `1,0.5,-2`.
+impl OptionValue for [f64; 3] {
+    fn parse(text: &str) -> Result<Self, Error> {
+        let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+        numbers.and_then(|all| all.try_into().ok()).ok_or_else(|| invalid("expected three numbers, as in 1,0.5,-2"))
+    }
+
+    fn text(&self) -> String {
+        self.map(|number| number.to_string()).join(",")
+    }
+}

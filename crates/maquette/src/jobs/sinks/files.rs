@@ -1,0 +1,147 @@
+//! The sink that writes frames to files, and the names of those files.
+
+use std::path::{Path, PathBuf};
+
+use maquette_io::{Inputs, Naming, OutputFile};
+use maquette_scene::Error;
+
+use super::dataset::Dataset;
+use super::images::{write_grey, write_npy, write_rgba};
+use super::movie::{Movie, PALETTE_PREVIEWS};
+use crate::jobs::guard;
+use crate::jobs::render::frame::{Frame, FrameSink, Rendered, Sequence};
+use crate::jobs::render::values::{Layer, PictureFormat};
+use crate::jobs::settings::OptionValue;
+
+/// Writes frames to files, each whole or not at all, and makes their folder if it is missing.
+///
+/// One picture or a movie goes to the output path itself. Several pictures are numbered, so `run.png` becomes
+/// `run.000.png`, `run.001.png` and so on. Other layers get names such as `run.000.depth.npy`, and a job with views or
+/// layers also writes its cameras and object ids to `run.json`.
+pub struct FileSink {
+    output: PathBuf,
+    naming: Naming,
+    format: PictureFormat,
+    /// The model and its inputs, which must not be replaced.
+    spared: Option<(PathBuf, Inputs)>,
+    size: [u32; 2],
+    /// The number of digits in a file's name, if the frames are numbered.
+    digits: Option<usize>,
+    movie: Option<(OutputFile, Movie)>,
+    dataset: Option<Dataset>,
+    written: Vec<PathBuf>,
+}
+
+impl FileSink {
+    /// The extension of `output` gives the format, which is otherwise PNG.
+    pub fn new(output: impl Into<PathBuf>, naming: Naming) -> Self {
+        let output = output.into();
+        let format = PictureFormat::of(&output).unwrap_or(PictureFormat::Png);
+        let (spared, digits, movie, dataset) = (None, None, None, None);
+        Self { output, naming, format, spared, size: [0; 2], digits, movie, dataset, written: Vec::new() }
+    }
+
+    pub(crate) fn sparing(self, model: &Path, inputs: Inputs) -> Self {
+        Self { spared: Some((model.into(), inputs)), ..self }
+    }
+
+    pub(crate) fn in_format(self, format: Option<PictureFormat>) -> Self {
+        Self { format: format.unwrap_or(self.format), ..self }
+    }
+
+    /// Where `layer` of frame `index` goes.
+    fn path(&self, index: usize, layer: Layer) -> PathBuf {
+        let ending = match layer {
+            Layer::Color if self.digits.is_none() => return self.output.clone(),
+            Layer::Color => self.format.text(),
+            Layer::Depth | Layer::Ids => layer.text() + ".npy",
+            Layer::Normals | Layer::BaseColor | Layer::Mask => layer.text() + ".png",
+        };
+        let number = self.digits.map_or(String::new(), |digits| format!("{index:0digits$}."));
+        self.output.with_extension(number + &ending)
+    }
+
+    fn write_layers(&mut self, frame: &Frame) -> Result<Vec<PathBuf>, Error> {
+        let (size, mut paths) = (self.size, Vec::new());
+        let mut path = |layer| paths.push_mut(self.path(frame.index, layer)).clone();
+        if let Some(picture) = &frame.color {
+            let naming = if self.digits.is_some() { Naming::Derived } else { self.naming };
+            write_rgba(&path(Layer::Color), naming, self.format, size, &picture.rgba)?;
+        }
+        if let Some(depths) = &frame.depth {
+            write_npy(&path(Layer::Depth), size, "<f4", depths.iter().map(|depth| depth.to_le_bytes()))?;
+        }
+        if let Some(normals) = &frame.normals {
+            let encode = |normal: &[f32; 3]| {
+                let [x, y, z] = normal.map(|along| (along * 127.5 + 128.0) as u8);
+                if *normal == [0.0; 3] { [0; 4] } else { [x, y, z, u8::MAX] }
+            };
+            let texels: Vec<[u8; 4]> = normals.iter().map(encode).collect();
+            write_rgba(&path(Layer::Normals), Naming::Derived, PictureFormat::Png, size, texels.as_flattened())?;
+        }
+        if let Some(colors) = &frame.base_color {
+            write_rgba(&path(Layer::BaseColor), Naming::Derived, PictureFormat::Png, size, colors.as_flattened())?;
+        }
+        if let Some(mask) = &frame.mask {
+            write_grey(&path(Layer::Mask), size, mask)?;
+        }
+        if let Some(ids) = &frame.ids {
+            write_npy(&path(Layer::Ids), size, "<u4", ids.iter().map(|id| id.to_le_bytes()))?;
+        }
+        Ok(paths)
+    }
+}
+
+impl FrameSink for FileSink {
+    fn previews(&self) -> usize {
+        if self.format == PictureFormat::Gif { PALETTE_PREVIEWS } else { 0 }
+    }
+
+    fn begin(&mut self, sequence: &Sequence) -> Result<(), Error> {
+        let options = sequence.options;
+        options.for_format(self.format)?;
+        let is_numbered = !options.is_one_frame() && !self.format.is_movie();
+        self.size = options.size;
+        self.digits = is_numbered.then(|| (sequence.frames - 1).to_string().len().max(3));
+        if let Some((model, inputs)) = &self.spared {
+            let layers = if options.layers.is_empty() { &[Layer::Color] } else { &options.layers[..] };
+            let frames = 0..if is_numbered { sequence.frames } else { 1 };
+            let paths = frames.flat_map(|index| layers.iter().map(move |&layer| (index, layer)));
+            let description = options.is_dataset().then(|| self.output.with_extension("json"));
+            guard::spare_inputs(model, inputs, paths.map(|(index, layer)| self.path(index, layer)).chain(description))?;
+        }
+        self.dataset = options.is_dataset().then(|| Dataset::new(&self.output, self.size)).transpose()?;
+        self.output.parent().map_or(Ok(()), guard::make_folder)?;
+        if self.format.is_movie() {
+            let file = OutputFile::new(&self.output, self.naming)?;
+            let start = if self.format == PictureFormat::Gif { Movie::gif } else { Movie::apng };
+            let movie = start(file.writer()?, sequence).map_err(|cause| file.error(&cause))?;
+            self.movie = Some((file, movie));
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, frame: Frame) -> Result<(), Error> {
+        if let Some(((file, movie), picture)) = self.movie.as_mut().zip(frame.color.as_ref()) {
+            return movie.add(frame.index, picture).map_err(|cause| file.error(&cause));
+        }
+        let paths = self.write_layers(&frame)?;
+        self.dataset.iter_mut().for_each(|dataset| dataset.add_view(&frame, &paths));
+        self.written.extend(paths);
+        Ok(())
+    }
+
+    fn finish(&mut self, rendered: &mut Rendered) -> Result<(), Error> {
+        if let Some((file, movie)) = self.movie.take() {
+            movie.finish().map_err(|cause| file.error(&cause))?;
+            file.commit()?;
+            self.written.push(self.output.clone());
+        }
+        if let Some(dataset) = self.dataset.take() {
+            dataset.write(rendered)?;
+            self.written.push(dataset.path);
+        }
+        rendered.outputs.append(&mut self.written);
+        Ok(())
+    }
+}

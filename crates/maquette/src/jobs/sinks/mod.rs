@@ -1,0 +1,7 @@
+//! Writes a render job's frames to files: pictures, movies, arrays and cameras.
+
+mod dataset;
+pub(crate) mod files;
+pub(crate) mod images;
+mod movie;
+pub(crate) mod series;
