@@ -89,7 +89,7 @@ fn a_line_of_the_first_release_is_not_resumed_once_a_texture_is_newer() {
 #[test]
 fn a_second_run_keeps_other_lines_and_removes_its_own_stale_files() {
     let folder = Folder::new();
-    ["one/a.glb", "two/b.glb"].map(|name| folder.put(name, rich::model().glb()));
+    let _ = ["one/a.glb", "two/b.glb"].map(|name| folder.put(name, rich::model().glb()));
     folder.run("render one -o out --size 8x8 --views ring:3 --layers color,depth");
     folder.run("convert two out");
     folder.run("render two -o out --size 8x8");
@@ -149,7 +149,7 @@ fn a_failed_write_costs_the_report_no_line() {
 fn a_pipe_is_a_failed_line_and_unread_formats_are_counted() {
     let folder = Folder::new();
     folder.put("in/a.glb", Gltf::triangle().glb());
-    ["b.dae", "c.DAE", "d.blend", "notes.txt"].map(|name| folder.put(&format!("in/{name}"), "text"));
+    let _ = ["b.dae", "c.DAE", "d.blend", "notes.txt"].map(|name| folder.put(&format!("in/{name}"), "text"));
     assert!(std::process::Command::new("mkfifo").arg(folder.path("in/p.glb")).status().unwrap().success());
     for command in ["convert in out", "check in -o out", "render in -o out --size 8x8"] {
         let counts = folder.run(&format!("{command} --json")).json();

@@ -27,7 +27,8 @@ fn each_model_of_a_folder_reads_only_its_own_folder() {
     folder.put("uploads/a/notes.txt", SECRET);
     folder.put("uploads/a/diffuse.png", swatch(7));
     folder.put("uploads/b/m.gltf", Gltf::triangle().text(Some("../a/notes.txt")));
-    ["c/one.glb", "d/two.glb"].map(|name| folder.put(&format!("uploads/{name}"), textured("C:/art/diffuse.png")));
+    let _ =
+        ["c/one.glb", "d/two.glb"].map(|name| folder.put(&format!("uploads/{name}"), textured("C:/art/diffuse.png")));
     let outcome = folder.run("convert uploads out --json");
     assert_eq!((outcome.code, &outcome.json()["failed"]), (Some(1), &json!(1)));
     assert!(!folder.path("out/b/m.glb").exists() && !holds(&folder.read("out/c/one.glb"), &swatch(7)));
@@ -119,7 +120,7 @@ fn what_is_embedded_as_an_image_is_one() {
 #[test]
 fn hidden_files_and_folders_are_refused() {
     let folder = Folder::new();
-    ["proj/.env", ".ssh/key"].map(|name| folder.put(name, SECRET));
+    let _ = ["proj/.env", ".ssh/key"].map(|name| folder.put(name, SECRET));
     let mut uris = vec!["proj/.env", "proj/%2Eenv", ".ssh/key", "proj\\.env", "PROJ/.ENV"];
     #[cfg(unix)]
     {

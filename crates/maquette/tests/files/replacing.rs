@@ -25,7 +25,7 @@ fn a_buffer_that_another_model_shares_is_never_replaced() {
     }
     assert_eq!(folder.read("chair.bin"), file.binary);
     assert_eq!([folder.read("scene.bin"), folder.read("scene.mtl")], [b"another model's"; 2]);
-    ["chair.gltf", "lod1.gltf", "scene.gltf"].map(|name| maquette::load(folder.path(name)).unwrap());
+    let _ = ["chair.gltf", "lod1.gltf", "scene.gltf"].map(|name| maquette::load(folder.path(name)).unwrap());
 }
 
 #[test]
@@ -63,9 +63,9 @@ fn a_report_is_no_proof_that_a_model_is_ours() {
 #[test]
 fn a_link_is_followed_only_at_a_name_that_the_user_gave() {
     let folder = Folder::new();
-    ["m.glb", "in/m.glb", "in/a/m.glb"].map(|name| folder.put(name, Gltf::triangle().glb()));
+    let _ = ["m.glb", "in/m.glb", "in/a/m.glb"].map(|name| folder.put(name, Gltf::triangle().glb()));
     let thesis = folder.put("home/thesis.txt", "years of work");
-    ["drawn", "converted"].map(|name| fs::create_dir(folder.path(name)).unwrap());
+    let _ = ["drawn", "converted"].map(|name| fs::create_dir(folder.path(name)).unwrap());
     for link in [
         "m.glb.png",
         "out.bin",

@@ -3,7 +3,7 @@
 use std::io;
 
 use maquette::{Attribute, Loader, Pose, Writer};
-use maquette_io::write_whole;
+use maquette::{Naming, OutputFile};
 use serde_json::json;
 
 use crate::fixture::*;
@@ -19,7 +19,9 @@ fn everything_survives_glb_and_gltf() {
             Loader::new().check(folder.path(name)).iter().all(|finding| finding.severity < maquette::Severity::Error)
         );
     }
-    assert_says(String::from_utf8(folder.read("a b#1.gltf")).unwrap(), &[r#""uri":"a%20b%231.bin""#]);
+    let buffer = folder.names("").into_iter().find(|name| name.ends_with(".bin")).unwrap();
+    assert_eq!(buffer, format!("a_b_1-{:08x}.bin", crc32(&folder.read(&buffer))));
+    assert_says(String::from_utf8(folder.read("a b#1.gltf")).unwrap(), &[&format!(r#""uri":"{buffer}""#)]);
 }
 
 #[test]
@@ -149,13 +151,13 @@ fn an_obj_has_world_space_triangles_that_face_outwards() {
     assert_eq!(codes(&findings), ["NOT_TRIANGLES"]);
 
     let text = String::from_utf8(folder.read("out.obj")).unwrap().replace("-0 ", "0 ");
-    let expected = "mtllib out.mtl\no a_v_9_9_9\nusemtl oak_wood\nv 0 0 0\nv -2 0 0\nv 0 1 0\nvt 0 1\nvt 1 1\nvt 0 0\n\
+    let expected = "\no a_v_9_9_9\nusemtl oak_wood\nv 0 0 0\nv -2 0 0\nv 0 1 0\nvt 0 1\nvt 1 1\nvt 0 0\n\
                     vn 0 0 1\nvn 0 0 1\nvn 0 0 1\nf 1/1/1 3/3/3 2/2/2\n";
-    assert_says(text, &[expected]);
     let names = folder.names("");
+    assert_says(text, &[&format!("mtllib {}{expected}", names[0])]);
     assert_eq!((names.len(), folder.read(&names[2])), (3, swatch(5)));
     assert_says(
-        String::from_utf8(folder.read("out.mtl")).unwrap(),
+        String::from_utf8(folder.read(&names[0])).unwrap(),
         &["newmtl oak_wood\n", &format!("map_Kd {}\n", names[2])],
     );
 }
@@ -164,10 +166,12 @@ fn an_obj_has_world_space_triangles_that_face_outwards() {
 fn a_failed_write_leaves_everything_as_it_was() {
     let folder = Folder::new();
     let path = folder.put("kept.glb", "old");
-    let failure = write_whole(&path, |out| out.write_all(&[0; 1 << 20]).and(Err(io::ErrorKind::StorageFull.into())));
+    let failure = OutputFile::with(&path, Naming::Given, |out| {
+        out.write_all(&[0; 1 << 20]).and(Err(io::ErrorKind::StorageFull.into()))
+    });
     assert_says(failure.unwrap_err(), &["kept.glb", "cannot be written"]);
     assert_eq!((folder.read("kept.glb"), folder.names("").len()), (b"old".to_vec(), 1));
-    write_whole(&path, |out| out.write_all(b"new")).unwrap();
+    OutputFile::with(&path, Naming::Given, |out| out.write_all(b"new")).unwrap().commit().unwrap();
     assert_eq!((folder.read("kept.glb"), folder.names("").len()), (b"new".to_vec(), 1));
 
     folder.put("out/a.gltf/in-the-way", "");
@@ -180,7 +184,7 @@ fn written_uris_are_escaped() {
     let (folder, scene) = (Folder::new(), Gltf::triangle().load());
     Writer::new().save(&scene, folder.path("dé 100%.gltf")).unwrap();
     let json: serde_json::Value = serde_json::from_slice(&folder.read("dé 100%.gltf")).unwrap();
-    assert_eq!(json["buffers"][0]["uri"], "d%C3%A9%20100%25.bin");
+    assert!(json["buffers"][0]["uri"].as_str().unwrap().starts_with("d%C3%A9_100_-"));
     assert_eq!(corners(&maquette::load(folder.path("dé 100%.gltf")).unwrap(), None), corners(&scene, None));
 }
 

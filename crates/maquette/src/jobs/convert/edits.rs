@@ -9,7 +9,7 @@ use crate::jobs::pose_options::find_clip;
 /// `scene` with the changes that `options` ask for. What they have to report is added to its findings.
 pub(super) fn apply(scene: Scene, options: &ConvertOptions, loader: &Loader) -> Result<Scene, Error> {
     let mut first = Processing::default();
-    //TODO first.drop_unknown_extensions = options.drop_unknown_extensions;
+    first.drop_unknown_extensions = options.drop_unknown_extensions;
     let scene = add_clips(scene.process(&first)?, options, loader)?;
     let scene = assign_textures(choose_clips(scene, options)?, options, loader)?;
     let mut processing = options.geometry_processing();

@@ -1,4 +1,4 @@
-//! Builds an orrery from code, and writes it as a GLB: `cargo run --example sample -- orrery.glb`.
+//! Builds an orrery from code, and writes it as a GLB: `cargo run --bin sample -- orrery.glb`.
 
 mod shapes;
 
