@@ -81,6 +81,28 @@ fn a_wrong_command_line_is_exit_2() {
 }
 
 #[test]
+fn the_command_line_adds_the_option_that_helps() {
+    let (folder, file) = (Folder::new(), Gltf::triangle());
+    folder.put("two.zip", crate::containers::zip(&[("a.glb", &file.glb()), ("b.glb", &file.glb())]));
+    folder.put("models/a.gltf", file.text(Some("../a.bin")));
+    folder.put("rich.glb", rich::model().glb());
+    let cases = [
+        ("info two.zip", "--entry"),
+        ("info models/a.gltf", "--root"),
+        ("check models/a.gltf", "--root"),
+        ("info rich.glb --limit file-bytes=9", "--limit file-bytes"),
+        ("info rich.glb --limit items=1", "--limit items"),
+        ("convert rich.glb small.glb --optimize", "--drop-unknown-extensions"),
+    ];
+    for (command, option) in cases {
+        let [text, json] = ["", " --json"].map(|more| folder.run(&format!("{command}{more}")));
+        assert_eq!(text.code, Some(1), "{command}");
+        [text.err + &text.out, json.out].into_iter().for_each(|said| assert_says(said, &[option]));
+    }
+    assert_eq!(folder.run("convert rich.glb small.glb --optimize --drop-unknown-extensions").code, Some(0));
+}
+
+#[test]
 fn convert_poses_an_obj() {
     let folder = with_model();
     assert_eq!(folder.run("convert a.glb b.obj --clip all --time 9").code, Some(0));

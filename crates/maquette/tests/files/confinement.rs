@@ -18,7 +18,8 @@ fn textured(uri: &str) -> Vec<u8> {
 /// The red of the texture that converting `model` embeds, and what the command said.
 fn embedded(folder: &Folder, model: &str, options: &str) -> (Option<u8>, String) {
     let said = folder.run(&format!("convert {model} out.glb{options}")).err;
-    (first_texel(&maquette::load(folder.path("out.glb")).unwrap()).map(|texel| texel[0]), said)
+    let written = maquette::load(folder.path("out.glb")).unwrap();
+    (written.images.first().and_then(|_| first_texel(&written)).map(|texel| texel[0]), said)
 }
 
 #[test]

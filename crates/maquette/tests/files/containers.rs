@@ -196,7 +196,7 @@ fn a_binary_file_that_was_handled_as_text_says_so() {
 fn several_models_in_an_archive_are_listed() {
     let named = |name: &str| Gltf::triangle().with("/nodes/0/name", name.into()).glb();
     let archive = zip(&[("a/one.glb", &named("one")), ("two.glb", &named("two"))]);
-    assert_says(load(archive.clone()).unwrap_err(), &["a/one.glb, two.glb", "--entry"]);
+    assert_says(load(archive.clone()).unwrap_err(), &["a/one.glb, two.glb", "must be chosen"]);
     assert!(Loader::new().archive_entry("one.glb").load_bytes(archive).unwrap().node_named("one").is_some());
     assert_says(load(zip(&[("readme.txt", b"hello")])).unwrap_err(), &["none of the 1 files"]);
     assert_says(load(zip(&[("a.glb", &zip(&[("b.glb", &named("deep"))]))])).unwrap_err(), &["another archive"]);

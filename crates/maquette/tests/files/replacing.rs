@@ -43,7 +43,7 @@ fn the_old_model_loads_until_the_new_one_takes_its_place() {
 
 #[test]
 fn a_report_is_no_proof_that_a_model_is_ours() {
-    let (folder, source) = (Folder::new(), rich::model().glb());
+    let (folder, source) = (Folder::new(), rich::known_model().glb());
     folder.put("k/Hero.glb", Gltf::triangle().glb());
     folder.put("k/hand/Hero.glb", &source);
     assert_eq!(folder.run("render k/hand -o k/hand --size 8x8").code, Some(0));

@@ -1,5 +1,7 @@
 //! The manual's examples, word for word, between what they take for granted and a look at what they give.
 
+use std::ops::ControlFlow;
+use std::process::Command;
 use std::sync::LazyLock;
 
 use maquette::wgpu30::wgpu;
@@ -197,5 +199,92 @@ fn own_frame() -> Outcome {
     wgpu30::draw(&mut renderer, &mut encoder, &target, &[Figure::new(&pose)], &view)?;
     queue.submit([encoder.finish()]);
     assert_eq!((renderer.stats().draws, renderer.stats().triangles), (1, 1));
+    Ok(())
+}
+
+#[test]
+fn a_dataset() -> Outcome {
+    enter_folder();
+    let mut options = RenderOptions::default();
+    (options.size, options.views) = ([256, 256], Some(Views::Sphere(8)));
+    options.layers = vec![Layer::Color, Layer::Depth];
+    let (scene, mut frames) = (maquette::load("chair.glb")?, Vec::new());
+    let mut renderer = Renderer::new(&GpuOptions::default())?;
+    render_frames(&mut renderer, &scene, &options, &mut frames, no_progress)?;
+    for Frame { color, depth, camera, .. } in &frames {
+        train(color.as_ref(), depth.as_deref(), camera.intrinsics, camera.world_from_camera);
+    }
+    assert_eq!(frames.len(), 8);
+
+    /// Every pixel's depth and camera must lead back to the triangle, which lies in the plane z = 0.
+    fn train(color: Option<&Picture>, depth: Option<&[f32]>, intrinsics: [[f64; 3]; 3], placed: [[f64; 4]; 4]) {
+        let seen = depth.unwrap().iter().enumerate().filter(|(_, depth)| **depth > 0.0);
+        assert!(drawn_pixels(color.unwrap()) >= seen.clone().count());
+        for (at, &depth) in seen {
+            let ray = |axis: usize, pixel: usize| (pixel as f64 + 0.5 - intrinsics[axis][2]) / intrinsics[axis][axis];
+            let [x, y, z, shift] = placed[2];
+            assert!(((x * ray(0, at % 256) + y * ray(1, at / 256) + z) * f64::from(depth) + shift).abs() < 1e-3);
+        }
+    }
+    assert!(frames[0].depth.iter().flatten().any(|depth| *depth > 0.0));
+    Ok(())
+}
+
+#[test]
+fn a_movie() -> Outcome {
+    enter_folder();
+    let mut options = RenderOptions::default();
+    (options.size, options.pose.clip) = ([128, 128], Some("Run".into()));
+    let is_cancelled = || false;
+    let rendered = render_file("fox.glb", "run.gif", &options, |progress| {
+        eprintln!("frame {} of {}", progress.done, progress.total);
+        if is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    let decoder = gif::Decoder::new(std::fs::File::open(&rendered.outputs[0]).unwrap()).unwrap();
+    assert_eq!(decoder.into_iter().count(), 25);
+
+    let stop = |progress: Progress| if progress.done == 3 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let cancelled = render_file("fox.glb", "cancelled.gif", &options, stop).unwrap_err();
+    assert!(cancelled.code() == Some("CANCELLED") && !std::path::Path::new("cancelled.gif").exists());
+    Ok(())
+}
+
+#[test]
+fn a_folder_run() -> Outcome {
+    enter_folder();
+    let program = env!("CARGO_BIN_EXE_maquette");
+    std::fs::create_dir("models").and_then(|()| std::fs::copy("fox.glb", "models/fox.glb")).unwrap();
+    std::fs::write("models/bad.glb", "glTF").unwrap();
+    let mut batch = Batch::new(Task::Render(RenderOptions::default()), "models", "pictures");
+    batch.resume = true;
+    let worker = || {
+        let mut command = Command::new(program);
+        command.arg("worker");
+        command
+    };
+    let summary = batch.run(worker, |_, outcome| {
+        outcome.iter().flat_map(|outcome| &outcome.error).for_each(|error| eprintln!("{error}"));
+        ControlFlow::Continue(())
+    })?;
+    assert_eq!((summary.done, summary.failed), (1, 1));
+    assert!(std::path::Path::new("pictures/fox.glb.png").exists());
+    assert_eq!(batch.run(worker, |_, _| ControlFlow::Break(())).unwrap_err().code(), Some("CANCELLED"));
+    assert_eq!(batch.run(worker, |_, _| ControlFlow::Continue(()))?.skipped, 1);
+    Ok(())
+}
+
+#[test]
+fn a_comparison() -> Outcome {
+    enter_folder();
+    let mut options = ConvertOptions::default();
+    (options.optimize, options.quantize) = (true, true);
+    convert("fox.glb", "fox-small.glb", &options)?;
+    let (before, after) = (maquette::load("fox.glb")?, maquette::load("fox-small.glb")?);
+    let comparison = compare(&before, &after, &CompareOptions::default(), no_progress)?;
+    for pose in comparison.poses.iter().filter(|pose| !pose.alike) {
+        eprintln!("{:?} is {} m off at {:?} s", pose.node, pose.distance, pose.time);
+    }
+    assert!(comparison.is_alike());
+    assert_eq!(comparison.poses.len(), 3);
     Ok(())
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::fixture::{Folder, Gltf, assert_says};
 use crate::{REPOSITORY, rich};
 
-/// `RECORD=1` adds what is new. Nothing takes a line away.
+/// `RECORD=1` adds what is new. A line goes only by hand, as docs/contributing.md says.
 fn hold_to(name: &str, present: &BTreeSet<String>) {
     let path = Path::new(REPOSITORY).join("interface").join(name);
     let recorded: BTreeSet<String> = fs::read_to_string(&path).unwrap().lines().map(String::from).collect();
@@ -92,6 +92,7 @@ fn json_fields_stay() {
         ("info", "info in/a.glb --channels"),
         ("check", "check in/a.glb"),
         ("check --fix", "check in/a.glb --fix fixed.glb"),
+        ("check FOLDER", "check in"),
         ("convert", "convert in/a.glb small.glb --optimize"),
         ("convert FOLDER", "convert in converted"),
         ("diff", "diff in/a.glb b.glb --pictures"),

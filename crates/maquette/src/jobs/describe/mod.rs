@@ -164,6 +164,7 @@ fn path(target: Target) -> String {
         }
         Target::Light(light, property) => format!("lights[{}].{}", light.index(), words(property)),
         Target::Camera(camera, property) => format!("cameras[{}].{}", camera.index(), words(property)),
+        Target::Weight(_, target) => format!("weights[{target}]"),
         of_node => words(of_node),
     }
 }

@@ -12,6 +12,7 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::window::{Window, WindowId};
 
 use super::model::Opening;
+use super::panels;
 use super::reader::Report;
 use super::screen::Screen;
 use super::viewer::Viewer;
@@ -69,7 +70,7 @@ impl App {
     fn redraw(&mut self, event_loop: &ActiveEventLoop) -> Result<(), Error> {
         event_loop.set_control_flow(ControlFlow::Wait);
         let Some(screen) = self.screen.as_mut().filter(|_| !self.is_occluded) else { return Ok(()) };
-        let next_in = screen.draw(|ui, canvas| self.viewer.show(ui, canvas));
+        let next_in = screen.draw(|ui, canvas| panels::show(ui, &mut self.viewer, canvas));
         if let Some(error) = screen.device.take_error() {
             self.viewer.fail(error);
         }

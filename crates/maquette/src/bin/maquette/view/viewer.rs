@@ -9,7 +9,6 @@ use winit::event_loop::EventLoopProxy;
 
 use super::canvas::Canvas;
 use super::model::{Model, Opening};
-use super::panels;
 use super::reader::{News, Reader, Report};
 use super::viewport::Viewport;
 use crate::terminal;
@@ -27,7 +26,7 @@ pub struct Viewer {
     pub error: Option<Error>,
     pub view: View,
     pub shown_property: Option<Property>,
-    shows_panels: bool,
+    pub shows_panels: bool,
     viewport: Viewport,
     /// When the pose was last advanced, or `None` if the animation is not running.
     moving_since: Option<Instant>,
@@ -111,23 +110,7 @@ impl Viewer {
         self.file_name().map_or("maquette".to_owned(), |name| format!("{name} - maquette"))
     }
 
-    pub fn show(&mut self, ui: &mut egui::Ui, canvas: &mut Canvas) {
-        self.take_keys(ui);
-        let panels = if self.shows_panels { panels::show(ui, self, canvas) } else { Ok(()) };
-        let picture = egui::CentralPanel::no_frame().show(ui, |ui| {
-            let drawn = self.show_picture(ui, canvas);
-            panels::notices(ui, self);
-            drawn
-        });
-        if let Err(error) = panels.and(picture.inner) {
-            if self.error.as_ref() != Some(&error) {
-                ui.ctx().request_repaint();
-            }
-            self.fail(error);
-        }
-    }
-
-    fn take_keys(&mut self, ui: &egui::Ui) {
+    pub fn take_keys(&mut self, ui: &egui::Ui) {
         if ui.ctx().egui_wants_keyboard_input() {
             return;
         }
@@ -148,7 +131,7 @@ impl Viewer {
         }
     }
 
-    fn show_picture(&mut self, ui: &mut egui::Ui, canvas: &mut Canvas) -> Result<(), Error> {
+    pub fn show_picture(&mut self, ui: &mut egui::Ui, canvas: &mut Canvas) -> Result<(), Error> {
         let Some(area) = Viewport::area(ui, canvas.largest_side()) else { return Ok(()) };
         self.view.size = area.size;
         self.view.show = self.shown_property.and_then(Property::show);

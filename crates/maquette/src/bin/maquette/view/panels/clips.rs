@@ -3,7 +3,7 @@
 use egui::{Align, Button, DragValue, Layout, RichText, ScrollArea, Slider, SliderClamping, Ui};
 use maquette::{Clip, Id};
 
-use super::{ROW_HEIGHT, label};
+use super::widgets::{ROW_HEIGHT, label};
 use crate::view::model::Model;
 
 pub fn list(ui: &mut Ui, model: &mut Model, height: f32) {

@@ -3,7 +3,7 @@
 use egui::{Color32, RichText, Ui};
 use maquette::{Finding, Severity, advice};
 
-use super::{grouped, label};
+use super::widgets::{grouped, label};
 use crate::terminal::printable;
 
 const MOST_LISTED: usize = 50;

@@ -3,7 +3,7 @@
 use egui::{CollapsingHeader, Ui};
 use maquette::{Factor, Id, Material, Primitive, Shading};
 
-use super::{fact, grouped, label, node_label};
+use super::widgets::{fact, grouped, label, node_label};
 use crate::view::model::Model;
 
 const MOST_PRIMITIVES: usize = 64;

@@ -8,20 +8,14 @@ mod nodes;
 mod notices;
 mod statistics;
 mod toolbar;
+mod widgets;
 
 use egui::{CollapsingHeader, Color32, Frame, Margin, Panel, RichText, ScrollArea, TextWrapMode, Ui};
-use maquette::{Error, Id, Node, Scene};
-pub use notices::show as notices;
+use maquette::Error;
 
 use super::canvas::Canvas;
 use super::viewer::Viewer;
-use crate::terminal::printable;
-
-const ROW_HEIGHT: f32 = 20.0;
-/// The fraction of a table's width that its first column takes.
-const KEY_SHARE: f32 = 0.34;
-/// Names are truncated to this many characters, because a file's names can be very long and text layout is slow.
-const LONGEST_NAME: usize = 120;
+use widgets::ROW_HEIGHT;
 
 pub fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
@@ -44,7 +38,24 @@ pub fn set_style(context: &egui::Context) {
 
 const NARROWEST_SIDE: f32 = 140.0;
 
-pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Error> {
+/// Draws one frame of the whole window: the panels, the picture, and the notices over it.
+pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &mut Canvas) {
+    viewer.take_keys(ui);
+    let panels = if viewer.shows_panels { around_viewport(ui, viewer, canvas) } else { Ok(()) };
+    let picture = egui::CentralPanel::no_frame().show(ui, |ui| {
+        let drawn = viewer.show_picture(ui, canvas);
+        notices::show(ui, viewer);
+        drawn
+    });
+    if let Err(error) = panels.and(picture.inner) {
+        if viewer.error.as_ref() != Some(&error) {
+            ui.ctx().request_repaint();
+        }
+        viewer.fail(error);
+    }
+}
+
+fn around_viewport(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Error> {
     let frame = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 7));
     let widest = 0.35 * ui.available_width();
     let side = |panel: Panel, width: f32| panel.frame(frame).default_size(width).size_range(NARROWEST_SIDE..=widest);
@@ -88,38 +99,4 @@ fn section(ui: &mut Ui, title: &str, suffix: &str, body: impl FnOnce(&mut Ui)) {
     let header = CollapsingHeader::new(RichText::new(format!("{title}{suffix}")).strong()).id_salt(title);
     header.default_open(true).show_unindented(ui, body);
     ui.separator();
-}
-
-/// Draws one key and value row of a table. A value that does not fit is truncated, and shown in full on hover.
-fn fact(ui: &mut Ui, key: &str, value: impl Into<String>) {
-    ui.scope(|ui| {
-        ui.spacing_mut().interact_size.y = 0.0;
-        ui.horizontal(|ui| {
-            ui.style_mut().wrap_mode = Some(TextWrapMode::Truncate);
-            ui.scope(|ui| {
-                ui.set_width(KEY_SHARE * ui.available_width());
-                ui.weak(key);
-            });
-            ui.label(value.into());
-        });
-    });
-}
-
-/// Returns `name` for display, or the kind and the index if the name is missing or empty.
-fn label(kind: &str, index: usize, name: Option<&str>) -> String {
-    match name.filter(|name| !name.is_empty()) {
-        Some(name) => printable(name.chars().take(LONGEST_NAME).collect::<String>()),
-        None => format!("{kind} {index}"),
-    }
-}
-
-fn node_label(scene: &Scene, id: Id<Node>) -> String {
-    label("node", scene[id].file_index.map_or(id.index(), |index| index as usize), scene[id].name.as_deref())
-}
-
-/// Adds thousands separators: `12345` becomes `12,345`.
-fn grouped(number: impl ToString) -> String {
-    let digits = number.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
 }

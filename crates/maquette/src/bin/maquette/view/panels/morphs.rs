@@ -3,7 +3,7 @@
 use egui::{ScrollArea, Slider, SliderClamping, TextWrapMode, Ui};
 use maquette::Node;
 
-use super::{KEY_SHARE, ROW_HEIGHT, label, node_label};
+use super::widgets::{KEY_SHARE, ROW_HEIGHT, label, node_label};
 use crate::view::model::Model;
 
 pub fn show(ui: &mut Ui, model: &mut Model) {

@@ -3,7 +3,7 @@
 use egui::{Button, Checkbox, RichText, ScrollArea, Sense, Shape, Stroke, TextEdit, Ui, vec2};
 use maquette::{Error, Id, Node};
 
-use super::{ROW_HEIGHT, grouped, node_label};
+use super::widgets::{ROW_HEIGHT, grouped, node_label};
 use crate::view::model::Model;
 
 const INDENT: f32 = 7.0;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use egui::Ui;
 
-use super::{fact, grouped};
+use super::widgets::{fact, grouped};
 use crate::view::canvas::Canvas;
 use crate::view::model::Model;
 

@@ -3,7 +3,7 @@
 use egui::{Align, Checkbox, ComboBox, DragValue, Layout, Ui};
 use maquette::{Error, Node, RootSet, Variant};
 
-use super::{label, node_label};
+use super::widgets::{label, node_label};
 use crate::view::canvas::Canvas;
 use crate::view::model::Model;
 use crate::view::viewer::Viewer;
