@@ -233,9 +233,9 @@ fn a_dataset() -> Outcome {
 #[test]
 fn a_movie() -> Outcome {
     enter_folder();
+    let is_cancelled = || false;
     let mut options = RenderOptions::default();
     (options.size, options.pose.clip) = ([128, 128], Some("Run".into()));
-    let is_cancelled = || false;
     let rendered = render_file("fox.glb", "run.gif", &options, |progress| {
         eprintln!("frame {} of {}", progress.done, progress.total);
         if is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
