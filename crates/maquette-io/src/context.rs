@@ -1,6 +1,6 @@
-//! What every reader is given: the options, the limits, the model's other files and the geometry decoders.
+//! What every reader is given: the options, the limits, the model's other files and the decoders.
 
-use crate::codecs::geometry::GeometryDecoders;
+use crate::codecs::decoders::Decoders;
 use crate::codecs::linked::LinkedDecoders;
 use crate::limits::Budget;
 use crate::source::fetch::Fetch;
@@ -12,7 +12,7 @@ pub(crate) struct Context<'a> {
     pub limits: Limits,
     pub budget: &'a Budget,
     pub files: Box<dyn Fetch + 'a>,
-    pub decoders: &'a dyn GeometryDecoders,
+    pub decoders: &'a dyn Decoders,
 }
 
 impl<'a> Context<'a> {
@@ -25,6 +25,6 @@ impl<'a> Context<'a> {
     /// One level of RGBA8, for a reader that must combine images. The loader decodes all others afterwards.
     #[cfg(feature = "fbx")]
     pub fn decode_image(&self, encoded: &[u8]) -> Result<maquette_scene::Pixels, maquette_scene::Error> {
-        crate::codecs::images::decode(encoded, &self.limits, self.budget, None)
+        self.decoders.image(encoded, &self.limits, self.budget, None)
     }
 }

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use maquette_scene::PixelFormat;
 
 use crate::Limits;
+use crate::codecs::decoders::BlockFormat;
 use crate::source::folder::Access;
 use crate::source::inputs::InputLog;
-
-pub(crate) type BlockFormat = dyn Fn() -> Option<PixelFormat> + Send + Sync;
 
 /// How models are read. Flaws that do not stop a load are in the scene's `findings`.
 ///

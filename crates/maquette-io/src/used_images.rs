@@ -4,7 +4,9 @@ use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severi
 use rustc_hash::FxHashMap;
 
 use crate::Loader;
-use crate::codecs::images::{Kind, decode};
+use crate::codecs::decoders::Decoders;
+use crate::codecs::images::Kind;
+use crate::codecs::linked::LinkedDecoders;
 use crate::context::Context;
 use crate::limits::Budget;
 use crate::memory::is_exhaustion;
@@ -20,7 +22,9 @@ pub(crate) fn decode_wanted(
     context: &Context,
     is_wanted: impl Fn(Id<Image>) -> bool,
 ) -> Result<(), Error> {
-    for (users, outcome) in decode_each(scene, context.loader, context.budget, is_wanted, |_, pixels| pixels) {
+    for (users, outcome) in
+        decode_each(scene, (context.loader, context.decoders), context.budget, is_wanted, |_, pixels| pixels)
+    {
         match outcome {
             Ok(pixels) => users.into_iter().for_each(|id| scene[id].pixels = Some(pixels.clone())),
             Err(error) => {
@@ -43,7 +47,8 @@ impl UndecodedImages {
     /// Hands each image to `take` on the thread that decoded it, and gives the warnings.
     pub fn decode(self, take: impl Fn(Id<Image>, &Pixels) + Sync) -> Result<Vec<Finding>, Error> {
         let hand_over = |users: &[Id<Image>], pixels| users.iter().for_each(|&id| take(id, &pixels));
-        let outcomes = decode_each(&self.scene, &self.loader, &self.budget, |_| true, hand_over).into_iter();
+        let outcomes =
+            decode_each(&self.scene, (&self.loader, &LinkedDecoders), &self.budget, |_| true, hand_over).into_iter();
         outcomes.filter_map(|(users, outcome)| Some(as_warning(&self.scene, users[0], outcome.err()?))).collect()
     }
 }
@@ -53,7 +58,7 @@ type Decoded<T> = (Vec<Id<Image>>, Result<T, Error>);
 
 fn decode_each<T: Send>(
     scene: &SceneData,
-    loader: &Loader,
+    (loader, decoders): (&Loader, &dyn Decoders),
     budget: &Budget,
     is_wanted: impl Fn(Id<Image>) -> bool,
     take: impl Fn(&[Id<Image>], Pixels) -> T + Sync,
@@ -75,8 +80,9 @@ fn decode_each<T: Send>(
     let run = |job: usize| {
         let users = jobs[job].1.clone();
         let bytes = scene[users[0]].encoded.as_deref().unwrap_or_default();
-        let taken =
-            decode(bytes, &loader.limits, budget, loader.block_format.as_deref()).map(|pixels| take(&users, pixels));
+        let taken = decoders
+            .image(bytes, &loader.limits, budget, loader.block_format.as_deref())
+            .map(|pixels| take(&users, pixels));
         (users, taken)
     };
     let mut decoded = parallel::map(jobs.len(), 1, run);

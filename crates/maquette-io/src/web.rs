@@ -5,9 +5,11 @@
 
 use std::io;
 
-use maquette_scene::{Blob, Error, Finding, Image, Scene, SceneData, Severity, codes};
+use maquette_scene::{Blob, Error, Finding, Image, Pixels, Scene, SceneData, Severity, codes};
 
-pub use crate::codecs::geometry::{DracoAttribute, DracoMesh, GeometryDecoders, MeshoptView};
+pub use crate::codecs::decoders::{BlockFormat, Decoders, DracoAttribute, DracoMesh, MeshoptView};
+use crate::codecs::images::allowance::Allowance;
+use crate::codecs::images::decode::decode_classic;
 pub use crate::codecs::linked::LinkedDecoders;
 use crate::context::Context;
 use crate::formats::format::{Document, Reading};
@@ -15,6 +17,7 @@ use crate::formats::table::Kind;
 pub use crate::json::NumberParser;
 pub use crate::limits::Budget;
 use crate::source::fetch::Fetch;
+use crate::source::files::Files;
 use crate::source::{is_absolute, normalize};
 use crate::{Codec, Limits, Loader, Source, Writer};
 
@@ -47,7 +50,7 @@ impl Gltf {
     }
 
     /// Builds the scene, and decodes no image. `source` must hold only files that the model may read.
-    pub fn finish(self, source: &dyn Source, decoders: &dyn GeometryDecoders) -> Result<Scene, Error> {
+    pub fn finish(self, source: &dyn Source, decoders: &dyn Decoders) -> Result<Scene, Error> {
         let (loader, limits, files) = (&Loader::new(), limits(), Box::new(Prefetched(source)));
         let context = Context { loader, limits, budget: &Budget::new(&limits), files, decoders };
         let scene = self.0.finish(&context, &SceneData::build)?;
@@ -92,25 +95,41 @@ impl Fetch for Prefetched<'_> {
     }
 }
 
+/// The decoders that [`convert`] links. The others serve only glTF, and would double the size of its module.
+#[derive(Debug)]
+struct ConverterDecoders;
+
+impl Decoders for ConverterDecoders {
+    fn image(&self, bytes: &[u8], limits: &Limits, budget: &Budget, _: Option<&BlockFormat>) -> Result<Pixels, Error> {
+        decode_classic(bytes, Allowance { limits, budget })
+    }
+
+    fn meshopt(&self, _: &MeshoptView, _: &[u8], _: &Budget) -> Result<Blob, Error> {
+        Err(Codec::Meshopt.missing())
+    }
+
+    fn draco(&self, _: &[u8], _: &[DracoAttribute], _: &Budget) -> Result<DracoMesh, Error> {
+        Err(Codec::Draco.missing())
+    }
+}
+
 /// Converts a model in any other format to a GLB. The findings are those of both reading and writing.
 pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>, Vec<Finding>), Error> {
     let (loader, budget) = (Loader::new().limits(limits()), Budget::new(&limits()));
-    let context = Context::new(&loader, &budget, source, name);
+    let files = Box::new(Files::new(&loader, source, name));
+    let context = Context { loader: &loader, limits: limits(), budget: &budget, files, decoders: &ConverterDecoders };
     let data = match Kind::sniff(bytes, name)?.reading() {
         Reading::Direct(read) => read(bytes, &context)?,
         _ => return Err(Error::new("is an archive inside another; unpack the outer one first")),
     };
     let scene = data.build()?;
-    let (glb, findings) = Writer::new().limits(limits()).to_glb(&scene)?;
+    let (glb, findings) = Writer::with_decoders(&ConverterDecoders).limits(limits()).to_glb(&scene)?;
     Ok((glb, [scene.findings.clone(), findings].concat()))
 }
 
 /// Transcodes a KTX2 image to `block_format`, or to RGBA8.
 #[cfg(feature = "basis")]
-pub fn transcode(
-    bytes: &[u8],
-    block_format: Option<maquette_scene::PixelFormat>,
-) -> Result<maquette_scene::Pixels, Error> {
-    let allowance = crate::codecs::images::allowance::Allowance { limits: &limits(), budget: &Budget::new(&limits()) };
+pub fn transcode(bytes: &[u8], block_format: Option<maquette_scene::PixelFormat>) -> Result<Pixels, Error> {
+    let allowance = Allowance { limits: &limits(), budget: &Budget::new(&limits()) };
     crate::codecs::basis::decode(bytes, allowance, Some(&move || block_format))
 }

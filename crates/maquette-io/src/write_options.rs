@@ -1,6 +1,8 @@
 //! The options for writing models. `writer.rs` has the methods that write.
 
 use crate::Limits;
+use crate::codecs::decoders::Decoders;
+use crate::codecs::linked::LinkedDecoders;
 
 /// How models are written. The same scene always gives the same bytes.
 ///
@@ -11,16 +13,40 @@ use crate::Limits;
 /// let findings = Writer::new().max_texture_size(1024).save(&load("lamp.fbx")?, "lamp.glb")?;
 /// # Ok::<(), maquette_scene::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone)]
 pub struct Writer {
     pub(crate) quantize: bool,
     pub(crate) meshopt: bool,
     pub(crate) compress_textures: bool,
     pub(crate) max_texture_size: Option<u32>,
     pub(crate) limits: Limits,
+    pub(crate) decoders: &'static dyn Decoders,
+}
+
+impl std::fmt::Debug for Writer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Writer")
+            .field("quantize", &self.quantize)
+            .field("meshopt", &self.meshopt)
+            .field("compress_textures", &self.compress_textures)
+            .field("max_texture_size", &self.max_texture_size)
+            .field("limits", &self.limits)
+            .finish()
+    }
+}
+
+impl Default for Writer {
+    fn default() -> Self {
+        Self::with_decoders(&LinkedDecoders)
+    }
 }
 
 impl Writer {
+    pub(crate) fn with_decoders(decoders: &'static dyn Decoders) -> Self {
+        let (quantize, meshopt, compress_textures, max_texture_size, limits) = Default::default();
+        Self { quantize, meshopt, compress_textures, max_texture_size, limits, decoders }
+    }
+
     /// Keeps vertices and images as they are.
     pub fn new() -> Self {
         Self::default()

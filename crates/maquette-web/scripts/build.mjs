@@ -10,9 +10,7 @@ import { shrink } from "./shrink.mjs";
 const DECODERS = ["basis", "draco", "fbx", "meshopt"];
 
 process.chdir(home);
-// Cargo merges the features of packages that it builds together, which would link the Basis transcoder into fbx.wasm.
-cargo("build", "--package=viewer", "--package=decoders");
-cargo("build", "--package=fbx");
+cargo("build");
 for (const folder of ["dist", "site"]) {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);

@@ -37,7 +37,7 @@ function profile() {
     "--config=profile.release.trim-paths=true",
     // Code is then generated only for what a module reaches. It cannot be said of all, since `core` must not have it.
     ...[...packages].map((name) => setting(name, "hint-mostly-unused=true")),
-    ...["viewer", "decoders", "fbx"].map((name) => setting(name, `rustflags=${JSON.stringify(LLVM)}`)),
+    ...["viewer", "decoders"].map((name) => setting(name, `rustflags=${JSON.stringify(LLVM)}`)),
   ];
 }
 

@@ -8,7 +8,7 @@ use ruzstd::io::Read;
 
 use super::images::allowance::{Allowance, check_working_memory, damaged, rgba};
 use super::images::bc7;
-use crate::options::BlockFormat;
+use crate::codecs::decoders::BlockFormat;
 
 /// The channel ID of an ETC1S slice that holds green, in the Khronos Data Format Specification.
 const ETC1S_GGG: u8 = 4;

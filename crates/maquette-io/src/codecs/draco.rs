@@ -3,7 +3,7 @@
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute, PointIndex};
 use maquette_scene::{Component, Error, Format, Stream, codes};
 
-use super::geometry::{DracoAttribute, DracoMesh};
+use super::decoders::{DracoAttribute, DracoMesh};
 use crate::limits::Budget;
 use crate::memory::zeroed;
 

@@ -1,16 +1,26 @@
-//! The geometry decoders that this build's features link.
+//! The decoders that this build's features link.
 
-use maquette_scene::{Blob, Error};
+use maquette_scene::{Blob, Error, Pixels};
 
-use super::geometry::{DracoAttribute, DracoMesh, GeometryDecoders, MeshoptView};
-use crate::limits::Budget;
+use super::decoders::{BlockFormat, Decoders, DracoAttribute, DracoMesh, MeshoptView};
+use crate::limits::{Budget, Limits};
 
-/// The geometry decoders that are linked into this program.
+/// The decoders that are linked into this program.
 #[derive(Debug)]
 pub struct LinkedDecoders;
 
 #[allow(unused_variables, reason = "a build may lack either decoder")]
-impl GeometryDecoders for LinkedDecoders {
+impl Decoders for LinkedDecoders {
+    fn image(
+        &self,
+        bytes: &[u8],
+        limits: &Limits,
+        budget: &Budget,
+        block_format: Option<&BlockFormat>,
+    ) -> Result<Pixels, Error> {
+        super::images::decode(bytes, limits, budget, block_format)
+    }
+
     fn meshopt(&self, view: &MeshoptView, source: &[u8], budget: &Budget) -> Result<Blob, Error> {
         #[cfg(feature = "meshopt")]
         return super::meshopt::decode(view, source, budget);

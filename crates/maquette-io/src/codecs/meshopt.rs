@@ -4,7 +4,7 @@ use maquette_scene::{Blob, Error, codes};
 use meshoptimizer_rs::codec::{self, Filter, Mode};
 use meshoptimizer_rs::{Limits, Workspace};
 
-use super::geometry::MeshoptView;
+use super::decoders::MeshoptView;
 use crate::limits::Budget;
 use crate::memory::zeroed;
 

@@ -2,9 +2,9 @@
 
 #[cfg(feature = "basis")]
 pub(crate) mod basis;
+pub(crate) mod decoders;
 #[cfg(feature = "draco")]
 pub(crate) mod draco;
-pub(crate) mod geometry;
 pub(crate) mod images;
 pub(crate) mod linked;
 #[cfg(feature = "meshopt")]

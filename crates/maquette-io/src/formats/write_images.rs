@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::report::Report;
 use crate::Writer;
 use crate::codecs::images::encode::{encode, shrink};
-use crate::codecs::images::{Kind, bc7, decode, why_not_an_image};
+use crate::codecs::images::{Kind, bc7, why_not_an_image};
 use crate::image_header;
 use crate::limits::Budget;
 use crate::memory::is_exhaustion;
@@ -54,7 +54,7 @@ fn srgb_uses(data: &SceneData) -> Vec<Option<bool>> {
 fn rgba_of(image: &Image, writer: &Writer, budget: &Budget) -> Result<Pixels, Error> {
     match (&image.pixels, &image.encoded) {
         (Some(pixels), _) if pixels.format == PixelFormat::Rgba8 => Ok(pixels.clone()),
-        (_, Some(encoded)) => decode(encoded, &writer.limits, budget, None),
+        (_, Some(encoded)) => writer.decoders.image(encoded, &writer.limits, budget, None),
         (Some(pixels), _) if pixels.format == PixelFormat::Bc7 => bc7::decompress(pixels),
         _ => Err(Error::new("its pixels are in a format that only a GPU reads")),
     }

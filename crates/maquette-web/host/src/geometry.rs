@@ -3,8 +3,8 @@
 //! The viewer's module sends a request through [`DecoderModules`]. The page copies it into the decoder's module, where
 //! [`serve_meshopt`] or [`serve_draco`] answers it.
 
-use maquette::web::{Budget, DracoAttribute, DracoMesh, GeometryDecoders, LinkedDecoders, MeshoptView, limits};
-use maquette::{Attribute, Blob, Component, Error, Format, Stream};
+use maquette::web::{BlockFormat, Budget, Decoders, DracoAttribute, DracoMesh, LinkedDecoders, MeshoptView, limits};
+use maquette::{Attribute, Blob, Component, Error, Format, Limits, Pixels, Stream};
 
 #[link(wasm_import_module = "host")]
 unsafe extern "C" {
@@ -20,9 +20,14 @@ const COMPONENTS: [Component; 6] =
     [Component::I8, Component::U8, Component::I16, Component::U16, Component::U32, Component::F32];
 
 /// The decoder modules that the page has loaded.
+#[derive(Debug)]
 pub struct DecoderModules;
 
-impl GeometryDecoders for DecoderModules {
+impl Decoders for DecoderModules {
+    fn image(&self, _: &[u8], _: &Limits, _: &Budget, _: Option<&BlockFormat>) -> Result<Pixels, Error> {
+        Err(Error::new("the page decodes images, after the scene is read"))
+    }
+
     fn meshopt(&self, view: &MeshoptView, source: &[u8], budget: &Budget) -> Result<Blob, Error> {
         let mut request = Message::default();
         request.word(view.count).word(view.stride).bytes(view.mode.as_bytes()).bytes(view.filter.as_bytes());

@@ -5,8 +5,8 @@ use maquette_scene::{Error, Pixels};
 use super::allowance::Allowance;
 use super::kind::Kind;
 use super::png_jpeg;
+use crate::codecs::decoders::BlockFormat;
 use crate::limits::{Budget, Limits};
-use crate::options::BlockFormat;
 
 /// Decodes to RGBA8, or a Basis image to the format that `block_format` returns.
 #[cfg_attr(not(feature = "basis"), expect(unused_variables))]
@@ -18,14 +18,23 @@ pub(crate) fn decode(
 ) -> Result<Pixels, Error> {
     let allowance = Allowance { limits, budget };
     match Kind::of(bytes) {
-        Some(Kind::Png) => png_jpeg::decode_png(bytes, allowance),
-        Some(Kind::Jpeg) => png_jpeg::decode_jpeg(bytes, allowance),
         #[cfg(feature = "basis")]
         Some(Kind::Ktx2) => crate::codecs::basis::decode(bytes, allowance, block_format),
         #[cfg(feature = "webp")]
-        Some(kind @ Kind::Webp) => super::through_image_crate::decode(kind, bytes, allowance),
+        Some(Kind::Webp) => super::through_image_crate::decode_webp(bytes, allowance),
+        _ => decode_classic(bytes, allowance),
+    }
+}
+
+/// As [`decode`], without the formats that only extensions of glTF use.
+pub(crate) fn decode_classic(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
+    match Kind::of(bytes) {
+        Some(Kind::Png) => png_jpeg::decode_png(bytes, allowance),
+        Some(Kind::Jpeg) => png_jpeg::decode_jpeg(bytes, allowance),
         #[cfg(feature = "legacy-images")]
-        Some(kind @ (Kind::Bmp | Kind::Tga | Kind::Tiff)) => super::through_image_crate::decode(kind, bytes, allowance),
+        Some(kind @ (Kind::Bmp | Kind::Tga | Kind::Tiff)) => {
+            super::through_image_crate::decode_legacy(kind, bytes, allowance)
+        }
         #[cfg(feature = "legacy-images")]
         Some(Kind::Dds) => super::dds::decode(bytes, allowance),
         #[cfg(feature = "legacy-images")]

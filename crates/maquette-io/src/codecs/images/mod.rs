@@ -5,7 +5,7 @@ pub(crate) mod bc7;
 mod channels;
 #[cfg(feature = "legacy-images")]
 mod dds;
-mod decode;
+pub(crate) mod decode;
 pub(crate) mod encode;
 #[cfg(feature = "hdr")]
 mod hdr;

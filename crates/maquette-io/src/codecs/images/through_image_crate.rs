@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageDecoder, codecs};
 use maquette_scene::memory::TexelBuffer;
 use maquette_scene::{Error, Pixels};
 
@@ -10,26 +10,46 @@ use super::allowance::{Allowance, check_working_memory, damaged, rgba};
 use super::channels::expand_to_rgba;
 use super::kind::Kind;
 
-fn reader(kind: Kind, bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
-    let format = match kind {
-        Kind::Bmp => ImageFormat::Bmp,
-        Kind::Tga => ImageFormat::Tga,
-        Kind::Tiff => ImageFormat::Tiff,
-        _ => ImageFormat::WebP,
-    };
-    ImageReader::with_format(Cursor::new(bytes), format)
+#[cfg(feature = "legacy-images")]
+fn open_legacy(kind: Kind, bytes: &[u8]) -> image::ImageResult<Box<dyn ImageDecoder + '_>> {
+    Ok(match kind {
+        Kind::Bmp => Box::new(codecs::bmp::BmpDecoder::new(Cursor::new(bytes))?),
+        Kind::Tga => Box::new(codecs::tga::TgaDecoder::new(Cursor::new(bytes))?),
+        _ => Box::new(codecs::tiff::TiffDecoder::new(Cursor::new(bytes))?),
+    })
 }
 
-/// The width and height in the header.
+/// The width and height in the header, if this build reads the format.
 pub(super) fn size(kind: Kind, bytes: &[u8]) -> Option<(u32, u32)> {
-    reader(kind, bytes).into_dimensions().ok()
+    match kind {
+        #[cfg(feature = "webp")]
+        Kind::Webp => Some(codecs::webp::WebPDecoder::new(Cursor::new(bytes)).ok()?.dimensions()),
+        #[cfg(feature = "legacy-images")]
+        Kind::Bmp | Kind::Tga | Kind::Tiff => Some(open_legacy(kind, bytes).ok()?.dimensions()),
+        _ => None,
+    }
 }
 
-pub(super) fn decode(kind: Kind, bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
-    let (mut reader, mut limits) = (reader(kind, bytes), image::Limits::no_limits());
+#[cfg(feature = "legacy-images")]
+pub(super) fn decode_legacy(kind: Kind, bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
+    decode(kind, open_legacy(kind, bytes).map_err(damaged)?, bytes, allowance)
+}
+
+#[cfg(feature = "webp")]
+pub(super) fn decode_webp(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
+    let decoder = codecs::webp::WebPDecoder::new(Cursor::new(bytes)).map_err(damaged)?;
+    decode(Kind::Webp, Box::new(decoder), bytes, allowance)
+}
+
+fn decode(
+    kind: Kind,
+    mut decoder: Box<dyn ImageDecoder + '_>,
+    bytes: &[u8],
+    allowance: Allowance,
+) -> Result<Pixels, Error> {
+    let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(allowance.limits.image_pixels.saturating_mul(4));
-    reader.limits(limits);
-    let decoder = reader.into_decoder().map_err(damaged)?;
+    decoder.set_limits(limits).map_err(damaged)?;
     let ((width, height), color, stored_len) = (decoder.dimensions(), decoder.color_type(), decoder.total_bytes());
     let len = allowance.rgba(width, height)?;
     // A run covers at most 128 pixels in TGA, and 255 in BMP.

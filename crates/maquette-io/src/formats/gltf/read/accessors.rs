@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::buffers::Views;
 use super::common::{Notes, item, missing, not_in_list};
 use crate::Limits;
-use crate::codecs::geometry::GeometryDecoders;
+use crate::codecs::decoders::Decoders;
 use crate::context::Context;
 use crate::formats::gltf::names::{COMPONENTS, SHAPES, meaning};
 use crate::json::{Reader, Value};
@@ -156,7 +156,7 @@ pub(crate) struct Accessors<'a> {
     pub list: &'a [Accessor],
     pub views: &'a Views<'a>,
     pub budget: &'a Budget,
-    pub decoders: &'a dyn GeometryDecoders,
+    pub decoders: &'a dyn Decoders,
     limits: &'a Limits,
     pub findings: Vec<Finding>,
     /// The streams of accessors that are not plain views of a buffer, such as sparse ones.

@@ -4,7 +4,7 @@ use maquette_scene::{Blob, Error, Finding, GltfSource, Metadata, Severity, codes
 
 use super::common::{Notes, item, missing};
 use crate::Codec;
-use crate::codecs::geometry::MeshoptView;
+use crate::codecs::decoders::MeshoptView;
 use crate::context::Context;
 use crate::formats::gltf::names::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::formats::gltf::uri::{self, Uri};

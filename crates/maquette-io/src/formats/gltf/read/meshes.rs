@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::accessors::Accessors;
 use super::common::{self, Notes, missing, not_in_list};
-use crate::codecs::geometry::{DracoAttribute, DracoMesh};
+use crate::codecs::decoders::{DracoAttribute, DracoMesh};
 use crate::formats::gltf::names::{DRACO, TOPOLOGIES, VARIANTS};
 use crate::json::{Part, Reader, Value};
 use crate::{Codec, memory};

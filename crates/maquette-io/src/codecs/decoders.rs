@@ -1,11 +1,24 @@
-//! The trait through which the glTF reader reaches the decoders of compressed geometry.
+//! The trait through which readers and writers reach the decoders of images and of compressed geometry.
 
-use maquette_scene::{Attribute, Blob, Error, Format, Stream, Vertices};
+use maquette_scene::{Attribute, Blob, Error, Format, PixelFormat, Pixels, Stream, Vertices};
 
-use crate::limits::Budget;
+use crate::limits::{Budget, Limits};
 
-/// Decodes compressed geometry. The browser viewer implements it with WebAssembly modules that it fetches on demand.
-pub trait GeometryDecoders: Sync {
+/// Returns the block-compressed format that the GPU reads, if any.
+pub type BlockFormat = dyn Fn() -> Option<PixelFormat> + Send + Sync;
+
+/// Decodes images and compressed geometry. A program links only the decoders that its implementation calls, which
+/// lets the browser viewer keep each in a WebAssembly module of its own.
+pub trait Decoders: Sync + std::panic::RefUnwindSafe {
+    /// An image file as RGBA8, or a Basis image in the format that `block_format` returns.
+    fn image(
+        &self,
+        bytes: &[u8],
+        limits: &Limits,
+        budget: &Budget,
+        block_format: Option<&BlockFormat>,
+    ) -> Result<Pixels, Error>;
+
     /// The bytes of a buffer view, from its meshopt data `source`.
     fn meshopt(&self, view: &MeshoptView, source: &[u8], budget: &Budget) -> Result<Blob, Error>;
 
