@@ -30,7 +30,8 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>, Error> {
     Ok(values)
 }
 
-/// Asks Linux to back `memory` with 2 MiB pages. Faulting in 4 KiB pages costs more than reading a cached file into them.
+/// Asks Linux to back `memory` with 2 MiB pages. Faulting in 4 KiB pages costs more than reading a cached file into
+/// them.
 pub fn prefer_huge_pages<T>(memory: &mut [T]) {
     #[cfg(target_os = "linux")]
     {
@@ -48,8 +49,8 @@ pub fn prefer_huge_pages<T>(memory: &mut [T]) {
 
 /// Zeroed bytes for the texels of an image.
 ///
-/// On Linux a large one is a mapping of its own. It then lies wholly on huge pages, and returns to the system when it is
-/// dropped, where `malloc` would keep it in the arena of whichever thread decoded the image.
+/// On Linux a large one is a mapping of its own. It then lies wholly on huge pages, and returns to the system when it
+/// is dropped, where `malloc` would keep it in the arena of whichever thread decoded the image.
 pub struct TexelBuffer(Storage);
 
 enum Storage {
@@ -109,9 +110,9 @@ impl From<TexelBuffer> for Blob {
 
 /// Makes it likely that this thread's next `malloc` of up to `bytes` gets huge pages, whoever calls it.
 ///
-/// A software rasteriser allocates its textures with `malloc`, and clears them. glibc takes a block of up to 32 MiB from
-/// its heap once a block of that size has been freed, and the heap keeps the advice that was given for that range. With
-/// another allocator this has no effect.
+/// A software rasteriser allocates its textures with `malloc`, and clears them. glibc takes a block of up to 32 MiB
+/// from its heap once a block of that size has been freed, and the heap keeps the advice that was given for that range.
+/// With another allocator this has no effect.
 pub fn prime_heap(bytes: u64) {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if (2 * HUGE_PAGE as u64..30 << 20).contains(&bytes) {

@@ -1,7 +1,7 @@
 //! Runs work on all cores through rayon, or in a plain loop in WebAssembly, which has one thread.
 //!
 //! Rayon is reached through trait objects, so its generic code is compiled once here and not again at each call.
-//! Code that the browser viewer links must use this module, because rayon itself would add to its download.
+//! Code that the browser viewer links must use this module, because rayon itself adds 12 KB to its download.
 
 use std::sync::{Mutex, PoisonError};
 

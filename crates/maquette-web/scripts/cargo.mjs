@@ -35,7 +35,7 @@ function profile() {
   return [
     // No path of the builder's machine is to end up in a module.
     "--config=profile.release.trim-paths=true",
-    // Code is then generated only for what a module reaches. It cannot be said of all, since `core` must not have it.
+    // Code is then generated only for what a module reaches. It is set for each package, since `core` must not have it.
     ...[...packages].map((name) => setting(name, "hint-mostly-unused=true")),
     ...["viewer", "decoders"].map((name) => setting(name, `rustflags=${JSON.stringify(LLVM)}`)),
   ];
@@ -52,7 +52,7 @@ export function cargo(command, ...rest) {
       "-Zunstable-options -Cpanic=immediate-abort -Ctarget-feature=+simd128",
     CFLAGS_wasm32_unknown_unknown: "-DUFBX_NO_LIBC -DUFBX_NO_STDIO -DUFBX_STRING_PREFIX= -DNDEBUG",
   };
-  // It would take the place of the flags above.
+  // RUSTFLAGS would override the flags above.
   delete env.RUSTFLAGS;
   const options = ["--release", "--target=wasm32-unknown-unknown", ...UNSTABLE, ...profile()];
   const { status, error } = spawnSync("cargo", [command, ...options, ...rest], { cwd: home, env, stdio: "inherit" });

@@ -1,11 +1,11 @@
-// Orders a module's functions so that each follows those that it is most like. gzip looks back only 32 KB, so that
+// Orders a module's functions so that similar ones are adjacent. gzip looks back only 32 KB, so that
 // saves a twentieth of the download.
 
 /** Two functions are alike as far as they share runs of this many bytes. */
 const RUN_BYTES = 6;
 /** A run that more functions than this have says nothing about them. */
 const MOST_HOLDERS = 200;
-/** A function's pull on the next falls by a factor of e over this many bytes. */
+/** A function's weight in choosing the next one falls by a factor of e over this many bytes. */
 const MEMORY_BYTES = 6000;
 const CODE_SECTION = 10;
 

@@ -8,7 +8,7 @@ import { likeWithLike } from "./order.mjs";
 
 /**
  * The mangled name of any instance of `maquette_scene::cold_path`, through which the library calls what few models need.
- * Those instances go to extras.wasm, with all that only they call. Unsplit, the first download would be over its limit.
+ * Those instances go to extras.wasm, with all that only they call. That keeps about 30 KB out of the first download.
  */
 const COLD_PATH = /^_RINv\w*?14maquette_scene4hint9cold_path/;
 

@@ -36,7 +36,7 @@ async function open(): Promise<Gpu> {
   return { device, isSoftware, blockFormat: feature ? BLOCK_FORMATS.indexOf(feature) + 1 : 0 };
 }
 
-/** Runs `work`, and gives the first error that the device finds in what it did. */
+/** Runs `work`, and returns the first GPU error that it causes. */
 export async function errorIn(device: GPUDevice, work: () => void): Promise<GPUError | undefined> {
   const filters = ["validation", "out-of-memory", "internal"] as const;
   filters.forEach((filter) => device.pushErrorScope(filter));

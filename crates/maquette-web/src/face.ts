@@ -1,4 +1,4 @@
-// What is inside the element: the canvas, the notice over it, and the bar of clips.
+// The element's shadow DOM: the canvas, the notice over it, and the playback bar.
 
 import css from "./face.css";
 import type { Clip, Progress } from "./types.js";
@@ -65,7 +65,7 @@ export class Face {
 
   /** A `clip` of -1 is the rest pose. */
   showPlayback(clip: number, isPaused: boolean, time: number, duration: number): void {
-    // Setting it again would upset a list that is open.
+    // Setting the selection again would disturb a list that is open.
     if (this.clips.selectedIndex !== clip + 1) this.clips.selectedIndex = clip + 1;
     this.button.ariaLabel = isPaused ? "Play" : "Pause";
     Object.assign(this.timeline, { max: duration, value: time, disabled: clip < 0 });

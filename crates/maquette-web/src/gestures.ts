@@ -1,8 +1,8 @@
-// Turns the mouse, fingers and keys into moves of an orbit.
+// Turns mouse, touch and keyboard input into camera movements.
 
 import { type Orbit, clamp } from "./orbit.js";
 
-/** A pointer that strays no more than these pixels has clicked. */
+/** A press counts as a click if the pointer moves no more than this many pixels. */
 const CLICK_SLACK = 5;
 const KEY_STEP = 0.04;
 const ARROWS: Record<string, [number, number]> = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -21,7 +21,7 @@ export function followGestures(canvas: HTMLCanvasElement, orbit: Orbit, on: Reac
     (offsetX - canvas.clientWidth / 2) / canvas.clientHeight,
     offsetY / canvas.clientHeight - 0.5,
   ];
-  /** The middle of the first two pointers, and the gap between them. */
+  /** The midpoint of the first two pointers, and the distance between them. */
   const grip = () => {
     const [a, b = a] = pointers.values();
     return [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2, Math.hypot(a[0] - b[0], a[1] - b[1])];
@@ -52,7 +52,7 @@ export function followGestures(canvas: HTMLCanvasElement, orbit: Orbit, on: Reac
   canvas.ondblclick = on.reset;
   canvas.onwheel = (event) => {
     event.preventDefault();
-    // A pinch on a touch pad comes as small steps with the control key.
+    // A pinch on a touch pad arrives as small wheel steps with the control key held.
     const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 6 : 1);
     orbit.zoom(Math.exp(clamp(pixels, -300, 300) * 0.0015), ...place(event));
     on.moved();

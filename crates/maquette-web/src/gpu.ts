@@ -11,7 +11,7 @@ export class GpuObjects {
     this.#objects = [null, device, device.queue, canvas];
   }
 
-  /** Frees the GPU's memory now, where the garbage collector would be late. */
+  /** Frees the GPU's memory now, without waiting for the garbage collector. */
   destroy(): void {
     for (const object of this.#objects.splice(0)) {
       if (object instanceof GPUBuffer || object instanceof GPUTexture) object.destroy();
@@ -22,7 +22,7 @@ export class GpuObjects {
     const objects = this.#objects;
     const get = <T = GPURenderPassEncoder>(number: number) => objects[number] as T;
     const revive = (key: string, value: { $object?: number; $bytes?: [number, number] } | null) => {
-      // A hole in a list must stay null, and a missing member must not be.
+      // WebGPU needs null for an empty slot of a list, but undefined for an absent member of a descriptor.
       if (value === null) return isNaN(Number(key)) ? undefined : null;
       return value.$object ? objects[value.$object] : value.$bytes ? instance.bytes(...value.$bytes) : value;
     };

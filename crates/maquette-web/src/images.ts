@@ -10,8 +10,8 @@ const AS_STORED: ImageBitmapOptions = { premultiplyAlpha: "none", colorSpaceConv
 const HEADER_BYTES = 12;
 
 /**
- * Gives `viewer` the texels of an image file, or gives nothing if the browser cannot decode it.
- * They come by way of a texture, because a 2D canvas would lose the colour of whatever is transparent.
+ * Copies the texels of an image file into `viewer`. It returns undefined if the browser cannot decode the file.
+ * They are read back from a texture, because a 2D canvas would lose the colour of transparent pixels.
  */
 export async function decodeImage(device: GPUDevice, encoded: Bytes, viewer: Instance): Promise<number | undefined> {
   const bitmap = await createImageBitmap(new Blob([encoded]), AS_STORED).then(fitted, () => undefined);

@@ -1,10 +1,10 @@
-// A camera that turns about a point, with +Y up.
+// A camera that orbits a target, with +Y up.
 
 import type { Camera, Vector } from "./types.js";
 
-/** The height that is seen at a distance of one, through the viewer's lens of 30 degrees. */
+/** The height of the view at a distance of one, for the viewer's field of view of 30 degrees. */
 const HEIGHT_SEEN = 2 * Math.tan(Math.PI / 12);
-/** Straight above, there would be no telling which way is up. */
+/** The pitch stays short of vertical, where the up direction is undefined. */
 const STEEPEST = Math.PI / 2 - 0.001;
 
 export const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
@@ -16,7 +16,7 @@ export class Orbit {
   #yaw = 0;
   #pitch = 0;
   #distance = 1;
-  /** The distance that was last set, which zooming keeps within reach of. */
+  /** The distance that was last set. Zooming is limited to a range around it. */
   #home = 1;
 
   get camera(): Camera {
@@ -40,7 +40,7 @@ export class Orbit {
     this.#pitch = clamp(this.#pitch + down * Math.PI, -STEEPEST, STEEPEST);
   }
 
-  /** Drags what lies at the target. */
+  /** Pans, so that a point at the depth of the target follows the pointer. */
   pan(right: number, down: number): void {
     const [sin, cos, rise] = [Math.sin(this.#yaw), Math.cos(this.#yaw), Math.sin(this.#pitch)];
     const seen = HEIGHT_SEEN * this.#distance;
@@ -48,7 +48,7 @@ export class Orbit {
     this.#target = along(this.#target, [-rise * sin, Math.cos(this.#pitch), -rise * cos], down * seen);
   }
 
-  /** Multiplies the distance, and keeps in place what is seen this far from the middle. */
+  /** Multiplies the distance, and keeps the point at this offset from the centre fixed on the screen. */
   zoom(factor: number, right: number, down: number): void {
     this.pan(-right, -down);
     this.#distance = clamp(this.#distance * factor, this.#home / 1000, this.#home * 50);

@@ -55,7 +55,7 @@ export class Stage {
     this.#call("seek", seconds);
   }
 
-  /** Gives the time in the clip. */
+  /** Returns the time in the clip. */
   advance(seconds: number, speed: number): number {
     return this.#call("advance", seconds, speed);
   }
@@ -69,7 +69,7 @@ export class Stage {
     return this.#viewer.json();
   }
 
-  /** The work is done at once. The promise tells whether the GPU found fault with it. */
+  /** Submits the frame at once. The promise rejects if the GPU reports an error in it. */
   async draw({ eye, target }: Camera, width: number, height: number, { exposure, ground, variant }: Look): Promise<void> {
     const error = await errorIn(this.device, () => {
       this.#call("look", ...eye, ...target);

@@ -15,7 +15,6 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 
 const compiled: Partial<Record<ModuleName, Promise<WebAssembly.Module>>> = {};
 const decoder = new TextDecoder();
-const MATHS = Object.fromEntries(Object.getOwnPropertyNames(Math).map((name) => [`js_${name}`, Math[name as "sin"]]));
 
 export function compile(name: ModuleName): Promise<WebAssembly.Module> {
   const download = async () => {
@@ -49,7 +48,7 @@ export class Instance {
 
   static async of(name: ModuleName, gpu?: (instance: Instance) => WebAssembly.ModuleImports): Promise<Instance> {
     const instance = new Instance();
-    const known: WebAssembly.Imports = { host: instance.#imports(), maths: MATHS, gpu: gpu?.(instance) ?? {} };
+    const known: WebAssembly.Imports = { host: instance.#imports(), gpu: gpu?.(instance) ?? {} };
     // What Binaryen calls the placeholders' module depends on its version.
     const imports = new Proxy(known, { get: (_, module: string) => known[module] ?? placeholders });
     instance.#exports = (await WebAssembly.instantiate(await compile(name), imports)).exports;

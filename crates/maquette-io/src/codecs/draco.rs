@@ -31,7 +31,8 @@ pub(crate) fn decode(bytes: &[u8], wanted: &[DracoAttribute], budget: &Budget) -
     Ok(DracoMesh { vertices, indices: (!corners.is_empty()).then(|| Stream::from_indices(corners)) })
 }
 
-/// One element for each point, in the component type that Draco stored. The accessor says only whether it is normalised.
+/// One element for each point, in the component type that Draco stored. The accessor says only whether it is
+/// normalised.
 fn stream_of(values: &PointAttribute, count: usize, stated: Format, budget: &Budget) -> Result<Stream, Error> {
     let component = match values.data_type() {
         DataType::Int8 => Component::I8,

@@ -1,4 +1,4 @@
-//! A pull parser for JSON. In WebAssembly nothing is forced inline, because that takes the viewer's download over its limit.
+//! A pull parser for JSON. In WebAssembly nothing is forced inline, because that adds about 10 KB to the viewer.
 
 use std::borrow::Cow;
 

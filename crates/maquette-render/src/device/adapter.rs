@@ -103,7 +103,8 @@ pub(crate) fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error>
     software.ok_or_else(|| search.no_match().unwrap_or_else(|| no_adapter(&backends)))
 }
 
-/// Applies [`GpuOptions::adapter`] to the adapters of one API after another, as [`Renderer::new`](crate::Renderer::new) does.
+/// Applies [`GpuOptions::adapter`] to the adapters of one API after another, as [`Renderer::new`](crate::Renderer::new)
+/// does.
 ///
 /// It serves a caller that opens its own device, such as one that must be able to present to a window.
 #[derive(Debug)]

@@ -11,7 +11,8 @@ use crate::resources::geometry::Part;
 use crate::resources::material::Opacity;
 use crate::resources::model::Model;
 
-/// Two draws of a pool are merged across up to this many culled indices, since drawing those costs less than a draw call.
+/// Two draws of a pool are merged across up to this many culled indices, since drawing those costs less than a draw
+/// call.
 const MAX_SKIPPED_INDICES: u32 = 1536;
 
 #[derive(Clone)]
@@ -163,7 +164,8 @@ impl<'a> DrawLister<'a> {
 #[derive(Default)]
 pub(crate) struct DrawList {
     pub draws: Vec<Draw>,
-    /// The index in its pool up to which the last draw could be extended, because all in between is outside the frustum.
+    /// The index in its pool up to which the last draw could be extended, because all in between is outside the
+    /// frustum.
     mergeable_end: u32,
 }
 

@@ -1,9 +1,9 @@
 //! Updates each placement from its figure's pose: its transform, its skinning and morphing data, and its bounding box.
 //!
-//! A placement is four texels of the frame table. The first three are the rows of its matrix. The fourth holds its first
-//! joint matrix, its number of joints, the start of its deformer, and its number of active morph targets. A deformer is
-//! a texel that points to any joint sets beyond the first, and then a texel for each active morph target, with the
-//! starts of its position, normal and tangent deltas and its weight.
+//! A placement is four texels of the frame table. The first three are the rows of its matrix. The fourth holds its
+//! first joint matrix, its number of joints, the start of its deformer, and its number of active morph targets. A
+//! deformer is a texel that points to any joint sets beyond the first, and then a texel for each active morph target,
+//! with the starts of its position, normal and tangent deltas and its weight.
 
 use glam::{Mat4, Vec3A, Vec4};
 use maquette_scene::view::Figure;
@@ -43,7 +43,8 @@ pub(crate) struct Placements {
     pub table: Vec<[u32; 4]>,
     pub visibilities: Vec<Visibility>,
     pub boxes: Vec<Aabb>,
-    /// The centre of each placement, for depth sorting. The primitives of a deformed mesh share a box, but not a centre.
+    /// The centre of each placement, for depth sorting. The primitives of a deformed mesh share a box, but not a
+    /// centre.
     pub centers: Vec<Vec3A>,
     /// The bounding box of all visible placements.
     pub bounds: Option<Bounds>,

@@ -122,8 +122,8 @@ pub(super) fn assign_tiles(
     layout
 }
 
-/// Appends the world-to-clip matrix of each of the light's tiles. It returns the world size of a texel at the light, and
-/// the growth of that size per unit of distance.
+/// Appends the world-to-clip matrix of each of the light's tiles. It returns the world size of a texel at the light,
+/// and the growth of that size per unit of distance.
 fn add_views(light: &PlacedLight, bounds: Bounds, texels: f32, views: &mut Vec<Mat4>) -> [f32; 2] {
     let widen = texels / (texels - 2.0 * BORDER);
     if light.kind == LightKind::Directional {

@@ -94,7 +94,8 @@ impl Attachments {
 pub(crate) struct LightKinds {
     pub environment: bool,
     pub punctual: bool,
-    /// With exactly one light the shader has no loop, in which a software rasteriser would gather each uniform per lane.
+    /// With exactly one light the shader has no loop, in which a software rasteriser would gather each uniform per
+    /// lane.
     pub single: bool,
     pub only_directional: bool,
     /// There are more lights than the uniform block holds, so they are read from the frame table.

@@ -20,7 +20,8 @@ pub(crate) struct EnvironmentAtlas {
     /// The maps that it was made from. With none, it holds only the albedo table.
     source: Option<Arc<[OctahedralMap]>>,
     pub view: wgpu::TextureView,
-    /// For each tile, the texture coordinates of its centre, and the distance from there to its outermost texel centres.
+    /// For each tile, the texture coordinates of its centre, and the distance from there to its outermost texel
+    /// centres.
     pub tiles: [[f32; 4]; ATLAS_TILES],
 }
 

@@ -70,7 +70,8 @@ impl GpuMaterial {
 
 fn features(gpu: &Gpu, images: &mut Images, material: &Material) -> Features {
     let mut features = Features::of(material, |texture| images.can_draw(gpu, texture.image));
-    // Mesa's anisotropic sampler doubles the time of a picture. Filtering only the base colour, in the shader, does not.
+    // Mesa's anisotropic sampler doubles the time of a picture. Filtering only the base colour, in the shader, does
+    // not.
     for map in features.maps.iter_mut().filter(|map| matches!(map.slot, Slot::BaseColor | Slot::GlossyDiffuse)) {
         let is_smooth = |texture: &TextureRef| sampler_descriptor(texture.sampler, 16).anisotropy_clamp > 1;
         map.anisotropy_in_shader =

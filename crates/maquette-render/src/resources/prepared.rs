@@ -25,8 +25,8 @@ impl Prepared {
 
     /// Adds images that were decoded after the scene was loaded, as [`ImageUses`](crate::ImageUses) describes.
     ///
-    /// They must have been uploaded by the renderer that this is added to, or by a sibling of it. If one of them failed,
-    /// [`Renderer::add`](crate::Renderer::add) returns its error.
+    /// They must have been uploaded by the renderer that this is added to, or by a sibling of it. If one of them
+    /// failed, [`Renderer::add`](crate::Renderer::add) returns its error.
     pub fn add_images(&mut self, uploaded: UploadedImages) {
         self.images.findings.retain(|finding| finding.code != codes::IMAGES_NOT_DECODED);
         self.images.merge(uploaded.0);

@@ -3,7 +3,8 @@
 use super::report::{Report, require};
 use super::streams::Memo;
 use crate::{
-    Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices, codes, parallel,
+    Attribute, Blob, Component, Error, Format, Mesh, Primitive, SceneData, Stream, Topology, Vertices, codes,
+    cold_path, parallel,
 };
 
 /// The most empty morph targets that are added as padding. Only a hostile file needs more.
@@ -289,7 +290,8 @@ impl Checker<'_> {
                 *indices = self.repacked.of(indices, |indices| Stream::from_indices(indices.integers().into_owned()));
                 Some("they were widened")
             } else if !matches!(topology, Topology::Points | Topology::Lines | Topology::Triangles) {
-                *indices = self.unrolled[topology as usize].of(indices, |indices| unroll(indices, restart, topology));
+                *indices = self.unrolled[topology as usize]
+                    .of(indices, |indices| cold_path(|| unroll(indices, restart, topology)));
                 primitive.topology = if topology.has_triangles() { Topology::Triangles } else { Topology::Lines };
                 largest_index = self.largest_index.of(indices, largest);
                 Some("it was taken as a restart, and they became a list")

@@ -88,7 +88,8 @@ impl Deref for Blob {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        // SAFETY: the bytes are borrowed from the owner, which `whole` keeps alive, never moves and never touches again.
+        // SAFETY: the bytes are borrowed from the owner, which `whole` keeps alive, never moves and never touches
+        // again.
         let whole = unsafe { self.whole.bytes.as_ref() };
         &whole[self.start..self.start + self.len]
     }

@@ -43,7 +43,8 @@ impl<'a> Figure<'a> {
 
 /// Hides a node's mesh or a part of it, or draws it with another material.
 ///
-/// Changing factors, texture transforms or images is cheap. Only a material that needs another shader builds a pipeline.
+/// Changing factors, texture transforms or images is cheap. Only a material that needs another shader builds a
+/// pipeline.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Change {

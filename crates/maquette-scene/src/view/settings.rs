@@ -78,7 +78,8 @@ impl View {
         self
     }
 
-    /// Adds a white directional light that travels along `direction`. At π lux, a white surface that faces it has a radiance of one.
+    /// Adds a white directional light that travels along `direction`. At π lux, a white surface that faces it has a
+    /// radiance of one.
     #[must_use]
     pub fn with_sun(mut self, direction: [f32; 3], lux: f32) -> Self {
         let world_from_light = look_to(Vec3::ZERO, direction.into(), Vec3::Y);

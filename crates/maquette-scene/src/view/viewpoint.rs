@@ -116,7 +116,8 @@ pub fn projection_matrix(viewpoint: &Viewpoint, aspect: f32, planes: Range<f32>,
     Mat4::from_cols(Vec4::X / x, Vec4::Y / y, Vec4::new(0.0, 0.0, scale, -1.0), Vec4::Z * (scale * first))
 }
 
-/// The near and far planes that enclose the distances `content`, with a margin for rounding, clamped to the camera's own.
+/// The near and far planes that enclose the distances `content`, with a margin for rounding, clamped to the camera's
+/// own.
 pub fn clip_range(viewpoint: &Viewpoint, content: Range<f32>) -> Range<f32> {
     let margin = 0.01 * (content.end - content.start) + 1e-3 * content.end.abs();
     let far = (content.end + margin).min(viewpoint.far);

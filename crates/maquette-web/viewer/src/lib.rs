@@ -3,6 +3,5 @@
 //! The page calls the functions of `loading` in their order, and then those of `stage` for as long as it likes.
 
 mod loading;
-mod maths;
 mod stage;
 mod webgpu;

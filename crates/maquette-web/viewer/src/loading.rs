@@ -25,7 +25,7 @@ impl Source for Files {
     }
 }
 
-/// JavaScript's `Number`, because the tables of Rust's own parser would take the first download over its limit.
+/// JavaScript's `Number`, because Rust's own parser adds 14 KB, which takes the first download over its limit.
 fn parse_number(text: &str) -> Option<f64> {
     #[link(wasm_import_module = "host")]
     unsafe extern "C" {

@@ -50,7 +50,7 @@ extern "C" fn stage(
     let capabilities = Capabilities { is_software, features, largest_texture, largest_buffer: largest_buffer as u64 };
     let (device, queue) = webgpu::open(capabilities);
     let mut renderer = wgpu30::renderer(&device, &queue);
-    // Not left to the first frame, by when it would be too late to fetch the extras.
+    // The scene is prepared now, because by the first frame it would be too late to fetch `extras.wasm`.
     or_fail(renderer.add(Prepared::new(&scene)));
 
     let clips = scene
@@ -113,7 +113,7 @@ extern "C" fn seek(stage: &mut Stage, seconds: f32) {
     }
 }
 
-/// Poses the model `seconds` later, and gives the time from the start of the clip.
+/// Poses the model `seconds` later, and returns the time from the start of the clip.
 #[unsafe(no_mangle)]
 extern "C" fn advance(stage: &mut Stage, seconds: f32, speed: f32) -> f32 {
     if let Some(action) = stage.playing {

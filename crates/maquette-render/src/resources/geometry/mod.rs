@@ -20,7 +20,8 @@ use packing::max_run_bytes;
 use pooling::Pool;
 use splitting::split;
 
-/// Buffers that are bound together. The numbers are indices into [`Geometry::vertex_runs`] and [`Geometry::index_runs`].
+/// Buffers that are bound together. The numbers are indices into [`Geometry::vertex_runs`] and
+/// [`Geometry::index_runs`].
 #[derive(Clone, Default)]
 pub(crate) struct Binding {
     pub vertex_runs: Range<usize>,

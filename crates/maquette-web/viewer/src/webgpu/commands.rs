@@ -1,4 +1,4 @@
-//! Records passes. What is called for every draw goes as numbers, not as JSON.
+//! Records passes. Calls that are made for every draw pass numbers, and the others pass JSON.
 
 use std::ops::Range;
 

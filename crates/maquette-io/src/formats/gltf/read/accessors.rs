@@ -1,6 +1,6 @@
 //! Accessors, which become streams that view the file's own bytes.
 
-use maquette_scene::{Blob, Component, Error, Finding, Format, Metadata, Severity, Stream, codes};
+use maquette_scene::{Blob, Component, Error, Finding, Format, Metadata, Severity, Stream, codes, cold_path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffers::Views;
@@ -255,10 +255,12 @@ impl<'a> Accessors<'a> {
     pub fn with_sparse_part(&self, index: u32, base: Stream) -> Result<Stream, Error> {
         let accessor = &self.list[index as usize];
         let Some(sparse) = &accessor.sparse else { return Ok(base) };
-        self.budget
-            .spend((sparse.count as u64).saturating_mul(4))
-            .and_then(|_| accessor.replacements(sparse, |view| self.views.bytes(view, || "bufferView".into())))
-            .and_then(|(indices, values)| with_replacements(&base, &indices, &values))
-            .map_err(|error| error.at(format!("accessors[{index}].sparse")))
+        cold_path(|| {
+            self.budget
+                .spend((sparse.count as u64).saturating_mul(4))
+                .and_then(|_| accessor.replacements(sparse, |view| self.views.bytes(view, || "bufferView".into())))
+                .and_then(|(indices, values)| with_replacements(&base, &indices, &values))
+                .map_err(|error| error.at(format!("accessors[{index}].sparse")))
+        })
     }
 }
