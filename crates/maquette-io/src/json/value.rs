@@ -275,5 +275,5 @@ impl Value<'_> {
 /// Checks that `text` is strictly valid JSON, which [`Reader`] does not demand.
 pub(crate) fn check_syntax(text: &[u8]) -> Result<(), String> {
     let text = str::from_utf8(text).map_err(|cause| cause.to_string())?;
-    serde_json::from_str::<&serde_json::value::RawValue>(text).map(drop).map_err(|cause| cause.to_string())
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map(drop).map_err(|cause| cause.to_string())
 }
