@@ -115,6 +115,9 @@ def main() -> None:
     sections: dict[str, Callable[[], str]] = {
         "rendering": lambda: rendering(shared, args.scale),
         "load": lambda: run(BUILT / "load", stress(shared, 1)),
+        "json": lambda: run(
+            BUILT / "json", *(stress(shared, 1) / name for name in ("many-nodes.glb", "many-meshes.gltf", "crowd.glb"))
+        ),
         "animation": lambda: run(BUILT / "animation", stress(shared, 0.001) / "crowd.glb"),
         "fbx": lambda: fbx(shared),
         "cooked": lambda: run(BUILT / "cooked", helmet, stress(shared, 1) / "many-meshes.gltf", gunman),

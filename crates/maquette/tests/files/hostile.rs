@@ -114,15 +114,20 @@ fn a_deep_chain_of_nodes_needs_no_deep_stack() {
 fn exercise(bytes: Vec<u8>) {
     let mut limits = Limits::default();
     limits.decoded_bytes = 1 << 22;
-    let loader = Loader::new().limits(limits);
+    let (loader, is_cooked) = (Loader::new().limits(limits), bytes.starts_with(b"\x89MAQ"));
     let findings = loader.check_from(bytes.clone(), &MemorySource::new());
     let Ok(scene) = loader.load_bytes(bytes) else { return assert_ne!(findings, []) };
     let mut pose = Pose::rest(&scene);
     (0..scene.clips.len()).for_each(|clip| pose.sample(Id::new(clip), 0.9));
     pose.bounds();
-    // Loading does not read the glTF source in a cooked file, so damage there shows only now.
-    if Writer::new().to_glb(&scene).is_err_and(|error| error.code() == Some("COOKED_FILE_DAMAGED")) {
-        return assert_eq!(codes(&findings), ["COOKED_FILE_DAMAGED"]);
+    // Loading a cooked file does not read its glTF source, or compare the scene with it, so damage there shows only now.
+    if is_cooked && let Err(error) = Writer::new().to_glb(&scene) {
+        match error.code() {
+            Some("EXTENSION_BLOCKS_CHANGE") => return assert_says(error, &["removing or reordering"]),
+            code => {
+                return assert_eq!((code, codes(&findings)), (Some("COOKED_FILE_DAMAGED"), vec!["COOKED_FILE_DAMAGED"]));
+            }
+        }
     }
     let (glb, cooked) = (Writer::new().to_glb(&scene).unwrap().0, Writer::new().to_cooked(&scene).unwrap().0);
     // With an unknown extension, broken objects that maquette does not use must stay as they are.

@@ -82,8 +82,9 @@ fn add_fields(path: &str, value: &Value, lines: &mut BTreeSet<String>) {
 #[test]
 fn json_fields_stay() {
     let folder = Folder::new();
-    let flawed = rich::known_model().with("/nodes/2/rotation", json!([0, 0, 0, 0.5]));
+    let flawed = rich::model().with("/nodes/2/rotation", json!([0, 0, 0, 0.5]));
     folder.put("in/a.glb", flawed.glb());
+    folder.put("known.glb", rich::known_model().with("/nodes/2/rotation", json!([0, 0, 0, 0.5])).glb());
     folder.put("in/bad.glb", Gltf::triangle().with("/accessors/0/count", 9.into()).glb());
     folder.put("b.glb", rich::model().with("/nodes/0/translation", json!([0, 3, 0])).glb());
     folder.put("c.glb", Gltf::triangle().with("/nodes/0/name", "only".into()).glb());
@@ -93,7 +94,7 @@ fn json_fields_stay() {
         ("check", "check in/a.glb"),
         ("check --fix", "check in/a.glb --fix fixed.glb"),
         ("check FOLDER", "check in"),
-        ("convert", "convert in/a.glb small.glb --optimize"),
+        ("convert", "convert known.glb small.glb --optimize"),
         ("convert FOLDER", "convert in converted"),
         ("diff", "diff in/a.glb b.glb --pictures"),
         ("render", "render in/a.glb --size 32x32 --views ring:1 --layers color,depth,ids -o set.png"),
