@@ -82,7 +82,7 @@ def main() -> None:
     triangles_a_ms = triangles / (geometry_ms - least_ms)
     models = sum(file.suffix in (".glb", ".gltf") for file in args.collection.rglob("*"))
 
-    print("| job | maquette, ms | fastest peer, ms | ratio | peak MB, and the peer's | limit, ms | times the limit |")
+    print("| job | maquette, ms | fastest peer, ms | ratio | peak MB: maquette, peer | lower bound, ms | maquette / bound |")
     print("|---|---|---|---|---|---|---|")
     for name in ["DamagedHelmet", "Fox"]:
         model = args.collection / name / f"{name}.glb"
