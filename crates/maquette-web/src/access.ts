@@ -1,6 +1,6 @@
-// The rule for which files a model may name. It is the same as the library's rule for files on a disk.
+// Decides which files a model may refer to, by the same rules that the library applies to files on disk.
 
-/** A model names a file that it may not read. The message says why. */
+/** Thrown when a model refers to a file that it may not read. The message gives the reason. */
 export class Refused extends Error {}
 
 /** A dot, a slash or a backslash that is still percent-encoded, which some servers decode a second time. */
@@ -9,7 +9,10 @@ const ENCODED_SEPARATOR = /%(25)*(2e|2f|5c)/i;
 /** Whether `path` starts with a root, a drive letter or a scheme such as `https:`. */
 const isAbsolute = (path: string) => /^([/\\]|[a-z0-9+.-]+:)/i.test(path);
 
-/** The parts of `path`, in which `..` comes only at the start. It throws unless the path is relative and not hidden. */
+/**
+ * Splits `path` into normalised segments, in which `..` appears only at the start. Throws `Refused` if the path is
+ * absolute or has a hidden segment.
+ */
 export function partsOf(path: string): string[] {
   if (isAbsolute(path)) throw new Refused("an absolute path or address is never fetched");
   const parts: string[] = [];
@@ -22,8 +25,8 @@ export function partsOf(path: string): string[] {
 }
 
 /**
- * The address of the file at `path`, for the model at `model`.
- * It must lie in the model's folder or below. A `root` folder that holds the model widens that to all of the root.
+ * Resolves `path` against the model's URL, `model`.
+ * Throws `Refused` unless the result is inside the model's folder, or inside `root` if that folder contains the model.
  */
 export function addressOf(path: string, model: string, root?: URL): URL {
   const parts = partsOf(path);

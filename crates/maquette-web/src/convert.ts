@@ -1,11 +1,11 @@
-// Turns an FBX or a cooked file into a GLB.
+// Converts an FBX or `.maq` file to a GLB, with the `fbx.wasm` module.
 
 import { Refused } from "./access.js";
 import { type Located, MAX_BYTES, fileName } from "./files.js";
 import { type Bytes, Instance } from "./wasm.js";
 
 const IMAGE = /\.(png|jpe?g|tga|tiff?|bmp|dds|psd)$/i;
-/** A file must not set off a flood of requests. */
+/** The most missing images to look for on a server, so that one file cannot cause a flood of requests. */
 const MAX_GUESSES = 200;
 
 export async function toGlb(model: Located): Promise<{ glb: Bytes; warnings: string[] }> {
@@ -15,14 +15,15 @@ export async function toGlb(model: Located): Promise<{ glb: Bytes; warnings: str
   const offer = (path: string, bytes?: Bytes) => {
     if (bytes && (offered += bytes.length) < MAX_BYTES) fbx.call("add_file", conversion, fbx.give(path), fbx.give(bytes));
   };
-  // A path that is refused counts as missing, since an FBX often holds the artist's own absolute paths.
+  // A refused path is treated as a missing file, because an FBX often has absolute paths from the artist's machine.
   const read = (path: string) => model.read(path).catch((error) => (error instanceof Refused ? undefined : Promise.reject(error)));
   const convert = () => {
     fbx.call("convert", conversion, fbx.give(fileName(model.name)), fbx.give(model.bytes));
     return fbx.json<{ warnings: string[]; missing: string[] }>();
   };
 
-  // An FBX's paths are only hints, which the module matches against all the images that there are.
+  // Texture paths in an FBX are unreliable, so the module gets every available image and searches among them. A server
+  // has no listing, so there the first conversion reports which images to request for a second one.
   for (const path of model.listing.filter((path) => IMAGE.test(path))) offer(path, await read(path));
   let outcome = convert();
   if (model.listing.length === 0) {

@@ -1,16 +1,16 @@
 // The one WebGPU device that all viewers on a page share.
 
-/** In the order of the numbers that the modules know them by, from 1. */
+/** The WebGPU features for compressed textures. The WebAssembly modules identify each by its index here plus 1. */
 const BLOCK_FORMATS = ["texture-compression-bc", "texture-compression-astc", "texture-compression-etc2"] as const;
 
 export interface Gpu {
   device: GPUDevice;
   isSoftware: boolean;
-  /** The compressed format that Basis images become, or 0 for RGBA. */
+  /** The format that Basis textures are transcoded to: an index into `BLOCK_FORMATS` plus 1, or 0 for RGBA. */
   blockFormat: number;
 }
 
-/** The browser cannot draw at all, whatever the file. */
+/** Thrown when WebGPU is unavailable, so that no model can be shown. */
 export class NoWebGpu extends Error {}
 
 let opening: Promise<Gpu> | undefined;
@@ -26,7 +26,7 @@ async function open(): Promise<Gpu> {
   const adapter = await navigator.gpu?.requestAdapter();
   if (!adapter) throw new NoWebGpu("Showing 3D models needs WebGPU, which this browser lacks or has turned off.");
   const isSoftware = adapter.info.isFallbackAdapter || adapter.info.architecture === "swiftshader";
-  // A software rasteriser would unpack a block for every texel that it reads.
+  // Compressed textures are slow on a software rasteriser, which decodes a whole block for every texel fetch.
   const feature = BLOCK_FORMATS.find((name) => !isSoftware && adapter.features.has(name));
   const { maxBufferSize, maxTextureDimension2D } = adapter.limits;
   const device = await adapter.requestDevice({

@@ -1,4 +1,4 @@
-// The element: its attributes, its methods, and the loop that draws it.
+// The <maquette-viewer> custom element: its attributes, its methods and its render loop.
 
 import { Face } from "./face.js";
 import { followGestures } from "./gestures.js";
@@ -8,11 +8,11 @@ import type { Stage } from "./stage.js";
 import type { Camera, Hit, LoadOptions, Model, ModelSource, PlayOptions, Progress, ViewerEvents } from "./types.js";
 
 const FADE_SECONDS = 0.25;
-/** After a longer pause, such as that of a hidden tab, a clip goes on from where it was. */
+/** The largest time step of one frame, so that a clip does not jump ahead after a stall or a hidden tab. */
 const MAX_STEP_SECONDS = 0.25;
 const MAX_PIXEL_RATIO = 2;
 
-/** Lets a server that renders pages import this module. */
+/** `HTMLElement` does not exist during server-side rendering, where this module must still be importable. */
 const Base = globalThis.HTMLElement ?? Object;
 
 /** Shows a model. Its attributes are `src`, `root`, `autoplay`, `clip`, `controls`, `ground`, `exposure`, `variant` and `alt`. */
@@ -26,13 +26,13 @@ export class MaquetteViewer extends Base {
   readonly #orbit = new Orbit();
   #stage?: Stage;
   #loading?: AbortController;
-  /** What to load when the element is next in a document. */
+  /** The arguments of the latest load, which runs again whenever the element is connected to a document. */
   #wanted?: [ModelSource, LoadOptions];
   #clip = -1;
   #loops = true;
   #time = 0;
   #isPaused = true;
-  /** Until someone moves the camera, it follows the element's shape. */
+  /** Whether the camera still has its automatic framing. If so, resizing the element frames the model again. */
   #isFramed = true;
   #isInView = true;
   #isScheduled = false;
@@ -53,7 +53,7 @@ export class MaquetteViewer extends Base {
     new IntersectionObserver((changes) => ((this.#isInView = changes.at(-1)!.isIntersecting), this.#redraw())).observe(canvas);
   }
 
-  /** The address of the model. Setting it loads that. */
+  /** The model's URL. Setting it loads that model. */
   get src(): string {
     return this.getAttribute("src") ?? "";
   }
@@ -62,7 +62,7 @@ export class MaquetteViewer extends Base {
     this.setAttribute("src", address);
   }
 
-  /** What is shown, once it has loaded. */
+  /** The loaded model, or `null` if there is none yet. */
   get model(): Model | null {
     return this.#stage?.model ?? null;
   }
@@ -76,7 +76,7 @@ export class MaquetteViewer extends Base {
     return this.#isPaused;
   }
 
-  /** The seconds from the start of the clip. */
+  /** The playback time, in seconds from the start of the clip. */
   get currentTime(): number {
     return this.#time;
   }
@@ -112,7 +112,7 @@ export class MaquetteViewer extends Base {
     };
     try {
       tell({ step: "download", done: 0, total: 0 });
-      // An attribute that is set right after `src` still counts.
+      // Wait one microtask, so that a `root` attribute that is set right after `src` applies to this load.
       await null;
       const root = options.root ?? this.getAttribute("root") ?? undefined;
       const stage = await load(source, { ...options, root }, this.#face.canvas, { signal, tell });
@@ -129,7 +129,10 @@ export class MaquetteViewer extends Base {
     }
   }
 
-  /** Fades to the start of a clip, given by name or index. With none, it goes on with the current or the default clip. */
+  /**
+   * Crossfades to the start of a clip, given by name or index. Without a clip, it resumes the current one or starts the
+   * default one.
+   */
   play(clip?: string | number, { fade = FADE_SECONDS, loop }: PlayOptions = {}): void {
     const stage = this.#stage;
     if (!stage) throw new Error("there is no model yet; wait for the load event");
@@ -146,18 +149,19 @@ export class MaquetteViewer extends Base {
     this.#redraw();
   }
 
-  /** Goes back to the rest pose. */
+  /** Stops playback and returns to the rest pose. */
   stop(): void {
     this.#start(-1, 0, true);
     this.pause();
   }
 
-  /** Moves the camera to where it sees the whole model, through all of the current clip. */
+  /** Moves the camera to fit the whole model in view, allowing for its motion in the current clip. */
   frame(): void {
     const { clientWidth, clientHeight } = this.#face.canvas;
     const covered = Math.min(this.#face.barHeight / clientHeight || 0, 0.3);
     const camera = this.#stage?.frame(clientWidth / clientHeight / (1 - covered) || 1, this.hasAttribute("ground"));
-    // A model too far out or too small for 32-bit floats leaves no room between the two.
+    // If the model is too distant or too small for 32-bit floats, the eye equals the target, which is not a valid
+    // camera.
     if (camera && `${camera.eye}` !== `${camera.target}`) {
       this.#orbit.camera = camera;
       this.#orbit.zoom(1 / (1 - covered), 0, -0.5);
@@ -166,7 +170,7 @@ export class MaquetteViewer extends Base {
     this.#redraw();
   }
 
-  /** What is seen at a point, in CSS pixels from the element's top left corner. */
+  /** Returns the surface at a point, given in CSS pixels from the element's top left corner, or `null`. */
   pick(x: number, y: number): Hit | null {
     const { clientWidth, clientHeight } = this.#face.canvas;
     return this.#stage?.pick(this.camera, x, y, clientWidth, clientHeight) ?? null;
@@ -188,13 +192,13 @@ export class MaquetteViewer extends Base {
 
   /** @internal */
   connectedCallback(): void {
-    // The error has been shown and sent as an event.
+    // The rejection is ignored, because `load` has already shown the error and dispatched an `error` event.
     if (this.#wanted && !this.#loading) this.load(...this.#wanted).catch(() => {});
   }
 
   /** @internal */
   disconnectedCallback(): void {
-    // An element that is only being moved is back by then.
+    // Wait one microtask, so that an element that is only moved within the document keeps its model.
     queueMicrotask(() => this.isConnected || this.#unload());
   }
 
@@ -202,7 +206,7 @@ export class MaquetteViewer extends Base {
     this.dispatchEvent(new CustomEvent(name, { detail }));
   }
 
-  /** By name, or failing that by index. */
+  /** Finds a clip by name, or else by index. Returns its index, or -1 if there is no such clip. */
   #findClip(clip: string | number | null): number {
     const clips = this.model?.clips ?? [];
     const named = clip === null ? -1 : clips.findIndex(({ name }) => name === clip);
@@ -232,7 +236,10 @@ export class MaquetteViewer extends Base {
     await this.#draw(stage);
   }
 
-  /** The device outlives every model, so a callback on it must not keep the element or its stage alive. */
+  /**
+   * Handles a lost device. The device outlives every model, so this is static and holds the element weakly, to let the
+   * element and its stage be garbage-collected.
+   */
   static #onLost(shown: WeakRef<MaquetteViewer>, signal: AbortSignal): void {
     const viewer = shown.deref();
     if (viewer && !signal.aborted) viewer.#fail(new Error("The connection to the GPU was lost. Load the model again."));

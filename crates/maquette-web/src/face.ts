@@ -1,4 +1,4 @@
-// The element's shadow DOM: the canvas, the notice over it, and the playback bar.
+// The element's shadow DOM: the canvas, the overlay for progress and errors, and the playback bar.
 
 import css from "./face.css";
 import type { Clip, Progress } from "./types.js";
@@ -30,7 +30,7 @@ export class Face {
     root.append(this.canvas, this.#notice, this.#bar);
   }
 
-  /** The pixels at the bottom that the bar covers. */
+  /** The height in CSS pixels of the part of the canvas that the playback bar covers, or 0 if the bar is hidden. */
   get barHeight(): number {
     return this.#bar.offsetHeight && this.canvas.clientHeight - this.#bar.offsetTop;
   }
@@ -65,7 +65,7 @@ export class Face {
 
   /** A `clip` of -1 is the rest pose. */
   showPlayback(clip: number, isPaused: boolean, time: number, duration: number): void {
-    // Setting the selection again would disturb a list that is open.
+    // Set the selection only when it changes, because setting it disturbs an open drop-down list.
     if (this.clips.selectedIndex !== clip + 1) this.clips.selectedIndex = clip + 1;
     this.button.ariaLabel = isPaused ? "Play" : "Pause";
     Object.assign(this.timeline, { max: duration, value: time, disabled: clip < 0 });

@@ -1,4 +1,4 @@
-// Finds a model and the files that it names, on a server or among those that the caller gave.
+// Locates a model and the files that it refers to, either on a server or among the files that the caller supplied.
 
 import { addressOf } from "./access.js";
 import type { LoadOptions, ModelSource } from "./types.js";
@@ -6,22 +6,25 @@ import type { Bytes } from "./wasm.js";
 
 export const MAX_BYTES = 2 ** 30;
 
-/** Files by path, each read only when it is wanted. */
+/** Maps each file's path to a function that reads the file on demand. */
 export type Folder = Map<string, () => Promise<Bytes>>;
 
 export interface Located {
   name: string;
   bytes: Bytes;
   entries: string[];
-  /** The paths of all files, relative to the model. A server lists none. */
+  /** The paths of all available files, relative to the model. It is empty for a model on a server. */
   listing: string[];
-  /** The file at a path relative to the model, if it is there. It rejects with `Refused` if the model may not read it. */
+  /**
+   * Reads the file at a path relative to the model. Resolves to `undefined` if the file is missing, and rejects with
+   * `Refused` if the model may not read it.
+   */
   read(path: string): Promise<Bytes | undefined>;
 }
 
 export interface Transfer {
   signal: AbortSignal;
-  /** Adds to the number of bytes received, and to the number expected. */
+  /** Reports progress: adds `done` to the bytes received, and `total` to the bytes expected. */
   count(done: number, total: number): void;
 }
 
@@ -33,7 +36,7 @@ export async function locate(source: ModelSource, { entry, root }: LoadOptions, 
   return (await import("./folder.js")).amongFiles(source, entry);
 }
 
-/** `located` itself, unless it is a zip archive. */
+/** If `located` is a zip archive, returns the model inside it. Otherwise returns `located` unchanged. */
 export async function unpack(located: Located, entry: string | undefined): Promise<Located> {
   const isZip = located.bytes[0] === 0x50 && located.bytes[1] === 0x4b;
   return isZip ? (await import("./folder.js")).inArchive(located.bytes, entry) : located;
@@ -46,7 +49,7 @@ export function allow(bytes: number): void {
 async function onServer(address: URL, root: URL | undefined, transfer: Transfer): Promise<Located> {
   const { bytes, base } = await download(address, transfer);
   const read = async (path: string) => {
-    // A data: or blob: address has no folder.
+    // Relative paths cannot be resolved against a data: or blob: URL.
     if (!URL.canParse(".", base)) return;
     const allowed = addressOf(path, base, root);
     try {
@@ -59,7 +62,7 @@ async function onServer(address: URL, root: URL | undefined, transfer: Transfer)
   return { name, bytes, entries: [name], listing: [], read };
 }
 
-/** What to call a source in a message. */
+/** Returns the name of a source, for use in messages. */
 export function nameOf(source: ModelSource): string {
   if (typeof source !== "string" && !(source instanceof URL)) return (source as File).name ?? "the model";
   const name = /^(data|blob):/.test(`${source}`) ? "" : fileName(`${source}`.split(/[?#]/)[0]);
@@ -75,7 +78,7 @@ async function download(address: URL, { signal, count }: Transfer): Promise<{ by
     throw new Error("the server cannot be reached, or does not let this page read from it (CORS)");
   });
   if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
-  // The length of a compressed response is not that of what is read from it.
+  // For a compressed response, Content-Length is the compressed size, so the total is unknown.
   count(0, response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length")));
   const chunks: Bytes[] = [];
   let size = 0;

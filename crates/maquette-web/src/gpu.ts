@@ -1,8 +1,8 @@
-// Makes the calls to WebGPU that the viewer's module asks for. `viewer/src/webgpu` is the other side.
+// Implements the WebGPU imports of `viewer.wasm`. The Rust code that calls them is in `viewer/src/webgpu`.
 
 import type { Instance } from "./wasm.js";
 
-/** The objects that one instance holds, by number. */
+/** The WebGPU objects of one WebAssembly instance, which refers to them by integer handles. */
 export class GpuObjects {
   readonly #objects: unknown[];
   readonly #free: number[] = [];

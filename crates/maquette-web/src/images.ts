@@ -3,15 +3,17 @@
 import { errorIn } from "./device.js";
 import type { Bytes, Instance } from "./wasm.js";
 
-/** Larger images are scaled down, since all of a model must fit in WebAssembly's 4 GiB. */
+/** Larger images are scaled down, because the whole model must fit in WebAssembly's 4 GiB of memory. */
 const LONGEST_SIDE = 8192;
 const AS_STORED: ImageBitmapOptions = { premultiplyAlpha: "none", colorSpaceConversion: "none" };
-/** The width, the height and the format come before the texels. */
+/** The size of the header before the texels, which holds the width, the height and the format as 32-bit integers. */
 const HEADER_BYTES = 12;
 
 /**
- * Copies the texels of an image file into `viewer`. It returns undefined if the browser cannot decode the file.
- * They are read back from a texture, because a 2D canvas would lose the colour of transparent pixels.
+ * Decodes an image file and copies its texels into the memory of `viewer`. Returns their handle, or `undefined` if the
+ * browser cannot decode the file.
+ * The texels are read back from a GPU texture, because a 2D canvas premultiplies alpha and so loses the colour of
+ * transparent pixels.
  */
 export async function decodeImage(device: GPUDevice, encoded: Bytes, viewer: Instance): Promise<number | undefined> {
   const bitmap = await createImageBitmap(new Blob([encoded]), AS_STORED).then(fitted, () => undefined);

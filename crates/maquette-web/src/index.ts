@@ -1,4 +1,4 @@
-// Importing this defines <maquette-viewer>.
+// The package's entry point. Importing it registers the <maquette-viewer> custom element.
 
 import { MaquetteViewer } from "./element.js";
 import type { ViewerEvents } from "./types.js";

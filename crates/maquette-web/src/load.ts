@@ -1,4 +1,5 @@
-// Loads a model, in steps between which files are fetched and images decoded. `viewer/src/loading.rs` is the other side.
+// Loads a model by calling the synchronous steps in `viewer/src/loading.rs`. Between those steps, it fetches files and
+// decodes images asynchronously.
 
 import { Refused } from "./access.js";
 import { type Gpu, NoWebGpu, openGpu } from "./device.js";
@@ -29,7 +30,7 @@ export interface Watcher {
   tell(progress: Progress): void;
 }
 
-/** Its errors have messages that are fit to show. */
+/** Loads a model and returns its stage. The messages of the errors that it throws can be shown to the user. */
 export async function load(source: ModelSource, options: LoadOptions, canvas: HTMLCanvasElement, watcher: Watcher) {
   let name = nameOf(source);
   const download: Progress = { step: "download", done: 0, total: 0 };
@@ -49,7 +50,7 @@ export async function load(source: ModelSource, options: LoadOptions, canvas: HT
   }
 }
 
-/** Few models need the extras, so the first try is without them. */
+/** Reads the model without `extras.wasm`, which few models need, and starts again with it if that proves necessary. */
 async function readWithRetry(located: Located, gpu: Gpu, context: GPUCanvasContext, watcher: Watcher): Promise<Stage> {
   const files = new Map<string, Promise<Bytes | undefined>>();
   const readOnce = (path: string) => files.get(path) ?? files.set(path, located.read(path)).get(path)!;
@@ -65,7 +66,10 @@ async function readWithRetry(located: Located, gpu: Gpu, context: GPUCanvasConte
   }
 }
 
-/** A `model` that is not glTF is left converted, so that it is converted only once. */
+/**
+ * Makes one attempt to read `model`. If it is not glTF, its bytes are replaced with the converted GLB, so that a retry
+ * does not convert it again.
+ */
 async function read(model: Located & { warnings: string[] }, withExtras: boolean, gpu: Gpu, objects: GpuObjects, watcher: Watcher) {
   const viewer = await Instance.of("viewer", objects.imports);
   if (withExtras) await viewer.addExtras();
@@ -104,7 +108,7 @@ async function read(model: Located & { warnings: string[] }, withExtras: boolean
   return new Stage(viewer, data, gpu, objects, { name: model.name, entries: model.entries, warnings });
 }
 
-/** As {@link decodeImage}, for KTX2. */
+/** Transcodes a KTX2 image with `basis.wasm`. The result is the same as that of {@link decodeImage}. */
 async function transcode(gpu: Gpu, encoded: Bytes, viewer: Instance): Promise<number | undefined> {
   const basis = await Instance.of("basis");
   try {
@@ -115,7 +119,7 @@ async function transcode(gpu: Gpu, encoded: Bytes, viewer: Instance): Promise<nu
   return viewer.give(basis.answer);
 }
 
-/** Does `work` on a few items at a time, which bounds the requests and the memory in use. */
+/** Runs `work` on at most `MAX_CONCURRENT` items at a time, which limits concurrent requests and memory use. */
 function forEachLimited<T>(items: T[], { signal }: Watcher, work: (item: T, index: number) => Promise<void>) {
   const waiting = items.entries();
   const take = async () => {

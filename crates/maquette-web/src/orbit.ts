@@ -2,21 +2,21 @@
 
 import type { Camera, Vector } from "./types.js";
 
-/** The height of the view at a distance of one, for the viewer's field of view of 30 degrees. */
+/** The height of the view frustum at unit distance, for the viewer's field of view of 30 degrees. */
 const HEIGHT_SEEN = 2 * Math.tan(Math.PI / 12);
-/** The pitch stays short of vertical, where the up direction is undefined. */
+/** The largest pitch. It is just short of vertical, where the view direction would be parallel to the up vector. */
 const STEEPEST = Math.PI / 2 - 0.001;
 
 export const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
 const along = (from: Vector, direction: Vector, distance: number) => from.map((at, axis) => at + direction[axis] * distance) as Vector;
 
-/** Lengths on the screen are in heights of the picture, rightward and downward. */
+/** An orbit camera. Screen offsets are fractions of the canvas height, and are positive to the right and downward. */
 export class Orbit {
   #target: Vector = [0, 0, 0];
   #yaw = 0;
   #pitch = 0;
   #distance = 1;
-  /** The distance that was last set. Zooming is limited to a range around it. */
+  /** The distance when `camera` was last assigned. Zooming is limited to a range around it. */
   #home = 1;
 
   get camera(): Camera {
@@ -48,7 +48,9 @@ export class Orbit {
     this.#target = along(this.#target, [-rise * sin, Math.cos(this.#pitch), -rise * cos], down * seen);
   }
 
-  /** Multiplies the distance, and keeps the point at this offset from the centre fixed on the screen. */
+  /**
+   * Multiplies the distance by `factor`. The point at (`right`, `down`) from the canvas centre stays fixed on screen.
+   */
   zoom(factor: number, right: number, down: number): void {
     this.pan(-right, -down);
     this.#distance = clamp(this.#distance * factor, this.#home / 1000, this.#home * 50);

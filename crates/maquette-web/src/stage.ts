@@ -1,4 +1,4 @@
-// A model that has been loaded. `viewer/src/stage.rs` is the other side.
+// Plays, frames, draws and picks a loaded model, by calling the functions that `viewer/src/stage.rs` exports.
 
 import { type Gpu, errorIn } from "./device.js";
 import type { GpuObjects } from "./gpu.js";
@@ -8,7 +8,7 @@ import type { Instance } from "./wasm.js";
 export interface Look {
   exposure: number;
   ground: boolean;
-  /** An index, or -1 for the file's own materials. */
+  /** The index of the material variant, or -1 for the default materials. */
   variant: number;
 }
 
@@ -55,7 +55,7 @@ export class Stage {
     this.#call("seek", seconds);
   }
 
-  /** Returns the time in the clip. */
+  /** Advances the animation, and returns the new playback time in seconds. */
   advance(seconds: number, speed: number): number {
     return this.#call("advance", seconds, speed);
   }
@@ -69,7 +69,7 @@ export class Stage {
     return this.#viewer.json();
   }
 
-  /** Submits the frame at once. The promise rejects if the GPU reports an error in it. */
+  /** Submits the frame synchronously. The promise rejects if the GPU reports an error for that frame. */
   async draw({ eye, target }: Camera, width: number, height: number, { exposure, ground, variant }: Look): Promise<void> {
     const error = await errorIn(this.device, () => {
       this.#call("look", ...eye, ...target);

@@ -1,6 +1,6 @@
 /**
- * Where a model comes from: an address, one file, or several files of which one is the model.
- * A `Map` gives each file's path, as in a folder. A zip archive stands for the files in it.
+ * Where a model comes from: a URL, one file, or several files of which one is the model.
+ * A `Map` is keyed by each file's path within a folder. A zip archive is treated as the files that it contains.
  */
 export type ModelSource = string | URL | Blob | Iterable<File> | Map<string, Blob>;
 
@@ -8,16 +8,17 @@ export interface LoadOptions {
   /** The path of the model to show, where there are several. By default it is the first of {@link Model.entries}. */
   entry?: string;
   /**
-   * The address of a folder that holds the model, anywhere in which the model may name files.
-   * By default it is the `root` attribute, and without that the model may name files only in its own folder and below.
+   * The URL of a folder that contains the model. The model may refer to files anywhere in that folder.
+   * It defaults to the `root` attribute. Without either, the model may refer only to files in its own folder and its
+   * subfolders.
    */
   root?: string | URL;
 }
 
 export interface PlayOptions {
-  /** The length in seconds of the crossfade from the last clip: 0.25 by default. */
+  /** The duration in seconds of the crossfade from the previous clip. The default is 0.25. */
   fade?: number;
-  /** Whether it starts again at its end, as it does by default. */
+  /** Whether the clip loops. The default is `true`. */
   loop?: boolean;
 }
 
@@ -25,7 +26,7 @@ export type Vector = [x: number, y: number, z: number];
 
 export interface Camera {
   eye: Vector;
-  /** The point that it looks at and orbits. */
+  /** The point that the camera looks at and orbits. */
   target: Vector;
 }
 
@@ -35,7 +36,7 @@ export interface Clip {
   readonly duration: number;
 }
 
-/** What is shown. Every name in it comes from the file: treat it as text, never as markup. */
+/** The loaded model. Every name in it comes from the file: treat it as text, never as markup. */
 export interface Model {
   /** The path of its file. */
   readonly name: string;
@@ -44,11 +45,11 @@ export interface Model {
   readonly clips: readonly Clip[];
   /** The names of its material variants. */
   readonly variants: readonly string[];
-  /** The flaws that did not stop it from being shown. */
+  /** Messages about problems that did not prevent the model from being shown. */
   readonly warnings: readonly string[];
 }
 
-/** A point on the model. */
+/** The result of picking: a point on the model's surface. */
 export interface Hit {
   /** The node's index in the glTF. */
   node: number;
@@ -61,9 +62,9 @@ export interface Hit {
 
 export interface Progress {
   step: "download" | "read" | "images";
-  /** Bytes while downloading, and otherwise images. */
+  /** The bytes received in the `download` step, or the images decoded in the `images` step. */
   done: number;
-  /** Zero if it is not known. */
+  /** The expected total, in the same unit as `done`, or 0 if it is unknown. */
   total: number;
 }
 
@@ -74,7 +75,7 @@ export interface ViewerEvents {
   load: CustomEvent<Model>;
   /** A model cannot be loaded or drawn. The message is the one that the viewer shows. */
   error: ErrorEvent;
-  /** A click or a tap that was not a drag, with what is there. */
+  /** The user clicked or tapped without dragging. `detail` is the surface at that point, or `null`. */
   pick: CustomEvent<Hit | null>;
   /** A clip that does not loop has reached its end. */
   ended: CustomEvent<Clip>;

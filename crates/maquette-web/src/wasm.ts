@@ -1,6 +1,6 @@
-// Fetches and runs the WebAssembly modules. The crate `host` is the other side.
+// Fetches and runs the WebAssembly modules. The Rust side of this interface is the crate `host`.
 
-// Spelled out one by one, so that bundlers find them.
+// Each URL is a literal, because bundlers find assets by matching `new URL("...", import.meta.url)`.
 const ADDRESSES = {
   viewer: new URL("./viewer.wasm", import.meta.url),
   basis: new URL("./basis.wasm", import.meta.url),
@@ -29,7 +29,7 @@ export function compile(name: ModuleName): Promise<WebAssembly.Module> {
   }));
 }
 
-/** The viewer's module called one of the functions that the build has moved to `extras.wasm`. */
+/** Thrown when `viewer.wasm` calls a function that the build moved to `extras.wasm`, and that is not loaded yet. */
 export class NeedsExtras extends Error {}
 
 const placeholders = new Proxy({}, {
@@ -38,9 +38,9 @@ const placeholders = new Proxy({}, {
   },
 });
 
-/** A module with memory of its own. One that has thrown must not be called again. */
+/** A WebAssembly instance with its own memory. After a call has thrown, the instance must not be called again. */
 export class Instance {
-  /** The decoder modules that it may call. */
+  /** The decoder instances that this instance may call, by module name. */
   readonly decoders = new Map<string, Instance>();
   /** The bytes that the last call returned. */
   answer: Bytes = new Uint8Array();
@@ -49,13 +49,16 @@ export class Instance {
   static async of(name: ModuleName, gpu?: (instance: Instance) => WebAssembly.ModuleImports): Promise<Instance> {
     const instance = new Instance();
     const known: WebAssembly.Imports = { host: instance.#imports(), gpu: gpu?.(instance) ?? {} };
-    // What Binaryen calls the placeholders' module depends on its version.
+    // Binaryen replaces each function that it moves to `extras.wasm` with a placeholder import. The name of that import
+    // module depends on Binaryen's version, so every unknown module resolves to the placeholders.
     const imports = new Proxy(known, { get: (_, module: string) => known[module] ?? placeholders });
     instance.#exports = (await WebAssembly.instantiate(await compile(name), imports)).exports;
     return instance;
   }
 
-  /** Puts the functions of `extras.wasm` in the places that the viewer's module has for them. */
+  /**
+   * Instantiates `extras.wasm`, which replaces the placeholders in this instance's function table with its functions.
+   */
   async addExtras(): Promise<void> {
     await WebAssembly.instantiate(await compile("extras"), { viewer: this.#exports });
   }
@@ -78,7 +81,7 @@ export class Instance {
     };
   }
 
-  /** A view of its memory, which lasts only until the next call. */
+  /** Returns a view of the instance's memory. It is valid only until the next call, which may grow the memory. */
   bytes(at: number, size: number): Bytes {
     return new Uint8Array((this.#exports.memory as WebAssembly.Memory).buffer, at >>> 0, size >>> 0);
   }
@@ -93,7 +96,7 @@ export class Instance {
     return this.fill(bytes.length, (room) => room.set(bytes));
   }
 
-  /** As {@link give}, for bytes that `write` makes in place. */
+  /** Like {@link give}, but `write` fills the allocation in place, which saves a copy. */
   fill(size: number, write: (room: Bytes) => void): number {
     const given = this.call("allocate", size);
     write(this.bytes(this.call("address", given), size));
@@ -109,7 +112,7 @@ export class Instance {
     }
   }
 
-  /** The last answer, read as JSON. */
+  /** Parses the bytes that the last call returned as JSON. */
   json<T>(): T {
     return JSON.parse(decoder.decode(this.answer));
   }

@@ -22,7 +22,7 @@ export function unzip(archive: Bytes): Folder {
     const read = async () => {
       if (headers[index].isEncrypted) throw new Error(`${path} is encrypted; unpack the archive first`);
       if (compression !== STORED && compression !== DEFLATED) throw new Error(`${path} is not deflated; unpack the archive first`);
-      // fflate never writes more than the stated size, so an entry that lies about it cannot fill the memory.
+      // fflate never writes more than an entry's declared size, so checking that size is enough to stop a zip bomb.
       allow((unpacked += originalSize));
       let visited = 0;
       const bytes = extract(archive, () => visited++ === index)[name] as Bytes;
@@ -36,14 +36,17 @@ export function unzip(archive: Bytes): Folder {
 
 function extract(archive: Bytes, filter: (entry: UnzipFileInfo) => boolean) {
   try {
-    // macOS writes names in UTF-8 without the flag that says so.
+    // macOS writes names in UTF-8 without setting the zip's UTF-8 flag.
     return unzipSync(archive, { filter, filenameDecoder: (name) => strFromU8(name) });
   } catch (error) {
     throw damaged(error);
   }
 }
 
-/** The two fields that fflate does not report, from the `count` headers of the central directory, which ends the file. */
+/**
+ * Reads each entry's encryption flag and CRC-32, which fflate does not report. It scans backwards from the end of the
+ * archive for the `count` headers of the central directory.
+ */
 function centralHeaders(archive: Bytes, count: number) {
   const view = new DataView(archive.buffer, archive.byteOffset, archive.length);
   const headers = [];
@@ -54,7 +57,7 @@ function centralHeaders(archive: Bytes, count: number) {
   return headers.reverse();
 }
 
-/** fflate computes a CRC-32 only for an entry that is being written. */
+/** Computes a CRC-32 by writing a dummy zip entry, because that is the only way in which fflate exposes one. */
 function crc32(bytes: Bytes): number {
   const entry = new ZipPassThrough("");
   entry.ondata = () => {};

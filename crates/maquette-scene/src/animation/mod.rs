@@ -1,4 +1,4 @@
-//! Animation: poses, keyframe sampling, clip blending, root motion, CPU skinning, bounding boxes and ray picking.
+//! Animation: poses, keyframe sampling, clip blending, root motion, CPU skinning and bounding boxes.
 //!
 //! A pose keeps every animatable value in one array of `Vec4`s, called cells; [`rig`] defines their layout. The same
 //! loops therefore sample and blend a joint's rotation, a morph weight and a light's colour.

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::args::picture::PictureArgs;
 use crate::{terminal, truncation};
 
-/// Time the loading of a model, and each frame of it with its read-back
+/// Measure the time to load a model, and to draw and read back each frame
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  maquette bench crowd.glb --frames 200 --clip 0 --size 1280x720 --json")]
 pub struct Args {

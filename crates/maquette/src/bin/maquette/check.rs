@@ -28,7 +28,7 @@ pub struct Args {
     /// Write a valid .glb or .gltf, and report what was fixed, what was removed and what is still wrong
     #[arg(long, value_name = "OUT")]
     fix: Option<PathBuf>,
-    /// For many models, the folder to write report.jsonl to, in place of printing each finding
+    /// With a folder or a list, write report.jsonl to this folder instead of printing each finding
     #[arg(short, long, value_name = "OUTFOLDER", conflicts_with = "fix")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -47,7 +47,7 @@ impl Page {
         Self { text: String::new(), has_colour: terminal::has_colour(&std::io::stdout()) }
     }
 
-    /// Each finding, with advice after the last of its kind, and then their counts.
+    /// Writes each finding, and then a summary line. Consecutive findings with one code get their advice only once.
     fn findings(&mut self, file: &Path, findings: &[Finding]) {
         for (index, finding) in findings.iter().enumerate() {
             let label = match finding.severity {

@@ -12,17 +12,17 @@ use crate::{terminal, truncation};
 
 const UNREADABLE: u8 = 3;
 
-/// Show whether two models have the same materials and pose alike, at rest and through every clip
+/// Compare two models' materials and geometry, in the rest pose and throughout every clip
 ///
-/// Exits with 0 if they do, 1 if they do not, and 3 if one cannot be read.
+/// Exits with 0 if they match, 1 if they differ, and 3 if one cannot be read.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  maquette diff hero.fbx hero.glb --pictures")]
 pub struct Args {
-    /// The original
+    /// The original model
     first: PathBuf,
-    /// Its conversion or repair
+    /// The model to compare with it, such as a converted or repaired copy
     second: PathBuf,
-    /// How far apart vertices may be, as a share of the model's diagonal
+    /// The largest allowed distance between vertices, as a fraction of the bounding box diagonal
     #[arg(long, value_name = "SHARE", default_value = "0.001")]
     tolerance: f32,
     /// Also draw both at rest, from the front and the back, and compare the pictures

@@ -10,10 +10,10 @@ use serde_json::Value;
 use crate::args::load::LoadArgs;
 use crate::{info_text, terminal, truncation};
 
-/// How many of each thing the text lists, unless all are asked for.
+/// The most items of each list that the text output shows without `--all`.
 const SHORT_LIST: usize = 24;
 
-/// Show what a model holds: nodes, meshes and their layouts, materials, textures, skins and clips
+/// List a model's nodes, meshes and their vertex layouts, materials, textures, skins and clips
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  maquette info fox.glb --channels\n  maquette info hero.fbx --json")]
 pub struct Args {
@@ -22,7 +22,7 @@ pub struct Args {
     /// Print one JSON object, which lists everything
     #[arg(long)]
     pub json: bool,
-    /// List everything, however long
+    /// Do not truncate long lists
     #[arg(long)]
     all: bool,
     /// List each clip's channels too

@@ -1,4 +1,4 @@
-//! What `info` says of a model, as text.
+//! Formats the text output of `maquette info`.
 
 use std::fmt::Display;
 
@@ -7,7 +7,7 @@ use maquette::{Description, Id, Node, Scene};
 
 use crate::terminal::printable;
 
-/// Deeper nodes are not indented further, or a long chain would fill the screen with spaces.
+/// The largest indentation level in the node tree, so that a deep hierarchy does not fill the screen with spaces.
 const DEEPEST_INDENT: usize = 24;
 
 struct Page<'a> {
@@ -26,7 +26,7 @@ impl Page<'_> {
         }
     }
 
-    /// A heading, and for each item a line with its name and its summary, then whatever `details` adds.
+    /// Writes a heading, and for each item a line with its name and summary, followed by any lines from `details`.
     fn section<T>(
         &mut self,
         key: &str,
@@ -56,7 +56,7 @@ fn joined(parts: impl IntoIterator<Item = impl Display>, separator: &str) -> Str
     parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(separator)
 }
 
-/// Four significant digits, and at least three decimals.
+/// Rounds to four significant digits, but keeps at least three decimal places.
 fn rounded(number: impl Into<f64>) -> f64 {
     let number: f64 = number.into();
     let scale = 10f64.powf((4.0 - number.abs().log10().ceil()).clamp(3.0, 12.0));
@@ -230,7 +230,7 @@ fn clip_details(page: &mut Page, clip: &ClipInfo) {
 
 fn no_details<T>(_: &mut Page, _: &T) {}
 
-/// `most` is the length after which `all`'s lists were cut off.
+/// Formats the description `all` as text. `most` is the length to which its lists were truncated.
 pub fn of(file: &str, scene: &Scene, all: &Description, most: usize) -> String {
     let mut page = Page { text: String::new(), all };
     summary(&mut page, file);

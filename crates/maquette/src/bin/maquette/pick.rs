@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::args::picture::PictureArgs;
 use crate::{terminal, truncation};
 
-/// Say what a pixel of the picture shows
+/// Report the object at a pixel of the rendered picture
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  maquette pick robot.glb 400 300 --clip Wave --time 0.5")]
 pub struct Args {
@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         (false, Some(hit)) => terminal::print(&as_text(&hit)),
         (false, None) => terminal::print("nothing\n"),
     }?;
-    // The system takes the memory back faster than dropping it would.
+    // The process is about to exit, and the operating system frees the memory faster than the destructors would.
     std::mem::forget(job);
     Ok(ExitCode::SUCCESS)
 }

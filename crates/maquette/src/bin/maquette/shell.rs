@@ -31,7 +31,7 @@ pub fn completions(args: &CompletionsArgs, mut program: clap::Command) -> Result
 
 pub fn man(args: &ManArgs, program: clap::Command) -> Result<ExitCode, Error> {
     let mut program = program.disable_help_subcommand(true);
-    // Gives each command its whole name, and the options that all share.
+    // Building propagates the global options to each subcommand, and sets its full name, such as `maquette-render`.
     program.build();
     let failed = |cause| Error::new(format!("cannot be made: {cause}")).in_file(args.folder.display());
     std::fs::create_dir_all(&args.folder).map_err(failed)?;

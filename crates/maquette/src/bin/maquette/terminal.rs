@@ -1,4 +1,4 @@
-//! What every command prints, and where.
+//! Terminal output for all commands: results, warnings, errors, JSON and progress bars.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 
 use crate::advice;
 
-/// The advice that has been given already, which is not repeated.
+/// The advice that has already been printed, so that it is not repeated.
 static GIVEN_ADVICE: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 static VOLUME: OnceLock<Volume> = OnceLock::new();
 
-/// How much is said beside results and errors.
+/// The verbosity options. Results and errors are always printed.
 #[derive(clap::Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Messages")]
 pub struct Volume {
@@ -37,7 +37,8 @@ impl Volume {
     }
 }
 
-/// `text` with control characters escaped, so that a name from a file cannot steer the terminal.
+/// Escapes control characters and bidirectional overrides, so that a name from a file cannot inject terminal escape
+/// sequences or reorder the output.
 pub fn printable(text: impl Display) -> String {
     let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut escaped = String::new();
@@ -45,7 +46,7 @@ pub fn printable(text: impl Display) -> String {
     escaped
 }
 
-/// Writes results to standard output. A reader that has had enough, such as `head`, is no error.
+/// Writes results to standard output. A broken pipe, as when the output is piped to `head`, is not an error.
 pub fn print(text: &str) -> Result<(), Error> {
     let mut output = io::stdout().lock();
     match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
@@ -56,7 +57,7 @@ pub fn print(text: &str) -> Result<(), Error> {
     }
 }
 
-/// `object` as JSON, with its `version`.
+/// Serialises `object` as JSON, and adds the `version` field.
 pub fn json_text(object: &impl Serialize) -> String {
     #[derive(Serialize)]
     struct Versioned<T> {
@@ -71,17 +72,17 @@ pub fn print_json(object: &impl Serialize) -> Result<(), Error> {
     print(&json_text(object))
 }
 
-/// Tells on standard output what was written.
+/// Prints a summary of the files that were written to standard output, unless `--quiet` is given.
 pub fn summary(text: &str) -> Result<(), Error> {
     if Volume::get().quiet { Ok(()) } else { print(text) }
 }
 
-/// As no-color.org has it, an empty `NO_COLOR` is not set.
+/// Whether to use colour on `stream`. An empty `NO_COLOR` counts as unset, as no-color.org specifies.
 pub fn has_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-/// `text` in the colour that goes with `label`.
+/// Wraps `text` in the ANSI colour codes for `label`, such as red for `error`.
 pub fn coloured(label: &str, text: &str) -> String {
     let colour = match label {
         "error" => 31,
@@ -92,7 +93,7 @@ pub fn coloured(label: &str, text: &str) -> String {
     format!("\x1b[1;{colour}m{text}\x1b[0m")
 }
 
-/// Writes a line to standard error. There is nowhere to report that this failed.
+/// Writes a line to standard error. A failure is ignored, because there is nowhere left to report it.
 fn tell(label: &str, line: impl Display) {
     let label = if has_colour(&io::stderr()) { &coloured(label, label) } else { label };
     let _ = writeln!(io::stderr(), "{label}: {}", printable(line));
@@ -112,7 +113,7 @@ pub fn help(line: impl Display) {
     }
 }
 
-/// Keeps `advice` from being printed after a warning from now on, and says whether it had been held back before.
+/// Marks `advice` as given, so that later warnings do not repeat it. Returns whether it was already marked.
 pub fn hold_back(advice: &'static str) -> bool {
     let mut given = GIVEN_ADVICE.lock().unwrap_or_else(PoisonError::into_inner);
     let was_given = given.contains(&advice);
@@ -126,15 +127,15 @@ pub fn warning(line: impl Display) {
     }
 }
 
-/// Said only with `--verbose`.
+/// Prints a note, but only with `--verbose`.
 pub fn detail(line: impl Display) {
     if Volume::get().verbose {
         tell("note", line);
     }
 }
 
-/// Tells of the flaws in `file` that did not stop the work. Notes are left out, except that a file was used in place
-/// of another.
+/// Prints the findings about `file` that did not stop the command. Those of severity `Info` need `--verbose`, except
+/// for file substitutions.
 pub fn warn<'a>(file: impl Display, findings: impl IntoIterator<Item = &'a Finding>) {
     for finding in findings {
         let line = format_args!("{file}: {finding}");
@@ -153,7 +154,7 @@ pub fn is_substitution(finding: &Finding) -> bool {
     matches!(&*finding.code, codes::IMAGE_SUBSTITUTED | codes::FILE_SUBSTITUTED)
 }
 
-/// A list of findings, as every command's JSON has it.
+/// Converts findings to the JSON form that all commands use.
 pub fn findings_json(findings: &[Finding]) -> Value {
     let advised = |finding: &Finding| {
         let mut fields = json!(Json(finding));
@@ -170,7 +171,7 @@ pub fn error_json(error: &Error) -> Value {
     fields
 }
 
-/// Tells why a command failed.
+/// Prints the error that ended a command, and with `as_json` also prints it as a JSON object.
 pub fn report_error(error: &Error, as_json: bool) {
     self::error(error);
     if as_json {
@@ -178,17 +179,17 @@ pub fn report_error(error: &Error, as_json: bool) {
     }
 }
 
-/// The error for a command line that parses, but is wrong.
+/// The error for arguments that parse but are invalid, such as options that contradict each other.
 pub fn wrong_usage(why: &str) -> Error {
     Error::new(why).with_code(codes::INVALID_OPTIONS)
 }
 
-/// Whether the command line is to blame for `error`, which makes the exit code 2.
+/// Whether `error` is a usage error, which makes the exit code 2.
 pub fn is_wrong_usage(error: &Error) -> bool {
     matches!(error.code(), Some(codes::INVALID_OPTIONS | codes::OUTPUT_REFUSED))
 }
 
-/// A bar on standard error, which is drawn only if that is a terminal and there is more than one step.
+/// A progress bar on standard error, which is drawn only if that is a terminal and there is more than one step.
 pub struct ProgressBar(indicatif::ProgressBar);
 
 impl ProgressBar {
@@ -200,7 +201,7 @@ impl ProgressBar {
         Self(bar.with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar())))
     }
 
-    /// Serves as a job's progress callback.
+    /// Updates the bar. Pass this to a job as its progress callback.
     pub fn show(&self, progress: Progress) -> ControlFlow<()> {
         if progress.total > 1 {
             self.0.update(|state| {
@@ -211,7 +212,7 @@ impl ProgressBar {
         ControlFlow::Continue(())
     }
 
-    /// Takes the bar off the screen while `print` runs.
+    /// Hides the bar while `print` runs.
     pub fn suspend(&self, print: impl FnOnce()) {
         self.0.suspend(print);
     }

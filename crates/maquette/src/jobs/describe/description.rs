@@ -1,4 +1,4 @@
-//! The parts of a model's description.
+//! The result types of `describe`.
 
 #![allow(missing_docs, reason = "most fields are named for what they hold, and the others are documented")]
 
@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-/// What a model holds, as [`describe`](crate::describe) gives it. Node numbers are those of the model's file.
+/// A summary of a model's contents, returned by [`describe`](crate::describe). Node indices are the source file's.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Description {
@@ -16,16 +16,16 @@ pub struct Description {
     pub copyright: Option<String>,
     pub extensions_used: Vec<String>,
     pub extensions_required: Vec<String>,
-    /// Where the scene's origin lies in the file's space.
+    /// The position of the scene's origin in the file's coordinates. It is zero unless the model was recentred.
     pub origin: [f64; 3],
-    /// The box around the rest pose, in the file's space.
+    /// The bounding box of the rest pose, in the file's coordinates.
     pub bounds: Option<BoundsInfo>,
-    /// The triangles that the default scene shows, with every instance counted.
+    /// The number of triangles that the default scene draws, with every instance counted.
     pub triangles: u64,
     pub stored_triangles: u64,
     pub stored_vertices: u64,
     pub gpu_bytes: GpuBytes,
-    /// The full length of each list below, by the list's name.
+    /// The length of each list below before any truncation, keyed by the list's name.
     pub counts: BTreeMap<&'static str, usize>,
     pub default_scene: usize,
     pub scenes: Vec<SceneInfo>,
@@ -50,7 +50,7 @@ macro_rules! parts {
 }
 
 parts! {
-    /// An axis-aligned box, in metres.
+    /// An axis-aligned bounding box, in metres.
     BoundsInfo { min: [f64; 3], max: [f64; 3], size: [f64; 3] }
 
     /// The GPU memory that a model takes, with shared data counted once and mipmaps included.
@@ -59,7 +59,7 @@ parts! {
     /// One of the file's scenes.
     SceneInfo { name: Option<String>, roots: Vec<usize> }
 
-    /// A node, with the indices of what it holds.
+    /// A node, with the indices of its parent and of the objects attached to it.
     NodeInfo {
         index: usize,
         name: Option<String>,
@@ -95,7 +95,7 @@ parts! {
         interleaved: bool,
         attributes: Vec<AttributeInfo>,
         indices: Option<IndicesInfo>,
-        /// Why the indices must be rewritten for the GPU, if they must.
+        /// The reason why the indices must be converted for the GPU, or `None` if they are uploaded as stored.
         indices_repacked: Option<String>,
         uploaded_as_stored: bool,
         vertex_bytes: u64,
@@ -110,7 +110,7 @@ parts! {
         stream: usize,
         offset: usize,
         stride: usize,
-        /// Why it must be repacked for the GPU, if it must.
+        /// The reason why the attribute must be repacked for the GPU, or `None` if it is uploaded as stored.
         repacked: Option<String>,
     }
 
@@ -128,7 +128,7 @@ parts! {
         textures: BTreeMap<&'static str, TextureInfo>,
     }
 
-    /// A material's use of an image.
+    /// A material's texture: an image and the UV set that samples it.
     TextureInfo { image: usize, uv_set: u8 }
 
     /// An image.

@@ -1,4 +1,4 @@
-//! Describes a model: its tables, its vertex layouts and the GPU memory that it takes.
+//! Describes a model: its nodes, meshes, materials and other objects, its vertex layouts and its GPU memory use.
 
 pub(crate) mod description;
 
@@ -20,13 +20,13 @@ use description::{
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct DescribeOptions {
-    /// Cuts each list off after this many items, and the list of clips after at least 100.
+    /// Truncates each list to this many items. The limit for the list of clips is never below 100.
     pub most: Option<usize>,
     /// Lists each clip's channels.
     pub channels: bool,
 }
 
-/// `TriangleStrip` as `triangle strip`.
+/// Formats an enum variant's name as lower-case words: `TriangleStrip` becomes `triangle strip`.
 fn words(name: impl std::fmt::Debug) -> String {
     let name = format!("{name:?}");
     let mut spaced = String::new();
@@ -37,7 +37,7 @@ fn words(name: impl std::fmt::Debug) -> String {
     spaced
 }
 
-/// The double with the same decimal digits as `number`, so that 0.1 does not print as 0.10000000149.
+/// Converts `number` to the `f64` with the same decimal digits, so that 0.1 does not print as 0.10000000149.
 fn same_digits(number: f32) -> f64 {
     number.to_string().parse().unwrap_or(f64::NAN)
 }
@@ -121,7 +121,7 @@ fn material(material: &Material) -> MaterialInfo {
     }
 }
 
-/// The image's format, its size, and the bytes that it takes on a GPU with its mipmaps.
+/// Returns the image's format name, width, height, and size in bytes on a GPU including mipmaps.
 fn measure(image: &Image) -> Option<(String, u32, u32, u64)> {
     let header = image.encoded.as_deref().and_then(image_header);
     let (name, format, width, height) = match (&image.pixels, header) {
@@ -202,7 +202,7 @@ fn clip(scene: &Scene, clip: &Clip, with_channels: bool) -> ClipInfo {
     }
 }
 
-/// The vertices that are stored and the bytes that are uploaded, counting once what primitives share.
+/// Returns the number of stored vertices and the GPU memory use. Data that primitives share is counted once.
 fn geometry_totals(scene: &Scene) -> (u64, GpuBytes) {
     let (mut seen_vertices, mut seen_indices) = (HashSet::new(), HashSet::new());
     let [mut count, mut vertices, mut indices, mut targets] = [0u64; 4];
