@@ -126,6 +126,7 @@ codes! {
     EMPTY_ENTITY: Kept, CONVERT;
     EXTENSION_BLOCKS_CHANGE: Kept, "Write the model without that change, or drop its unknown extensions first.";
     EXTENSION_DROPPED: Lost;
+    EXTENSION_FILE_NOT_COPIED: Kept;
     EXTRAS_DROPPED: Lost;
     FAR_FROM_ORIGIN: Kept;
     FBX_ALL_TRANSPARENT: Kept;

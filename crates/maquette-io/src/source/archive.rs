@@ -8,7 +8,7 @@ use zip::ZipArchive;
 
 use super::interface::Source;
 use super::memory::list_keys;
-use super::path::{file_name, join, normalize};
+use super::path::{file_name, fold, join, normalize};
 use crate::formats::table::{FileKind, Kind};
 use crate::limits::Budget;
 use crate::{Limits, Loader};
@@ -73,11 +73,15 @@ fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Resu
     if let Some(exact) = wanted.as_ref().filter(|wanted| entries.contains_key(*wanted)) {
         return Ok(exact.clone());
     }
-    let fits = |path: &&&str| wanted.as_ref().is_none_or(|wanted| file_name(path) == wanted);
+    let named = |spell: fn(&str) -> String| -> Vec<&str> {
+        let is_called = |path: &str, wanted: &str| [path, file_name(path)].map(spell).contains(&spell(wanted));
+        models.iter().copied().filter(|path| wanted.as_ref().is_none_or(|wanted| is_called(path, wanted))).collect()
+    };
+    let fitting = Some(named(str::to_owned)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| named(fold));
     let more = if models.len() > 50 { ", ..." } else { "" };
     let listed = models[..models.len().min(50)].join(", ") + more;
-    let message = match (&models.iter().filter(fits).collect::<Vec<_>>()[..], &wanted) {
-        ([only], _) => return Ok((**only).into()),
+    let message = match (&fitting[..], &wanted) {
+        ([only], _) => return Ok((*only).into()),
         ([], None) => {
             let known = FileKind::Model.extensions().collect::<Vec<_>>().join(", .");
             format!("none of the {} files in this archive is a model (.{known})", entries.len())

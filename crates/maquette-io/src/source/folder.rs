@@ -129,9 +129,9 @@ impl Folder {
 impl Source for Folder {
     fn read(&self, path: &str, max_bytes: u64) -> io::Result<Blob> {
         let found = self.resolve(path).and_then(|place| Ok((fs::metadata(&place)?, place)));
-        // What is refused is not logged, so that the log never tells what exists outside.
+        // A refused path outside the folder is not logged, so that the log never tells what exists there.
         let is_refused = found.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied);
-        if let Some(log) = self.log.as_ref().filter(|_| !is_refused) {
+        if let Some(log) = self.log.as_ref().filter(|_| !(is_refused && path.starts_with("../"))) {
             let stamp = found.as_ref().ok().and_then(|(metadata, _)| Stamp::from_metadata(metadata));
             log.add_stamp(&self.base.join(path), stamp);
         }

@@ -31,10 +31,10 @@ pub(super) enum Reach {
 }
 
 /// Whether exporters and stores put a model's images in a folder called `name`.
-fn is_texture_folder(name: &str, model_stem: &str) -> bool {
+fn is_texture_folder(name: &str) -> bool {
     const NAMES: [&str; 8] = ["tex", "map", "maps", "images", "image", "img", "materials", "sourceimages"];
     let name = fold(name);
-    NAMES.contains(&&*name) || name.contains("textur") || name.ends_with(".fbm") || name == model_stem
+    NAMES.contains(&&*name) || name.contains("textur") || name.ends_with(".fbm")
 }
 
 /// The images that some sources hold, by their folded stem. Nearer ones come first.
@@ -60,8 +60,7 @@ impl Search {
                             search.by_stem.entry(fold(stem(name))).or_default().push((number, join(&folder, name)));
                             continue;
                         };
-                        let may_enter =
-                            reach == Reach::All || depth > 0 || is_texture_folder(inner, &search.model_stem);
+                        let may_enter = reach == Reach::All || depth > 0 || is_texture_folder(inner);
                         if may_enter && depth < MOST_LEVELS {
                             queue.push_back((join(&folder, inner), depth + 1));
                         }

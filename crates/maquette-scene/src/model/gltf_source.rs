@@ -3,7 +3,8 @@
 use crate::Blob;
 
 /// The original of a glTF file that holds more than a scene's tables do: names and extras on accessors, textures and
-/// channels, fallback images, or extensions that maquette does not know. Files with none of these keep no source.
+/// channels, fallback images, data that nothing uses, or properties and extensions that maquette does not know. Files
+/// with none of these keep no source.
 ///
 /// Each item of the scene finds its object in the JSON through its `file_index`.
 #[derive(Clone, Debug, Default)]

@@ -203,3 +203,55 @@ fn an_input_that_is_cut_short_is_an_error_and_not_a_signal() {
     assert_eq!((folder.path("out.glb").exists(), folder.names("out")), (false, vec!["report.jsonl".into()]));
     assert_eq!(report(&folder, "out")[0]["error"]["code"], "INPUT_CHANGED");
 }
+
+#[test]
+fn the_frames_of_an_interrupted_job_and_of_another_format_are_removed_too() {
+    use std::ops::ControlFlow;
+    let (folder, mut options) = (Folder::new(), maquette::RenderOptions::default());
+    let model = folder.put("a.glb", rich::model().glb());
+    (options.size, options.animate, options.frames) = ([8; 2], true, Some(10));
+    let stop = |progress: maquette::Progress| {
+        if progress.done == 5 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    assert!(maquette::render_file(model, folder.path("new/run.png"), &options, stop).is_err());
+    let pictures = |output: &str, frames: u32| {
+        folder.run(&format!("render a.glb -o new/{output} --size 8x8 --animate --frames {frames}"));
+        folder.names("new").into_iter().filter(|name| !name.starts_with('.')).collect::<Vec<_>>()
+    };
+    assert_eq!(pictures("run.jpg", 2).len(), 7);
+    assert_eq!(pictures("run.png", 1), ["run.000.jpg", "run.000.png", "run.001.jpg"]);
+    assert_eq!(pictures("run.jpg", 1), ["run.000.jpg", "run.000.png"]);
+}
+
+#[test]
+fn a_line_of_the_first_release_does_not_vouch_for_a_picture_that_was_edited_since() {
+    let folder = Folder::new();
+    folder.put("in/a.glb", Gltf::triangle().glb());
+    let outputs = ["a.glb.000.png", "a.glb.001.png", "a.glb.002.png"];
+    let line = json!({ "file": "a.glb", "ok": true, "options": "--views ring:3", "outputs": outputs, "version": 1 });
+    outputs.iter().for_each(|name| put_old(&folder, &format!("out/{name}"), "drawn"));
+    put_old(&folder, "out/report.jsonl", format!("{line}\n"));
+    folder.put("out/a.glb.002.png", "retouched by hand");
+    folder.run("render in -o out --size 8x8 --views ring:1");
+    assert_eq!(folder.names("out"), ["a.glb.000.png", "a.glb.002.png", "a.glb.json", "report.jsonl"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn resuming_notices_another_file_behind_the_same_name() {
+    let folder = Folder::new();
+    folder.put("in/a.glb", Gltf::textured(json!({ "uri": "wood.png" })).glb());
+    let _ = [("one/sky.hdr", panorama(100)), ("two/sky.hdr", panorama(200)), ("wood.png", swatch(1))]
+        .map(|(name, bytes)| folder.put(name, bytes));
+    let drawn = |inside: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_maquette"));
+        command.args("render ../in -o ../out --size 8x8 --environment sky.hdr --resume --json".split(' '));
+        let said = command.current_dir(folder.path(inside)).output().unwrap();
+        serde_json::from_slice::<Value>(&said.stdout).unwrap()["drawn"].clone()
+    };
+    std::os::unix::fs::symlink("../wood.png", folder.path("in/wood.png")).unwrap();
+    assert_eq!(drawn("one"), 1);
+    fs::remove_file(folder.path("in/wood.png")).unwrap();
+    folder.put("in/wood.png", swatch(2));
+    assert_eq!(["one", "one", "two", "two"].map(drawn), [1, 0, 1, 0]);
+}

@@ -65,6 +65,8 @@ fn only_used_images_are_searched_for_and_only_in_usual_places() {
     folder.put("unused.glb", unused.glb());
     folder.put("used.glb", textured("/x/passport.png"));
     folder.put("tax/2025/passport.png", swatch(7));
+    // The uploader chooses the model's name, so a folder of that name proves nothing.
+    folder.put("used/passport.png", swatch(7));
     assert_eq!(embedded(&folder, "used.glb", "").0, None);
     assert_eq!(embedded(&folder, "used.glb", " --textures tax").0, Some(7));
 
@@ -99,14 +101,19 @@ fn an_accent_matches_however_it_is_encoded() {
         zip(&[("m.glb", &textured("d\u{e9}cor/caf\u{e9}.png")), ("de\u{301}cor/cafe\u{301}.png", &swatch(4))]),
     );
     assert_eq!(embedded(&folder, "mac.zip", ""), (Some(4), String::new()));
+    folder.put("two.zip", zip(&[("cafe\u{301}.glb", &textured("a.png")), ("b.glb", b""), ("a.png", &swatch(5))]));
+    assert_eq!(embedded(&folder, "two.zip", " --entry caf\u{e9}.glb").0, Some(5));
 }
 
 #[test]
 fn what_is_embedded_as_an_image_is_one() {
     let folder = Folder::new();
-    for text in
-        [SECRET, b"BMW service history, which starts as a bitmap does", b"#? a script, which starts as a panorama does"]
-    {
+    for text in [
+        SECRET,
+        b"BMW service history, which starts as a bitmap does",
+        b"#? a script, which starts as a panorama does",
+        b"\0\0\0\x18ftypmp42\xFF a home video, which starts as an AVIF does",
+    ] {
         let mut file = Gltf::triangle();
         file.add("images", json!({ "uri": "notes.txt" }));
         folder.put("m.glb", file.glb());

@@ -26,7 +26,9 @@ fn a_glb_that_was_saved_as_text_says_so() {
     let replaced = |from: u8, to: &'static [u8]| {
         whole.iter().flat_map(|byte| if *byte == from { to } else { std::slice::from_ref(byte) }).copied().collect()
     };
-    let cases: [(Vec<u8>, &str); 4] = [
+    let unpaired = (0..whole.len()).filter(|&at| !whole[at..].starts_with(b"\r\n")).map(|at| whole[at]);
+    let cases: [(Vec<u8>, &str); 5] = [
+        (unpaired.collect(), "became a line feed"),
         (replaced(b'\n', b"\r\n"), "CR LF"),
         (replaced(0, b" "), "spaces"),
         (String::from_utf8_lossy(&whole).into_owned().into(), "UTF-8"),

@@ -125,7 +125,10 @@ fn exercise(bytes: Vec<u8>) {
         match error.code() {
             Some("EXTENSION_BLOCKS_CHANGE") => return assert_says(error, &["removing or reordering"]),
             code => {
-                return assert_eq!((code, codes(&findings)), (Some("COOKED_FILE_DAMAGED"), vec!["COOKED_FILE_DAMAGED"]));
+                return assert_eq!(
+                    (code, codes(&findings)),
+                    (Some("COOKED_FILE_DAMAGED"), vec!["COOKED_FILE_DAMAGED"])
+                );
             }
         }
     }

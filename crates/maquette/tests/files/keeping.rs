@@ -401,3 +401,75 @@ fn malformed_json_that_loading_skips_does_not_stop_writing() {
         assert_eq!((&accessor["name"], &accessor["min"]), (&json!("points"), &json!([0, 0, 0])));
     }
 }
+
+#[test]
+fn undefined_properties_and_unused_data_survive() {
+    let places =
+        ["", "/asset", "/scenes/0", "/nodes/0", "/meshes/0", "/meshes/0/primitives/0", "/skins/0", "/images/0"];
+    let parts = ["/accessors/0", "/materials/0", "/textures/0", "/animations/0", "/animations/0/channels/0/target"];
+    for place in places.into_iter().chain(parts).chain(["/materials/0/pbrMetallicRoughness", "/bufferViews/0"]) {
+        let file = rich::known_model().with(&format!("{place}/sku"), json!({ "id": "A-17" }));
+        for written in conversions(&file) {
+            assert_eq!(json_of(&written).to_string().matches(r#""sku":{"id":"A-17"}"#).count(), 1, "{place}");
+        }
+    }
+
+    type Addition = fn(&mut Gltf);
+    let additions: [(Addition, &[u8]); 4] = [
+        (|file| _ = file.view(b"a view that nothing names"), b"a view that nothing names"),
+        (|file| _ = file.accessor(b"an unused accessor", UNSIGNED_BYTE, "SCALAR", 18), b"an unused accessor"),
+        (
+            |file| {
+                let (input, output) = (file.floats("SCALAR", &[7.0]), file.accessor(b"keys", UNSIGNED_BYTE, "VEC4", 1));
+                file.json["animations"][0]["samplers"]
+                    .as_array_mut()
+                    .unwrap()
+                    .push(json!({ "input": input, "output": output }));
+            },
+            b"keys",
+        ),
+        (
+            |file| file.json["materials"][0]["occlusionTexture"] = json!({ "index": file.add("textures", json!({})) }),
+            b"occlusionTexture",
+        ),
+    ];
+    for (add, kept) in additions {
+        let mut file = rich::known_model();
+        add(&mut file);
+        for written in conversions(&file) {
+            assert!(written.windows(kept.len()).any(|bytes| bytes == kept), "{}", kept.escape_ascii());
+            let count = |json: &Value| json["animations"][0]["samplers"].as_array().unwrap().len();
+            assert_eq!(count(&json_of(&written)), count(&file.json));
+        }
+    }
+}
+
+#[test]
+fn unused_data_that_is_not_valid_is_reported_as_lost() {
+    let mut file = Gltf::triangle();
+    file.accessor(&float_bytes(&[f32::NAN]), FLOAT, "SCALAR", 1);
+    let (written, findings) = Writer::new().to_glb(&file.load()).unwrap();
+    assert_eq!((findings.len(), findings[0].lost, &*findings[0].place), (1, true, "accessors[1]"));
+    assert_eq!(errors(written), [""; 0]);
+}
+
+#[test]
+fn a_file_that_only_an_unknown_extension_names_is_reported() {
+    let file = Gltf::triangle()
+        .with(
+            "/extensions/ACME_audio",
+            json!({ "clips": [{ "uri": "hum.mp3" }, { "uri": "data:audio/mpeg;base64," }] }),
+        )
+        .with("/extensionsUsed", json!(["ACME_audio"]));
+    let (_, findings) = Writer::new().to_glb(&file.load()).unwrap();
+    assert_eq!((codes(&findings), findings[0].count), (vec!["EXTENSION_FILE_NOT_COPIED"], 1));
+    assert_says(&findings[0], &["ACME_audio", "hum.mp3"]);
+}
+
+#[test]
+fn a_version_1_file_keeps_an_extension_that_holds_no_number() {
+    let mut data = load(include_bytes!("version-1.maq").to_vec()).unwrap().edit();
+    data.for_each_metadata(&mut |metadata| metadata.retain_extensions(&|_| false));
+    data.metadata.add_extension("ACME_tag", r#"{"label":"x"}"#);
+    assert_eq!(json_of(&glb(&data.build().unwrap()))["extensions"]["ACME_tag"], json!({ "label": "x" }));
+}

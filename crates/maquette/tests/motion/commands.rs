@@ -253,3 +253,43 @@ fn diff_does_not_say_that_a_moved_open_mesh_is_turned_over() {
     desk.save("b.glb", &moved.build().unwrap());
     assert_eq!(desk.json("diff a.glb b.glb", 1)["poses"][0]["surface"], Value::Null);
 }
+
+#[test]
+fn diff_sees_changed_texture_coordinates_vertex_colours_and_material_animation() {
+    let desk = Desk::new();
+    let painted = |name: &str, change: &dyn Fn(&mut SceneData)| {
+        let (mut data, mut part) = (SceneData::new(), grid(4));
+        let image = data.add(Image::from_pixels(Pixels::new(1, 1, PixelFormat::Rgba8, vec![200; 4])));
+        let wood = data.add(Material::default().with_texture(Slot::BaseColor, TextureRef::new(image)));
+        part.material = Some(wood);
+        add_mesh_node(&mut data, part);
+        let keys = linear(&[0.0, 1.0], &[[1.0], [0.2]]);
+        add_clip(&mut data, "polish", [(Target::Factor(wood, Factor::Roughness), keys)]);
+        change(&mut data);
+        desk.save(name, &data.build().unwrap());
+    };
+    let uvs = grid(4).vertices.get(&Attribute::TexCoord(0)).unwrap().floats::<2>().into_owned();
+    let with = |name: &str, attribute: Attribute, stream: Stream| {
+        painted(name, &|data| {
+            let vertices = &mut data.meshes[0].primitives[0].vertices;
+            *vertices = vertices.clone().with(attribute.clone(), stream.clone());
+        });
+    };
+    painted("a.glb", &|_| ());
+    with("zeroed.glb", Attribute::TexCoord(0), Stream::from_floats(vec![[0.0; 2]; uvs.len()]));
+    with("flipped.glb", Attribute::TexCoord(0), Stream::from_floats(uvs.iter().map(|&[u, v]| [u, 1.0 - v]).collect()));
+    with("black.glb", Attribute::Color(0), Stream::from_floats(vec![[0.0; 3]; uvs.len()]));
+    with("white.glb", Attribute::Color(0), Stream::from_floats(vec![[1.0; 3]; uvs.len()]));
+    painted("dull.glb", &|data| data.clips[0].curves[0] = linear(&[0.0, 1.0], &[[1.0], [0.9]]));
+    let cases = [
+        ("zeroed", "texture coordinates"),
+        ("flipped", "texture coordinates"),
+        ("black", "vertex colours"),
+        ("dull", "animated differently"),
+    ];
+    for (name, words) in cases {
+        let [said, _] = desk.run(&format!("diff a.glb {name}.glb"), 1);
+        assert!(said.contains(words), "{said}");
+    }
+    desk.run("diff a.glb white.glb", 0);
+}

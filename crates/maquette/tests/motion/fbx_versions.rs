@@ -109,3 +109,21 @@ fn a_binary_file_with_changed_line_ends_says_so() {
         assert!(message.contains("copied as text") && message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_binary_file_that_was_encoded_as_text_says_so() {
+    let whole = binary(7400);
+    for changed in [String::from_utf8_lossy(&whole).into_owned(), whole.iter().map(|&byte| char::from(byte)).collect()]
+    {
+        let message = Loader::new().load_bytes(changed.into_bytes()).unwrap_err().to_string();
+        assert!(message.contains("as text") && message.contains("UTF-8"), "{message}");
+    }
+}
+
+#[test]
+fn a_text_file_that_is_cut_among_its_connections_says_so() {
+    for end in OLD_TEXT.find("Connections").unwrap()..OLD_TEXT.rfind('}').unwrap() {
+        let error = Loader::new().load_bytes(OLD_TEXT.as_bytes()[..end].to_vec()).unwrap_err();
+        assert!(error.message().contains("cut short"), "at {end}: {error}");
+    }
+}

@@ -31,7 +31,12 @@ impl Kind {
             [b'G', b'I', b'F', b'8', ..] => Self::Other("GIF"),
             [0x76, 0x2F, 0x31, 0x01, ..] => Self::Other("OpenEXR"),
             [b'#', b'?', ..] => Self::Other("Radiance HDR"),
-            [_, _, _, _, b'f', b't', b'y', b'p', ..] => Self::Other("AVIF or HEIF"),
+            // Videos have the same container, and only the brand tells them apart.
+            [_, _, _, _, b'f', b't', b'y', b'p', brand @ ..] => match brand.get(..4)? {
+                b"avif" | b"avis" => Self::Other("AVIF"),
+                b"heic" | b"heix" | b"mif1" => Self::Other("HEIF"),
+                _ => return None,
+            },
             _ if bytes.starts_with(b"version https://git-lfs") => Self::Other("a Git LFS pointer"),
             // TGA has no magic number, but few headers are plausible.
             [_, 0 | 1, 1..=3 | 9..=11, _, _, _, _, _, _, _, _, _, _, _, _, _, 8 | 15 | 16 | 24 | 32, ..] => Self::Tga,
@@ -56,6 +61,15 @@ impl Kind {
             Self::Webp => Some("image/webp"),
             Self::Ktx2 => Some("image/ktx2"),
             _ => None,
+        }
+    }
+
+    /// The MIME type of a format that only an unknown extension lets glTF hold.
+    pub fn foreign_mime_type(self) -> &'static str {
+        match self {
+            Self::Other("AVIF") => "image/avif",
+            Self::Dds => "image/vnd-ms.dds",
+            _ => "application/octet-stream",
         }
     }
 

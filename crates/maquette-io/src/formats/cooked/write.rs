@@ -37,13 +37,18 @@ pub(super) fn encode<'a>(
     if !keeps_indices {
         make_fetchable(&mut data)?;
     }
-    let source = original.source.map(|source| stored_source(source, original.root, keeps_indices));
+    let source = original.source.map(|source| stored_source(source, original, keeps_indices));
     Ok(Contents::Parts(write(data, source)))
 }
 
-/// The part of a glTF source that a cooked file stores. The buffers are needed only if every index is kept, and the data
-/// behind data URIs is in the file already.
-fn stored_source(source: &GltfSource, mut json: Value, keeps_indices: bool) -> GltfSource {
+/// The part of a glTF source that a cooked file stores. All of the buffers are needed only if every index is kept, and
+/// the data behind data URIs is in the file already.
+fn stored_source(source: &GltfSource, original: Original, keeps_indices: bool) -> GltfSource {
+    let mut stored = source.clone();
+    if !keeps_indices {
+        (stored.buffers, stored.decoded_views) = (Vec::new(), original.views_of_unused_data());
+    }
+    let mut json = original.root;
     for table in ["buffers", "images"] {
         if !json.get(table).items().is_empty()
             && let Value::Array(items) = json.entry(table)
@@ -52,11 +57,7 @@ fn stored_source(source: &GltfSource, mut json: Value, keeps_indices: bool) -> G
             items.iter_mut().filter(is_embedded).for_each(|item| item.remove("uri"));
         }
     }
-    let mut stored = source.clone();
     stored.json = json.to_string().into_bytes().into();
-    if !keeps_indices {
-        (stored.buffers, stored.decoded_views) = Default::default();
-    }
     stored
 }
 

@@ -56,6 +56,12 @@ fn text_damage(file: &[u8]) -> Option<&'static str> {
             return Some("its bytes were encoded as UTF-8");
         }
     }
+    let has = |part: &[u8]| memchr::memmem::find(file, part).is_some();
+    let missing = word_at(file, 8).map_or(0, |len| (len as usize).saturating_sub(file.len()));
+    // The signature of a PNG has a CR LF, and a large file has some by chance.
+    if missing > 0 && !has(b"\r\n") && (has(b"\x89PNG\n") || file.len() > (1 << 19).max(missing.saturating_mul(4096))) {
+        return Some("each CR LF in it became a line feed");
+    }
     let mut ahead = file.iter().skip(1);
     let restored = file.iter().copied().filter(|byte| (ahead.next(), *byte) != (Some(&b'\n'), b'\r'));
     (has_stated_length(restored.collect()) && !has_stated_length(file.to_vec()))

@@ -4,7 +4,10 @@
 //! name. So while a scene has one, the written file keeps every object at its index and every buffer's bytes, and
 //! repairs only append. [`keeps_indices`] refuses the changes that cannot work that way.
 
+use std::sync::Arc;
+
 use maquette_scene::{Blob, Error, GltfSource, SceneData, Severity, Stream, codes, sort};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{self, DRACO, INSTANCING, LIGHTS, POINTER};
 use super::pointer;
@@ -12,7 +15,11 @@ use super::read::accessors::{self, with_replacements};
 use super::read::common::Notes;
 use crate::formats::report::Report;
 use crate::json::{Reader, Value};
+use crate::source::is_absolute;
 use crate::{Limits, Writer, image_header};
+
+/// Where an accessor or an image names buffer views.
+const VIEW_PATHS: [&str; 3] = ["bufferView", "sparse/indices/bufferView", "sparse/values/bufferView"];
 
 /// The source's JSON as a tree. Without a source the tree is `Null`, and so is every lookup in it.
 #[derive(Default)]
@@ -107,11 +114,33 @@ impl<'a> Original<'a> {
             mark(&mut accessors, sampler.get("output"));
         }
         for holder in self.table("accessors").iter().chain(self.table("images")) {
-            for path in ["bufferView", "sparse/indices/bufferView", "sparse/values/bufferView"] {
+            for path in VIEW_PATHS {
                 mark(&mut views, holder.at_path(path));
             }
         }
         [accessors, views]
+    }
+
+    /// The samplers of the animation `clip` that none of its channels names.
+    pub fn unused_samplers<'v>(clip: &'v Value<'a>) -> impl Iterator<Item = (usize, &'v Value<'a>)> {
+        let used: FxHashSet<_> =
+            clip.get("channels").items().iter().filter_map(|channel| channel.get("sampler").index()).collect();
+        clip.get("samplers").items().iter().enumerate().filter(move |(index, _)| !used.contains(index))
+    }
+
+    /// The bytes of each view that holds data which the scene has no place for, in order of index.
+    pub fn views_of_unused_data(&self) -> Vec<(u32, Blob)> {
+        let [used_accessors, mut is_left_out] = self.used_accessors_and_views();
+        let samplers = self.table("animations").iter().flat_map(Self::unused_samplers);
+        let keys =
+            samplers.flat_map(|(_, json)| ["input", "output"].map(|key| self.referenced("accessors", json.get(key))));
+        let unused = self.table("accessors").iter().zip(used_accessors).filter(|(_, is_used)| !is_used);
+        for accessor in unused.map(|(json, _)| json).chain(keys) {
+            let views = VIEW_PATHS.into_iter().filter_map(|path| accessor.at_path(path).index());
+            views.for_each(|view| is_left_out.get_mut(view).into_iter().for_each(|is_left_out| *is_left_out = false));
+        }
+        let wanted = (0..is_left_out.len()).filter(|&view| !is_left_out[view]);
+        wanted.filter_map(|view| Some((view as u32, self.view_bytes(view)?))).collect()
     }
 
     /// Names the first table in which an object of the file is missing from `data`, or has moved.
@@ -217,10 +246,44 @@ pub(crate) fn keeps_indices(data: &SceneData, original: &Original, writer: &Writ
     }
 }
 
-/// Drops the unknown extensions of a `.maq` that was written without the objects that they refer to.
-pub(crate) fn drop_stranded_extensions(data: &mut SceneData, report: &mut Report) {
+/// Warns of each file that an unknown extension in `value` names, since maquette neither reads nor copies it.
+pub(crate) fn report_foreign_files(value: &Value, extension: Option<&str>, report: &mut Report) {
+    value.items().iter().for_each(|item| report_foreign_files(item, extension, report));
+    for (key, member) in value.members() {
+        match (extension, member.str()) {
+            (None, _) if key == "extensions" => member.members().iter().for_each(|(name, inside)| {
+                report_foreign_files(inside, names::is_opaque(name).then_some(name), report);
+            }),
+            (Some(name), Some(uri)) if (key == "uri" || key.ends_with("Uri")) && !is_absolute(uri) => {
+                let message =
+                    format!("{name} names the file \"{uri}\", which was not copied; keep it beside the output");
+                report.warn(codes::EXTENSION_FILE_NOT_COPIED, "", message);
+            }
+            _ => report_foreign_files(member, extension, report),
+        }
+    }
+}
+
+/// Whether `value` has a number that could be an index.
+fn may_hold_an_index(value: &Value) -> bool {
+    value.index().is_some()
+        || value.items().iter().chain(value.members().iter().map(|(_, member)| member)).any(may_hold_an_index)
+}
+
+/// Drops the unknown extensions of a `.maq` that was written without the objects that they refer to, unless they
+/// cannot refer to any.
+pub(crate) fn drop_stranded_extensions(data: &mut SceneData, limits: &Limits, report: &mut Report) {
     if data.gltf_source.as_ref().is_some_and(|source| source.json.is_empty()) {
-        let earlier = data.findings.len();
+        let (earlier, mut harmless) = (data.findings.len(), FxHashMap::default());
+        data.for_each_metadata(&mut |metadata| {
+            for (name, text) in metadata.extensions() {
+                let json = Reader::new(text.as_bytes(), limits).value();
+                *harmless.entry(name.to_owned()).or_insert(true) &= json.is_ok_and(|json| !may_hold_an_index(&json));
+            }
+        });
+        for source in data.gltf_source.iter_mut().map(Arc::make_mut) {
+            source.unknown_extensions.retain(|name| harmless.get(name) != Some(&true));
+        }
         data.drop_unknown_extensions();
         for mut finding in data.findings.drain(earlier..) {
             finding.message += "; this .maq does not hold the data that they refer to, so convert its source instead";

@@ -20,6 +20,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Draw a model, or every model below a folder
 #[derive(clap::Args)]
+#[command(mut_arg("time_limit", |arg| arg.help("Give up on a model after this long [default: 300]")))]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A model, or a folder of them

@@ -22,9 +22,24 @@ pub(super) struct Line {
     output_bytes: Option<u64>,
     pub inputs: Option<RecordedInputs>,
     written: Option<Written>,
+    /// When the first release last wrote the report, if no later one has written it since.
+    #[serde(skip)]
+    pub reported_at: Option<i128>,
 }
 
 impl Line {
+    pub fn is_of_first_release(&self) -> bool {
+        self.task.is_none()
+    }
+
+    pub fn has_option(&self, start: &str) -> bool {
+        self.options.as_ref().is_some_and(|options| options.contains(start))
+    }
+
+    pub fn is_dataset(&self) -> bool {
+        self.has_option("--views") || self.has_option("--layers")
+    }
+
     pub fn task(&self) -> &str {
         self.task.as_deref().unwrap_or(if self.options.is_some() { "render" } else { "convert" })
     }
@@ -62,12 +77,15 @@ impl Line {
             return written.clone();
         }
         // The first release recorded no times. It proves a picture by a name that starts with the model's whole name,
-        // and a converted model by its size.
+        // if it is no newer than the report, and a converted model by its size.
+        let stamp = |name: &String| Stamp::of(result.with_file_name(name));
+        let is_older = |name: &String| stamp(name).zip(self.reported_at).map(|(stamp, time)| stamp.modified <= time);
         let prefix = format!("{}.", self.file.rsplit(['/', '\\']).next().unwrap_or_default());
         let name = |path: &String| path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-        let pictures = self.outputs.iter().map(name).filter(|name| name.starts_with(&prefix));
+        let pictures =
+            self.outputs.iter().map(name).filter(|name| name.starts_with(&prefix) && is_older(name) == Some(true));
         let has_size =
-            |name: &String| Stamp::of(result.with_file_name(name)).map(|stamp| stamp.bytes) == self.output_bytes;
+            |name: &String| stamp(name).map(|stamp| stamp.bytes) == self.output_bytes && is_older(name) != Some(false);
         let paths: Vec<_> = pictures
             .chain(self.output.iter().map(name).filter(has_size))
             .map(|name| result.with_file_name(name))

@@ -155,8 +155,13 @@ pub(super) fn admit(entry: &Entry, is_listed: bool, root: Option<&Path>) -> Resu
     if !is_listed && entry.path.is_symlink() {
         let folders = [entry.path.with_file_name(".")].into_iter().chain(root.map(Path::to_owned));
         let mut allowed = folders.filter_map(|folder| folder.canonicalize().ok());
-        if !entry.path.canonicalize().is_ok_and(|target| allowed.any(|folder| target.starts_with(folder))) {
-            return refuse(codes::LINK_OUTSIDE, "is a link that leads to no file inside its own folder");
+        let is_plain = |inside: &Path| inside.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));
+        let is_allowed = |target: PathBuf| allowed.any(|folder| target.strip_prefix(folder).is_ok_and(is_plain));
+        if !entry.path.canonicalize().is_ok_and(is_allowed) {
+            return refuse(
+                codes::LINK_OUTSIDE,
+                "is a link that leads to no file inside its own folder, or to a hidden one",
+            );
         }
     }
     match entry.path.metadata() {

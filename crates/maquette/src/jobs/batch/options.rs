@@ -1,6 +1,6 @@
 //! What a batch does, and to which models.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use maquette_io::FileFormat;
@@ -98,6 +98,24 @@ impl Task {
             Self::Render(options) => &options.load,
             Self::Convert(options) => &options.load,
             Self::Check(options) => options,
+        }
+    }
+
+    /// The files that the options name, and that shape every result.
+    pub(super) fn named_files(&self) -> Vec<&Path> {
+        match self {
+            #[cfg(feature = "render")]
+            Self::Render(options) => options.environment.file().into_iter().collect(),
+            Self::Convert(options) => options.animations.iter().map(PathBuf::as_path).collect(),
+            Self::Check(_) => Vec::new(),
+        }
+    }
+
+    pub(super) fn is_dataset(&self) -> bool {
+        match self {
+            #[cfg(feature = "render")]
+            Self::Render(options) => options.is_dataset(),
+            _ => false,
         }
     }
 

@@ -62,7 +62,7 @@ impl Device {
         let Loaded { mut stage, plan, prepared, findings } =
             startup::load(&loader, model, options, |stage| Shots::plan(stage, options), upload)?;
         guard::unchanged(log)?;
-        let mut sink = FileSink::new(picture, Naming::Derived).sparing(model, log.inputs());
+        let mut sink = FileSink::new(picture, Naming::Derived).sparing(model, log.inputs()).recorded_by_caller();
         let drawing = Drawing::new(renderer(), &mut stage, self.opened.wait().1.clone(), Some(prepared));
         let rendered = drawing.run(&plan, options, &mut sink, &mut no_progress);
         stage.figures().iter().for_each(|figure| _ = lock(renderer()).remove(figure.pose.scene()));

@@ -8,7 +8,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use maquette_io::{Naming, OutputFile};
+use maquette_io::{Naming, OutputFile, Stamp};
 use maquette_scene::Error;
 use same_file::Handle;
 use serde_json::Value;
@@ -26,6 +26,10 @@ pub(super) struct Lines {
     by_file: HashMap<String, Vec<String>>,
     /// Lines that are JSON but not a batch's. They are kept as they are.
     foreign: Vec<String>,
+    /// See [`Line::reported_at`].
+    reported_at: Option<i128>,
+    /// Whether any line is of a release after the first.
+    is_upgraded: bool,
 }
 
 impl Lines {
@@ -36,6 +40,7 @@ impl Lines {
             let Ok(text) = String::from_utf8(text?) else { continue };
             match serde_json::from_str::<Line>(&text) {
                 Ok(line) => {
+                    lines.is_upgraded |= !line.is_of_first_release();
                     let earlier = lines.by_file.entry(line.file.clone()).or_default();
                     earlier
                         .retain(|old| !serde_json::from_str::<Line>(old).is_ok_and(|old| old.is_superseded_by(&line)));
@@ -50,7 +55,11 @@ impl Lines {
     }
 
     pub fn of(&self, file: &str) -> impl Iterator<Item = Line> + use<'_> {
-        self.by_file.get(file).into_iter().flatten().filter_map(|text| serde_json::from_str(text).ok())
+        let lines = self.by_file.get(file).into_iter().flatten().filter_map(|text| serde_json::from_str(text).ok());
+        lines.map(|mut line: Line| {
+            line.reported_at = self.reported_at.filter(|_| !self.is_upgraded);
+            line
+        })
     }
 
     /// The lines of all models, in order of path.
@@ -85,7 +94,8 @@ impl Report {
     }
 
     pub fn lines(&self) -> Result<Lines, Error> {
-        if self.path.exists() { self.locked(Lines::read) } else { Ok(Lines::default()) }
+        let Some(stamp) = Stamp::of(&self.path) else { return Ok(Lines::default()) };
+        Ok(Lines { reported_at: Some(stamp.modified), ..self.locked(Lines::read)? })
     }
 
     pub fn append(&self, line: &Value) -> Result<(), Error> {

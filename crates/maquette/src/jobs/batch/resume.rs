@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use maquette_io::{InputLog, Loader, Stamp};
+use maquette_io::{InputLog, Inputs, Loader, Stamp};
 
 use super::line::Line;
+use super::options::Task;
 
 pub(super) enum Earlier {
     Stale,
@@ -14,15 +15,28 @@ pub(super) enum Earlier {
     CurrentIfOlderThan(i128),
 }
 
-/// `folder` holds the report, and `options` is this run's fingerprint.
-pub(super) fn judge(line: &Line, model: &Path, folder: &Path, options: &str, loader: &Loader) -> Earlier {
-    if !line.ok || line.options.as_deref() != Some(options) {
+/// Whether the line is of the first release, and has options that it got wrong.
+fn was_drawn_wrongly(line: &Line) -> bool {
+    line.is_of_first_release()
+        && (line.has_option("--from") && (line.has_option("--views sphere") || line.has_option("--views sides"))
+            || line.has_option("--unit-box") && line.has_option("--animate")
+            || line.has_option("--time") && line.is_dataset())
+}
+
+/// `folder` holds the report, and `options` is the fingerprint of `task`.
+pub(super) fn judge(line: &Line, model: &Path, folder: &Path, options: &str, task: &Task) -> Earlier {
+    if !line.ok || line.options.as_deref() != Some(options) || was_drawn_wrongly(line) {
         return Earlier::Stale;
     }
     let written: Option<Vec<i128>> =
         line.outputs.iter().map(|path| Some(Stamp::of(folder.join(path))?.modified)).collect();
+    let is_current = |inputs: Inputs| {
+        // From another working directory, the same option may name another file.
+        let was_read = |path: &Path| inputs.files.values().any(|stamp| *stamp == Stamp::of(path));
+        task.named_files().into_iter().all(was_read) && task.load().loader().is_current(model, &inputs)
+    };
     match (written, &line.inputs) {
-        (Some(_), Some(inputs)) if loader.is_current(model, &inputs.for_model(model)) => Earlier::Current,
+        (Some(_), Some(inputs)) if is_current(inputs.for_model(model)) => Earlier::Current,
         (Some(times), None) => times.into_iter().min().map_or(Earlier::Stale, Earlier::CurrentIfOlderThan),
         _ => Earlier::Stale,
     }

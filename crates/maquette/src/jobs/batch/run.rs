@@ -140,9 +140,7 @@ impl<'a> Run<'a> {
 
     fn judge(&self, entry: &Entry) -> Earlier {
         let line = self.batch.resume.then(|| self.earlier_line(entry)).flatten();
-        line.map_or(Earlier::Stale, |line| {
-            resume::judge(&line, &entry.path, self.folder, &self.options, &self.task.load().loader())
-        })
+        line.map_or(Earlier::Stale, |line| resume::judge(&line, &entry.path, self.folder, &self.options, &self.task))
     }
 
     /// Keeps the entries of this shard that are not done yet, in the order to work on them.
@@ -248,11 +246,27 @@ impl<'a> Run<'a> {
     /// files of two runs. With the same options nothing needs withdrawing, since whatever made it stale still does.
     fn retract(&self, number: usize) -> Result<(), Error> {
         let entry = &self.entries[number];
-        if self.earlier_line(entry).is_none_or(|line| !line.ok || line.options.as_ref() == Some(&self.options)) {
+        // Datasets in different formats share the names of their other layers.
+        let shares_names =
+            |line: &Line| line.format() == self.task.format() || line.is_dataset() && self.task.is_dataset();
+        let is_at_risk = |line: &Line| {
+            line.ok
+                && line.task() == self.task.name()
+                && line.options.as_ref() != Some(&self.options)
+                && shares_names(line)
+        };
+        let result = self.folder.join(&entry.place);
+        let withdrawn: Vec<_> =
+            self.earlier.of(&entry.name).filter(is_at_risk).map(|line| line.written(&result)).collect();
+        if withdrawn.is_empty() {
             return Ok(());
         }
+        let written = Written(withdrawn.into_iter().flat_map(|written| written.0).collect());
         let error = Error::new("the run ended before this model did").with_code(codes::INTERRUPTED);
-        self.append(entry, &mut json!({ "ok": false, "error": Json(&error.in_file(entry.path.display())) }))
+        self.append(
+            entry,
+            &mut json!({ "ok": false, "error": Json(&error.in_file(entry.path.display())), "written": written }),
+        )
     }
 
     fn fail(&mut self, number: usize, error: Error) -> Result<(), Error> {

@@ -72,7 +72,7 @@ fn pieces(mesh: &Mesh) -> Vec<Piece> {
 /// What stays the same from pose to pose.
 pub struct Sampler {
     meshes: Vec<Vec<Piece>>,
-    shift: [f64; 3],
+    pub shift: [f64; 3],
 }
 
 impl Sampler {

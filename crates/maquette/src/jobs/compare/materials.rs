@@ -6,6 +6,7 @@ use maquette_scene::{AlphaMode, Factor, Id, Material, Scene, Slot, TextureRef};
 
 use super::cloud::{Cloud, Surface};
 use super::images::{Images, is_present};
+use super::paint::Paint;
 
 /// The list of differences stops after this many.
 const MOST_LISTED: usize = 8;
@@ -92,6 +93,7 @@ impl Materials<'_> {
 struct Look {
     example: Used,
     surfaces: [Option<Surface>; 2],
+    paints: [Paint; 2],
 }
 
 /// One line for each difference. `clouds` are the rest poses, `size` is the models' diagonal, and `tolerance` is the
@@ -99,6 +101,7 @@ struct Look {
 pub(super) fn compare(
     scenes: [&Scene; 2],
     clouds: &[Cloud; 2],
+    paints: &[BTreeMap<Option<Id<Material>>, Paint>; 2],
     size: f64,
     tolerance: f64,
     compares_places: bool,
@@ -123,10 +126,11 @@ pub(super) fn compare(
             let found = plainly_same.iter().copied().chain(of_first).find(is_alike);
             let look = found.unwrap_or_else(|| {
                 plainly_same.push(looks.len());
-                looks.push(Look { example: (side, id), surfaces: [None; 2] });
+                looks.push(Look { example: (side, id), surfaces: [None; 2], paints: <_>::default() });
                 looks.len() - 1
             });
             looks[look].surfaces[side].get_or_insert_default().join(&surface);
+            paints[side].get(&id).into_iter().for_each(|paint| looks[look].paints[side].join(paint));
         }
     }
     // Two materials of the first model may both look like one of the second, as images of different sizes do.
@@ -154,13 +158,18 @@ pub(super) fn compare(
         }
     }
     if lines.is_empty() && compares_places && looks.iter().all(|look| look.surfaces.iter().all(Option::is_some)) {
-        let is_elsewhere = |look: &&Look| {
-            let [a, b] = look.surfaces.map(Option::unwrap_or_default);
-            let slack = (10.0 * tolerance / size).max(0.01) * a.area.max(b.area) + 0.1 * tolerance * size;
-            (a.area - b.area).abs() > slack || (0..3).any(|axis| (a.moment[axis] - b.moment[axis]).abs() > slack * size)
-        };
-        let moved = looks.iter().filter(is_elsewhere);
-        lines.extend(moved.map(|look| format!("{}: it is on other triangles", materials.label(look.example))));
+        let share = (10.0 * tolerance / size).max(0.01);
+        lines.extend(looks.iter().filter_map(|look| {
+            let ([a, b], label) = (look.surfaces.map(Option::unwrap_or_default), materials.label(look.example));
+            let slack = share * a.area.max(b.area) + 0.1 * tolerance * size;
+            if (a.area - b.area).abs() > slack
+                || (0..3).any(|axis| (a.moment[axis] - b.moment[axis]).abs() > slack * size)
+            {
+                return Some(format!("{label}: it is on other triangles"));
+            }
+            let what = look.paints[0].difference(&look.paints[1], slack / share / (size * size), share)?;
+            Some(format!("{label}: the {what} of its triangles differ"))
+        }));
     }
     lines.truncate(MOST_LISTED);
     lines

@@ -4,6 +4,7 @@ mod cloud;
 mod images;
 mod materials;
 mod moments;
+mod paint;
 #[cfg(feature = "render")]
 pub(crate) mod pictures;
 mod poses;
@@ -45,7 +46,14 @@ pub fn compare(
     let (scenes, mut at_rest) = ([first, second], PoseVerdict::default());
     let mut comparer = Comparer::new(scenes, options.tolerance);
     let clouds = comparer.compare(None, &mut at_rest);
-    let materials = materials::compare(scenes, &clouds, comparer.size, comparer.tolerance.into(), at_rest.alike);
+    let materials = materials::compare(
+        scenes,
+        &clouds,
+        &comparer.paints(),
+        comparer.size,
+        comparer.tolerance.into(),
+        at_rest.alike,
+    );
     let vertices = clouds.map(|cloud| cloud.points.len()).into_iter().max().unwrap_or(0);
     let poses = [at_rest].into_iter().chain(comparer.compare_clips(vertices, &mut progress)?).collect();
     Ok(Comparison {

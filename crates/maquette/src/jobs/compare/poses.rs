@@ -1,9 +1,12 @@
 //! Comparing two models' posed geometry, at rest and through every clip.
 
-use maquette_scene::{Bounds, Clip, Error, Id, Pose, Scene};
+use std::collections::BTreeMap;
+
+use maquette_scene::{Bounds, Clip, Error, Factor, Id, Material, Pose, Scene};
 
 use super::cloud::{Cloud, Sampler};
 use super::moments::Moments;
+use super::paint::Paint;
 use super::verdicts::{ClipName, PoseVerdict};
 use crate::jobs::describe::node_index;
 use crate::jobs::progress::{Callback, step};
@@ -26,6 +29,27 @@ fn pair_clips(scenes: [&Scene; 2]) -> Vec<[Option<Id<Clip>>; 2]> {
     pairs.iter_mut().filter(|pair| pair[1].is_none()).for_each(|pair| pair[1] = left.next());
     pairs.extend(left.map(|clip| [None, Some(clip)]));
     pairs
+}
+
+/// For each number of a material that `pose` has changed: the sum of the changes, each weighted by the area that its
+/// material covers, and the sum of those areas. The key is a factor's or a texture's name, and a component's index.
+fn material_changes(pose: &Pose, cloud: &Cloud) -> BTreeMap<(&'static str, usize), (f64, f64)> {
+    let mut sums = BTreeMap::<_, (f64, f64)>::new();
+    for (id, posed) in pose.changed_materials() {
+        let (rest, area) = (&pose.scene()[id], cloud.by_material.get(&Some(id)).map_or(0.0, |surface| surface.area));
+        let mut add = |name, now: &[f32], before: &[f32]| {
+            let changes = now.iter().zip(before).map(|(now, before)| f64::from(now - before)).enumerate();
+            for (index, change) in changes.filter(|(_, change)| change.is_normal()) {
+                let (sum, covered) = sums.entry((name, index)).or_default();
+                (*sum, *covered) = (*sum + change * area, *covered + area);
+            }
+        };
+        Factor::ALL.iter().for_each(|&factor| add(factor.info().name, posed.factor(factor), rest.factor(factor)));
+        for ((slot, now), (_, before)) in posed.textures().zip(rest.textures()) {
+            add(slot.info().path, now.transform.rows().as_flattened(), before.transform.rows().as_flattened());
+        }
+    }
+    sums
 }
 
 pub(super) struct Comparer {
@@ -51,6 +75,12 @@ impl Comparer {
         Self { poses, samplers, twins: <_>::default(), size, tolerance: size as f32 * share }
     }
 
+    /// The vertex colours and texture coordinates of each model's materials, as it is posed now.
+    pub fn paints(&self) -> [BTreeMap<Option<Id<Material>>, Paint>; 2] {
+        let of = |side: usize| Paint::of(&self.poses[side], self.samplers[side].shift, self.size);
+        rayon::join(|| of(0), || of(1)).into()
+    }
+
     /// Compares the models as they are posed now, adds the outcome to `verdict`, and gives what was compared.
     pub fn compare(&mut self, time: Option<f32>, verdict: &mut PoseVerdict) -> [Cloud; 2] {
         let clouds: [Cloud; 2] =
@@ -72,8 +102,15 @@ impl Comparer {
                 > 2.0 * share * a.own_volume().abs() + (area * f64::from(self.tolerance)).max(slack * self.size);
         let surface = if (a.area - b.area).abs() > share * area + slack {
             Some(format!("the triangles cover {:.4} m² and {:.4} m²", a.area, b.area))
+        } else if turned {
+            Some("some triangles face the other way".to_owned())
         } else {
-            turned.then(|| "some triangles face the other way".to_owned())
+            let [a, b] = [0, 1].map(|side| material_changes(&self.poses[side], &clouds[side]));
+            let differs = a.keys().chain(b.keys()).any(|key| {
+                let [(a, area_a), (b, area_b)] = [&a, &b].map(|sums| sums.get(key).copied().unwrap_or_default());
+                (a - b).abs() > share * (a.abs().max(b.abs()) + area_a.max(area_b))
+            });
+            differs.then(|| "the materials are animated differently".to_owned())
         };
         verdict.surface = verdict.surface.take().or(surface);
         verdict.moments += 1;

@@ -43,7 +43,7 @@ pub struct PoseVerdict {
     pub node: Option<String>,
     /// The moment of that distance.
     pub time: Option<f32>,
-    /// How the triangles differ in area or in facing, if they do.
+    /// How the triangles differ in area, in facing or in their animated materials, if they do.
     pub surface: Option<String>,
 }
 

@@ -17,7 +17,6 @@ use super::startup::{self, Ready};
 use crate::jobs::progress::Progress;
 use crate::jobs::settings::invalid;
 use crate::jobs::sinks::files::FileSink;
-use crate::jobs::sinks::series;
 
 /// Draws the model at `model`, and writes the result to `output`, whose extension gives the format.
 ///
@@ -73,8 +72,7 @@ impl RenderJob {
         Ok(rendered)
     }
 
-    /// Draws every frame and writes it, as a [`FileSink`] at `output` does. It never replaces an input of the model,
-    /// and it removes the frames and layers that an earlier job left at the same `output`.
+    /// Draws every frame and writes it, as a [`FileSink`] at `output` does. It never replaces an input of the model.
     pub fn save(
         &mut self,
         output: impl AsRef<Path>,
@@ -84,8 +82,7 @@ impl RenderJob {
         let output = output.as_ref();
         let format = self.options.for_output(output)?.format;
         let mut sink = FileSink::new(output, naming).in_format(format).sparing(&self.model, self.ready.log.inputs());
-        let rendered = self.render(&mut sink, progress)?;
-        series::replace(output, &rendered.outputs).map(|()| rendered)
+        self.render(&mut sink, progress)
     }
 
     /// What the first frame shows at `pixel`, counted from the top left, or `None` for the background.

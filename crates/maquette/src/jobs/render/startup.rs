@@ -12,7 +12,6 @@ use maquette_scene::{Error, Finding, PixelFormat, codes};
 
 use super::options::RenderOptions;
 use super::stage::Stage;
-use super::values::EnvironmentSource;
 use crate::jobs::guard;
 
 /// Tells loaders which compressed format the adapter reads. Only a loader that meets a Basis image waits for it.
@@ -36,9 +35,7 @@ impl BlockFormat {
 /// A log that holds the one input of a render job that no loader reads: its environment.
 pub(crate) fn environment_log(options: &RenderOptions) -> InputLog {
     let log = InputLog::new();
-    if let EnvironmentSource::File(path) = &options.environment {
-        log.add_file(path);
-    }
+    options.environment.file().into_iter().for_each(|path| log.add_file(path));
     log
 }
 

@@ -163,6 +163,12 @@ pub enum EnvironmentSource {
     File(PathBuf),
 }
 
+impl EnvironmentSource {
+    pub(crate) fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+}
+
 /// The words `studio` and `none` have those meanings, and anything else is a file.
 impl From<&OsStr> for EnvironmentSource {
     fn from(word: &OsStr) -> Self {

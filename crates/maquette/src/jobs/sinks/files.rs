@@ -8,6 +8,7 @@ use maquette_scene::Error;
 use super::dataset::Dataset;
 use super::images::{write_grey, write_npy, write_rgba};
 use super::movie::{Movie, PALETTE_PREVIEWS};
+use super::series::Series;
 use crate::jobs::guard;
 use crate::jobs::render::frame::{Frame, FrameSink, Rendered, Sequence};
 use crate::jobs::render::values::{Layer, PictureFormat};
@@ -17,7 +18,8 @@ use crate::jobs::settings::OptionValue;
 ///
 /// One picture or a movie goes to the output path itself. Several pictures are numbered, so `run.png` becomes
 /// `run.000.png`, `run.001.png` and so on. Other layers get names such as `run.000.depth.npy`, and a job with views or
-/// layers also writes its cameras and object ids to `run.json`.
+/// layers also writes its cameras and object ids to `run.json`. The frames and layers that an earlier job left at the
+/// same output are removed, unless they were changed since.
 pub struct FileSink {
     output: PathBuf,
     naming: Naming,
@@ -29,6 +31,9 @@ pub struct FileSink {
     digits: Option<usize>,
     movie: Option<(OutputFile, Movie)>,
     dataset: Option<Dataset>,
+    series: Option<Series>,
+    /// Whether the caller records the written files itself, as a batch does in its report.
+    is_recorded: bool,
     written: Vec<PathBuf>,
 }
 
@@ -37,8 +42,28 @@ impl FileSink {
     pub fn new(output: impl Into<PathBuf>, naming: Naming) -> Self {
         let output = output.into();
         let format = PictureFormat::of(&output).unwrap_or(PictureFormat::Png);
-        let (spared, digits, movie, dataset) = (None, None, None, None);
-        Self { output, naming, format, spared, size: [0; 2], digits, movie, dataset, written: Vec::new() }
+        let (spared, digits, movie, dataset, series, written) = (None, None, None, None, None, Vec::new());
+        Self {
+            output,
+            naming,
+            format,
+            spared,
+            size: [0; 2],
+            digits,
+            movie,
+            dataset,
+            series,
+            is_recorded: false,
+            written,
+        }
+    }
+
+    pub(crate) fn recorded_by_caller(self) -> Self {
+        Self { is_recorded: true, ..self }
+    }
+
+    fn writes_several_files(&self) -> bool {
+        self.digits.is_some() || self.dataset.is_some()
     }
 
     pub(crate) fn sparing(self, model: &Path, inputs: Inputs) -> Self {
@@ -112,6 +137,7 @@ impl FrameSink for FileSink {
         }
         self.dataset = options.is_dataset().then(|| Dataset::new(&self.output, self.size)).transpose()?;
         self.output.parent().map_or(Ok(()), guard::make_folder)?;
+        self.series = Some(Series::new(&self.output, is_numbered));
         if self.format.is_movie() {
             let file = OutputFile::new(&self.output, self.naming)?;
             let start = if self.format == PictureFormat::Gif { Movie::gif } else { Movie::apng };
@@ -127,11 +153,15 @@ impl FrameSink for FileSink {
         }
         let paths = self.write_layers(&frame)?;
         self.dataset.iter_mut().for_each(|dataset| dataset.add_view(&frame, &paths));
+        if self.writes_several_files() {
+            self.series.iter_mut().try_for_each(|series| series.add(&paths))?;
+        }
         self.written.extend(paths);
         Ok(())
     }
 
     fn finish(&mut self, rendered: &mut Rendered) -> Result<(), Error> {
+        let stays_listed = self.writes_several_files() && !self.is_recorded;
         if let Some((file, movie)) = self.movie.take() {
             movie.finish().map_err(|cause| file.error(&cause))?;
             file.commit()?;
@@ -141,6 +171,7 @@ impl FrameSink for FileSink {
             dataset.write(rendered)?;
             self.written.push(dataset.path);
         }
+        self.series.take().map_or(Ok(()), |series| series.finish(&self.written, stays_listed))?;
         rendered.outputs.append(&mut self.written);
         Ok(())
     }

@@ -4,4 +4,4 @@ mod dataset;
 pub(crate) mod files;
 pub(crate) mod images;
 mod movie;
-pub(crate) mod series;
+mod series;

@@ -1,9 +1,12 @@
 //! Removes the frames and layers that an earlier job left at the same output.
 //!
 //! A job that writes several files lists them in a hidden file beside them, since nothing else could prove later which
-//! files are its own. A batch keeps that list in its report instead.
+//! files are its own. The list grows with each frame, so it also holds the frames of a job that was killed.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use maquette_io::{Naming, OutputFile};
@@ -12,39 +15,69 @@ use serde::{Deserialize, Serialize};
 
 use crate::jobs::written::{Written, path_text};
 
+/// One line of the list. Outputs that differ only in their extension share a list, as they share their layers' names.
 #[derive(Serialize, Deserialize)]
-struct Series {
-    /// The name that the files were numbered after, if they are numbered.
-    numbered_after: Option<String>,
+struct Record {
+    /// The name of the job's output, and whether the files are numbered after it.
+    job: (String, bool),
     written: Written,
 }
 
-/// Records that a job for `output` wrote `paths`, and deletes what is left of the series that they replace.
-pub(crate) fn replace(output: &Path, paths: &[PathBuf]) -> Result<(), Error> {
-    let name: OsString =
-        [".".as_ref(), output.file_stem().unwrap_or_default(), ".maquette".as_ref()].into_iter().collect();
-    let (list, is_one_file) = (output.with_file_name(name), paths == [output]);
-    let old: Option<Series> =
-        list.is_file().then(|| serde_json::from_slice(&std::fs::read(&list).ok()?).ok()).flatten();
-    if is_one_file && old.is_none() {
-        return Ok(());
+pub(super) struct Series {
+    list: PathBuf,
+    job: (String, bool),
+    file: Option<File>,
+}
+
+impl Series {
+    pub fn new(output: &Path, is_numbered: bool) -> Self {
+        let name: OsString =
+            [".".as_ref(), output.file_stem().unwrap_or_default(), ".maquette".as_ref()].into_iter().collect();
+        let job = (path_text(output.file_name().unwrap_or_default().as_ref()), is_numbered);
+        Self { list: output.with_file_name(name), job, file: None }
     }
-    let numbered_after = output.file_name().filter(|_| !paths.iter().any(|path| path == output));
-    let new = Series {
-        numbered_after: numbered_after.map(|name| path_text(name.as_ref())),
-        written: Written::of(paths.iter().map(PathBuf::as_path)),
-    };
-    // A single picture beside a numbered series is a different thing, and leaves the series alone.
-    let replaced = old.filter(|old| {
-        old.written.shares_a_file_with(&new.written)
-            || (new.numbered_after.is_some() && old.numbered_after == new.numbered_after)
-    });
-    if let Some(old) = replaced {
-        old.written.remove_stale(&output.with_file_name(""), &new.written)?;
-        let _ = std::fs::remove_file(&list);
+
+    fn record(&self, paths: &[PathBuf]) -> Record {
+        Record { job: self.job.clone(), written: Written::of(paths.iter().map(PathBuf::as_path)) }
     }
-    match is_one_file {
-        true => Ok(()),
-        false => OutputFile::with(list, Naming::Derived, |file| Ok(serde_json::to_writer(file, &new)?))?.commit(),
+
+    /// Lists files that were just written.
+    pub fn add(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
+        let line = serde_json::to_string(&self.record(paths)).unwrap_or_default();
+        let mut append = || -> io::Result<()> {
+            if self.file.is_none() {
+                if self.list.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+                    fs::remove_file(&self.list)?;
+                }
+                self.file = Some(File::options().append(true).create(true).open(&self.list)?);
+            }
+            // The line end comes first, since a kill may have left the last line unfinished.
+            self.file.iter_mut().try_for_each(|file| file.write_all(format!("\n{line}").as_bytes()))
+        };
+        append().map_err(|cause| Error::new(format!("cannot be written: {cause}")).in_file(self.list.display()))
+    }
+
+    /// Deletes what is left of the jobs that `paths` replace. With `stays_listed`, the list then holds `paths`.
+    pub fn finish(mut self, paths: &[PathBuf], stays_listed: bool) -> Result<(), Error> {
+        self.file = None;
+        let Some(text) = self.list.is_file().then(|| fs::read(&self.list).ok()).flatten() else { return Ok(()) };
+        let mut records: Vec<Record> =
+            text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let new = self.record(paths);
+        // A single picture beside a numbered series is a different job, and leaves the series alone.
+        let sharing = records.iter().filter(|old| old.written.shares_a_file_with(&new.written));
+        let replaced: HashSet<_> = sharing.map(|old| old.job.clone()).chain([self.job]).collect();
+        for old in records.extract_if(.., |old| replaced.contains(&old.job)) {
+            old.written.remove_stale(&self.list.with_file_name(""), &new.written)?;
+        }
+        records.extend(stays_listed.then_some(new));
+        if records.is_empty() {
+            let _ = fs::remove_file(&self.list);
+            return Ok(());
+        }
+        let fill = |file: &mut dyn Write| {
+            records.iter().try_for_each(|record| writeln!(file, "{}", serde_json::to_string(record)?))
+        };
+        OutputFile::with(&self.list, Naming::Derived, fill)?.commit()
     }
 }

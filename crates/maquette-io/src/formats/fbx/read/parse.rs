@@ -46,9 +46,9 @@ pub(super) fn parse(bytes: &[u8], context: &Context, findings: &mut Vec<Finding>
             outcome => outcome,
         };
     let scene = scene.map_err(|error| explain(&error, bytes, context))?;
-    if scene.metadata.ascii && is_cut_before_connections(bytes, scene.metadata.version) {
+    if scene.metadata.ascii && lacks_connections(bytes, scene.metadata.version) {
         let message = format!(
-            "this ASCII FBX file is cut short: it ends after {} bytes, before its `Connections` section",
+            "this ASCII FBX file is cut short: it ends after {} bytes, before its `Connections` section does",
             bytes.len()
         );
         return Err(Error::new(message).with_code(codes::FBX_UNREADABLE));
@@ -98,7 +98,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], context: &Context) -> Error {
     let message = match error.type_ {
         other
             if other != ErrorType::MemoryLimit
-                && let Some(damage) = line_end_damage(bytes) =>
+                && let Some(damage) = text_damage(bytes) =>
         {
             format!("{file} was damaged by being copied as text ({damage}); fetch it again as binary")
         }
@@ -134,19 +134,24 @@ fn thread_pool() -> ufbx::ThreadPool {
     ufbx::ThreadPool::Raw(unsafe { ufbx::Unsafe::new(pool) })
 }
 
-/// Text that is cut between two sections still parses, and without its connections it would load as an empty scene.
-/// Files before version 6000 have no such section.
-fn is_cut_before_connections(text: &[u8], version: u32) -> bool {
+/// Text that is cut between two lines still parses, and without all its connections it would load as a part of the
+/// scene, or as none of it. Files before version 6000 have no such section.
+fn lacks_connections(text: &[u8], version: u32) -> bool {
     let starts_section = |at: usize| text[at + "Connections".len()..].trim_ascii_start().starts_with(b":");
     // The section is near the end, and comments such as "; Object connections" do not match.
-    version >= 6000 && !memchr::memmem::rfind_iter(text, "Connections").any(starts_section)
+    let start = memchr::memmem::rfind_iter(text, "Connections").find(|&at| starts_section(at));
+    let closes = |line: &[u8]| line.split(|&byte| byte == b';').next().is_some_and(|code| code.contains(&b'}'));
+    version >= 6000 && start.is_none_or(|start| !text[start..].split(|&byte| byte == b'\n').any(closes))
 }
 
-/// Says how the line ends of a binary FBX file were converted, if they were.
-fn line_end_damage(bytes: &[u8]) -> Option<&'static str> {
+/// Says how a program that treated a binary FBX file as text has changed it, if one has.
+fn text_damage(bytes: &[u8]) -> Option<&'static str> {
     const FOOTER: &[u8] = b"\xF8\x5A\x8C\x6A\xDE\xF5\xD9\x7E\xEC\xE9\x0C\xE3\x75\x8F\x29\x0B";
     if !bytes.starts_with(b"Kaydara FBX Binary") {
         return None;
+    }
+    if !bytes.is_ascii() && str::from_utf8(bytes).is_ok() {
+        return Some("its bytes were encoded as UTF-8");
     }
     // A record's name follows its length, and the length of this one is 10, the byte for a line feed.
     let before_name = &bytes[..memchr::memmem::find(bytes, b"FBXVersion")?];

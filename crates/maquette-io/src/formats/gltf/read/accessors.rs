@@ -183,6 +183,21 @@ impl<'a> Accessors<'a> {
         }
     }
 
+    /// Whether any accessor has not been read, or any view belongs to neither an accessor nor `other_views`.
+    pub fn has_unread_data(&self, other_views: &mut dyn Iterator<Item = u32>) -> bool {
+        let mut is_used = vec![false; self.views.views.len()];
+        let mut mark = |view: usize| is_used.get_mut(view).into_iter().for_each(|used| *used = true);
+        other_views.for_each(|view| mark(view as usize));
+        for accessor in self.list {
+            accessor.view.into_iter().for_each(|view| mark(view as usize));
+            accessor
+                .sparse
+                .iter()
+                .for_each(|sparse| [sparse.indices.0, sparse.values.0].into_iter().for_each(&mut mark));
+        }
+        self.is_seen.contains(&false) || is_used.contains(&false)
+    }
+
     #[cold]
     fn violation(&mut self, code: &'static str, index: u32, message: String) {
         Finding::new(Severity::Error, code, format!("accessors[{index}]"), message).fold_into(&mut self.findings);

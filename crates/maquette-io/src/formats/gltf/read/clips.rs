@@ -93,6 +93,9 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
         }
         Ok(())
     })?;
+    let mut is_used = vec![false; samplers.len()];
+    clip.channels.iter().for_each(|channel| is_used.get_mut(channel.curve).into_iter().for_each(|used| *used = true));
+    notes.needs_source |= is_used.contains(&false);
     Ok((clip, samplers))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maquette_scene::{Error, Finding, Id, Metadata, Severity, codes};
+use maquette_scene::{Error, Factor, Finding, Id, Metadata, Severity, Slot, codes};
 
 use crate::formats::gltf::names;
 use crate::json::{Part, Reader, Value};
@@ -72,8 +72,9 @@ impl Notes {
         match key {
             b"extras" => json.raw().map(|text| metadata.set_extras(String::from_utf8_lossy(text))),
             b"extensions" => self.extensions(json, metadata, |_, _| Ok(false)),
-            b"name" => json.skip().map(|()| self.needs_source = true),
-            _ => json.skip(),
+            // These are computed when writing.
+            b"min" | b"max" | b"target" | b"mimeType" => json.skip(),
+            _ => json.skip().map(|()| self.needs_source = true),
         }
     }
 
@@ -119,7 +120,8 @@ impl Notes {
         self.needs_source |= !metadata.is_empty();
     }
 
-    /// Notes any names, extras and extensions in `value` or below it, where the scene has no place for them.
+    /// Notes any names, extras, extensions and undefined properties in `value` or below it, where the scene has no
+    /// place for them.
     pub fn scan(&mut self, value: &Value) {
         value.items().iter().for_each(|item| self.scan(item));
         self.needs_source |= value.get("name").is_some() || value.get("extras").is_some();
@@ -140,10 +142,22 @@ impl Notes {
                     .filter(|(name, _)| names::is_known(name))
                     .for_each(|(_, known)| self.scan(known));
             } else {
+                self.needs_source = self.needs_source || !is_defined(key);
                 self.scan(member);
             }
         }
     }
+}
+
+/// Whether glTF has a property called `key` in any of the objects that are scanned.
+fn is_defined(key: &str) -> bool {
+    const KEYS: &str = "name/extras/index/texCoord/alphaMode/doubleSided/offset/rotation/source/sampler/magFilter/\
+        minFilter/wrapS/wrapT/type/perspective/orthographic/aspectRatio/yfov/xmag/ymag/znear/zfar/color/intensity/range/\
+        spot/innerConeAngle/outerConeAngle/count/indices/values/bufferView/byteOffset/componentType/version/minVersion/\
+        generator/copyright";
+    let factors = Factor::ALL.iter().map(|factor| factor.info().path);
+    let paths = [KEYS].into_iter().chain(factors).chain(Slot::ALL.iter().map(|slot| slot.info().path));
+    paths.flat_map(|path| path.as_bytes().split(|&byte| byte == b'/')).any(|known| known == key.as_bytes())
 }
 
 /// A `name`. One that is not a string is harmless, and is left out.

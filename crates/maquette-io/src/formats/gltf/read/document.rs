@@ -34,8 +34,10 @@ pub(crate) struct Document {
     nodes: nodes::Links,
     inverse_binds: Vec<Option<u32>>,
     samplers: Vec<Vec<clips::Sampler>>,
-    /// Set if the file holds more than the tables do. It gets the buffers when they are fetched.
-    source: Option<GltfSource>,
+    /// It gets the buffers when they are fetched.
+    source: GltfSource,
+    /// Whether the JSON holds more than the tables do.
+    needs_source: bool,
     /// The memory that the tables take, which is charged to the load's budget.
     table_bytes: u64,
     parse_number: Option<NumberParser>,
@@ -70,8 +72,8 @@ pub(crate) fn parse(file: &Blob, limits: &Limits, parse_number: NumberParser) ->
     source.unknown_extensions =
         document.data.asset.extensions_used.iter().filter(|name| names::is_opaque(name)).cloned().collect();
     (source.json, source.has_unplayed_channels) = (chunks.json.clone(), notes.has_unplayed_channels);
-    let needs_source = notes.needs_source || notes.has_unplayed_channels || !source.unknown_extensions.is_empty();
-    (document.source, document.data.findings) = (needs_source.then_some(source), notes.findings);
+    document.needs_source = notes.needs_source || notes.has_unplayed_channels || !source.unknown_extensions.is_empty();
+    (document.source, document.data.findings) = (source, notes.findings);
     Ok(document)
 }
 
@@ -136,7 +138,7 @@ impl Document {
                 json.value().map(|value| small.push((String::from_utf8_lossy(key).into_owned().into(), value)))
             }
             b"extras" => json.raw().map(|raw| small.push(("extras".into(), Value::Raw(String::from_utf8_lossy(raw))))),
-            _ => json.skip(),
+            _ => json.skip().map(|()| notes.needs_source = true),
         })?;
         (data.nodes, self.nodes, data.meshes, self.meshes) = (nodes.nodes, nodes.links, meshes.meshes, meshes.links);
         self.table_bytes = json.table_bytes();
@@ -264,13 +266,9 @@ impl format::Document for Document {
     fn finish(self: Box<Self>, context: &Context, build: &Build) -> Result<Scene, Error> {
         let (parse_number, mut data) = (self.parse_number(), self.data);
         context.budget.spend(self.table_bytes)?;
-        let keeps_all = self.source.as_ref().is_some_and(|source| !source.unknown_extensions.is_empty());
+        let keeps_all = !self.source.unknown_extensions.is_empty();
         let chunk = self.binary_chunk.as_ref();
         let views = Views::fetch(&self.buffers, &self.views, chunk, keeps_all, context, &mut data.findings)?;
-        if let Some(mut kept) = self.source {
-            views.keep_in(&self.buffers, &mut kept);
-            source::attach(&mut data, kept);
-        }
         let mut accessors = Accessors::new(&self.accessors, &views, context);
         meshes::finish(&mut data.meshes, &self.meshes, &mut accessors)?;
         nodes::finish_instances(&mut data.nodes, &self.nodes, &mut accessors)?;
@@ -282,6 +280,11 @@ impl format::Document for Document {
             clips::finish(clip, index, samplers, &mut accessors)?;
         }
         data.findings.append(&mut accessors.findings);
+        if self.needs_source || accessors.has_unread_data(&mut self.images.iter().filter_map(|image| image.view)) {
+            let mut kept = self.source;
+            views.keep_in(&self.buffers, &mut kept);
+            source::attach(&mut data, kept);
+        }
         let mut is_used = vec![false; data.images.len()];
         for (_, texture) in data.materials.iter().flat_map(|material| material.textures()) {
             is_used.get_mut(texture.image.index()).into_iter().for_each(|is_used| *is_used = true);

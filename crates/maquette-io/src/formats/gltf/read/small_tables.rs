@@ -30,6 +30,7 @@ pub(super) fn require_version(asset: &Value, parse_number: NumberParser) -> Resu
 pub(super) fn asset(json: &Value, asset: &mut Asset, notes: &mut Notes) {
     asset.generator = json.get("generator").string();
     asset.copyright = json.get("copyright").string();
+    notes.scan_members(json);
     asset.metadata = notes.metadata(json, |_| false);
 }
 
@@ -74,7 +75,7 @@ pub(super) fn light(json: &Value, notes: &mut Notes) -> Result<Light, Error> {
 #[derive(Default)]
 pub(super) struct ImageLink {
     pub uri: Option<Uri>,
-    view: Option<u32>,
+    pub view: Option<u32>,
 }
 
 pub(super) fn parse_image(

@@ -13,6 +13,7 @@ mod resources;
 mod schema;
 mod shapes;
 mod tables;
+pub(crate) mod undefined;
 
 use maquette_scene::{Blob, Error, Finding, Severity, codes};
 

@@ -416,7 +416,7 @@ impl Walker<'_> {
     }
 }
 
-fn material_member(extension: &str, key: &str, is_ior_zero: bool) -> Option<Kind> {
+pub(super) fn material_member(extension: &str, key: &str, is_ior_zero: bool) -> Option<Kind> {
     if let Some(slot) =
         Slot::ALL.iter().find(|slot| slot.info().extension == Some(extension) && slot.info().path == key)
     {

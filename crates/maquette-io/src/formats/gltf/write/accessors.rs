@@ -82,7 +82,7 @@ impl<'a> Document<'a> {
     /// The source view that `reference` refers to, if it has annotations. Its data then gets a view of its own.
     pub fn annotated_view(&self, reference: &Value) -> Option<usize> {
         let view = self.original.referenced("bufferViews", reference);
-        reference.index().filter(|_| !self.keeps_indices && has_annotations(view))
+        reference.index().filter(|_| !self.keeps_indices && self.is_annotated(view))
     }
 
     fn view_groups(&self, reference: &Value) -> ViewGroups {
@@ -157,7 +157,7 @@ impl<'a> Document<'a> {
     fn annotated(&mut self, index: usize, reference: &Value) -> usize {
         self.buffer.slot = None;
         let original = self.original.referenced("accessors", reference);
-        let Some(source_index) = reference.index().filter(|_| has_annotations(original)) else { return index };
+        let Some(source_index) = reference.index().filter(|_| self.is_annotated(original)) else { return index };
         if let Some(&known) = self.annotated_accessors.get(&(index, source_index)) {
             return known;
         }
@@ -171,44 +171,6 @@ impl<'a> Document<'a> {
         }
         self.annotated_accessors.insert((index, source_index), target);
         target
-    }
-
-    /// Adds the source's accessors and views that nothing refers to, if they have annotations. An application may look
-    /// them up by name.
-    fn add_unused_annotated_data(&mut self) {
-        let original = self.original;
-        let [used_accessors, used_views] = original.used_accessors_and_views();
-        let unused = |table, used: Vec<bool>| {
-            let each = original.table(table).iter().zip(used).enumerate();
-            each.filter(|(_, (json, is_used))| !is_used && has_annotations(json))
-                .map(|(index, (json, _))| (index, json))
-        };
-        let mut lost = Vec::new();
-        for (index, json) in unused("accessors", used_accessors) {
-            // A matrix of small integers has padding between its columns, which a stream does not store.
-            let is_matrix = json.get("type").str().is_some_and(|shape| shape.starts_with("MAT"));
-            let stream = original.stream(json, self.limits).filter(|stream| !stream.is_empty() && stream.stride() > 0);
-            match stream.filter(|stream| !is_matrix || stream.format().component.size() == 4) {
-                Some(stream) => {
-                    let written = self.accessor(&stream, Usage::Other, &Value::from(index));
-                    self.buffer.accessors[written].set("type", json.get("type").str());
-                }
-                None => lost.push(format!("accessors[{index}]")),
-            }
-        }
-        for (index, _) in unused("bufferViews", used_views) {
-            match original.view_bytes(index).filter(|bytes| !bytes.is_empty()) {
-                Some(bytes) => _ = self.buffer.whole_view(bytes, Some(index)),
-                None => lost.push(format!("bufferViews[{index}]")),
-            }
-        }
-        for place in lost {
-            self.report.warn(
-                codes::METADATA_NOT_KEPT,
-                place,
-                "nothing uses it, and it was left out with its name and extras",
-            );
-        }
     }
 
     /// Sets `root`'s accessors, views and buffers. Returns the bytes for a GLB's binary chunk, and whether any view was
@@ -228,7 +190,7 @@ impl<'a> Document<'a> {
                 buffers =
                     original.table("buffers").iter().enumerate().map(|(at, json)| (json.clone(), bytes(at))).collect();
             }
-            Some(source) if !source.is_processed => self.add_unused_annotated_data(),
+            _ if self.keeps_unused => self.add_unused_data(),
             _ => {}
         }
         // New data goes at the end of the first buffer, unless that one is only a placeholder.
@@ -270,7 +232,8 @@ impl<'a> Document<'a> {
     fn merged_buffer(&mut self) -> Value<'a> {
         let (mut json, original) = (Value::object(), self.original);
         let buffers = if self.keeps_indices { &[] } else { original.table("buffers") };
-        let mut annotated = buffers.iter().enumerate().filter(|(_, buffer)| has_annotations(buffer));
+        let mut annotated =
+            buffers.iter().enumerate().filter(|(_, buffer)| self.is_annotated(buffer)).collect::<Vec<_>>().into_iter();
         annotated.next().into_iter().for_each(|(_, buffer)| self.annotate(&mut json, buffer));
         for (index, _) in annotated {
             let message = "the buffers were merged, and only the first keeps its name and extras";

@@ -1,15 +1,18 @@
-//! Writes names, extras and the extensions that maquette does not read.
+//! Writes names, extras, and the extensions and properties that maquette does not read.
 //!
 //! The scene holds these for its own items. For the objects that it has no table for, such as accessors, textures,
 //! channels and the parts of a material, they are copied from the matching object of the source.
 
 use std::borrow::Cow;
+use std::ptr;
 
 use maquette_scene::{Metadata, codes, sort};
+use rustc_hash::FxHashMap;
 
 use super::document::Document;
 use crate::formats::gltf::names::{self, GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, VISIBILITY};
 use crate::formats::gltf::original::has_annotations;
+use crate::formats::gltf::validate::undefined::undefined_properties;
 use crate::json::Value;
 
 fn is_json(text: &str) -> bool {
@@ -80,19 +83,58 @@ impl<'a> Document<'a> {
         original: &'a Value<'a>,
         may_be_empty: &dyn Fn(&str) -> bool,
     ) {
-        let keeps_indices = self.keeps_indices;
-        let is_wanted = |part: &Value| matches!(part, Value::Object(_)) && (keeps_indices || has_annotations(part));
+        let is_wanted = |this: &Self, part: &Value<'a>| {
+            matches!(part, Value::Object(_)) && (this.keeps_indices || this.is_annotated(part))
+        };
         for (key, part) in original.members().iter().filter(|(_, part)| matches!(part, Value::Object(_))) {
             if key != "extensions" {
-                if matches!(json.get(key), Value::Object(_)) || key == "pbrMetallicRoughness" && is_wanted(part) {
+                if matches!(json.get(key), Value::Object(_)) || key == "pbrMetallicRoughness" && is_wanted(self, part) {
                     self.annotate(json.entry(&**key), part);
                 }
                 continue;
             }
             for (name, extension) in part.members().iter().filter(|(name, _)| names::is_known(name)) {
-                if json.extension(name).is_some() || may_be_empty(name) && is_wanted(extension) {
+                if json.extension(name).is_some() || may_be_empty(name) && is_wanted(self, extension) {
                     let holder = self.extension(json, name);
                     self.annotate(holder, extension);
+                }
+            }
+        }
+        self.copy_undefined(json, original);
+    }
+
+    /// Whether `original`, or an object inside it, has anything that [`Document::annotate`] copies.
+    pub fn is_annotated(&self, original: &Value<'a>) -> bool {
+        has_annotations(original) || !self.undefined.is_empty() && self.has_undefined(original)
+    }
+
+    fn has_undefined(&self, original: &Value<'a>) -> bool {
+        let mut members = original.members().iter().map(|(_, member)| member);
+        members.any(|member| self.undefined.contains(&ptr::from_ref(member)) || self.has_undefined(member))
+    }
+
+    /// Copies the properties of `original` that glTF does not define.
+    pub fn copy_undefined(&self, json: &mut Value<'a>, original: &Value<'a>) {
+        for (key, member) in original.members().iter().filter(|_| !self.undefined.is_empty()) {
+            if self.undefined.contains(&ptr::from_ref(member)) {
+                *json.entry(key.clone()) = member.clone();
+            }
+        }
+    }
+
+    /// Reports the source's undefined properties that `root` lacks, because their objects were not written.
+    pub fn report_lost_properties(&mut self, root: &Value) {
+        if self.undefined.is_empty() || !self.keeps_unused {
+            return;
+        }
+        let mut written = FxHashMap::<&str, usize>::default();
+        undefined_properties(root).into_iter().for_each(|(key, _)| *written.entry(key).or_default() += 1);
+        for (key, _) in undefined_properties(&self.original.root) {
+            match written.get_mut(key).filter(|count| **count > 0) {
+                Some(count) => *count -= 1,
+                None => {
+                    let message = format!("left out the property \"{key}\", which glTF does not define");
+                    self.report.warn(codes::METADATA_NOT_KEPT, "", message);
                 }
             }
         }

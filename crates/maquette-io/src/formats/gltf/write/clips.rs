@@ -174,7 +174,11 @@ impl<'a> Document<'a> {
             );
             return None;
         }
-        let json = self.object(clip.name.as_deref(), &clip.metadata);
+        if self.keeps_unused && !self.keeps_indices {
+            samplers.extend(self.unused_samplers(original, &place()));
+        }
+        let mut json = self.object(clip.name.as_deref(), &clip.metadata);
+        self.copy_undefined(&mut json, original);
         Some(json.with("channels", Value::Array(channels)).with("samplers", Value::Array(samplers)))
     }
 }

@@ -1,11 +1,14 @@
 //! The state that the parts of the glTF writer share.
 
+use std::ptr;
+
 use maquette_scene::{Id, Image, Material, Node, Sampler, SceneData, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buffer::Buffer;
 use crate::Limits;
 use crate::formats::gltf::original::Original;
+use crate::formats::gltf::validate::undefined::undefined_properties;
 use crate::formats::report::Report;
 use crate::json::Value;
 
@@ -14,6 +17,10 @@ pub(super) struct Document<'a> {
     pub original: &'a Original<'a>,
     /// Whether every object and byte of the source stays where it was.
     pub keeps_indices: bool,
+    /// Whether the source's data that nothing uses is written. An option that makes the file smaller leaves it out.
+    pub keeps_unused: bool,
+    /// The address of each member of the source that glTF does not define.
+    pub undefined: FxHashSet<*const Value<'a>>,
     pub limits: &'a Limits,
     pub report: &'a mut Report,
     pub buffer: Buffer<'a>,
@@ -60,6 +67,11 @@ impl<'a> Document<'a> {
             data,
             original,
             keeps_indices,
+            keeps_unused: original.source.is_some_and(|source| !source.is_processed),
+            undefined: undefined_properties(&original.root)
+                .into_iter()
+                .map(|(_, value)| ptr::from_ref(value))
+                .collect(),
             limits,
             report,
             buffer: Buffer::default(),

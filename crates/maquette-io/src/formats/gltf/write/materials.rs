@@ -56,6 +56,7 @@ impl<'a> Document<'a> {
             };
             let mime_type = file.kind.mime_type().or(original.get("mimeType").str());
             let mut json = self.object(image.name.as_deref(), &image.metadata).with("mimeType", mime_type);
+            self.copy_undefined(&mut json, original);
             let is_same =
                 |view: &usize| is_pinned && self.original.view_bytes(*view).is_some_and(|held| *held == *file.bytes);
             match (original.get("bufferView").index().filter(is_same), &mut companions) {
@@ -66,7 +67,7 @@ impl<'a> Document<'a> {
                     let view = views.entry((file.bytes.allocation_id(), file.bytes.range_in_whole(), group));
                     json.set("bufferView", *view.or_insert_with(|| self.buffer.whole_view(file.bytes.clone(), group)));
                     // glTF demands a MIME type for an image in a view.
-                    json.set("mimeType", mime_type.or(Some("application/octet-stream")));
+                    json.set("mimeType", mime_type.unwrap_or(file.kind.foreign_mime_type()));
                 }
             }
             list.push(json);
@@ -83,7 +84,7 @@ impl<'a> Document<'a> {
         ids
     }
 
-    /// Starts the output with the source's samplers, and with each of its textures that still has an image.
+    /// Starts the output with the source's samplers, and with each of its textures that has not lost its image.
     pub fn copy_source_textures(&mut self) {
         let (original, images) = (self.original, self.source_images());
         for source in original.table("samplers") {
@@ -98,7 +99,8 @@ impl<'a> Document<'a> {
                 Some((index, if self.data[*id].encoded.is_none() && self.keeps_indices { stated } else { extension }))
             });
             let offered: Vec<_> = offered.collect();
-            let is_kept = self.keeps_indices || !offered.is_empty();
+            let is_kept =
+                self.keeps_indices || !offered.is_empty() || self.keeps_unused && image_sources(source).count() == 0;
             self.source_textures.push(is_kept.then_some(self.textures.len()));
             if is_kept {
                 let mut json =
@@ -187,6 +189,21 @@ impl<'a> Document<'a> {
                     Value::object().with("offset", offset).with("rotation", rotation).with("scale", scale);
             }
             *self.holder(&mut json, info.extension).entry_at(info.path) = used;
+        }
+        let keeps_unused = self.keeps_unused;
+        for slot in Slot::ALL.iter().filter(|slot| keeps_unused && material.texture(**slot).is_none()) {
+            let info = slot.info();
+            let source = info.extension.map_or(original, |name| original.extension(name)).at_path(info.path);
+            let texture = self.original.referenced("textures", source.get("index"));
+            // An unknown extension or the application may supply the image of a texture that names none.
+            if texture.is_some() && image_sources(texture).count() == 0 {
+                let index = source.get("index").index().and_then(|index| self.source_textures[index]);
+                let mut used = source.clone().with("index", index);
+                if used.extension(TEXTURE_TRANSFORM).is_some() {
+                    self.extension(&mut used, TEXTURE_TRANSFORM);
+                }
+                *self.holder(&mut json, info.extension).entry_at(info.path) = used;
+            }
         }
         for &factor in Factor::ALL {
             let (info, numbers) = (factor.info(), material.factor(factor));

@@ -7,6 +7,7 @@ mod clips;
 mod document;
 mod materials;
 mod tables;
+mod unused;
 
 use maquette_scene::{Blob, Error, Scene, sort};
 
@@ -52,9 +53,12 @@ fn write(
         return Err(Codec::Meshopt.missing());
     }
     let mut data = scene.clone().edit();
-    original::drop_stranded_extensions(&mut data, report);
+    original::drop_stranded_extensions(&mut data, &writer.limits, report);
     let original = Original::new(scene.gltf_source.as_deref(), &writer.limits)?;
     let keeps_indices = original::keeps_indices(&data, &original, writer)?;
+    if !data.unknown_extensions().is_empty() {
+        original::report_foreign_files(&original.root, None, report);
+    }
     let reader = if keeps_indices { Reader::GltfWithSameIndices } else { Reader::Gltf };
     let images = write_images::to_files(&mut data, writer, reader, report)?;
     repair::make_valid(&mut data, keeps_indices, report);
@@ -63,9 +67,11 @@ fn write(
     }
 
     let mut document = Document::new(&data, &original, keeps_indices, &writer.limits, report);
+    document.keeps_unused &= !writer.quantize && !writer.meshopt;
     document.copy_source_accessors();
     let mut root = document.tables(&images, companions.as_deref_mut());
     let (bytes, is_compressed) = document.finish_buffers(&mut root, companions, writer.meshopt)?;
+    document.report_lost_properties(&root);
     let Document { mut used, mut required, .. } = document;
     required.extend(is_compressed.then_some(MESHOPT_EXT));
     let listed = |key| original.root.get(key).items().iter().filter_map(Value::str).filter(|name| *name != DRACO);

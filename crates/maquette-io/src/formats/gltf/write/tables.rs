@@ -29,15 +29,19 @@ impl<'a> Document<'a> {
             Some(earlier) => format!("{own_name}, from {earlier}"),
             None => own_name.into(),
         };
-        let asset = self.object(None, &data.asset.metadata).with("version", "2.0").with("generator", generator);
+        let mut asset = self.object(None, &data.asset.metadata).with("version", "2.0").with("generator", generator);
+        self.copy_undefined(&mut asset, original.root.get("asset"));
         let mut root = Value::object().with("asset", asset.with("copyright", data.asset.copyright.as_deref()));
         for (key, value) in self.object(None, &data.metadata).members() {
             *root.entry(key.clone()) = value.clone();
         }
+        self.copy_undefined(&mut root, &original.root);
         root.set("scene", data.default_root_set.map_or(0, Id::index));
         let scenes = data.root_sets.iter().map(|set| {
             let roots = Value::from_iter(set.roots.iter().map(|&root| self.node_index(root)));
-            self.object(set.name.as_deref(), &set.metadata).with("nodes", roots)
+            let mut json = self.object(set.name.as_deref(), &set.metadata).with("nodes", roots);
+            self.copy_undefined(&mut json, original.item("scenes", set.file_index));
+            json
         });
         root.set("scenes", Value::from_iter(scenes));
 
@@ -243,6 +247,7 @@ impl<'a> Document<'a> {
             }
         }
         let mut json = self.object(mesh.name.as_deref(), &mesh.metadata).with("primitives", Value::Array(primitives));
+        self.copy_undefined(&mut json, self.original.item("meshes", mesh.file_index));
         json.set("weights", Value::from_iter(mesh.targets.iter().map(|target| target.weight)));
         if mesh.targets.iter().any(|target| target.name.is_some()) {
             let stored = mesh.metadata.extras().filter(|_| json.get("extras").is_some());
@@ -262,9 +267,11 @@ impl<'a> Document<'a> {
     }
 
     fn skin(&mut self, skin: &'a Skin) -> Value<'a> {
-        let reference = self.original.item("skins", skin.file_index).get("inverseBindMatrices");
-        self.object(skin.name.as_deref(), &skin.metadata)
-            .with("joints", Value::from_iter(skin.joints.iter().map(|&joint| self.node_index(joint))))
+        let original = self.original.item("skins", skin.file_index);
+        let (mut json, reference) =
+            (self.object(skin.name.as_deref(), &skin.metadata), original.get("inverseBindMatrices"));
+        self.copy_undefined(&mut json, original);
+        json.with("joints", Value::from_iter(skin.joints.iter().map(|&joint| self.node_index(joint))))
             .with(
                 "inverseBindMatrices",
                 skin.inverse_binds.as_ref().map(|binds| self.accessor(binds, Usage::Other, reference)),

@@ -21,7 +21,7 @@ pub struct BatchArgs {
     /// Take only every Nth model, so that N runs with different values of I take them all
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<(usize, usize)>,
-    /// Give up on a model after this long. Without this, only render does so, after [default: 300]
+    /// Give up on a model after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
     /// How many models are worked on at once [default: one for each core; for render, from 2 to 16]
