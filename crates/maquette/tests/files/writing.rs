@@ -33,11 +33,12 @@ fn the_same_input_gives_the_same_bytes() {
 }
 
 #[test]
-fn equal_times_are_shared_and_unused_samplers_dropped() {
+fn equal_times_are_shared_and_unused_samplers_follow_the_used_ones() {
     let mut file = rich::known_model();
     file.json["animations"][0]["channels"].as_array_mut().unwrap().truncate(3);
     let written = json_of(&Writer::new().to_glb(&file.load()).unwrap().0);
-    let samplers = written["animations"][0]["samplers"].as_array().unwrap();
+    let (samplers, unused) = written["animations"][0]["samplers"].as_array().unwrap().split_at(3);
+    assert_eq!(unused.len() + 3, file.json["animations"][0]["samplers"].as_array().unwrap().len());
     assert_eq!(
         samplers.iter().map(|sampler| &sampler["interpolation"]).collect::<Vec<_>>(),
         ["LINEAR", "CUBICSPLINE", "LINEAR"]

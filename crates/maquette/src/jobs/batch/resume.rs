@@ -32,7 +32,8 @@ pub(super) fn judge(line: &Line, model: &Path, folder: &Path, options: &str, tas
         line.outputs.iter().map(|path| Some(Stamp::of(folder.join(path))?.modified)).collect();
     let is_current = |inputs: Inputs| {
         // From another working directory, the same option may name another file.
-        let was_read = |path: &Path| inputs.files.values().any(|stamp| *stamp == Stamp::of(path));
+        let was_read =
+            |path: &Path| inputs.files.keys().any(|read| same_file::is_same_file(read, path).unwrap_or(false));
         task.named_files().into_iter().all(was_read) && task.load().loader().is_current(model, &inputs)
     };
     match (written, &line.inputs) {

@@ -232,7 +232,8 @@ impl OptionValue for [u32; 2] {
 /// A point or a direction, as `1,0.5,-2`.
 impl OptionValue for [f64; 3] {
     fn parse(text: &str) -> Result<Self, Error> {
-        let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+        let finite = |number: &str| number.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        let numbers: Option<Vec<f64>> = text.split(',').map(finite).collect();
         numbers.and_then(|all| all.try_into().ok()).ok_or_else(|| invalid("expected three numbers, as in 1,0.5,-2"))
     }
 

@@ -107,10 +107,12 @@ fn it_follows_its_files_and_survives_bad_ones_and_any_size() {
     save(&cube_in(BLUE), &path);
     let is_blue = |shot: &Screenshot| shot.extent(PURE_BLUE) == Some(paused);
     desktop.expect("the new file, from the same place at the same time", is_blue);
-    let bin = std::fs::read(path.with_extension("bin")).unwrap();
-    std::fs::write(path.with_extension("bin"), &bin[..20]).unwrap();
+    let document: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let buffer = path.with_file_name(document["buffers"][0]["uri"].as_str().unwrap());
+    let bin = std::fs::read(&buffer).unwrap();
+    std::fs::write(&buffer, &bin[..20]).unwrap();
     desktop.expect("an error over the last good model", |shot| shot.count(ERROR) > 1000 && is_blue(shot));
-    std::fs::write(path.with_extension("bin"), bin).unwrap();
+    std::fs::write(&buffer, bin).unwrap();
     desktop.expect("the mended file", |shot| shot.count(ERROR) == 0 && is_blue(shot));
 
     desktop.act("windowsize WINDOW 1 1");
