@@ -25,7 +25,7 @@ pub use device::adapter::{Adapter, Backend, GpuOptions};
 pub use device::readback::Readback;
 pub use draw::batches::Object;
 pub use maquette_scene::view::{
-    Background, Change, Environment, Figure, Framing, Picture, Show, ToneMap, View, Viewpoint,
+    Background, Change, Environment, Figure, Framing, LinearPicture, Picture, Show, ToneMap, View, Viewpoint,
 };
 pub use picking::{Pick, Surfaces};
 pub use renderer::{RenderStats, Renderer};

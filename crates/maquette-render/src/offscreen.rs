@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use maquette_scene::view::{Background, Figure, Picture, View};
-use maquette_scene::{Error, linear_from_srgb};
+use half::f16;
+use maquette_scene::view::{Background, Figure, LinearPicture, Picture, View};
+use maquette_scene::{Error, linear_from_srgb, memory};
 
 use crate::device::readback::Readback;
 use crate::passes::frame::Owner;
@@ -28,6 +29,25 @@ impl Renderer {
                 rgba.as_chunks_mut().0.iter_mut().for_each(unpremultiply);
             }
             Picture::new(width, height, rgba)
+        })
+    }
+
+    /// As [`Renderer::render`], with floating-point pixels in linear light and premultiplied alpha.
+    ///
+    /// The view's exposure and tone curve are applied. With [`ToneMap::None`](crate::ToneMap::None) the pixels are the
+    /// exposed radiance, up to 60,000. They have the precision of 16-bit floats.
+    pub fn render_linear(&mut self, figures: &[Figure], view: &View) -> Result<Readback<LinearPicture>, Error> {
+        self.update(figures)?;
+        let format = wgpu::TextureFormat::Rgba16Float;
+        let (texture, target) = self.offscreen.get(&self.gpu, view.size, format, view.samples)?;
+        let mut encoder = self.gpu.encoder();
+        self.encode_picture(&mut encoder, (&target, Owner::Renderer), figures, view)?;
+        let [width, height] = view.size;
+        Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, move |bytes| {
+            let pixels = bytes.as_chunks::<2>().0.as_chunks::<4>().0;
+            let mut rgba = memory::with_capacity(pixels.len())?;
+            rgba.extend(pixels.iter().map(|pixel| pixel.map(|half| f16::from_le_bytes(half).to_f32())));
+            LinearPicture::new(width, height, rgba)
         })
     }
 }

@@ -35,7 +35,7 @@ pub use model::material::{AlphaMode, Material, Shading, Variant};
 pub use model::material_tables::{Factor, FactorInfo, Slot, SlotInfo};
 pub use model::mesh::{Bounds, Mesh, MorphTarget, Primitive, Topology};
 pub use model::metadata::Metadata;
-pub use model::mipmaps::linear_from_srgb;
+pub use model::mipmaps::{AlphaUse, is_opaque, linear_from_srgb, mipmapped};
 pub use model::node::{Instances, Node, RootSet, Skin};
 pub use model::scene::Scene;
 pub use model::scene_data::{Asset, SceneData};

@@ -32,8 +32,8 @@ pub use maquette_io::{Codec, FileFormat, FileKind, Limits, Loader, MemorySource,
 pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
 pub use maquette_render::{
-    Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, Object, Pick, Picture, Prepared,
-    Readback, RenderStats, Renderer, Show, Surfaces, ToneMap, View, Viewpoint,
+    Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, LinearPicture, Object, Pick,
+    Picture, Prepared, Readback, RenderStats, Renderer, Show, Surfaces, ToneMap, View, Viewpoint,
 };
 pub use maquette_scene::codes::{self, advice};
 pub use maquette_scene::{

@@ -1,6 +1,8 @@
 //! Prepares images for writing: as files in a format that the output allows, or as mipmaps for a cooked file.
 
-use maquette_scene::{Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot, codes, parallel};
+use maquette_scene::{
+    AlphaUse, Blob, Error, Finding, Image, PixelFormat, Pixels, SceneData, Severity, Slot, codes, mipmapped, parallel,
+};
 use rustc_hash::FxHashMap;
 
 use super::report::Report;
@@ -39,11 +41,22 @@ impl ImageFile {
     }
 }
 
-/// For each image, whether a material reads it as sRGB, or `None` if none reads it.
-fn srgb_uses(data: &SceneData) -> Vec<Option<bool>> {
-    let mut uses = vec![None; data.images.len()];
-    for (slot, texture) in data.materials.iter().flat_map(|material| material.textures()) {
-        *uses[texture.image.index()].get_or_insert(false) |= slot.info().srgb;
+/// How materials read an image.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Use {
+    srgb: bool,
+    alpha: AlphaUse,
+}
+
+/// The use of each image, or `None` if no material reads it.
+fn uses(data: &SceneData) -> Vec<Option<Use>> {
+    let mut uses = vec![None::<Use>; data.images.len()];
+    for material in &data.materials {
+        for (slot, texture) in material.textures() {
+            let usage = uses[texture.image.index()].get_or_insert_default();
+            usage.srgb |= slot.info().srgb;
+            usage.alpha.include(material, slot);
+        }
     }
     for (shown, fallback) in data.fallback_images() {
         uses[fallback.index()] = uses[fallback.index()].or(uses[shown.index()]);
@@ -64,17 +77,17 @@ fn rgba_of(image: &Image, writer: &Writer, budget: &Budget) -> Result<Pixels, Er
 fn for_each_image<T: Clone + Send>(
     data: &SceneData,
     report: &mut Report,
-    work: impl Fn(&Image, Option<bool>) -> Result<Option<T>, Error> + Sync,
+    work: impl Fn(&Image, Option<Use>) -> Result<Option<T>, Error> + Sync,
 ) -> Result<Vec<Option<T>>, Error> {
-    let (uses, mut known, mut jobs) = (srgb_uses(data), FxHashMap::default(), Vec::new());
+    let (uses, mut known, mut jobs) = (uses(data), FxHashMap::default(), Vec::new());
     let job_of: Vec<Option<usize>> = (data.images.iter().zip(uses))
-        .map(|(image, srgb)| {
+        .map(|(image, usage)| {
             let blobs = [image.encoded.as_ref(), image.pixels.as_ref().map(|pixels| &pixels.levels[0])];
             let key = blobs.map(|blob| blob.map(|blob| (blob.allocation_id(), blob.range_in_whole())));
             let size = image.pixels.as_ref().map(|pixels| (pixels.width, pixels.height));
             (key != [None, None]).then(|| {
-                *known.entry((key, size, srgb)).or_insert_with(|| {
-                    jobs.push((image, srgb));
+                *known.entry((key, size, usage)).or_insert_with(|| {
+                    jobs.push((image, usage));
                     jobs.len() - 1
                 })
             })
@@ -115,11 +128,11 @@ pub(crate) fn to_files(
     report: &mut Report,
 ) -> Result<Vec<Option<ImageFile>>, Error> {
     let budget = Budget::new(&writer.limits);
-    let files = for_each_image(data, report, |image, srgb| {
-        if reader == Reader::Obj && srgb.is_none() {
+    let files = for_each_image(data, report, |image, usage| {
+        if reader == Reader::Obj && usage.is_none() {
             return Ok(None);
         }
-        if let (Reader::GltfWithSameIndices, None, Some(bytes)) = (reader, srgb, &image.encoded) {
+        if let (Reader::GltfWithSameIndices, None, Some(bytes)) = (reader, usage, &image.encoded) {
             return Ok(Kind::of(bytes).map(|kind| ImageFile { bytes: bytes.clone(), kind }));
         }
         let is_allowed = |file: &ImageFile| match (file.kind, reader) {
@@ -132,13 +145,14 @@ pub(crate) fn to_files(
         };
         if let Some(file) = usable_file(image, writer).filter(is_allowed) {
             // Check that a WebP or KTX2 image decodes, because the model may have no fallback for it.
-            if file.kind.extension().is_some() && image.pixels.is_none() && srgb.is_some() {
+            if file.kind.extension().is_some() && image.pixels.is_none() && usage.is_some() {
                 rgba_of(image, writer, &budget)?;
             }
             return Ok(Some(file));
         }
         let pixels = rgba_of(image, writer, &budget)?;
-        let pixels = shrink(&pixels, writer.max_texture_size.unwrap_or(u32::MAX), srgb == Some(true))?;
+        let Use { srgb, alpha } = usage.unwrap_or_default();
+        let pixels = shrink(&pixels, writer.max_texture_size.unwrap_or(u32::MAX), srgb, alpha)?;
         let bytes = encode(&pixels, image.encoded.as_deref().and_then(Kind::of) == Some(Kind::Jpeg))?;
         Ok(Kind::of(&bytes).map(|kind| ImageFile { bytes, kind }))
     })?;
@@ -154,21 +168,21 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
     let (budget, largest) = (Budget::new(&writer.limits), writer.max_texture_size.unwrap_or(u32::MAX));
     // A fallback is never drawn, so it keeps only its file.
     let source = data.gltf_source.take();
-    let cooked = for_each_image(data, report, |image, srgb| {
-        let Some(srgb) = srgb else { return Ok(None) };
+    let cooked = for_each_image(data, report, |image, usage| {
+        let Some(Use { srgb, alpha }) = usage else { return Ok(None) };
         let is_done =
             |pixels: &&Pixels| pixels.format == PixelFormat::Bc7 && pixels.width.max(pixels.height) <= largest;
         if let Some(pixels) = image.pixels.as_ref().filter(is_done) {
             return Ok(Some((pixels.clone(), image.encoded.clone())));
         }
-        let pixels = shrink(&rgba_of(image, writer, &budget)?, largest, srgb)?.try_with_mipmaps(srgb)?;
+        let pixels = mipmapped(&shrink(&rgba_of(image, writer, &budget)?, largest, srgb, alpha)?, srgb, alpha)?;
         // GPUs take a compressed texture only in whole blocks.
         let compress = writer.compress_textures && pixels.width.is_multiple_of(4) && pixels.height.is_multiple_of(4);
         // Keep the encoded file, so that converting back loses nothing. Loading never reads it.
         let source = usable_file(image, writer).filter(|file| file.kind.mime_type().is_some() && !compress);
         Ok(Some((if compress { bc7::compress(&pixels)? } else { pixels }, source.map(|file| file.bytes))))
     })?;
-    let uses = srgb_uses(data);
+    let uses = uses(data);
     data.gltf_source = source;
     for (index, image) in data.images.iter_mut().enumerate().filter(|(index, _)| uses[*index].is_none()) {
         if let Some(why) = image.encoded.as_deref().and_then(why_not_an_image) {

@@ -1,6 +1,6 @@
 //! Generates the mipmaps that a scene's materials need, for each image as soon as it is decoded.
 
-use maquette_scene::{AlphaMode, Error, Id, Image, Material, PixelFormat, Pixels, Scene, Slot};
+use maquette_scene::{AlphaMode, AlphaUse, Error, Id, Image, Material, Pixels, Scene, Slot, is_opaque, mipmapped};
 use rustc_hash::FxHashSet;
 
 use crate::pipeline::features::Features;
@@ -20,7 +20,9 @@ struct Use {
     drawn: [bool; 2],
     /// The same for any later frame, which may use a variant or a changed material.
     possible: [bool; 2],
-    is_blended: bool,
+    alpha: AlphaUse,
+    /// Whether a blended or masked material takes its alpha.
+    has_alpha: bool,
 }
 
 /// An image with its mipmaps, ready for [`Renderer::upload_image`](crate::Renderer::upload_image).
@@ -30,6 +32,7 @@ pub struct PreparedImage {
     /// Each mipmap chain, with whether it is sRGB. An error is reported when the model is added to a renderer.
     pub(crate) mipmapped: Result<Vec<(bool, Pixels)>, Error>,
     pub(crate) is_opaque: Option<bool>,
+    pub(crate) alpha: AlphaUse,
     /// The decoded texels, if a later frame may need another mipmap chain of them.
     pub(crate) kept: Option<Pixels>,
 }
@@ -48,7 +51,8 @@ impl ImageUses {
                 usage.drawn[srgb] |= shown.contains(&id) && features.map(slot).is_some();
                 usage.possible[srgb] = true;
                 let has_alpha = matches!(slot, Slot::BaseColor | Slot::GlossyDiffuse);
-                usage.is_blended |= has_alpha && material.alpha_mode == AlphaMode::Blend;
+                usage.has_alpha |= has_alpha && material.alpha_mode != AlphaMode::Opaque;
+                usage.alpha.include(material, slot);
             }
         }
         Self(uses)
@@ -59,19 +63,14 @@ impl ImageUses {
     /// # Panics
     /// If the scene has no image `id`.
     pub fn prepare(&self, id: Id<Image>, pixels: &Pixels) -> PreparedImage {
-        let Use { drawn, possible, is_blended } = self.0[id.index()];
+        let Use { drawn, possible, alpha, has_alpha } = self.0[id.index()];
         let kinds = [false, true].into_iter().filter(|&srgb| drawn[usize::from(srgb)]);
         PreparedImage {
             id,
-            mipmapped: kinds.map(|srgb| Ok((srgb, pixels.try_with_mipmaps(srgb)?))).collect(),
-            is_opaque: is_blended.then(|| is_opaque(pixels)),
+            mipmapped: kinds.map(|srgb| Ok((srgb, mipmapped(pixels, srgb, alpha)?))).collect(),
+            is_opaque: has_alpha.then(|| is_opaque(pixels)),
+            alpha,
             kept: (possible != drawn).then(|| pixels.clone()),
         }
     }
-}
-
-/// Whether every texel is known to have an alpha of one.
-pub(crate) fn is_opaque(pixels: &Pixels) -> bool {
-    let all_opaque = |run: &[[u8; 4]]| run.iter().fold(u8::MAX, |all, texel| all & texel[3]) == u8::MAX;
-    pixels.format == PixelFormat::Rgba8 && pixels.levels[0].as_chunks().0.chunks(4096).all(all_opaque)
 }

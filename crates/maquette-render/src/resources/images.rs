@@ -1,9 +1,9 @@
 //! A model's images on the GPU. Each is uploaded in advance, or when a material first needs it.
 
-use maquette_scene::{Error, Finding, Id, Image, PixelFormat, Pixels, Severity, codes};
+use maquette_scene::{AlphaUse, Error, Finding, Id, Image, PixelFormat, Pixels, Severity, codes, is_opaque, mipmapped};
 use rustc_hash::FxHashMap;
 
-use super::image_uses::{PreparedImage, is_opaque};
+use super::image_uses::PreparedImage;
 use crate::device::gpu::{self, Gpu};
 use crate::pipeline::blit::Blit;
 use crate::pipeline::layouts::Layouts;
@@ -22,6 +22,7 @@ pub(crate) struct Images {
     views: FxHashMap<ImageUse, wgpu::TextureView>,
     arrays: FxHashMap<Vec<ImageUse>, wgpu::TextureView>,
     opaque: FxHashMap<Id<Image>, bool>,
+    alpha_uses: FxHashMap<Id<Image>, AlphaUse>,
     /// The number of images that the caller added. Their ids follow those of the scene's images.
     pub added: usize,
     pub bytes: u64,
@@ -36,12 +37,13 @@ impl Images {
     }
 
     /// Keeps `image` until a material needs it.
-    pub fn hold(&mut self, PreparedImage { id, mipmapped, is_opaque, kept }: PreparedImage) {
+    pub fn hold(&mut self, PreparedImage { id, mipmapped, is_opaque, alpha, kept }: PreparedImage) {
         match mipmapped {
             Ok(chains) => self.mipmapped.extend(chains.into_iter().map(|(srgb, pixels)| ((id, srgb), pixels))),
             Err(error) => _ = self.failure.get_or_insert(error.at(place_of(id))),
         }
         self.opaque.extend(is_opaque.map(|is_opaque| (id, is_opaque)));
+        self.alpha_uses.insert(id, alpha);
         self.pixels.extend(kept.map(|pixels| (id, pixels)));
     }
 
@@ -59,6 +61,7 @@ impl Images {
         self.pixels.extend(other.pixels);
         self.views.extend(other.views);
         self.opaque.extend(other.opaque);
+        self.alpha_uses.extend(other.alpha_uses);
         self.bytes += other.bytes;
         self.findings.extend(other.findings);
         self.failure = self.failure.take().or(other.failure);
@@ -101,8 +104,11 @@ impl Images {
             return Ok(Some(view.clone()));
         }
         let pixels = match (self.mipmapped.remove(&key), self.pixels.get(&image)) {
-            (Some(mipmapped), _) => mipmapped,
-            (None, Some(pixels)) => pixels.try_with_mipmaps(srgb).map_err(|error| error.at(place_of(image)))?,
+            (Some(chain), _) => chain,
+            (None, Some(pixels)) => {
+                let alpha = self.alpha_uses.get(&image).copied().unwrap_or_default();
+                mipmapped(pixels, srgb, alpha).map_err(|error| error.at(place_of(image)))?
+            }
             (None, None) => return Ok(None),
         };
         let Some(first) = first_level(gpu, &pixels) else { return Ok(None) };

@@ -2,8 +2,10 @@
 
 use std::sync::LazyLock;
 
+use glam::{Vec3, Vec4};
+
 use crate::memory::TexelBuffer;
-use crate::{Blob, Error, PixelFormat, Pixels};
+use crate::{AlphaMode, Blob, Error, Material, PixelFormat, Pixels, Slot, cold_path};
 
 /// Linear light is held in 14 bits, which tells all 256 codes apart and lets four texels add up in 16.
 const LINEAR_ONE: usize = (1 << 14) - 1;
@@ -39,6 +41,24 @@ pub(crate) fn code_of_light(light: f32) -> u8 {
     SRGB.code[((light * LINEAR_ONE as f32 + 0.5) as usize).min(LINEAR_ONE)]
 }
 
+/// Whether the materials that take an image as their colour also take its alpha as their opacity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AlphaUse {
+    /// Some material hides the colour of a texel whose alpha is zero.
+    hides: bool,
+    /// Some material shows that colour.
+    shows: bool,
+}
+
+impl AlphaUse {
+    /// Notes that `material` has the image in `slot`.
+    pub fn include(&mut self, material: &Material, slot: Slot) {
+        if matches!(slot, Slot::BaseColor | Slot::GlossyDiffuse) {
+            *if material.alpha_mode == AlphaMode::Opaque { &mut self.shows } else { &mut self.hides } = true;
+        }
+    }
+}
+
 impl Pixels {
     /// These texels with every mipmap down to 1x1. `srgb` says whether red, green and blue are sRGB colours.
     ///
@@ -53,31 +73,96 @@ impl Pixels {
 
     /// As [`Pixels::with_mipmaps`], with an error of the code `OUT_OF_MEMORY` if the mipmaps cannot be allocated.
     pub fn try_with_mipmaps(&self, srgb: bool) -> Result<Self, Error> {
-        let count = self.width.max(self.height).max(1).ilog2() as usize + 1;
-        let complete = self.levels.len() == count && self.srgb_mipmaps == srgb;
-        let size = self.format.byte_len(self.width, self.height);
-        let sound = size > 0 && self.levels.first().is_some_and(|texels| texels.len() as u64 == size);
-        if self.format != PixelFormat::Rgba8 || complete || !sound {
-            return Ok(self.clone());
+        mipmapped(self, srgb, AlphaUse::default())
+    }
+}
+
+/// As [`Pixels::try_with_mipmaps`]. Where alpha is opacity, colours are weighted by it, so that the colour of a
+/// transparent texel leaves no fringe.
+pub fn mipmapped(pixels: &Pixels, srgb: bool, alpha: AlphaUse) -> Result<Pixels, Error> {
+    let count = pixels.width.max(pixels.height).max(1).ilog2() as usize + 1;
+    let complete = pixels.levels.len() == count && pixels.srgb_mipmaps == srgb;
+    let size = pixels.format.byte_len(pixels.width, pixels.height);
+    let sound = size > 0 && pixels.levels.first().is_some_and(|texels| texels.len() as u64 == size);
+    if pixels.format != PixelFormat::Rgba8 || complete || !sound {
+        return Ok(pixels.clone());
+    }
+    let sizes: Vec<_> =
+        (0..count).map(|level| <[u32; 2]>::from(pixels.level_size(level)).map(|side| side as usize)).collect();
+    let is_weighted = srgb && alpha.hides && !is_opaque(pixels);
+    // All mipmaps share one allocation, which is more often large enough for huge pages.
+    let mut chain = TexelBuffer::zeroed(sizes[1..].iter().map(|[width, height]| 4 * width * height).sum())?;
+    let (mut larger, mut rest) = (pixels.levels[0].as_chunks().0, chain.as_chunks_mut().0);
+    for (&size, [width, height]) in sizes.iter().zip(&sizes[1..]) {
+        let (smaller, after) = rest.split_at_mut(width * height);
+        let halve = if size.iter().all(|side| side.is_multiple_of(2)) { halve_even } else { halve_any };
+        halve(larger, size, srgb, smaller);
+        if is_weighted {
+            cold_path(|| halve_weighted(larger, size, smaller));
         }
-        let sizes: Vec<_> =
-            (0..count).map(|level| <[u32; 2]>::from(self.level_size(level)).map(|side| side as usize)).collect();
-        // All mipmaps share one allocation, which is more often large enough for huge pages.
-        let mut chain = TexelBuffer::zeroed(sizes[1..].iter().map(|[width, height]| 4 * width * height).sum())?;
-        let (mut larger, mut rest) = (self.levels[0].as_chunks().0, chain.as_chunks_mut().0);
-        for (&size, [width, height]) in sizes.iter().zip(&sizes[1..]) {
-            let (smaller, after) = rest.split_at_mut(width * height);
-            let halve = if size.iter().all(|side| side.is_multiple_of(2)) { halve_even } else { halve_any };
-            halve(larger, size, srgb, smaller);
-            (larger, rest) = (smaller, after);
+        (larger, rest) = (smaller, after);
+    }
+    if is_weighted && !alpha.shows {
+        cold_path(|| {
+            let (mut rest, mut smaller) = (chain.as_chunks_mut().0, &[][..]);
+            for [width, height] in sizes[1..].iter().rev() {
+                let (before, level) = rest.split_at_mut(rest.len() - width * height);
+                if !smaller.is_empty() {
+                    bleed(level, *width, smaller);
+                }
+                (rest, smaller) = (before, level);
+            }
+        });
+    }
+    let (chain, mut levels, mut end) = (Blob::from(chain), vec![pixels.levels[0].clone()], 0);
+    for [width, height] in &sizes[1..] {
+        let start = end;
+        end += 4 * width * height;
+        levels.extend(chain.slice(start..end));
+    }
+    Ok(Pixels { levels, srgb_mipmaps: srgb, ..*pixels })
+}
+
+/// Whether every texel is known to have an alpha of one.
+pub fn is_opaque(pixels: &Pixels) -> bool {
+    let all_opaque = |run: &[[u8; 4]]| run.iter().fold(u8::MAX, |all, texel| all & texel[3]) == u8::MAX;
+    pixels.format == PixelFormat::Rgba8 && pixels.levels[0].as_chunks().0.chunks(4096).all(all_opaque)
+}
+
+/// Averages colours by their alpha. Where all of them are transparent, they count equally.
+fn halve_weighted(texels: &[[u8; 4]], [width, height]: [usize; 2], halved: &mut [[u8; 4]]) {
+    let columns = taps(width);
+    for (rows, halved) in taps(height).into_iter().zip(halved.chunks_exact_mut(columns.len())) {
+        for (mean, columns) in halved.iter_mut().zip(&columns) {
+            // The plain mean, which is there already, is right where alpha does not vary.
+            let is_flat = |&(row, _): &(usize, f32)| {
+                texels[row * width..][columns[0].0..=columns[2].0].iter().all(|texel| texel[3] == mean[3])
+            };
+            if rows.iter().all(is_flat) {
+                continue;
+            }
+            let mut sum = Vec4::ZERO;
+            for (row, down) in rows {
+                for &(column, across) in columns {
+                    let [r, g, b, a] = texels[row * width + column];
+                    sum += Vec3::from([r, g, b].map(light_of_code)).extend(1.0) * (down * across * f32::from(a));
+                }
+            }
+            if sum.w > 0.0 {
+                mean[..3].copy_from_slice(&(sum.truncate() / sum.w).to_array().map(code_of_light));
+            }
         }
-        let (chain, mut levels, mut end) = (Blob::from(chain), vec![self.levels[0].clone()], 0);
-        for [width, height] in &sizes[1..] {
-            let start = end;
-            end += 4 * width * height;
-            levels.extend(chain.slice(start..end));
+    }
+}
+
+/// Gives each transparent texel of `larger` the colour of its parent, which bilinear filtering would mix in.
+fn bleed(larger: &mut [[u8; 4]], width: usize, smaller: &[[u8; 4]]) {
+    let half = (width / 2).max(1);
+    for (y, row) in larger.chunks_exact_mut(width).enumerate() {
+        let parents = &smaller[(y / 2 * half).min(smaller.len() - half)..][..half];
+        for (x, texel) in row.iter_mut().enumerate().filter(|(_, texel)| texel[3] == 0) {
+            texel[..3].copy_from_slice(&parents[(x / 2).min(half - 1)][..3]);
         }
-        Ok(Self { levels, srgb_mipmaps: srgb, ..*self })
     }
 }
 
@@ -118,32 +203,35 @@ fn mean_of_colors([a, b, c, d]: [[u8; 4]; 4], tables: &SrgbTables) -> [u8; 4] {
     [mean(0), mean(1), mean(2), alpha as u8]
 }
 
-/// An odd side does not halve evenly, so each new texel covers parts of three old ones.
-fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool, halved: &mut [[u8; 4]]) {
-    let taps = |side: usize| -> Vec<[(usize, f32); 3]> {
-        let half = side / 2;
-        let weights = |i: usize| match side % 2 {
-            0 => [0.5, 0.5, 0.0],
-            _ => [half - i, half, i + 1].map(|share| share as f32 / side as f32),
-        };
-        (0..half.max(1)).map(|i| std::array::from_fn(|k| ((2 * i + k).min(side - 1), weights(i)[k]))).collect()
+/// For each texel of a halved side, the old texels that it covers and their weights. An odd side does not halve evenly,
+/// so there each covers parts of three.
+fn taps(side: usize) -> Vec<[(usize, f32); 3]> {
+    let half = side / 2;
+    let weights = |i: usize| match side % 2 {
+        0 => [0.5, 0.5, 0.0],
+        _ => [half - i, half, i + 1].map(|share| share as f32 / side as f32),
     };
+    let place = |i: usize, k: usize| (2 * i + k.min(1 + side % 2)).min(side - 1);
+    (0..half.max(1)).map(|i| std::array::from_fn(|k| (place(i, k), weights(i)[k]))).collect()
+}
+
+fn halve_any(texels: &[[u8; 4]], [width, height]: [usize; 2], srgb: bool, halved: &mut [[u8; 4]]) {
     let tables = &*SRGB;
     let color: [f32; 256] = std::array::from_fn(|code| if srgb { tables.linear[code].into() } else { code as f32 });
     let encode =
         |mean: f32| if srgb { tables.code[((mean + 0.5) as usize).min(LINEAR_ONE)] } else { (mean + 0.5) as u8 };
 
-    let (columns, mut blended_row) = (taps(width), vec![glam::Vec4::ZERO; width]);
+    let (columns, mut blended_row) = (taps(width), vec![Vec4::ZERO; width]);
     for (rows, halved) in taps(height).into_iter().zip(halved.chunks_exact_mut(columns.len())) {
-        blended_row.fill(glam::Vec4::ZERO);
+        blended_row.fill(Vec4::ZERO);
         for (row, weight) in rows.into_iter().filter(|(_, weight)| *weight > 0.0) {
             for (sum, &[r, g, b, a]) in blended_row.iter_mut().zip(&texels[row * width..]) {
                 let [r, g, b] = [r, g, b].map(|code| color[usize::from(code)]);
-                *sum += glam::Vec4::new(r, g, b, a.into()) * weight;
+                *sum += Vec4::new(r, g, b, a.into()) * weight;
             }
         }
         for (texel, taps) in halved.iter_mut().zip(&columns) {
-            let mean: glam::Vec4 = taps.iter().map(|&(column, weight)| blended_row[column] * weight).sum();
+            let mean: Vec4 = taps.iter().map(|&(column, weight)| blended_row[column] * weight).sum();
             *texel = [encode(mean.x), encode(mean.y), encode(mean.z), (mean.w + 0.5) as u8];
         }
     }
@@ -170,6 +258,22 @@ mod tests {
     fn every_texel_of_an_odd_side_counts_equally() {
         assert_eq!(smallest(5, 1, &[0, 0, 0, 0, 250], false), [50; 4]);
         assert_eq!(smallest(1, 3, &[30, 0, 0], false), [10; 4]);
+    }
+
+    #[test]
+    fn transparent_texels_lend_no_colour_unless_an_opaque_material_shows_them() {
+        for side in [8, 9] {
+            let texel = |at: u32| if at == side + 1 { [255, 0, 0, 255] } else { [0, 200, 0, 0] };
+            let texels: Vec<u8> = (0..side * side).flat_map(texel).collect();
+            let pixels = Pixels::new(side, side, PixelFormat::Rgba8, texels);
+            let colors = |hides, shows| {
+                let halved = &mipmapped(&pixels, true, AlphaUse { hides, shows }).unwrap().levels[1];
+                [0, 1].map(|texel| [halved[4 * texel], halved[4 * texel + 1]])
+            };
+            assert_eq!(colors(true, false), [[255, 0], [255, 0]]);
+            assert_eq!(colors(true, true), [[255, 0], [0, 200]]);
+            assert!(colors(false, true)[0][1] > 170);
+        }
     }
 
     #[test]

@@ -6,6 +6,12 @@ use crate::{Blob, Primitive, Stream, Topology, VertexLayout, Vertices};
 
 /// The elements of `stream` at `sources`, in the same format and padded to four bytes.
 pub(crate) fn gather_stream(stream: &Stream, sources: &[u32]) -> Stream {
+    if let Some((stored, values)) = stream.sparse() {
+        let found = (0..).zip(sources).filter_map(|(to, from)| Some((to, stored.binary_search(from).ok()? as u32)));
+        let (indices, kept): (Vec<u32>, Vec<u32>) = found.unzip();
+        let gathered = Stream::from_sparse(sources.len() as u32, indices, &gather_stream(values, &kept));
+        return gathered.expect("the indices ascend, and each has a value");
+    }
     let (format, from, from_stride) = (stream.format(), &**stream.bytes(), stream.stride());
     if from_stride == 0 && from.iter().all(|&byte| byte == 0) {
         return Stream::zeros(sources.len() as u32, format);

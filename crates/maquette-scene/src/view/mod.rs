@@ -14,6 +14,6 @@ pub use camera_math::{corners, look_to};
 pub use environment::{ENVIRONMENT_MAPS, Environment, OctahedralMap, environment_maps};
 pub use figure::{Change, Figure};
 pub use framing::Framing;
-pub use picture::Picture;
+pub use picture::{LinearPicture, Picture};
 pub use settings::{Background, Show, ToneMap, View};
 pub use viewpoint::{Viewpoint, clip_range, is_perspective, projection_matrix};

@@ -14,6 +14,28 @@ pub struct Picture {
     pub rgba: Vec<u8>,
 }
 
+/// Pixels in linear light with premultiplied alpha, top row first.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LinearPicture {
+    /// The width in pixels.
+    pub width: u32,
+    /// The height in pixels.
+    pub height: u32,
+    /// Red, green, blue and alpha. The colours may be above one.
+    pub rgba: Vec<[f32; 4]>,
+}
+
+impl LinearPicture {
+    /// A picture of the caller's own pixels.
+    pub fn new(width: u32, height: u32, rgba: Vec<[f32; 4]>) -> Result<Self, Error> {
+        if rgba.len() as u64 != u64::from(width) * u64::from(height) {
+            return Err(Error::new(format!("a picture of {width}x{height} was given {} pixels", rgba.len())));
+        }
+        Ok(Self { width, height, rgba })
+    }
+}
+
 impl Picture {
     /// A picture of the caller's own pixels, such as those read back from a frame of their own.
     pub fn new(width: u32, height: u32, rgba: Vec<u8>) -> Result<Self, Error> {

@@ -146,3 +146,14 @@ fn a_blended_layer_counts_once_on_either_side_of_glass() {
         }
     });
 }
+
+#[test]
+fn a_linear_picture_has_exposed_radiance_and_premultiplied_alpha() {
+    let pose = Pose::rest(&swatch(|_| half([1.0, 0.25, 0.0, 1.0])));
+    on_each_backend(|renderer| {
+        let mut view = plain();
+        (view.background, view.samples, view.exposure) = (Background::Transparent, 4, 8.0);
+        let picture = renderer.render_linear(&[Figure::new(&pose)], &view).unwrap().wait().unwrap();
+        assert_eq!([picture.rgba[0], picture.rgba[32 * 64 + 32]], [[0.0; 4], [4.0, 1.0, 0.0, 0.5]]);
+    });
+}

@@ -1,16 +1,16 @@
 //! Scales textures down, and encodes them as PNG or JPEG.
 
-use maquette_scene::{Blob, Error, Pixels};
+use maquette_scene::{AlphaUse, Blob, Error, Pixels, mipmapped};
 
 use super::allowance::damaged;
 use super::raster::Raster;
 
 /// The first level of RGBA8 `pixels`, halved until neither side is over `largest_side`.
-pub(crate) fn shrink(pixels: &Pixels, largest_side: u32, srgb: bool) -> Result<Pixels, Error> {
+pub(crate) fn shrink(pixels: &Pixels, largest_side: u32, srgb: bool, alpha: AlphaUse) -> Result<Pixels, Error> {
     if pixels.width.max(pixels.height) <= largest_side {
         return Ok(pixels.clone());
     }
-    let chain = pixels.try_with_mipmaps(srgb)?;
+    let chain = mipmapped(pixels, srgb, alpha)?;
     let fits = |level: &usize| <[u32; 2]>::from(chain.level_size(*level)).iter().all(|side| *side <= largest_side);
     let level = (0..chain.levels.len()).find(fits).unwrap_or(chain.levels.len() - 1);
     let mut smaller = chain.clone();
