@@ -1,7 +1,7 @@
 //! One frame: plans its passes, and then records them in order.
 
 use bytemuck::Zeroable;
-use glam::{Mat4, Vec4};
+use glam::{Mat4, Vec2, Vec4};
 use maquette_scene::view::{Figure, Show, ToneMap, View, Viewpoint};
 use maquette_scene::{Error, LightKind, codes};
 
@@ -195,6 +195,7 @@ impl FrameLight {
         let records: Vec<_> = lights.iter().map(|light| light.record).collect();
         let mut uniform = Lighting {
             ground: ground.map_or(Vec4::ZERO, |ground| ground.uniform()),
+            environment_turn: Vec2::from_angle(view.environment_rotation).extend(0.0).extend(0.0),
             environment_intensity: view.environment_intensity,
             light_count: records.len() as u32,
             first_light_texel: FrameData::first_texel_after(&placements.table) as u32,

@@ -46,6 +46,7 @@ pub(crate) struct ShadowTile {
 pub(crate) struct Lighting {
     pub environment_tiles: [[f32; 4]; ATLAS_TILES],
     pub ground: Vec4,
+    pub environment_turn: Vec4,
     pub environment_intensity: f32,
     pub light_count: u32,
     pub first_light_texel: u32,
@@ -54,4 +55,4 @@ pub(crate) struct Lighting {
     pub shadow_tiles: [ShadowTile; MAX_SHADOW_TILES],
 }
 
-const _: () = assert!(size_of::<Lighting>() == 16 * (11 + 2) + 64 * 16 + 80 * 64);
+const _: () = assert!(size_of::<Lighting>() == 16 * (11 + 3) + 64 * 16 + 80 * 64);

@@ -25,6 +25,8 @@ struct Lighting {
     environment_tiles: array<vec4f, 11>,
     // The middle of the ground, then the half side of its part that has soft shadow.
     ground: vec4f,
+    // The cosine and the sine of the environment's rotation.
+    environment_turn: vec4f,
     environment_intensity: f32,
     light_count: u32,
     first_light_texel: u32,
@@ -53,7 +55,8 @@ fn albedos(n_dot_v: f32, roughness: f32) -> vec3f {
 
 #if ENVIRONMENT
 fn octahedral(direction: vec3f) -> vec2f {
-    let flat = direction.xz / max(dot(abs(direction), vec3f(1.0)), 1e-20);
+    let turned = direction.xz * lighting.environment_turn.x + vec2f(-direction.z, direction.x) * lighting.environment_turn.y;
+    let flat = turned / max(abs(turned.x) + abs(turned.y) + abs(direction.y), 1e-20);
     let folded = (1.0 - abs(flat.yx)) * select(vec2f(1.0), vec2f(-1.0), flat < vec2f(0.0));
     return select(flat, folded, direction.y < 0.0);
 }

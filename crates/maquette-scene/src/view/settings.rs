@@ -19,6 +19,8 @@ pub struct View {
     pub viewpoint: Option<Viewpoint>,
     /// The image-based lighting, if any.
     pub environment: Option<Environment>,
+    /// How far the environment is turned about +Y, in radians. A quarter turn brings its +Z to +X.
+    pub environment_rotation: f32,
     /// What the environment's radiance is multiplied by.
     pub environment_intensity: f32,
     /// Punctual lights in addition to the figures' own, each with its light-to-world transform.
@@ -52,6 +54,7 @@ impl View {
             samples: 4,
             viewpoint: None,
             environment: None,
+            environment_rotation: 0.0,
             environment_intensity: 1.0,
             lights: Vec::new(),
             shadows: true,

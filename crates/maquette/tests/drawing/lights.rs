@@ -113,6 +113,12 @@ fn a_mirror_sees_the_panorama_the_right_way_round() {
             let scene = scene(|data| _ = put(data, square(), mirror, turned(Transform::IDENTITY, axis, degrees)));
             assert_light(&draw(renderer, &scene, &view), MIDDLE, [seen[0], seen[1], seen[2]]);
         }
+        let mirror = swatch(|_| Material::default().with_factor(Factor::Roughness, &[0.0]));
+        for (angle, seen) in [(-PI / 2.0, [1.0, 0.0, 0.0]), (PI / 2.0, [0.0; 3]), (2.0 * PI, [0.0, 1.0, 0.0])] {
+            let mut view = view.clone();
+            view.environment_rotation = angle;
+            assert_light(&draw(renderer, &mirror, &view), MIDDLE, seen);
+        }
     });
 }
 
