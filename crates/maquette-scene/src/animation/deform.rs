@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use glam::{Mat3A, Mat4, Vec3, Vec3A};
+use glam::{Mat3A, Mat4, Vec3A};
 
 use super::Pose;
 use super::influences::Influences;
@@ -82,13 +82,21 @@ pub(crate) fn morphed<'a>(
     attribute: &Attribute,
     weights: &[f32],
 ) -> Option<Cow<'a, [[f32; 3]]>> {
-    let mut values = primitive.vertices.get(attribute)?.floats::<3>();
+    morphed_components(primitive, attribute, weights)
+}
+
+fn morphed_components<'a, const N: usize>(
+    primitive: &'a Primitive,
+    attribute: &Attribute,
+    weights: &[f32],
+) -> Option<Cow<'a, [[f32; N]]>> {
+    let mut values = primitive.vertices.get(attribute)?.floats::<N>();
     for (target, &weight) in primitive.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
         let Some(deltas) = target.get(attribute) else { continue };
         let mut each = values.to_mut().iter_mut();
-        deltas.for_each(|delta: [f32; 3]| {
+        deltas.for_each(|delta: [f32; N]| {
             if let Some(value) = each.next() {
-                *value = (Vec3::from(*value) + Vec3::from(delta) * weight).into();
+                *value = std::array::from_fn(|part| value[part] + delta[part] * weight);
             }
         });
     }
@@ -156,6 +164,19 @@ impl Pose {
     /// Whether the front faces of the instance that `placer` transforms are wound clockwise.
     pub(crate) fn is_copy_mirrored(&self, node: Id<Node>, placer: &Placer<'_>) -> bool {
         if placer.influences.is_empty() { mirrors(&placer.world_from_mesh) } else { self.is_mirrored(node) }
+    }
+
+    /// The texture coordinates of `set` with `node`'s morph targets applied, if `primitive` has that set.
+    pub fn posed_uvs<'a>(&self, node: Id<Node>, primitive: &'a Primitive, set: u8) -> Option<Cow<'a, [[f32; 2]]>> {
+        morphed_components(primitive, &Attribute::TexCoord(set), self.morph_weights(node))
+    }
+
+    /// The linear RGBA vertex colours with `node`'s morph targets applied, from 0 to 1, if `primitive` has colours.
+    pub fn posed_colors(&self, node: Id<Node>, primitive: &Primitive) -> Option<Vec<[f32; 4]>> {
+        let has_alpha = primitive.vertices.get(&Attribute::Color(0))?.format().width == 4;
+        let colors = morphed_components(primitive, &Attribute::Color(0), self.morph_weights(node))?;
+        let clamped = |&[r, g, b, a]: &[f32; 4]| [r, g, b, if has_alpha { a } else { 1.0 }].map(|n| n.clamp(0.0, 1.0));
+        Some(colors.iter().map(clamped).collect())
     }
 
     /// Morphs and skins the vertices of `primitive` and transforms them to world space, once for each of `node`'s

@@ -106,3 +106,28 @@ proptest! {
         assert_near([both.min, both.max].as_flattened(), [cheap.min, cheap.max].as_flattened(), 1e-4);
     }
 }
+
+#[test]
+fn morph_targets_move_colours_and_texture_coordinates_in_posed_output() {
+    let surface = |uv: [f32; 2], color: [f32; 3]| {
+        let uvs = Vertices::new().with(Attribute::TexCoord(0), Stream::from_floats(vec![uv; 3]));
+        uvs.with(Attribute::Color(0), Stream::from_floats(vec![color; 3]))
+    };
+    let positions = Stream::from_floats(vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    let mut primitive =
+        Primitive::new(surface([0.25, 0.5], [1.0, 0.0, 0.75]).with(Attribute::Position, positions), None);
+    primitive.targets.push(surface([0.5, -0.5], [-1.0, 1.0, 1.0]));
+    let (mut data, mut mesh) = (SceneData::new(), Mesh::new([primitive]));
+    mesh.targets.push(MorphTarget::default());
+    let mesh = data.add(mesh);
+    let node = data.add(Node::with_mesh(mesh, Transform::IDENTITY));
+    let scene = data.build().unwrap();
+    let (mut pose, primitive) = (Pose::rest(&scene), &scene[mesh].primitives[0]);
+    pose.set_morph_weight(node, 0, 0.5);
+    assert_eq!(pose.posed_uvs(node, primitive, 0).unwrap()[0], [0.5, 0.25]);
+    assert_eq!(pose.posed_colors(node, primitive).unwrap()[0], [0.5, 0.5, 1.0, 1.0]);
+
+    let folder = tempfile::tempdir().unwrap();
+    Writer::new().save_obj(&pose, folder.path().join("posed.obj")).unwrap();
+    assert!(std::fs::read_to_string(folder.path().join("posed.obj")).unwrap().contains("\nvt 0.5 0.75\n"));
+}

@@ -182,3 +182,30 @@ fn motions_without_a_mesh_join_their_character() {
     assert_bounds(&at(&character, character.find_clip("jump").unwrap().index(), 0.5), [0.0, 1.0, 0.0], [1.0, 2.0, 0.0]);
     assert!(character.findings[0].message.ends_with("mixamorig9:HeadTop_End"), "{:?}", character.findings);
 }
+
+#[test]
+fn a_camera_and_a_light_follow_their_look_at_target() {
+    let mut fbx = Fbx::default();
+    let target = fbx.node("target", ROOT, &[vector("Lcl Translation", [0.0, 0.0, -4.0])]);
+    let rig = fbx.node("rig", ROOT, &[vector("Lcl Rotation", [10.0, 20.0, 30.0])]);
+    for (name, kind) in [("camera", "Camera"), ("lamp", "Light")] {
+        let node = fbx.node(name, rig, &[vector("Lcl Rotation", [0.0, 70.0, 0.0])]);
+        let attribute = fbx.object("NodeAttribute", name, kind, &[], "");
+        fbx.connect(attribute, node);
+        fbx.connect_property(target, node, "LookAtProperty");
+    }
+    let layer = fbx.take("pass", [0.0, 1.0]);
+    fbx.animate(layer, target, ("Lcl Translation", "X"), LINEAR, &[(0.0, -3.0), (1.0, 3.0)]);
+    fbx.animate(layer, target, ("Lcl Translation", "Z"), LINEAR, &[(0.0, -4.0), (1.0, -4.0)]);
+    let scene = fbx.load();
+    let holders = || scene.all::<Node>().filter(|(_, node)| node.camera.is_some() || node.light.is_some());
+    assert_eq!(holders().count(), 2);
+    for (time, back) in [(None, [0.0, 0.0, 1.0]), (Some(0.0), [0.6, 0.0, 0.8]), (Some(0.75), [-0.351, 0.0, 0.936])] {
+        let mut pose = Pose::rest(&scene);
+        time.into_iter().for_each(|time| pose.sample(Id::new(0), time));
+        for (id, _) in holders() {
+            let [_, up, behind, _] = pose.world(id);
+            assert_near([&up[..3], &behind[..3]].concat(), [[0.0, 1.0, 0.0], back].concat(), 2e-3);
+        }
+    }
+}

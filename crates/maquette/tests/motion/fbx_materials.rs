@@ -203,7 +203,44 @@ fn a_physical_materials_maps_are_packed_as_gltf_wants() {
     assert_eq!((scene.materials[0].scalar(Factor::Metallic), texels(&scene, Slot::Normal)[2]), (1.0, 255));
 
     let scene = fbx.load_with(&files(grey(&[128])));
-    assert_eq!((scene.materials[0].texture(Slot::Normal), codes(&scene.findings)), (None, vec!["FBX_MAP_NOT_CARRIED"]));
+    assert_eq!((texels(&scene, Slot::Normal), codes(&scene.findings)), (vec![128, 128, 255, 255], vec![]));
+}
+
+#[test]
+fn a_height_map_becomes_a_normal_map_that_leans_downhill() {
+    let (mut fbx, material) = painted(&[number("BumpFactor", 0.5)]);
+    fbx.texture(material, "Bump", "bump.tga", &[]);
+    // 200 texels wide, so white stands 2 texels above black, and this ramp rises by half a texel for each.
+    let mut heights = [0; 200];
+    heights[100..105].copy_from_slice(&[0, 64, 128, 191, 255]);
+    let mut image = grey(&heights);
+    let scene = fbx.load_with(&[("bump.tga", image.clone())]);
+    let normal = |scene: &Scene, at: usize| {
+        texels(scene, Slot::Normal)[4 * at..][..3].iter().map(|&code| f32::from(code) / 127.5 - 1.0).collect::<Vec<_>>()
+    };
+    assert_near(normal(&scene, 102), [-0.447, 0.0, 0.894], 0.01);
+    assert_near(normal(&scene, 50), [0.0, 0.0, 1.0], 0.01);
+    assert_eq!((scene.materials[0].scalar(Factor::NormalScale), codes(&scene.findings)), (0.5, vec![]));
+
+    // A TGA starts at the bottom, so as one column the ramp rises towards the top, and its normal leans down.
+    (image[12], image[14]) = (1, 200);
+    assert_near(normal(&fbx.load_with(&[("bump.tga", image)]), 199 - 102), [0.0, -0.447, 0.894], 0.01);
+}
+
+#[test]
+fn blenders_colours_are_read_as_blender_reads_them() {
+    let mut fbx = Fbx::default();
+    let node = fbx.node("square", ROOT, &[]);
+    fbx.square(node, &[layer("Color", 0, "AllSame", "Colors", &[0.5, 1.0, 0.0, 0.5], None)]);
+    fbx.material(node, "paint", &[vector("DiffuseColor", [0.5; 3]), number("DiffuseFactor", 0.8)]);
+    for (creator, base, red) in [("Blender (stable FBX IO) - 2.79 (sub 0) - 3.7.17", 0.5, 0.214), ("FBX SDK", 0.4, 0.5)]
+    {
+        fbx.creator = creator;
+        let scene = fbx.load();
+        let colors = scene.meshes[0].primitives[0].vertices.get(&Attribute::Color(0)).unwrap();
+        assert_near(colors.get::<4>(0), [red, 1.0, 0.0, 0.5], 1e-3);
+        assert_near([scene.materials[0].scalar(Factor::BaseColor)], [base], 1e-6);
+    }
 }
 
 #[test]

@@ -54,6 +54,7 @@ pub type Bone<'a> = (u64, &'a [i32], &'a [f64], [f64; 3]);
 #[derive(Default)]
 pub struct Fbx {
     pub settings: String,
+    pub creator: &'static str,
     objects: String,
     connections: String,
     last_id: u64,
@@ -221,10 +222,11 @@ impl Fbx {
         ];
         let unset = defaults.into_iter().filter(|(name, _)| !self.settings.contains(&format!("\"{name}\"")));
         format!(
-            "; FBX 7.4.0 project file\nFBXHeaderExtension: {{\nFBXVersion: 7400\n}}\n\
+            "; FBX 7.4.0 project file\nFBXHeaderExtension: {{\nFBXVersion: 7400\nCreator: \"{}\"\n}}\n\
              GlobalSettings: {{\nProperties70: {{\n{}{}}}\n}}\n\
              Documents: {{\nDocument: 9999, \"\", \"Scene\" {{\nRootNode: 0\n}}\n}}\nDefinitions: {{\n}}\n\
              Objects: {{\n{}}}\nConnections: {{\n{}}}\n",
+            self.creator,
             self.settings,
             unset.map(|(name, value)| integer(name, value)).collect::<String>(),
             self.objects,

@@ -179,17 +179,12 @@ impl Lines<'_> {
 }
 
 /// The texture coordinates with their transform applied, and (0, 0) at the bottom left.
-fn uvs_of(pose: &Pose, primitive: &Primitive) -> Vec<[f32; 2]> {
+fn uvs_of(pose: &Pose, node: Id<Node>, primitive: &Primitive) -> Vec<[f32; 2]> {
     let texture = primitive.material.and_then(|material| leading_texture(pose.material(material))).copied();
     let texture = texture.unwrap_or(TextureRef::new(Id::new(0)));
-    let (rows, mut uvs) = (texture.transform.rows(), Vec::new());
-    if let Some(stream) = primitive.vertices.get(&Attribute::TexCoord(texture.uv_set)) {
-        stream.for_each(|[u, v]| {
-            let [u, v] = rows.map(|row| row[0] * u + row[1] * v + row[2]);
-            uvs.push([u, 1.0 - v]);
-        });
-    }
-    uvs
+    let (rows, uvs) = (texture.transform.rows(), pose.posed_uvs(node, primitive, texture.uv_set).unwrap_or_default());
+    let transformed = uvs.iter().map(|&[u, v]| rows.map(|row| row[0] * u + row[1] * v + row[2]));
+    transformed.map(|[u, v]| [u, 1.0 - v]).collect()
 }
 
 fn write(
@@ -227,7 +222,7 @@ fn write(
                         "vertex colours are left out of an OBJ",
                     );
                 }
-                let uvs = uvs_of(pose, primitive);
+                let uvs = uvs_of(pose, id, primitive);
                 pose.posed_vertices(id, primitive)
                     .try_for_each(|posed| lines.primitive(primitive, &posed, &uvs, scene.origin))?;
             }

@@ -5,38 +5,45 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use maquette_scene::{Camera, Finding, Id, Light, LightKind, Node, Projection, SceneData, Severity, codes};
 
 use super::file::{File, extras, name};
+use super::look_at::Aim;
 use super::space::{aim, index, is_aimed, vector};
 
-pub(super) fn attach(file: &File, data: &mut SceneData) {
+/// Returns the aims of those that have a look-at target.
+pub(super) fn attach(file: &File, data: &mut SceneData) -> Vec<Aim> {
+    let mut aims = Vec::new();
     let (mut cameras, mut lights) = (vec![None; file.scene.cameras.len()], vec![None; file.scene.lights.len()]);
     for (at, node) in file.space.order.iter().map(|&node| &file.scene.nodes[node]).enumerate() {
         if let Some(source) = &node.camera {
             let camera = *cameras[index(&source.element)].get_or_insert_with(|| data.add(camera(source, node)));
-            holder(file, node, Id::new(at), true, data).camera = Some(camera);
+            let holder = holder(file, node, Id::new(at), true, data);
+            data[holder].camera = Some(camera);
+            aims.extend(Aim::of(file, node, holder));
         }
         if let Some(source) = &node.light {
             let light = *lights[index(&source.element)].get_or_insert_with(|| {
                 let light = light(&file.scene, source, node, &mut data.findings);
                 data.add(light)
             });
-            holder(file, node, Id::new(at), false, data).light = Some(light);
+            let holder = holder(file, node, Id::new(at), false, data);
+            data[holder].light = Some(light);
+            aims.extend(Aim::of(file, node, holder));
         }
     }
+    aims
 }
 
 /// Returns the node to attach a camera or a light to. That is the node itself if it was rotated to glTF's -Z
 /// convention, and otherwise a new child that has this rotation.
-fn holder<'a>(file: &File, node: &ufbx::Node, id: Id<Node>, is_camera: bool, data: &'a mut SceneData) -> &'a mut Node {
+fn holder(file: &File, node: &ufbx::Node, id: Id<Node>, is_camera: bool, data: &mut SceneData) -> Id<Node> {
     if is_aimed(node) {
-        return &mut data[id];
+        return id;
     }
     let mut child = Node::default();
     child.name = Some(format!("{} ({})", node.element.name, if is_camera { "camera" } else { "light" }));
     child.parent = Some(id);
     child.transform.translation = file.space.nodes[index(&node.element)].point(ufbx::Vec3::default());
     child.transform.rotation = aim(is_camera).as_quat().into();
-    let child = data.add(child);
-    &mut data[child]
+    data.add(child)
 }
 
 fn positive(number: f64) -> Option<f32> {

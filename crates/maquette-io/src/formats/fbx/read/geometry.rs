@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 use maquette_scene::{
     Attribute, Blob, Component, Error, Format, Primitive, Stream, Topology, Vertices, generate_morph_normals,
-    generate_tangents, weld,
+    generate_tangents, linear_from_srgb, weld,
 };
 
 use super::space::vector;
@@ -91,7 +91,7 @@ fn tangents(set: &ufbx::UvSet, normals: &[Vec3]) -> Option<Vec<[f32; 4]>> {
 }
 
 /// The per-corner attributes: normals, tangents, texture coordinates and colours.
-fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize) -> Vertices {
+fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize, has_srgb_colors: bool) -> Vertices {
     let (mut corners, normals) = (Vertices::new(), normals(mesh));
     if let Some(tangents) = mesh.uv_sets.get(tangent_set).and_then(|set| tangents(set, &normals)) {
         corners.insert(Attribute::Tangent, Stream::from_floats(tangents));
@@ -106,8 +106,10 @@ fn corner_attributes(mesh: &ufbx::Mesh, tangent_set: usize) -> Vertices {
     for (number, set) in (0..=u8::MAX).zip(mesh.color_sets.iter().filter(|set| set.vertex_color.exists)) {
         // Exporters that do not support vertex alpha write zero, so treat an all-zero alpha as opaque.
         let has_alpha = set.vertex_color.values.iter().any(|color| color.w > 0.0);
-        let color =
-            |c: ufbx::Vec4| [c.x, c.y, c.z, if has_alpha { c.w } else { 1.0 }].map(|part| finite(part).clamp(0.0, 1.0));
+        let color = |c: ufbx::Vec4| {
+            let [r, g, b] = [c.x, c.y, c.z].map(|part| if has_srgb_colors { linear_from_srgb(part) } else { part });
+            [r, g, b, if has_alpha { c.w } else { 1.0 }].map(|part| finite(part).clamp(0.0, 1.0))
+        };
         corners.insert(
             Attribute::Color(number),
             Stream::from_floats(at_corners(&set.vertex_color.values, &set.vertex_color.indices, color)),
@@ -137,6 +139,7 @@ pub(super) fn build(
     mesh: &ufbx::Mesh,
     points: &Primitive,
     tangent_set: usize,
+    has_srgb_colors: bool,
     context: &Context,
 ) -> Result<(Primitive, Vec<Submesh>), Error> {
     let sets = (mesh.uv_sets.len() + mesh.color_sets.len()) as u64;
@@ -147,7 +150,7 @@ pub(super) fn build(
     let (point_key, distinct) = (Attribute::Custom("_POINT".into()), points.elements());
     let corner_points: Vec<u32> = mesh.vertex_indices.iter().map(|&point| distinct[point as usize]).collect();
     let corner_points = Stream::packed(Blob::from_values(corner_points), Format::new(Component::U32, 1));
-    let corners = corner_attributes(mesh, tangent_set).with(point_key.clone(), corner_points);
+    let corners = corner_attributes(mesh, tangent_set, has_srgb_colors).with(point_key.clone(), corner_points);
     let joined = Stream::packed(Blob::from_values(joined), Format::new(Component::U32, 1));
     let mut whole = weld(&Primitive::new(corners, Some(joined)));
 

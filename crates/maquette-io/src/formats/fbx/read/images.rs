@@ -7,6 +7,7 @@ use maquette_scene::{
 use rustc_hash::FxHashMap;
 
 use super::file::name;
+use crate::codecs::images::height_map;
 use crate::context::Context;
 
 /// Returns the file texture behind a material map. For a layered or shader texture, that is its first file texture.
@@ -31,8 +32,6 @@ pub(super) enum Channel {
 #[derive(Clone, Copy)]
 pub(super) struct Survey {
     pub has_alpha: bool,
-    /// Whether its mean is near (0.5, 0.5, 1), as a normal map's is and a height map's is not.
-    pub is_bluish: bool,
 }
 
 pub(super) struct Images<'a> {
@@ -41,6 +40,7 @@ pub(super) struct Images<'a> {
     embedded: FxHashMap<String, &'a [u8]>,
     by_path: FxHashMap<(String, usize), Option<Id<Image>>>,
     packed: FxHashMap<[Channel; 4], Id<Image>>,
+    normal_maps: FxHashMap<Id<Image>, Id<Image>>,
     surveys: FxHashMap<Id<Image>, Option<Survey>>,
     /// The first error that fetching an image gave. It fails the load.
     pub failure: Option<Error>,
@@ -62,6 +62,7 @@ impl<'a> Images<'a> {
             embedded,
             by_path: <_>::default(),
             packed: <_>::default(),
+            normal_maps: <_>::default(),
             surveys: <_>::default(),
             failure: None,
         }
@@ -133,17 +134,29 @@ impl<'a> Images<'a> {
                 }
             }
         }
-        let survey = data[id].pixels.as_ref().map(|pixels| {
-            let texels = texels(pixels);
-            let blueness =
-                texels.iter().map(|&[r, g, b, _]| 2 * i64::from(b) - i64::from(r) - i64::from(g)).sum::<i64>();
-            Survey {
-                has_alpha: texels.iter().any(|texel| texel[3] < 255),
-                is_bluish: blueness > 64 * texels.len() as i64,
-            }
-        });
+        let survey = data[id]
+            .pixels
+            .as_ref()
+            .map(|pixels| Survey { has_alpha: texels(pixels).iter().any(|texel| texel[3] < 255) });
         self.surveys.insert(id, survey);
         Ok(survey)
+    }
+
+    /// The normal map for a bump slot: the decoded image of `bump` if it is one already, and otherwise one that is made
+    /// from its heights.
+    pub fn as_normal_map(&mut self, bump: &TextureRef, data: &mut SceneData) -> Result<Id<Image>, Error> {
+        if let Some(&known) = self.normal_maps.get(&bump.image) {
+            return Ok(known);
+        }
+        let mut id = bump.image;
+        if let Some(heights) = data[id].pixels.as_ref().filter(|pixels| !height_map::is_normal_map(pixels)) {
+            let mut image =
+                Image::from_pixels(height_map::normal_map(heights, bump.sampler.wrap, self.context.budget)?);
+            image.name = data[id].name.as_ref().map(|name| format!("{name} as normals"));
+            id = data.add(image);
+        }
+        self.normal_maps.insert(bump.image, id);
+        Ok(id)
     }
 
     /// Packs four channels into a new image, at the size of the largest source. Call `survey` on each source first,

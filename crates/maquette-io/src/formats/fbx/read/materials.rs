@@ -9,7 +9,7 @@ use ufbx::{MaterialMap, ShaderType};
 
 use super::file::{File, extras, name};
 use super::images::{Channel, Images, file_texture};
-use super::space::index;
+use super::space::{index, is_from_blender};
 use super::transparency::{alpha_mode, find_unstated_cut_outs};
 use crate::context::Context;
 
@@ -39,6 +39,7 @@ impl Materials {
         for source in &file.scene.materials {
             let mut builder = Builder {
                 source,
+                is_from_blender: is_from_blender(&file.scene),
                 images: &mut images,
                 data,
                 material: Material::default(),
@@ -168,6 +169,7 @@ type Map<'a> = (TextureRef, &'a str);
 
 struct Builder<'a, 'b> {
     source: &'a ufbx::Material,
+    is_from_blender: bool,
     images: &'b mut Images<'a>,
     data: &'b mut SceneData,
     material: Material,
@@ -225,8 +227,9 @@ impl<'a> Builder<'a, '_> {
         if source.features.unlit.enabled {
             self.material.shading = Shading::Unlit;
         }
+        // Blender writes the whole colour, and beside it a diffuse factor of 0.8 that its own importer ignores.
         let base = self.carry_color(&pbr.base_color, Slot::BaseColor, Vec3::splat(0.8))
-            * number(&pbr.base_factor).unwrap_or(1.0);
+            * number(&pbr.base_factor).filter(|_| !self.is_from_blender).unwrap_or(1.0);
         self.opacity(base)?;
         self.metal_and_roughness()?;
         self.normals()?;
@@ -352,11 +355,13 @@ impl<'a> Builder<'a, '_> {
         if !is_bump && self.carry(&source.pbr.normal_map, Slot::Normal) {
             return Ok(());
         }
-        if let Some(map) = self.decoded_map(if is_bump { &source.pbr.normal_map } else { &source.fbx.bump })? {
-            match self.images.survey(map.0.image, self.data)? {
-                Some(survey) if survey.is_bluish => self.set_map(Slot::Normal, map),
-                _ => self.lost.push("its height map, which glTF has no place for"),
+        let stated = if is_bump { &source.pbr.normal_map } else { &source.fbx.bump };
+        if let Some((mut texture, uv_name)) = self.decoded_map(stated)? {
+            let normals = self.images.as_normal_map(&texture, self.data)?;
+            if std::mem::replace(&mut texture.image, normals) != normals {
+                self.set(Factor::NormalScale, number(&source.fbx.bump_factor).filter(|&factor| factor != 0.0));
             }
+            self.set_map(Slot::Normal, (texture, uv_name));
         }
         Ok(())
     }

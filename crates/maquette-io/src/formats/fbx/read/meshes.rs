@@ -9,7 +9,7 @@ use super::deformers::{self, Binding};
 use super::file::{File, extras, name};
 use super::geometry::{self, Submesh};
 use super::materials::{Materials, normal_map_uv_set};
-use super::space::index;
+use super::space::{index, is_from_blender};
 use crate::context::Context;
 
 /// A mesh's geometry without materials. In FBX, materials belong to each node that instances the mesh.
@@ -44,7 +44,8 @@ fn convert_shape(file: &File, mesh: &ufbx::Mesh, context: &Context) -> Result<Sh
     let binding = deformers::bind(file, mesh, &mut points.vertices, context)?;
     let targets;
     (targets, points.targets) = deformers::morph_targets(file, mesh, context)?;
-    let (whole, submeshes) = geometry::build(mesh, &points, normal_map_uv_set(mesh), context)?;
+    let has_srgb_colors = is_from_blender(&file.scene);
+    let (whole, submeshes) = geometry::build(mesh, &points, normal_map_uv_set(mesh), has_srgb_colors, context)?;
     Ok(Shape { whole, submeshes, targets, binding })
 }
 

@@ -8,6 +8,7 @@ mod file;
 mod geometry;
 mod images;
 mod keys;
+mod look_at;
 mod materials;
 mod meshes;
 mod nodes;
@@ -31,7 +32,7 @@ pub(crate) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> 
     let mut materials = materials::Materials::convert(&file, context, &mut data)?;
     nodes::convert(&file, &mut data);
     meshes::place(&file, &shapes?, &mut materials, &mut data);
-    attachments::attach(&file, &mut data);
+    let aims = attachments::attach(&file, &mut data);
     data.clips = clips?;
     // Drop the morph weight channels of meshes that were skipped because they have no faces.
     for clip in &mut data.clips {
@@ -39,6 +40,7 @@ pub(crate) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> 
         clip.channels
             .retain(|channel| !matches!(channel.target, maquette_scene::Target::Weights(node) if !morphs(node)));
     }
+    look_at::apply(&aims, &mut data, context)?;
     nodes::give_skins_a_common_root(&mut data);
     report_losses(&file, &mut data.findings);
     Ok(data)

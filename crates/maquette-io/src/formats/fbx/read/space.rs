@@ -64,6 +64,10 @@ pub(super) fn index(element: &ufbx::Element) -> usize {
     element.typed_id as usize
 }
 
+pub(super) fn is_from_blender(scene: &ufbx::Scene) -> bool {
+    matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
+}
+
 fn box_around(points: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
     points
         .filter(|point| point.is_finite())
@@ -85,8 +89,10 @@ fn unit_factor(scene: &ufbx::Scene, node: &ufbx::Node, above: f64) -> f64 {
     let near_top = node.node_depth <= 2 + u32::from(node.is_scale_helper);
     let stated = [100.0, 0.01, 1.0 / unit, unit].into_iter().find(|&factor| near_top && is_scale(factor));
     // Blender multiplies the scale of each top-level object by 100.
-    let from_blender = matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii);
-    let hidden = from_blender && node.node_depth == 1 && (unit - 0.01).abs() < 1e-9 && scale.element_product() > 1000.0;
+    let hidden = is_from_blender(scene)
+        && node.node_depth == 1
+        && (unit - 0.01).abs() < 1e-9
+        && scale.element_product() > 1000.0;
     stated.or(is_scale(1.0 / above).then_some(1.0 / above)).unwrap_or(if hidden { 100.0 } else { 1.0 })
 }
 
