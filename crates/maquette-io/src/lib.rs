@@ -23,6 +23,8 @@ mod writer;
 pub use codecs::Codec;
 #[cfg(feature = "hdr")]
 pub use codecs::images::decode_hdr;
+#[cfg(feature = "exr")]
+pub use codecs::images::encode_exr;
 pub use codecs::images::{ImageHeader, Raster, image_header};
 pub use formats::table::{FileFormat, FileKind};
 pub use limits::Limits;

@@ -176,7 +176,7 @@ impl Renderer {
         view: &View,
     ) -> Result<(), Error> {
         let (frame, resources) = self.frame_and_resources();
-        frame.encode_picture(resources, encoder, target, figures, view)?;
+        frame.encode_picture(resources, encoder, target, figures, &maquette_scene::view::metered(view, figures))?;
         let count = frame.counts.lights_without_shadow;
         if count > 0 && !self.findings.iter().any(|known| known.code == codes::LIGHTS_WITHOUT_SHADOW) {
             let message = format!("the shadow map has no room for the {count} faintest lights; they cast no shadow");

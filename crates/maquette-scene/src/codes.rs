@@ -133,6 +133,7 @@ codes! {
     FBX_LIGHT_APPROXIMATED: Kept;
     FBX_MAP_NOT_CARRIED: Lost;
     FBX_NOT_CARRIED: Lost;
+    FFMPEG_FAILED: Kept;
     FBX_REPAIRED: Kept;
     FBX_UNREADABLE: Kept;
     FILE_SUBSTITUTED: Kept;
@@ -183,6 +184,7 @@ codes! {
     KHR_MATERIALS_EMISSIVE_STRENGTH_ZERO_FACTOR: Kept, "Set the material property that the extension depends on, or remove the extension.";
     KHR_MATERIALS_VARIANTS_NON_UNIQUE_VARIANT: Kept, "Set the material property that the extension depends on, or remove the extension.";
     KHR_MATERIALS_VOLUME_NO_TRANSMISSION: Kept, "Set the material property that the extension depends on, or remove the extension.";
+    LIGHTS_METERED: Kept;
     LIGHTS_WITHOUT_SHADOW: Kept;
     LIGHT_MENDED: Kept;
     LIMIT_EXCEEDED: Kept, "If you trust the file, raise the limit.";
@@ -227,6 +229,7 @@ codes! {
     NODE_WEIGHTS_INVALID: Kept, CONVERT;
     NON_RELATIVE_URI: Kept, "The model will break on another machine. Export with relative paths, or as a GLB.";
     NON_REQUIRED_EXTENSION: Kept, CONVERT;
+    NOTHING_HIDDEN: Kept;
     NOTHING_IN_VIEW: Kept;
     NOT_LOADABLE: Kept, "Export it as plain glTF 2.0, without the feature that is named.";
     NOT_MENDED: Kept;

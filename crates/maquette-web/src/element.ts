@@ -301,7 +301,7 @@ export class MaquetteViewer extends Base {
 
     const exposure = Number(this.getAttribute("exposure"));
     const look = {
-      exposure: exposure > 0 && exposure < Infinity ? exposure : 1,
+      exposure: exposure > 0 && exposure < Infinity ? exposure : 0,
       ground: this.hasAttribute("ground"),
       variant: stage.model.variants.findIndex((name) => name === this.getAttribute("variant")),
     };

@@ -6,6 +6,7 @@ import type { Camera, Hit, Model } from "./types.js";
 import type { Instance } from "./wasm.js";
 
 export interface Look {
+  /** With 0, the model's lights are metered. */
   exposure: number;
   ground: boolean;
   /** The index of the material variant, or -1 for the default materials. */

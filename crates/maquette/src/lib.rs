@@ -36,6 +36,8 @@ pub use maquette_render::{
     Picture, Prepared, Readback, RenderStats, Renderer, Show, Surfaces, ToneMap, View, Viewpoint,
 };
 pub use maquette_scene::codes::{self, advice};
+#[cfg(feature = "render")]
+pub use maquette_scene::view::{LightMeter, Skeleton};
 pub use maquette_scene::{
     Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,
     Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter, Finding, Format,
@@ -87,11 +89,10 @@ pub use jobs::{
     compare::pictures::compare_pictures,
     render::bench::{Benchmark, bench},
     render::draw::render_frames,
-    render::frame::{Frame, FrameCamera, FrameObject, FrameSink, Rendered, Sequence},
+    render::frame::{Exposure, Frame, FrameCamera, FrameObject, FrameSink, Rendered, Sequence},
     render::job::{RenderJob, render_file},
     render::options::RenderOptions,
     render::pick::Picked,
-    render::skeleton::Skeleton,
     render::stage::Stage,
     render::values::{Axis, EnvironmentSource, Layer, PictureFormat, Property, Views},
     sinks::files::FileSink,

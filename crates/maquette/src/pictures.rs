@@ -12,7 +12,7 @@ pub fn save_png(picture: &Picture, path: impl AsRef<Path>) -> Result<(), Error> 
     OutputFile::with(path, Naming::Given, |file| raster.write_png(file))?.commit()
 }
 
-/// Reads a Radiance `.hdr` panorama, which lies as [`Environment::from_panorama`] says.
+/// Reads a Radiance `.hdr` or an OpenEXR panorama, which lies as [`Environment::from_panorama`] says.
 pub fn load_environment(path: impl AsRef<Path>) -> Result<Environment, Error> {
     let read = || {
         let bytes = std::fs::read(&path).map_err(|error| Error::new(format!("cannot be read: {error}")))?;

@@ -16,10 +16,10 @@ pub(crate) struct PlacedLight {
 
 impl PlacedLight {
     /// `scale` is that of its figure. Intensity and range follow it, so that a figure looks the same at any size.
-    fn new(light: &Light, world_from_light: &Mat4, scale: f32) -> Option<Self> {
+    fn new(light: &Light, world_from_light: &Mat4, scale: f32, dimming: f32) -> Option<Self> {
         let direction = world_from_light.transform_vector3(Vec3::NEG_Z).normalize_or(Vec3::NEG_Z);
         let is_local = light.kind != LightKind::Directional;
-        let power = Vec3::from(light.color) * light.intensity * if is_local { scale * scale } else { 1.0 };
+        let power = Vec3::from(light.color) * light.intensity * dimming * if is_local { scale * scale } else { 1.0 };
         let range = light.range.filter(|&range| range > 0.0 && is_local).map(|range| range * scale);
         let cone = match light.kind {
             LightKind::Spot { inner_angle, outer_angle } => {
@@ -37,8 +37,10 @@ impl PlacedLight {
 
 /// The view's lights, then those of each figure that are shown. `model_of` has each figure's model.
 pub(crate) fn gather(view: &View, figures: &[Figure], models: &[Model], model_of: &[usize]) -> Vec<PlacedLight> {
-    let added =
-        view.lights.iter().filter_map(|(light, world)| PlacedLight::new(light, &Mat4::from_cols_array_2d(world), 1.0));
+    let added = view
+        .lights
+        .iter()
+        .filter_map(|(light, world)| PlacedLight::new(light, &Mat4::from_cols_array_2d(world), 1.0, 1.0));
     let own = figures.iter().zip(model_of).flat_map(|(figure, &model)| {
         let shown = models[model].light_nodes.iter().filter(|&&node| figure.pose.is_shown(node));
         shown.filter_map(|&node| {
@@ -48,6 +50,7 @@ pub(crate) fn gather(view: &View, figures: &[Figure], models: &[Model], model_of
                 figure.pose.light(figure.pose.scene()[node].light?),
                 &world,
                 Vec3::from_slice(&figure.transform[0]).length(),
+                view.light_intensity.unwrap_or(1.0),
             )
         })
     });

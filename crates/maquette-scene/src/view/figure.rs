@@ -1,6 +1,8 @@
 //! A posed scene, placed in the world.
 
-use crate::{Id, Material, Matrix, Node, Pose, Transform, Variant};
+use glam::Mat4;
+
+use crate::{Id, Light, LightKind, Material, Matrix, Node, Pose, Transform, Variant};
 
 /// A scene in a pose, placed in the world. Figures of one scene share its geometry, and are drawn instanced.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +40,21 @@ impl<'a> Figure<'a> {
     #[must_use]
     pub fn with_changes(self, changes: &'a [Change]) -> Self {
         Self { changes, ..self }
+    }
+
+    /// The lights that are shown, each with its light-to-world transform. Their intensity and range follow the figure's
+    /// scale, so that it looks the same at any size.
+    pub fn lights(&self) -> impl Iterator<Item = (Light, Matrix)> + use<'a> {
+        let (pose, world_from_scene) = (self.pose, Mat4::from_cols_array_2d(&self.transform));
+        let (scene, scale) = (pose.scene(), world_from_scene.x_axis.length());
+        let nodes = scene.all::<Node>().take(if scene.lights.is_empty() { 0 } else { usize::MAX });
+        nodes.filter_map(move |(id, node)| {
+            let own = pose.light(node.light.filter(|_| pose.is_shown(id))?);
+            let intensity = own.intensity * if own.kind == LightKind::Directional { 1.0 } else { scale * scale };
+            let range = own.range.map(|range| range * scale);
+            let world = world_from_scene * Mat4::from_cols_array_2d(&pose.world(id));
+            Some((Light { color: own.color, range, ..Light::new(own.kind, intensity) }, world.to_cols_array_2d()))
+        })
     }
 }
 

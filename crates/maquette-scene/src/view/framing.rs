@@ -4,13 +4,16 @@ use glam::{Mat4, Vec2, Vec3};
 
 use super::camera_math::{corners, look_to};
 use super::figure::Figure;
+use super::see_through::{Card, is_invisible};
 use super::viewpoint::Viewpoint;
-use crate::{Bounds, Id, Mesh, Node, Pose, Projection};
+use crate::{Bounds, Id, Image, Mesh, Node, Pixels, Pose, Primitive, Projection};
 
 /// Up to this many vertices, the framing uses each vertex. Beyond that it uses each node's bounding box.
 const MAX_EXACT_VERTICES: usize = 200_000;
-/// How much wider than its subject a picture is.
-const MARGIN: f32 = 1.1;
+/// Cards beyond this many are framed whole. So many are foliage or hair, and not a helper.
+const MAX_SAMPLED_CARDS: usize = 64;
+/// How much wider than its subject a picture is by default.
+const WIDENING: f32 = 1.1;
 /// The direction of a three-quarter view from the front.
 const DEFAULT_SIDE: Vec3 = Vec3::new(0.5, 0.3, 0.85);
 
@@ -23,6 +26,7 @@ pub struct Framing {
     /// The projected area, seen from the default side, of the triangles that are drawn and of those that are culled.
     drawn: f32,
     culled: f32,
+    widening: Option<f32>,
 }
 
 impl Framing {
@@ -36,8 +40,21 @@ impl Framing {
         framing
     }
 
-    /// Adds `figure` to what the picture must contain.
+    /// Leaves this share of the picture's width or height free on each side, from 0 to below 0.5.
+    pub fn set_margin(&mut self, share: f32) {
+        self.widening = Some((1.0 - 2.0 * share.clamp(0.0, 0.499)).recip());
+    }
+
+    /// Adds what can be seen of `figure` to what the picture must contain.
+    ///
+    /// Invisible primitives are left out. So are the transparent parts of a card that is much larger than the rest, and
+    /// most of a painted shadow. If nothing can be seen, everything is framed.
     pub fn include(&mut self, figure: &Figure) {
+        self.include_decoding(figure, &mut |_| None);
+    }
+
+    /// As [`Framing::include`], for a scene whose images are not decoded. It calls `decode` for the few that it needs.
+    pub fn include_decoding(&mut self, figure: &Figure, decode: &mut dyn FnMut(Id<Image>) -> Option<Pixels>) {
         let (pose, world_from_scene) = (figure.pose, Mat4::from_cols_array_2d(&figure.transform));
         let vertices = |(node, mesh): (_, &Mesh)| {
             mesh.primitives
@@ -47,37 +64,64 @@ impl Framing {
                 .saturating_mul(pose.instance_count(node))
         };
         let exact = shown_meshes(pose).map(vertices).fold(0, usize::saturating_add) <= MAX_EXACT_VERTICES;
-        let first = self.points.len();
+        let (first, mut cards, mut invisible) = (self.points.len(), Vec::new(), Vec::new());
+        let mut boxed = None;
+        let mut add = |framing: &mut Self, node, primitive| match exact {
+            true => framing.add_vertices(figure, node, primitive),
+            false if boxed.replace(node) == Some(node) => {}
+            false => framing.points.extend(corners(pose.node_bounds(node))),
+        };
         for (node, mesh) in shown_meshes(pose) {
-            if !exact {
-                self.points.extend(corners(pose.node_bounds(node)));
-                continue;
-            }
             for primitive in &mesh.primitives {
-                let (elements, triangles) = (primitive.elements(), primitive.triangles());
-                let is_two_sided = primitive.material.is_some_and(|material| pose.scene()[material].double_sided);
-                let default_side = world_from_scene.transpose().transform_vector3(DEFAULT_SIDE);
-                for posed in pose.posed_vertices(node, primitive) {
-                    let at = |vertex: u32| Vec3::from(posed.positions[vertex as usize]);
-                    let mut unvisited = vec![true; posed.positions.len()];
-                    let used = elements.iter().filter(|&&vertex| std::mem::take(&mut unvisited[vertex as usize]));
-                    self.points.extend(used.map(|&vertex| at(vertex)));
-                    let (winding, mut sum) = (if posed.mirrored { -1.0 } else { 1.0 }, Vec3::ZERO);
-                    for &[a, b, c] in triangles.iter() {
-                        let area = (at(b) - at(a)).cross(at(c) - at(a)) * winding;
-                        let covered = area.dot(default_side);
-                        *if covered > 0.0 || is_two_sided { &mut self.drawn } else { &mut self.culled } +=
-                            covered.abs();
-                        sum += area;
-                    }
-                    self.facing += world_from_scene.transform_vector3(sum);
+                let material = primitive.material_for(figure.variant).map(|material| pose.material(material));
+                if material.is_some_and(is_invisible) {
+                    invisible.push((node, primitive));
+                } else if let Some(card) = material.and_then(|material| Card::new(pose, node, primitive, material)) {
+                    cards.push(card);
+                } else {
+                    add(self, node, primitive);
                 }
             }
+        }
+        let mut solid = Bounds::EMPTY;
+        if !cards.is_empty() {
+            self.points[first..].iter().for_each(|&point| solid.include(point.into()));
+        }
+        for (index, card) in cards.iter().enumerate() {
+            match (index < MAX_SAMPLED_CARDS).then(|| card.seen_points(pose, solid, decode)).flatten() {
+                Some(points) => self.points.extend(points),
+                None => add(self, card.node, card.primitive),
+            }
+        }
+        if self.points.is_empty() {
+            invisible.into_iter().for_each(|(node, primitive)| add(self, node, primitive));
         }
         self.points[first..].iter_mut().for_each(|point| *point = world_from_scene.transform_point3(*point));
         self.points.retain(|point| point.is_finite());
         if self.points.len() > 4 * MAX_EXACT_VERTICES {
             self.keep_outermost();
+        }
+    }
+
+    /// Adds the vertices of one primitive in the scene's space, and tallies which way its triangles face.
+    fn add_vertices(&mut self, figure: &Figure, node: Id<Node>, primitive: &Primitive) {
+        let (pose, world_from_scene) = (figure.pose, Mat4::from_cols_array_2d(&figure.transform));
+        let (elements, triangles) = (primitive.elements(), primitive.triangles());
+        let is_two_sided = primitive.material.is_some_and(|material| pose.scene()[material].double_sided);
+        let default_side = world_from_scene.transpose().transform_vector3(DEFAULT_SIDE);
+        for posed in pose.posed_vertices(node, primitive) {
+            let at = |vertex: u32| Vec3::from(posed.positions[vertex as usize]);
+            let mut unvisited = vec![true; posed.positions.len()];
+            let used = elements.iter().filter(|&&vertex| std::mem::take(&mut unvisited[vertex as usize]));
+            self.points.extend(used.map(|&vertex| at(vertex)));
+            let (winding, mut sum) = (if posed.mirrored { -1.0 } else { 1.0 }, Vec3::ZERO);
+            for &[a, b, c] in triangles.iter() {
+                let area = (at(b) - at(a)).cross(at(c) - at(a)) * winding;
+                let covered = area.dot(default_side);
+                *if covered > 0.0 || is_two_sided { &mut self.drawn } else { &mut self.culled } += covered.abs();
+                sum += area;
+            }
+            self.facing += world_from_scene.transform_vector3(sum);
         }
     }
 
@@ -133,10 +177,10 @@ impl Framing {
     ///
     /// `y_fov` is in radians, and `None` gives an orthographic view.
     pub fn viewpoint(&self, side: [f32; 3], y_fov: Option<f32>, aspect: f32) -> Viewpoint {
-        let (center, radius) = self.sphere();
+        let ((center, radius), widening) = (self.sphere(), self.widening.unwrap_or(WIDENING));
         let frame = look_to(center, -Vec3::from(side), Vec3::Y);
         let frame_from_world = frame.inverse();
-        let slope = Vec2::new(aspect, 1.0) * y_fov.map_or(0.0, |y_fov| (y_fov / 2.0).tan() / MARGIN);
+        let slope = Vec2::new(aspect, 1.0) * y_fov.map_or(0.0, |y_fov| (y_fov / 2.0).tan() / widening);
         // Each side plane of the frustum is moved inward until it touches a point.
         let (mut low, mut high) = (Vec2::splat(radius * -1e-3), Vec2::splat(radius * 1e-3));
         let mut front = 0f32;
@@ -151,13 +195,13 @@ impl Framing {
             if y_fov.is_some() { (half / slope).max_element().max(front + 0.1 * radius) } else { 3.0 * radius };
         let eye = frame.transform_point3(low.midpoint(high).extend(distance));
         let world_from_camera = Mat4 { w_axis: eye.extend(1.0), ..frame };
-        Viewpoint::new(world_from_camera.to_cols_array_2d(), projection(y_fov, half * MARGIN))
+        Viewpoint::new(world_from_camera.to_cols_array_2d(), projection(y_fov, half * widening))
     }
 
     /// A camera in each direction of `sides`. All are at the same distance from the centre, and each sees everything.
     pub fn viewpoints_around(&self, sides: &[[f32; 3]], y_fov: Option<f32>, aspect: f32) -> Vec<Viewpoint> {
-        let (center, radius) = self.sphere();
-        let slope = Vec2::new(aspect, 1.0) * y_fov.map_or(1.0, |y_fov| (y_fov / 2.0).tan() / MARGIN);
+        let ((center, radius), widening) = (self.sphere(), self.widening.unwrap_or(WIDENING));
+        let slope = Vec2::new(aspect, 1.0) * y_fov.map_or(1.0, |y_fov| (y_fov / 2.0).tan() / widening);
         let frames: Vec<Mat4> = sides.iter().map(|&side| look_to(center, -Vec3::from(side), Vec3::Y)).collect();
         let (mut distance, mut half) = (1.1 * radius, Vec2::splat(radius * 1e-3));
         for frame_from_world in frames.iter().map(Mat4::inverse) {
@@ -167,7 +211,8 @@ impl Framing {
             }
         }
         let backed_off = |frame: &Mat4| *frame * Mat4::from_translation(Vec3::Z * distance);
-        let viewpoint = |frame| Viewpoint::new(backed_off(frame).to_cols_array_2d(), projection(y_fov, half * MARGIN));
+        let viewpoint =
+            |frame| Viewpoint::new(backed_off(frame).to_cols_array_2d(), projection(y_fov, half * widening));
         frames.iter().map(viewpoint).collect()
     }
 
@@ -184,7 +229,7 @@ fn projection(y_fov: Option<f32>, half: Vec2) -> Projection {
     y_fov.map_or(flat, |y_fov| Projection::Perspective { y_fov, aspect: None })
 }
 
-fn shown_meshes(pose: &Pose) -> impl Iterator<Item = (Id<Node>, &Mesh)> {
+pub(super) fn shown_meshes(pose: &Pose) -> impl Iterator<Item = (Id<Node>, &Mesh)> {
     let scene = pose.scene();
     scene.all::<Node>().filter_map(move |(id, node)| Some((id, &scene[node.mesh.filter(|_| pose.is_shown(id))?])))
 }

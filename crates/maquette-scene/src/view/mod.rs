@@ -6,8 +6,12 @@ mod camera_math;
 mod environment;
 mod figure;
 mod framing;
+mod linear;
+mod metering;
 mod picture;
+mod see_through;
 mod settings;
+mod skeleton;
 mod viewpoint;
 
 pub use camera_math::{corners, look_to};
@@ -15,5 +19,7 @@ pub use environment::{ENVIRONMENT_MAPS, Environment, OctahedralMap, environment_
 pub use figure::{Change, Figure};
 pub use framing::Framing;
 pub use picture::{LinearPicture, Picture};
+pub use metering::{LightMeter, metered};
 pub use settings::{Background, Show, ToneMap, View};
+pub use skeleton::Skeleton;
 pub use viewpoint::{Viewpoint, clip_range, is_perspective, projection_matrix};

@@ -23,6 +23,9 @@ pub struct View {
     pub environment_rotation: f32,
     /// What the environment's radiance is multiplied by.
     pub environment_intensity: f32,
+    /// What the figures' own lights are multiplied by, so 0 turns them off. With `None` it is 1, unless they would burn
+    /// out a tone-mapped picture whose `exposure` is 1. A [`LightMeter`](super::LightMeter) then sets both for each frame.
+    pub light_intensity: Option<f32>,
     /// Punctual lights in addition to the figures' own, each with its light-to-world transform.
     pub lights: Vec<(Light, Matrix)>,
     /// Whether punctual lights cast shadows.
@@ -56,6 +59,7 @@ impl View {
             environment: None,
             environment_rotation: 0.0,
             environment_intensity: 1.0,
+            light_intensity: None,
             lights: Vec::new(),
             shadows: true,
             ground: false,

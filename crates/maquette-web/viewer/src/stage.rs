@@ -3,7 +3,7 @@
 use host::{json, or_fail, pixels};
 use maquette::wgpu30::{self, Target};
 use maquette::{
-    Action, Background, Figure, Framing, Id, Mixer, PixelFormat, Pose, Prepared, Renderer, Repeat, SceneData, View,
+    Action, Background, Figure, Framing, Id, LightMeter, Mixer, PixelFormat, Pose, Prepared, Renderer, Repeat, SceneData, Skeleton, View,
     Viewpoint,
 };
 use wgpu::{Features, TextureFormat, TextureUsages};
@@ -22,6 +22,9 @@ struct Stage {
     /// The multisampled colour attachment and the depth attachment, which are as large as the canvas.
     attachments: Option<[wgpu::TextureView; 2]>,
     pose: Pose,
+    /// It is drawn if the model has no meshes.
+    skeleton: Option<Skeleton>,
+    meter: LightMeter,
     mixer: Mixer,
     /// One for each clip that has been played.
     actions: Vec<Option<Id<Action>>>,
@@ -66,6 +69,7 @@ extern "C" fn stage(
 
     let mut view = View::new(1, 1);
     view.background = Background::Transparent;
+    let pose = Pose::rest(&scene);
     Box::new(Stage {
         renderer,
         device,
@@ -73,11 +77,19 @@ extern "C" fn stage(
         view,
         format: if is_bgra { TextureFormat::Bgra8Unorm } else { TextureFormat::Rgba8Unorm },
         attachments: None,
-        pose: Pose::rest(&scene),
+        skeleton: Skeleton::is_all_of(&scene).then(|| or_fail(Skeleton::new(&pose))),
+        meter: LightMeter::of(&[Figure::new(&pose)]),
+        pose,
         mixer: Mixer::new(&scene),
         actions: vec![None; scene.clips.len()],
         playing: None,
     })
+}
+
+fn figures<'a>(model: Figure<'a>, skeleton: &'a mut Option<Skeleton>) -> Vec<Figure<'a>> {
+    let Some(skeleton) = skeleton else { return vec![model] };
+    skeleton.follow(model.pose);
+    skeleton.figures(model).into()
 }
 
 fn name(name: &Option<String>) -> String {
@@ -132,12 +144,13 @@ extern "C" fn has_ended(stage: &Stage) -> bool {
 /// Answers with the eye and the target from which the model is seen whole, through all of its clip.
 #[unsafe(no_mangle)]
 extern "C" fn frame(stage: &mut Stage, aspect: f32, has_ground: bool) {
-    let (scene, mut framing) = (stage.pose.scene(), Framing::of(&[Figure::new(&stage.pose)]));
+    let (scene, mut framing) = (stage.pose.scene(), Framing::of(&figures(Figure::new(&stage.pose), &mut stage.skeleton)));
     if let Some(clip) = stage.playing.map(|action| stage.mixer[action].clip()) {
         let mut pose = Pose::rest(scene);
         for step in 0..POSES_FRAMED {
             pose.sample(clip, scene[clip].start + scene[clip].duration() * f32::from(step) / f32::from(POSES_FRAMED));
-            framing.include(&Figure::new(&pose));
+            figures(Figure::new(&pose), &mut stage.skeleton).iter().for_each(|figure| framing.include(figure));
+            stage.meter.measure(&[Figure::new(&pose)]);
         }
     }
     let bounds = framing.bounds();
@@ -158,10 +171,10 @@ extern "C" fn look(stage: &mut Stage, x: f32, y: f32, z: f32, at_x: f32, at_y: f
     stage.view.viewpoint = Some(Viewpoint::look_at([x, y, z], [at_x, at_y, at_z], Framing::Y_FOV));
 }
 
-/// Draws into the canvas, and answers with what had to be changed to fit the device.
+/// Draws into the canvas, and answers with what had to be changed to fit the device. An `exposure` of 0 is metered.
 #[unsafe(no_mangle)]
 extern "C" fn draw(stage: &mut Stage, width: u32, height: u32, exposure: f32, has_ground: bool, variant: usize) {
-    let Stage { device, view, format, .. } = stage;
+    let Stage { device, view, format, meter, .. } = stage;
     let describe = |format, sample_count| wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -176,7 +189,8 @@ extern "C" fn draw(stage: &mut Stage, width: u32, height: u32, exposure: f32, ha
     if let Some(old) = stage.attachments.take_if(|_| view.size != [width, height]) {
         old.iter().for_each(|view| view.texture().destroy());
     }
-    (view.size, view.exposure, view.ground) = ([width, height], exposure, has_ground);
+    (view.size, view.exposure, view.ground) = ([width, height], if exposure > 0.0 { exposure } else { 1.0 }, has_ground);
+    if exposure > 0.0 { LightMeter::default() } else { *meter }.expose(view);
     let [samples, depth] = stage.attachments.get_or_insert_with(|| {
         [*format, TextureFormat::Depth32Float]
             .map(|format| whole(device.create_texture(&describe(format, view.samples))))
@@ -186,9 +200,9 @@ extern "C" fn draw(stage: &mut Stage, width: u32, height: u32, exposure: f32, ha
     (target.resolve, target.reversed_depth, target.clear) = (Some(&canvas), true, true);
 
     let variant = (variant < stage.pose.scene().variants.len()).then(|| Id::new(variant));
-    let figure = Figure::new(&stage.pose).with_variant(variant);
+    let figures = figures(Figure::new(&stage.pose).with_variant(variant), &mut stage.skeleton);
     let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
-    or_fail(wgpu30::draw(&mut stage.renderer, &mut encoder, &target, &[figure], view));
+    or_fail(wgpu30::draw(&mut stage.renderer, &mut encoder, &target, &figures, view));
     stage.queue.submit([encoder.finish()]);
     host::reply(host::warnings(&stage.renderer.take_findings()));
 }

@@ -53,13 +53,13 @@ pub fn sliding_cube() -> Scene {
     })
 }
 
-fn folder_with(scene: &Scene) -> TempDir {
+pub fn folder_with(scene: &Scene) -> TempDir {
     let folder = TempDir::new().unwrap();
     Writer::new().save(scene, folder.path().join("cube.glb")).unwrap();
     folder
 }
 
-fn names(folder: &Path) -> Vec<String> {
+pub fn names(folder: &Path) -> Vec<String> {
     let mut names: Vec<_> =
         folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
@@ -79,7 +79,7 @@ pub fn frames(path: &Path) -> Vec<Vec<[u8; 3]>> {
 }
 
 /// The first and last column that hold red, of a frame 64 wide.
-fn red_columns(frame: &[[u8; 3]]) -> (usize, usize) {
+pub fn red_columns(frame: &[[u8; 3]]) -> (usize, usize) {
     let columns =
         frame.iter().enumerate().filter(|(_, [red, green, _])| *red > 180 && *green < 90).map(|(at, _)| at % 64);
     (columns.clone().min().unwrap(), columns.max().unwrap())

@@ -9,11 +9,14 @@ mod counts;
 mod deformation;
 mod extensions;
 mod fixtures;
+mod framing;
 mod geometry;
 mod glossiness;
 mod lights;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod memory;
+mod metering;
+mod outputs;
 mod own_device;
 mod picking;
 mod shadows;

@@ -64,8 +64,7 @@ fn resuming_goes_by_the_values_of_the_options() {
     folder.put("in/a.glb", Gltf::triangle().glb());
     let drawn =
         |options: &str| folder.run(&format!("render in -o out --resume --json {options}")).json()["drawn"].clone();
-    let spellings =
-        ["--size 8x8 --layers mask,color", "--size 8 --exposure 1.0 --format png --layers color --layers mask"];
+    let spellings = ["--size 8x8 --layers mask,color", "--size 8 --fps 25.0 --format png --layers color --layers mask"];
     assert_eq!(spellings.map(drawn), [1, 0]);
     assert_eq!(report(&folder, "out")[0]["options"], "--layers color,mask --size 8x8");
 }

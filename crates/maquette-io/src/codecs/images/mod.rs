@@ -25,6 +25,8 @@ mod through_image_crate;
 pub(crate) use decode::decode;
 #[cfg(feature = "hdr")]
 pub use hdr::decode_hdr;
+#[cfg(feature = "exr")]
+pub use hdr::encode_exr;
 pub(crate) use header::why_not_an_image;
 pub use header::{ImageHeader, image_header};
 pub(crate) use kind::Kind;

@@ -28,6 +28,8 @@ const ADVICE: &[(&str, &str, &str)] = &[
     (codes::INVALID_OPTIONS, "the width and height", "give them as in --size 1280x720"),
     (codes::INVALID_OPTIONS, "a number of frames needs", "add --animate or --turntable"),
     (codes::INVALID_OPTIONS, "the format is not what", "leave --format out, or change the name"),
+    (codes::NOTHING_IN_VIEW, "has no meshes", "--scene chooses it"),
+    (codes::LIGHTS_METERED, "", "--exposure and --lights set these yourself"),
     (codes::CLIP_EMPTY, "", "`convert --drop-clip` leaves it out"),
     (codes::TOO_MANY_DRAWS, "", "`convert --optimize` shares equal meshes"),
     (codes::VERTICES_UNWELDED, "", "`convert --optimize` welds them"),

@@ -15,6 +15,7 @@ const EXAMPLES: &str = "Examples:
   maquette render chair.glb
   maquette render chair.glb -o chair.png --ground --background transparent
   maquette render fox.glb --clip Run -o run.gif
+  maquette render chair.glb --spin --variant all -o chair.mp4
   maquette render models -o pictures --size 512x512 --resume --page
   maquette render models -o dataset --views sphere:24 --layers color,depth,mask --unit-box";
 
@@ -26,24 +27,30 @@ pub struct Args {
     /// A model, or a folder of them
     #[arg(value_name = "FILE|FOLDER", required_unless_present = "list")]
     input: Option<PathBuf>,
-    /// The picture: .png, .jpg, .webp, .gif or .apng [default: FILE's name plus .png]. For many models, a folder
+    /// The picture: .png, .jpg, .webp or .exr, or a movie: .gif, .apng, .mp4 or .webm [default: FILE's name plus .png]. For many models, a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// The format, where no file name gives one [default: png]
+    /// The format, where no file name gives one, or animated-webp for a .webp that moves [default: png]
     #[arg(long, value_parser = named::<PictureFormat>())]
     format: Option<PictureFormat>,
+    /// The bits of each colour in a PNG
+    #[arg(long, value_name = "8|16", default_value = "8")]
+    bit_depth: u32,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
     picture: PictureArgs,
 
-    /// Draw the whole clip: as numbered pictures, or as one .gif or .apng, for which --clip is enough
+    /// Draw the whole clip: as numbered pictures, or as one movie, for which --clip is enough
     #[arg(long, conflicts_with_all = ["rest", "time"], help_heading = "Motion")]
     animate: bool,
-    /// Move the camera once around the model, which is the default for a .gif or .apng with no clip
+    /// Move the camera once around the model, which is the default for a movie with no clip
     #[arg(long, conflicts_with_all = ["eye", "camera"], help_heading = "Motion")]
     turntable: bool,
+    /// Turn the model once in front of the camera, under lights that stay where they are
+    #[arg(long, conflicts_with_all = ["turntable", "views"], help_heading = "Motion")]
+    spin: bool,
     /// The frames a second
     #[arg(long, value_name = "N", default_value = "25", help_heading = "Motion")]
     fps: f32,
@@ -68,6 +75,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     (options.animate, options.turntable, options.fps, options.frames) =
         (args.animate, args.turntable, args.fps, args.frames);
     (options.views, options.layers, options.format) = (args.views, args.layers.clone(), args.format);
+    (options.spin, options.bit_depth) = (args.spin, args.bit_depth);
     if let Some(model) = args.batch.single_model(args.input.as_deref())? {
         return render_one(args, model, &options);
     }
@@ -106,7 +114,7 @@ fn render_one(args: &Args, model: &Path, options: &RenderOptions) -> Result<Exit
         let outputs: Vec<_> = rendered.outputs.iter().map(|path| path.to_string_lossy()).collect();
         terminal::print_json(&json!({
             "ok": true, "file": model.to_string_lossy(), "outputs": outputs, "adapter": job.adapter().to_string(),
-            "findings": terminal::findings_json(&rendered.findings),
+            "metered": rendered.metered, "findings": terminal::findings_json(&rendered.findings),
         }))?;
     }
     // The system takes the memory back faster than dropping it would.

@@ -135,14 +135,14 @@ pub fn detail(line: impl Display) {
 }
 
 /// Prints the findings about `file` that did not stop the command. Those of severity `Info` need `--verbose`, except
-/// for file substitutions.
+/// for file substitutions and a metered exposure.
 pub fn warn<'a>(file: impl Display, findings: impl IntoIterator<Item = &'a Finding>) {
     for finding in findings {
         let line = format_args!("{file}: {finding}");
         if finding.severity > Severity::Info {
             warning(line);
             advice::of(&finding.code, &finding.message).filter(|advice| !hold_back(advice)).into_iter().for_each(help);
-        } else if is_substitution(finding) && !Volume::get().quiet {
+        } else if (is_substitution(finding) || finding.code == codes::LIGHTS_METERED) && !Volume::get().quiet {
             tell("note", line);
         } else {
             detail(line);

@@ -123,7 +123,7 @@ impl Task {
     pub(super) fn format(&self) -> String {
         match self {
             #[cfg(feature = "render")]
-            Self::Render(options) => options.format.unwrap_or(PictureFormat::Png).text(),
+            Self::Render(options) => options.format.unwrap_or(PictureFormat::Png).extension(),
             Self::Convert(options) => options.format.unwrap_or(FileFormat::Glb).text(),
             Self::Check(_) => String::new(),
         }
@@ -137,6 +137,9 @@ impl Task {
             Self::Render(options) => {
                 *options = options.for_format(options.format.unwrap_or(PictureFormat::Png))?;
                 options.format.take_if(|format| *format == PictureFormat::Png);
+                if options.format.is_some_and(PictureFormat::is_video) {
+                    crate::jobs::sinks::video::require_ffmpeg()?;
+                }
             }
             Self::Convert(options) => {
                 options.format.take_if(|format| *format == FileFormat::Glb);

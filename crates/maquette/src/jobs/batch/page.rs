@@ -37,6 +37,16 @@ pub(super) fn admit(folder: &Path) -> Result<(), Error> {
     if start == title.as_bytes() { Ok(()) } else { Err(guard::refused(&path, "no earlier run wrote")) }
 }
 
+/// The element that shows the file at `path`, if a browser can show it.
+fn preview(path: &str) -> Option<String> {
+    let (url, is_one_of) =
+        (utf8_percent_encode(path, ESCAPED_IN_URL), |all: &[&str]| all.iter().any(|end| path.ends_with(end)));
+    if is_one_of(&[".mp4", ".webm"]) {
+        return Some(format!("<video controls loop preload=\"none\" width=\"100%\" src=\"{url}\"></video>"));
+    }
+    is_one_of(&PICTURES).then(|| format!("<a href=\"{url}\"><img loading=\"lazy\" alt=\"\" src=\"{url}\"></a>"))
+}
+
 /// Failures come first, since they are what one looks for.
 pub(super) fn write(folder: &Path, lines: &Lines) -> Result<(), Error> {
     let mut lines: Vec<Value> = lines.sorted().filter_map(|line| serde_json::from_str(line).ok()).collect();
@@ -45,11 +55,8 @@ pub(super) fn write(folder: &Path, lines: &Lines) -> Result<(), Error> {
     let mut page = format!("{HEAD}<h1>{} models, {failed} failed</h1>\n<main>\n", lines.len());
     for line in &lines {
         let mut outputs = line["outputs"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let picture =
-            outputs.find(|output| line["task"] != "convert" && PICTURES.iter().any(|ending| output.ends_with(ending)));
-        let picture = picture.map(|path| utf8_percent_encode(path, ESCAPED_IN_URL));
         page += "<figure>";
-        page.extend(picture.map(|url| format!("<a href=\"{url}\"><img loading=\"lazy\" alt=\"\" src=\"{url}\"></a>")));
+        page.extend(outputs.find_map(preview).filter(|_| line["task"] != "convert"));
         let _ = write!(page, "<figcaption>{}", text(&line["file"]));
         if line["ok"] != true {
             let _ = write!(page, "<p class=\"error\">{}</p>", text(&line["error"]["message"]));

@@ -157,7 +157,8 @@ impl Worker {
             Task::Render(options) => {
                 self.refuse_linked_folder(&result)?;
                 let rendered = self.device.render(seat, model, &result, options, log)?;
-                let line = json!({ "findings": Json(&rendered.findings[..]), "triangles": rendered.triangles });
+                let mut line = json!({ "findings": Json(&rendered.findings[..]), "triangles": rendered.triangles });
+                rendered.metered.into_iter().for_each(|metered| line["metered"] = json!(metered));
                 (line, rendered.outputs, usize::MAX)
             }
             Task::Convert(options) => {

@@ -8,11 +8,12 @@ use maquette_scene::{Error, Finding};
 use serde::Serialize;
 
 use super::options::RenderOptions;
+use super::picture;
 use super::startup::{self, Ready};
 use super::values::PictureFormat;
 use crate::jobs::guard;
 use crate::jobs::settings::invalid;
-use crate::jobs::sinks::images::write_rgba;
+use crate::jobs::sinks::images::write_color;
 
 /// What [`bench`] measured. The counts are those of the last frame.
 #[derive(Clone, Debug, Serialize)]
@@ -50,7 +51,11 @@ pub fn bench(
     last: Option<&Path>,
 ) -> Result<Benchmark, Error> {
     let (model, milliseconds) = (model.as_ref(), |since: Instant| since.elapsed().as_secs_f64() * 1e3);
-    let still = |path| PictureFormat::of(path).filter(|format| !format.is_movie()).map(|format| (path, format));
+    let still = |path| {
+        PictureFormat::of(path)
+            .filter(|&format| !format.is_movie() && format != PictureFormat::Exr)
+            .map(|format| (path, format))
+    };
     let last = last.map(|path| still(path).ok_or_else(|| invalid("the last frame must be a .png, .jpg or .webp")));
     let (last, frames, started) = (last.transpose()?, frames.max(1), Instant::now());
     let ready = startup::start(model, options, false, |stage| {
@@ -59,11 +64,13 @@ pub fn bench(
         let first = stage.time.map_or(0.0, |time| time - start);
         let times: Vec<f32> =
             (0..=16).map(|step| start + length * step as f32 / 16.0).filter(|_| length > 0.0).collect();
-        Ok((stage.viewpoint_for(options, &times)?, [start, length, first]))
+        let meter = options.is_metered().then(|| stage.meter(&times));
+        Ok((stage.viewpoint_for(options, &times)?, meter, [start, length, first]))
     })?;
     let load_ms = milliseconds(started);
-    let Ready { mut renderer, mut view, mut stage, plan: (viewpoint, [start, length, first]), mut findings, log } =
-        ready;
+    let Ready { mut renderer, mut view, mut stage, plan, mut findings, log } = ready;
+    let (viewpoint, meter, [start, length, first]) = plan;
+    meter.into_iter().for_each(|meter| _ = meter.expose(&mut view));
     guard::spare_inputs(model, &log.inputs(), last.map(|(path, _)| path.to_owned()))?;
 
     let (mut times, mut picture) = (Vec::new(), None);
@@ -71,12 +78,12 @@ pub fn bench(
         let (started, played) = (Instant::now(), f64::from(first) + f64::from(frame) / 60.0);
         stage.seek(start + if frame > 0 && length > 0.0 { (played % f64::from(length)) as f32 } else { first });
         view.viewpoint = stage.own_viewpoint().or(Some(viewpoint));
-        let drawn = renderer.render(&stage.figures(), &view).and_then(|drawing| drawing.wait());
+        let drawn = picture::draw(&mut renderer, &stage.figures(), &view, options);
         picture = Some(drawn.map_err(|error| error.in_file(model.display()))?);
         times.push(milliseconds(started));
     }
-    if let Some(((path, format), picture)) = last.zip(picture) {
-        write_rgba(path, Naming::Given, format, view.size, &picture.rgba)?;
+    if let Some(((path, format), (picture, linear))) = last.zip(picture) {
+        write_color(path, Naming::Given, format, &picture, linear.as_ref())?;
     }
 
     let first_frame_ms = if times.len() > 1 { times.remove(0) } else { times[0] };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use glam::{DMat4, DVec3, Mat4};
-use maquette_scene::view::{Picture, Viewpoint};
+use maquette_scene::view::{LinearPicture, Picture, Viewpoint};
 use maquette_scene::{Error, Finding, Projection};
 use serde::Serialize;
 
@@ -18,10 +18,14 @@ pub struct Frame {
     pub index: usize,
     /// The moment of the clip in seconds, or `None` for the rest pose.
     pub time: Option<f32>,
+    /// The name of the material variant, if one is drawn. With all variants, the frames of each are numbered from 0.
+    pub variant: Option<String>,
     /// The camera that it was drawn with.
     pub camera: FrameCamera,
     /// The shaded picture.
     pub color: Option<Picture>,
+    /// The same picture in linear light, if [`RenderOptions::bit_depth`] is 16.
+    pub linear: Option<LinearPicture>,
     /// Metres along the camera's axis, or 0 where there is no surface.
     pub depth: Option<Vec<f32>>,
     /// World-space normals with their normal maps, or zeros.
@@ -89,6 +93,16 @@ pub struct FrameObject {
     pub instance: usize,
 }
 
+/// How bright a job's frames were drawn. Given as the options of the same names, these repeat it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Exposure {
+    /// The factor on all light.
+    pub exposure: f32,
+    /// The further factor on the file's own lights.
+    pub lights: f32,
+}
+
 /// What a finished render job has to tell.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -99,6 +113,8 @@ pub struct Rendered {
     pub findings: Vec<Finding>,
     /// The triangles that the last frame drew, in all of its passes.
     pub triangles: u64,
+    /// The exposure that the job chose, if the file's lights were too bright.
+    pub metered: Option<Exposure>,
     /// The objects that the `ids` layer shows, in order of id.
     pub objects: Vec<FrameObject>,
     /// The transform from the file's space to the cameras' world, as a list of rows.
@@ -111,6 +127,8 @@ pub struct Rendered {
 pub struct Sequence<'a> {
     /// The job's options.
     pub options: &'a RenderOptions,
+    /// The name of the variant whose frames follow, if the job draws all variants.
+    pub variant: Option<&'a str>,
     /// The number of frames that will follow.
     pub frames: usize,
     /// The time from one frame to the next in a movie.
@@ -128,7 +146,7 @@ pub trait FrameSink {
         0
     }
 
-    /// Called once, before the first frame.
+    /// Called before the first frame. A job that draws all variants has one sequence, from here to `finish`, for each.
     fn begin(&mut self, sequence: &Sequence) -> Result<(), Error> {
         let _ = sequence;
         Ok(())

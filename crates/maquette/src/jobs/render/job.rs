@@ -20,7 +20,7 @@ use crate::jobs::sinks::files::FileSink;
 
 /// Draws the model at `model`, and writes the result to `output`, whose extension gives the format.
 ///
-/// Several frames become numbered pictures, or one GIF or APNG. See [`FileSink`] for the names of the files.
+/// Several frames become numbered pictures, or one movie. See [`FileSink`] for the names of the files.
 pub fn render_file(
     model: impl AsRef<Path>,
     output: impl AsRef<Path>,

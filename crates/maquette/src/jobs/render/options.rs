@@ -24,12 +24,16 @@ pub struct RenderOptions {
     pub size: [u32; 2],
     /// The anti-aliasing samples a pixel: 1 or 4.
     pub samples: u32,
+    /// Draws this many times as wide and high, from 1 to 8, and averages the pixels. That steadies thin highlights.
+    pub supersample: u32,
+    /// The bits of each colour: 8, or 16, with which frames have [`Frame::linear`](crate::Frame::linear).
+    pub bit_depth: u32,
     /// What is behind the model. The default is white.
     pub background: Background,
     /// How radiance is mapped to the display.
     pub tone_map: ToneMap,
-    /// The factor that all light is multiplied by.
-    pub exposure: f32,
+    /// The factor that all light is multiplied by. Without it and `lights`, the job meters the file's lights.
+    pub exposure: Option<f32>,
     /// Shows the skeleton or one surface property in place of the shading.
     pub show: Option<Property>,
 
@@ -41,6 +45,8 @@ pub struct RenderOptions {
     pub fov: Option<f32>,
     /// The direction from which the model is framed, or of the first of several views.
     pub from: Option<[f64; 3]>,
+    /// The percentage of the picture that framing leaves free on each side, below 50. The default is about 4.5.
+    pub margin: Option<f32>,
     /// Frames the model with an orthographic camera.
     pub orthographic: bool,
     /// Looks through a camera of the file, chosen by index or name.
@@ -48,6 +54,8 @@ pub struct RenderOptions {
 
     /// The environment light.
     pub environment: EnvironmentSource,
+    /// The factor that the file's own lights are multiplied by, so 0 turns them off.
+    pub lights: Option<f32>,
     /// Adds a white directional light of π lux that travels along this vector.
     pub sun: Option<[f64; 3]>,
     /// Whether lights cast shadows.
@@ -57,8 +65,11 @@ pub struct RenderOptions {
 
     /// The scene of the file to draw, by index or name.
     pub scene: Option<String>,
-    /// The material variant, by index or name.
+    /// The material variant, by index or name. `all` draws each in turn, unless one has that name.
     pub variant: Option<String>,
+    /// Hides the nodes whose own or whose mesh's name matches one of these patterns in any letter case, and all below
+    /// them. `*` stands for any text, and `?` for one character.
+    pub hide: Vec<String>,
     /// The model's axis that is turned to point up.
     pub up: Axis,
     /// Moves and scales the model so that it fits from -0.5 to 0.5 in every frame.
@@ -70,6 +81,8 @@ pub struct RenderOptions {
     pub animate: bool,
     /// Moves the camera once around the model.
     pub turntable: bool,
+    /// Turns the model once in front of the camera, under lights that stay where they are.
+    pub spin: bool,
     /// The frames a second of a clip or a turntable.
     pub fps: f32,
     /// The number of frames. The default is `fps` times the clip's length, or times 4 seconds for a turntable.
@@ -93,7 +106,8 @@ settings!(RenderOptions {
     environment: "environment", sun: "sun", shadows: "shadows", ground: "ground",
     scene: "scene", variant: "variant", up: "up", unit_box: "unit-box",
     animate: "animate", turntable: "turntable", fps: "fps", frames: "frames", views: "views", layers: "layers",
-    format: "format",
+    format: "format", supersample: "supersample", bit_depth: "bit-depth", margin: "margin", lights: "lights",
+    hide: "hide", spin: "spin",
 } and pose and load and gpu);
 
 impl Settings for GpuOptions {
@@ -110,7 +124,13 @@ impl Default for RenderOptions {
             samples: 4,
             background: Background::Color([u8::MAX; 3]),
             tone_map: ToneMap::Neutral,
-            exposure: 1.0,
+            exposure: None,
+            supersample: 1,
+            bit_depth: 8,
+            margin: None,
+            lights: None,
+            hide: Vec::new(),
+            spin: false,
             show: None,
             eye: None,
             target: None,
@@ -152,12 +172,20 @@ impl RenderOptions {
         let points = [self.eye, self.target, self.from, self.sun].into_iter().flatten();
         let mut directions = [self.from, self.sun].into_iter().flatten();
         let has_fixed_camera = self.eye.is_some() || self.camera.is_some();
-        let is_moving = self.animate || self.turntable;
+        let is_moving = self.animate || self.turntable || self.spin;
         self.pose.validate()?;
         refuse_any([
             (!self.size.iter().all(|side| (1..=65535).contains(side)), "the width and height must be from 1 to 65535"),
             (!matches!(self.samples, 1 | 4), "the number of samples must be 1 or 4"),
-            (!is_positive(self.exposure), "the exposure must be above 0"),
+            (!(1..=8).contains(&self.supersample), "the supersampling must be from 1 to 8"),
+            (!matches!(self.bit_depth, 8 | 16), "the bit depth must be 8 or 16"),
+            (self.margin.is_some_and(|margin| !(0.0..50.0).contains(&margin)), "the margin must be from 0 to below 50"),
+            (
+                self.lights.is_some_and(|factor| factor != 0.0 && !is_positive(factor)),
+                "the lights' factor must be 0 or more",
+            ),
+            (self.spin && self.turntable, "either the model spins or the camera goes around it, and not both"),
+            (self.exposure.is_some_and(|exposure| !is_positive(exposure)), "the exposure must be above 0"),
             (!is_positive(self.fps), "the frames a second must be above 0"),
             (
                 self.fov.is_some_and(|fov| !is_positive(fov) || fov >= 180.0),
@@ -187,11 +215,13 @@ impl RenderOptions {
     pub fn for_output(&self, output: impl AsRef<Path>) -> Result<Self, Error> {
         let name = output.as_ref().display();
         match (PictureFormat::of(&output), self.format) {
-            (Some(named), Some(asked)) if named != asked => {
+            (Some(named), Some(asked)) if named.extension() != asked.extension() => {
                 Err(invalid(format!("the format is not what {name} ends in")))
             }
-            (Some(format), _) | (_, Some(format)) => self.for_format(format),
-            (None, None) => Err(invalid(format!("{name} does not end in .png, .jpg, .webp, .gif or .apng"))),
+            (_, Some(format)) | (Some(format), _) => self.for_format(format),
+            (None, None) => {
+                Err(invalid(format!("{name} does not end in .png, .jpg, .webp, .exr, .gif, .apng, .mp4 or .webm")))
+            }
         }
     }
 
@@ -203,7 +233,10 @@ impl RenderOptions {
         if format.is_movie() {
             let names_clip = self.pose.clip.is_some() || self.pose.clip_name.is_some();
             options.animate |= names_clip && self.pose.time.is_none();
-            options.turntable |= !options.animate;
+            options.turntable |= !options.animate && !options.spin;
+        }
+        if format == PictureFormat::Exr {
+            (options.bit_depth, options.tone_map) = (16, ToneMap::None);
         }
         let has_fixed_camera = self.eye.is_some() || self.camera.is_some();
         refuse_any([
@@ -211,9 +244,18 @@ impl RenderOptions {
                 format == PictureFormat::Jpeg && self.background == Background::Transparent,
                 "a JPEG cannot be transparent; write a .png or a .webp",
             ),
-            (format.is_movie() && self.is_dataset(), "views and layers are still pictures, and not a .gif or an .apng"),
             (
-                format.is_movie() && has_fixed_camera && !options.animate,
+                format == PictureFormat::Mp4 && self.background == Background::Transparent,
+                "an MP4 cannot be transparent; write a .webm",
+            ),
+            (format == PictureFormat::Exr && !cfg!(feature = "exr"), "writing OpenEXR needs the feature exr"),
+            (
+                self.bit_depth == 16 && !matches!(format, PictureFormat::Png | PictureFormat::Exr),
+                "only a .png or an .exr holds 16 bits",
+            ),
+            (format.is_movie() && self.is_dataset(), "views and layers are still pictures, and not a movie"),
+            (
+                format.is_movie() && has_fixed_camera && !options.animate && !options.spin,
                 "nothing would move: choose a clip, or leave the camera free to go around the model",
             ),
         ])?;
@@ -228,7 +270,8 @@ impl RenderOptions {
             EnvironmentSource::None => None,
             EnvironmentSource::File(path) => Some(load_environment(path)?),
         };
-        (view.samples, view.background, view.exposure) = (self.samples, self.background, self.exposure);
+        (view.samples, view.background, view.exposure) = (self.samples, self.background, self.exposure.unwrap_or(1.0));
+        view.light_intensity = self.lights.or(self.exposure.map(|_| 1.0));
         (view.shadows, view.ground, view.tone_map) = (self.shadows, self.ground, self.tone_map);
         view.show = self.show.and_then(Property::show);
         Ok(self.sun.into_iter().fold(view, |view, direction| view.with_sun(unit(direction), PI)))
@@ -249,7 +292,11 @@ impl RenderOptions {
     }
 
     pub(crate) fn is_one_frame(&self) -> bool {
-        !self.animate && !self.turntable && self.views.is_none()
+        !self.animate && !self.turntable && !self.spin && self.views.is_none()
+    }
+
+    pub(crate) fn is_metered(&self) -> bool {
+        self.exposure.is_none() && self.lights.is_none() && self.show.and_then(Property::show).is_none()
     }
 
     /// Whether the cameras and object ids are written beside the pictures.

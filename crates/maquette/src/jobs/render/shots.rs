@@ -2,9 +2,9 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Quat, Vec3};
+use glam::{Mat4, Quat, Vec3};
 use maquette_scene::Error;
-use maquette_scene::view::Viewpoint;
+use maquette_scene::view::{Figure, Framing, LightMeter, View, Viewpoint};
 
 use super::options::{MOST_FRAMES, RenderOptions};
 use super::stage::{Stage, frame_times};
@@ -16,13 +16,19 @@ pub(crate) struct Shot {
     pub viewpoint: Viewpoint,
     /// The moment of the clip, if the clip is played.
     pub time: Option<f32>,
+    /// The radians by which the camera and all lights have gone around the model, which then seems to spin.
+    pub spin: f32,
 }
 
 pub(crate) struct Shots {
     pub list: Vec<Shot>,
     pub seconds_each: f32,
-    /// The lowest that the model gets in its clip, so that the ground stays still.
+    /// The lowest that can be seen of the model in its clip, so that the ground stays still.
     pub ground_level: Option<f32>,
+    /// A point on the vertical axis that the model spins about, if it does.
+    pub pivot: Option<Vec3>,
+    /// The brightness of the model's lights, unless the options fix the exposure.
+    pub meter: Option<LightMeter>,
 }
 
 /// The direction to each camera. If `from` is given, the whole set is turned so that the first one lies there.
@@ -61,16 +67,53 @@ impl Shots {
             0 => options.frames.unwrap_or((TURN_SECONDS * options.fps).ceil() as u32).min(MOST_FRAMES),
             played => played as u32,
         };
-        let viewpoints = match options.views.or(options.turntable.then_some(Views::Ring(turn_frames))) {
+        let is_fixed = stage.camera.is_some() || options.eye.is_some();
+        let is_aimed = stage.camera.is_some() || (options.eye.is_some() && options.target.is_some());
+        let needs_outline = !is_aimed || options.ground || options.spin;
+        let framing = if needs_outline { stage.framing(&times) } else { Framing::default() };
+        let ring = ((options.turntable || options.spin) && !is_fixed).then_some(Views::Ring(turn_frames));
+        let mut viewpoints = match options.views.or(ring) {
             Some(views) => {
                 let sides = directions(views, options.side().map(Vec3::from));
-                stage.framing(&times).viewpoints_around(&sides, options.y_fov(), options.aspect())
+                framing.viewpoints_around(&sides, options.y_fov(), options.aspect())
             }
-            None => vec![stage.viewpoint_for(options, &times)?; times.len().max(1)],
+            None => {
+                let viewpoint =
+                    stage.own_viewpoint().map_or_else(|| Stage::viewpoint(options, &framing, stage.origin), Ok)?;
+                vec![viewpoint; times.len().max(1)]
+            }
         };
-        let shot = |(frame, viewpoint)| Shot { viewpoint, time: times.get(frame).copied() };
-        let list = viewpoints.into_iter().enumerate().map(shot).collect();
-        let ground_level = (options.animate && options.ground).then(|| stage.framing(&times).bounds().min[1]);
-        Ok(Self { list, seconds_each, ground_level })
+        let mut spin_each = 0.0;
+        if options.spin {
+            (viewpoints, spin_each) = (vec![viewpoints[0]; turn_frames as usize], TAU / turn_frames as f32);
+        }
+        let shot =
+            |(frame, viewpoint)| Shot { viewpoint, time: times.get(frame).copied(), spin: spin_each * frame as f32 };
+        let bounds = (options.ground || options.spin).then(|| framing.bounds()).filter(|bounds| !bounds.is_empty());
+        Ok(Self {
+            list: viewpoints.into_iter().enumerate().map(shot).collect(),
+            seconds_each,
+            ground_level: bounds.map(|bounds| bounds.min[1]),
+            pivot: bounds.filter(|_| options.spin).map(|bounds| bounds.center().into()),
+            meter: options.is_metered().then(|| stage.meter(&times)),
+        })
     }
+}
+
+/// `view` with its camera, its environment and all lights turned by `angle` about the vertical axis through `pivot`.
+/// The model stays where it is, so a dataset's world is the same in every frame.
+pub(crate) fn spun(view: &View, model: &Figure, pivot: Vec3, angle: f32) -> View {
+    let turn = Mat4::from_translation(pivot) * Mat4::from_rotation_y(angle) * Mat4::from_translation(-pivot);
+    let mut view = view.clone();
+    let dimming = view.light_intensity.replace(0.0).unwrap_or(1.0);
+    view.lights.extend(model.lights().map(|(mut light, placed)| {
+        light.intensity *= dimming;
+        (light, placed)
+    }));
+    for (_, placed) in &mut view.lights {
+        *placed = (turn * Mat4::from_cols_array_2d(placed)).to_cols_array_2d();
+    }
+    view.viewpoint = view.viewpoint.map(|viewpoint| viewpoint.moved_by(&turn.to_cols_array_2d()));
+    view.environment_rotation += angle;
+    view
 }

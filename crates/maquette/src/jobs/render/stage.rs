@@ -1,13 +1,17 @@
 //! Poses and places a model as the options ask.
 
+use std::collections::HashMap;
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use glam::{DVec3, Mat4, Vec3};
-use maquette_scene::view::{Figure, Framing, Viewpoint};
-use maquette_scene::{Bounds, Camera, Clip, Error, Factor, Id, Material, Matrix, Node, Pose, Scene, Variant};
+use maquette_io::Loader;
+use maquette_scene::view::{Figure, Framing, LightMeter, Skeleton, Viewpoint};
+use maquette_scene::{
+    Bounds, Clip, Error, Factor, Finding, Id, Image, Material, Matrix, Node, Pixels, Pose, Scene, Variant,
+};
 
+use super::choices::{find, find_camera, matching_nodes};
 use super::options::{MOST_FRAMES, RenderOptions};
-use super::skeleton::Skeleton;
 use super::values::{Axis, Property};
 
 /// A model that is posed and placed as [`RenderOptions`] ask. A viewer can draw its figures with a renderer of its own.
@@ -30,8 +34,19 @@ pub struct Stage {
     pub camera: Option<Id<Node>>,
     /// The skeleton that is drawn inside the model.
     pub skeleton: Option<Skeleton>,
+    /// The options that named nothing in this model.
+    pub findings: Vec<Finding>,
+    /// The variants that are drawn one after another. It is empty unless all were asked for.
+    pub(crate) all_variants: Vec<Id<Variant>>,
+    hidden: Vec<Id<Node>>,
     has_ground: bool,
+    margin: Option<f32>,
+    /// Decodes the images that framing looks at.
+    loader: Loader,
 }
+
+/// An animation's lights are metered at no more than this many moments.
+const MOST_METERED: usize = 64;
 
 /// The moment of each frame of an animation. The clip's end is left out, since in a loop it is the start again.
 pub(crate) fn frame_times(clip: &Clip, options: &RenderOptions) -> Result<Vec<f32>, Error> {
@@ -70,16 +85,30 @@ impl Stage {
             pose.set_root_set(find("scene", choice, scene.root_sets.iter().map(|set| set.name.as_deref()))?);
         }
         let names = scene.variants.iter().map(|variant| Some(variant.name.as_str()));
-        let rotation = up_rotation(options.up);
+        let wants_all = options.variant.as_deref() == Some("all") && !names.clone().any(|name| name == Some("all"));
+        let (rotation, mut findings) = (up_rotation(options.up), Vec::new());
+        let hidden = matching_nodes(scene, &options.hide, &mut findings);
+        hidden.iter().for_each(|&node| pose.set_hidden(node, true));
+        let shows_skeleton = options.show == Some(Property::Skeleton) || Skeleton::is_all_of(scene);
         let mut stage = Self {
             clip: moment.map(|(clip, _)| clip),
             time: moment.map(|(_, time)| time),
-            variant: options.variant.as_ref().map(|choice| find("variant", choice, names)).transpose()?,
+            variant: options
+                .variant
+                .as_ref()
+                .filter(|_| !wants_all)
+                .map(|choice| find("variant", choice, names))
+                .transpose()?,
+            all_variants: (0..scene.variants.len()).filter(|_| wants_all).map(Id::new).collect(),
             world_from_scene: rotation.to_cols_array_2d(),
             origin: rotation.as_dmat4().transform_vector3(scene.origin.into()).into(),
             camera: options.camera.as_ref().map(|choice| find_camera(&pose, choice)).transpose()?,
-            skeleton: (options.show == Some(Property::Skeleton)).then(|| Skeleton::new(&pose)).transpose()?,
+            skeleton: shows_skeleton.then(|| Skeleton::new(&pose)).transpose()?,
             has_ground: options.ground,
+            margin: options.margin,
+            loader: options.load.loader(),
+            findings,
+            hidden,
             pose,
         };
         if options.unit_box {
@@ -133,10 +162,18 @@ impl Stage {
 
     /// The outline of the model as it is now and at each of `times` of its clip. It is left at the last of them.
     pub fn framing(&mut self, times: &[f32]) -> Framing {
-        let mut framing = Framing::of(&self.figures());
-        for &time in times {
-            self.seek(time);
-            self.figures().iter().for_each(|figure| framing.include(figure));
+        let (mut framing, scene, loader) = (Framing::default(), self.scene().clone(), self.loader.clone());
+        self.margin.into_iter().for_each(|percent| framing.set_margin(percent / 100.0));
+        let mut decoded = HashMap::<Id<Image>, Option<Pixels>>::new();
+        let mut decode =
+            |id| decoded.entry(id).or_insert_with(|| loader.decode_image(scene[id].encoded.as_deref()?).ok()).clone();
+        for time in [None].into_iter().chain(times.iter().map(Some)) {
+            time.into_iter().for_each(|&time| self.seek(time));
+            let variants = self.all_variants.iter().map(|&variant| self.figure().with_variant(Some(variant)));
+            self.figures()
+                .into_iter()
+                .chain(variants)
+                .for_each(|figure| framing.include_decoding(&figure, &mut decode));
         }
         if self.has_ground {
             framing.include_ground();
@@ -144,9 +181,27 @@ impl Stage {
         framing
     }
 
+    /// Measures the model's own lights, now and through `times` of its clip. It may be left at any of them.
+    pub fn meter(&mut self, times: &[f32]) -> LightMeter {
+        let mut meter = LightMeter::of(&[self.figure()]);
+        if !self.scene().lights.is_empty() {
+            for &time in times.iter().step_by(times.len().div_ceil(MOST_METERED).max(1)) {
+                self.seek(time);
+                meter.measure(&[self.figure()]);
+            }
+        }
+        meter
+    }
+
     /// Poses the model at `time` of its clip, if it has one.
     pub fn seek(&mut self, time: f32) {
         self.time = self.clip.inspect(|&clip| self.pose.sample(clip, time)).map(|_| time);
+        // A clip may animate the visibility of a node that was to be hidden.
+        for &node in &self.hidden {
+            if !self.pose.is_hidden(node) {
+                self.pose.set_hidden(node, true);
+            }
+        }
         self.skeleton.iter_mut().for_each(|skeleton| skeleton.follow(&self.pose));
     }
 
@@ -179,40 +234,4 @@ impl Stage {
         let framing = if is_aimed { Framing::default() } else { self.framing(times) };
         Self::viewpoint(options, &framing, self.origin)
     }
-}
-
-/// The item that `choice` names: by index if it is a whole number, and otherwise by name.
-fn find<'a, T>(
-    kind: &str,
-    choice: &str,
-    names: impl ExactSizeIterator<Item = Option<&'a str>> + Clone,
-) -> Result<Id<T>, Error> {
-    let by_index = choice.parse().ok().filter(|&index| index < names.len());
-    by_index.or_else(|| names.clone().position(|name| name == Some(choice))).map(Id::new).ok_or_else(|| {
-        let entry =
-            |(index, name): (usize, Option<&str>)| name.map_or(index.to_string(), |name| format!("{index} {name:?}"));
-        let mut listed: Vec<String> = names.clone().enumerate().take(20).map(entry).collect();
-        listed.extend((names.len() > 20).then(|| format!("and {} more", names.len() - 20)));
-        let there = if listed.is_empty() {
-            "the model has none".to_owned()
-        } else {
-            format!("there are: {}", listed.join(", "))
-        };
-        Error::new(format!("no {kind} is {choice:?}; {there}"))
-    })
-}
-
-/// A camera is found by its own name or its node's. Of several nodes that hold it, one that is shown is taken.
-fn find_camera(pose: &Pose, choice: &str) -> Result<Id<Node>, Error> {
-    let scene = pose.scene();
-    let by_node =
-        || scene.all::<Node>().find(|(_, node)| node.camera.is_some() && node.name.as_deref() == Some(choice));
-    let camera: Id<Camera> = match find("camera", choice, scene.cameras.iter().map(|camera| camera.name.as_deref())) {
-        Ok(camera) => camera,
-        Err(error) => return by_node().map(|(id, _)| id).ok_or(error),
-    };
-    let holders = scene.all::<Node>().filter(|(_, node)| node.camera == Some(camera)).map(|(id, _)| id);
-    let unplaced =
-        || Error::new("no node holds this camera, so it has no position").at(format!("cameras[{}]", camera.index()));
-    holders.min_by_key(|&node| !pose.is_in_root_set(node)).ok_or_else(unplaced)
 }

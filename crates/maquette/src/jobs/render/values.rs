@@ -23,26 +23,44 @@ pub enum PictureFormat {
     Gif,
     /// A looping animated PNG.
     Apng,
+    /// A looping, lossless WebP. Its extension is also that of [`PictureFormat::Webp`], so it must be asked for.
+    AnimatedWebp,
+    /// OpenEXR: linear radiance that is not tone-mapped, with premultiplied alpha. It needs the feature `exr`.
+    Exr,
+    /// H.264 video, which the user's `ffmpeg` encodes. It cannot be transparent.
+    Mp4,
+    /// VP9 video with alpha, which the user's `ffmpeg` encodes.
+    Webm,
 }
 
 named!(PictureFormat {
     Self::Png => "png", Self::Jpeg => "jpg" | "jpeg", Self::Webp => "webp", Self::Gif => "gif", Self::Apng => "apng",
+    Self::AnimatedWebp => "animated-webp", Self::Exr => "exr", Self::Mp4 => "mp4", Self::Webm => "webm",
 });
 
 impl PictureFormat {
     /// The format that the extension of `path` names, in any letter case.
     pub fn of(path: impl AsRef<Path>) -> Option<Self> {
-        Self::parse(path.as_ref().extension()?.to_str()?).ok()
+        Self::parse(path.as_ref().extension()?.to_str()?).ok().filter(|&format| format != Self::AnimatedWebp)
+    }
+
+    /// The extension of files in this format, without its dot.
+    pub fn extension(self) -> String {
+        if self == Self::AnimatedWebp { Self::Webp } else { self }.text()
     }
 
     /// `path` with this format's extension added, as in `chair.glb.png`.
     pub fn append_to(self, path: impl AsRef<Path>) -> PathBuf {
-        path.as_ref().with_added_extension(self.text())
+        path.as_ref().with_added_extension(self.extension())
     }
 
     /// Whether one file holds all frames.
     pub fn is_movie(self) -> bool {
-        matches!(self, Self::Gif | Self::Apng)
+        matches!(self, Self::Gif | Self::Apng | Self::AnimatedWebp) || self.is_video()
+    }
+
+    pub(crate) fn is_video(self) -> bool {
+        matches!(self, Self::Mp4 | Self::Webm)
     }
 }
 

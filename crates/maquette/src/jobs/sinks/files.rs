@@ -1,14 +1,19 @@
 //! The sink that writes frames to files, and the names of those files.
 
+use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use maquette_io::{Inputs, Naming, OutputFile};
 use maquette_scene::Error;
 
+use super::animated_webp::AnimatedWebp;
 use super::dataset::Dataset;
-use super::images::{write_grey, write_npy, write_rgba};
-use super::movie::{Movie, PALETTE_PREVIEWS};
+use super::gif::{Gif, PALETTE_PREVIEWS};
+use super::images::{write_color, write_grey, write_npy, write_rgba};
+use super::movie::{Movie, apng};
 use super::series::Series;
+use super::video::{Video, require_ffmpeg};
 use crate::jobs::guard;
 use crate::jobs::render::frame::{Frame, FrameSink, Rendered, Sequence};
 use crate::jobs::render::values::{Layer, PictureFormat};
@@ -19,8 +24,11 @@ use crate::jobs::settings::OptionValue;
 /// One picture or a movie goes to the output path itself. Several pictures are numbered, so `run.png` becomes
 /// `run.000.png`, `run.001.png` and so on. Other layers get names such as `run.000.depth.npy`, and a job with views or
 /// layers also writes its cameras and object ids to `run.json`. The frames and layers that an earlier job left at the
-/// same output are removed, unless they were changed since.
+/// same output are removed, unless they were changed since. If a job draws all variants, each gets its name after the
+/// output's stem, as in `chair.Red_velvet.png`.
 pub struct FileSink {
+    /// The output that was asked for, and the lower-case names that its variants have taken.
+    asked: (PathBuf, HashSet<String>),
     output: PathBuf,
     naming: Naming,
     format: PictureFormat,
@@ -29,7 +37,7 @@ pub struct FileSink {
     size: [u32; 2],
     /// The number of digits in a file's name, if the frames are numbered.
     digits: Option<usize>,
-    movie: Option<(OutputFile, Movie)>,
+    movie: Option<(OutputFile, Box<dyn Movie>)>,
     dataset: Option<Dataset>,
     series: Option<Series>,
     /// Whether the caller records the written files itself, as a batch does in its report.
@@ -44,6 +52,7 @@ impl FileSink {
         let format = PictureFormat::of(&output).unwrap_or(PictureFormat::Png);
         let (spared, digits, movie, dataset, series, written) = (None, None, None, None, None, Vec::new());
         Self {
+            asked: (output.clone(), HashSet::new()),
             output,
             naming,
             format,
@@ -74,11 +83,32 @@ impl FileSink {
         Self { format: format.unwrap_or(self.format), ..self }
     }
 
+    /// Sends the next sequence to files that are named after `variant`.
+    fn name_after(&mut self, variant: &str) {
+        let (asked, taken) = &mut self.asked;
+        let plain = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
+        let mut name: String = variant.chars().take(40).map(plain).collect();
+        while name.is_empty() || !taken.insert(name.to_lowercase()) {
+            name += &format!("_{}", taken.len());
+        }
+        let stem = if PictureFormat::of(&asked).is_some() { asked.with_extension("") } else { asked.clone() };
+        (self.output, self.naming) = (self.format.append_to(stem.with_added_extension(name)), Naming::Derived);
+    }
+
+    fn start_movie(&self, file: io::BufWriter<std::fs::File>, sequence: &Sequence) -> io::Result<Box<dyn Movie>> {
+        Ok(match self.format {
+            PictureFormat::Gif => Box::new(Gif::new(file, sequence)?),
+            PictureFormat::Apng => Box::new(apng(file, sequence)?),
+            PictureFormat::AnimatedWebp => Box::new(AnimatedWebp::new(file, sequence)?),
+            format => Box::new(Video::new(file, sequence, format)?),
+        })
+    }
+
     /// Where `layer` of frame `index` goes.
     fn path(&self, index: usize, layer: Layer) -> PathBuf {
         let ending = match layer {
             Layer::Color if self.digits.is_none() => return self.output.clone(),
-            Layer::Color => self.format.text(),
+            Layer::Color => self.format.extension(),
             Layer::Depth | Layer::Ids => layer.text() + ".npy",
             Layer::Normals | Layer::BaseColor | Layer::Mask => layer.text() + ".png",
         };
@@ -91,7 +121,7 @@ impl FileSink {
         let mut path = |layer| paths.push_mut(self.path(frame.index, layer)).clone();
         if let Some(picture) = &frame.color {
             let naming = if self.digits.is_some() { Naming::Derived } else { self.naming };
-            write_rgba(&path(Layer::Color), naming, self.format, size, &picture.rgba)?;
+            write_color(&path(Layer::Color), naming, self.format, picture, frame.linear.as_ref())?;
         }
         if let Some(depths) = &frame.depth {
             write_npy(&path(Layer::Depth), size, "<f4", depths.iter().map(|depth| depth.to_le_bytes()))?;
@@ -124,7 +154,13 @@ impl FrameSink for FileSink {
 
     fn begin(&mut self, sequence: &Sequence) -> Result<(), Error> {
         let options = sequence.options;
+        self.format =
+            options.format.filter(|asked| asked.extension() == self.format.extension()).unwrap_or(self.format);
         options.for_format(self.format)?;
+        if self.format.is_video() {
+            require_ffmpeg()?;
+        }
+        sequence.variant.into_iter().for_each(|variant| self.name_after(variant));
         let is_numbered = !options.is_one_frame() && !self.format.is_movie();
         self.size = options.size;
         self.digits = is_numbered.then(|| (sequence.frames - 1).to_string().len().max(3));
@@ -140,8 +176,7 @@ impl FrameSink for FileSink {
         self.series = Some(Series::new(&self.output, is_numbered));
         if self.format.is_movie() {
             let file = OutputFile::new(&self.output, self.naming)?;
-            let start = if self.format == PictureFormat::Gif { Movie::gif } else { Movie::apng };
-            let movie = start(file.writer()?, sequence).map_err(|cause| file.error(&cause))?;
+            let movie = self.start_movie(file.writer()?, sequence).map_err(|cause| file.error(&cause))?;
             self.movie = Some((file, movie));
         }
         Ok(())

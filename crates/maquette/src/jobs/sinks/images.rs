@@ -4,11 +4,46 @@ use std::path::Path;
 
 use maquette_io::{Naming, OutputFile, Raster};
 use maquette_scene::Error;
+use maquette_scene::view::{LinearPicture, Picture};
 
 use crate::jobs::render::values::PictureFormat;
+use crate::jobs::settings::invalid;
+
+/// Writes the shaded picture, from `linear` if there is that and the format can hold it.
+pub(crate) fn write_color(
+    path: &Path,
+    naming: Naming,
+    format: PictureFormat,
+    picture: &Picture,
+    linear: Option<&LinearPicture>,
+) -> Result<(), Error> {
+    let size = [picture.width, picture.height];
+    let file = match (format, linear) {
+        (PictureFormat::Png, Some(linear)) => OutputFile::with(path, naming, |file| write_png16(file, linear)),
+        #[cfg(feature = "exr")]
+        (PictureFormat::Exr, Some(linear)) => {
+            OutputFile::with(path, naming, |file| file.write_all(&maquette_io::encode_exr(size, &linear.rgba)?))
+        }
+        (PictureFormat::Exr, _) => Err(invalid("an OpenEXR picture needs a bit depth of 16")),
+        _ => return write_rgba(path, naming, format, size, &picture.rgba),
+    };
+    file?.commit()
+}
+
+fn write_png16(file: &mut dyn std::io::Write, linear: &LinearPicture) -> std::io::Result<()> {
+    let (pixels, mut encoder) = (linear.to_srgb16(), png::Encoder::new(file, linear.width, linear.height));
+    let has_alpha = pixels.iter().any(|pixel| pixel[3] < u16::MAX);
+    encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_depth(png::BitDepth::Sixteen);
+    encoder.set_compression(png::Compression::Fast);
+    let samples = pixels.iter().flat_map(|pixel| &pixel[..3 + usize::from(has_alpha)]);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&samples.flat_map(|sample| sample.to_be_bytes()).collect::<Vec<_>>())?;
+    Ok(writer.finish()?)
+}
 
 /// The alpha channel is left out if every pixel is opaque.
-pub(crate) fn write_rgba(
+pub(super) fn write_rgba(
     path: &Path,
     naming: Naming,
     format: PictureFormat,

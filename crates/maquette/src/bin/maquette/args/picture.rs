@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use maquette::{Axis, Backend, Background, Error, GpuOptions, Property, RenderOptions, ToneMap};
+use maquette::{Axis, Backend, Background, Error, GpuOptions, OptionValue, Property, RenderOptions, ToneMap};
 
 use super::load::LoadArgs;
 use super::pose::PoseArgs;
@@ -17,15 +17,18 @@ pub struct PictureArgs {
     /// The anti-aliasing samples for each pixel
     #[arg(long, value_name = "1|4", default_value = "4", help_heading = "Picture")]
     samples: u32,
+    /// Draw this many times as wide and high, and average the pixels; for thin chrome and wires
+    #[arg(long, value_name = "1..8", default_value = "1", help_heading = "Picture")]
+    supersample: u32,
     /// An exact sRGB colour, or transparent
     #[arg(long, value_name = "RRGGBB|transparent", default_value = "ffffff", value_parser = parsed::<Background>, help_heading = "Picture")]
     background: Background,
     /// The tone mapping curve; neutral is Khronos PBR Neutral
     #[arg(long, value_name = "CURVE", default_value = "neutral", value_parser = named::<ToneMap>(), help_heading = "Picture")]
     tonemap: ToneMap,
-    /// Multiply all light by this factor
-    #[arg(long, value_name = "FACTOR", default_value = "1", help_heading = "Picture")]
-    exposure: f32,
+    /// Multiply all light by this factor [default: 1, or metered if the file's lights would burn out the picture]
+    #[arg(long, value_name = "FACTOR", help_heading = "Picture")]
+    exposure: Option<f32>,
     /// Show the skeleton, or one property of each surface, in place of the shading
     #[arg(long, value_name = "PROPERTY", value_parser = named::<Property>(), help_heading = "Picture")]
     show: Option<Property>,
@@ -42,6 +45,9 @@ pub struct PictureArgs {
     /// Frame the model from this direction. Of several views, this is the first
     #[arg(long, value_name = "X,Y,Z", value_parser = parsed::<[f64; 3]>, allow_hyphen_values = true, conflicts_with = "eye", help_heading = "Camera")]
     from: Option<[f64; 3]>,
+    /// Leave this much of the picture free on each side of the framed model [default: 4.5]
+    #[arg(long, value_name = "PERCENT", conflicts_with_all = ["eye", "camera"], help_heading = "Camera")]
+    margin: Option<f32>,
     /// Frame the model with an orthographic camera
     #[arg(long, conflicts_with_all = ["eye", "fov"], help_heading = "Camera")]
     orthographic: bool,
@@ -50,8 +56,11 @@ pub struct PictureArgs {
     camera: Option<String>,
 
     /// The environment light: an equirectangular panorama, the built-in studio, or none
-    #[arg(long, value_name = "FILE.hdr|studio|none", default_value = "studio", help_heading = "Light")]
+    #[arg(long, value_name = "FILE.hdr|FILE.exr|studio|none", default_value = "studio", help_heading = "Light")]
     environment: OsString,
+    /// Turn the file's own lights on or off, or multiply them by a factor [default: on, and metered]
+    #[arg(long, value_name = "on|off|FACTOR", value_parser = light_factor, help_heading = "Light")]
+    lights: Option<f32>,
     /// Add a white directional light that travels along this vector
     #[arg(long, value_name = "X,Y,Z", value_parser = parsed::<[f64; 3]>, allow_hyphen_values = true, help_heading = "Light")]
     sun: Option<[f64; 3]>,
@@ -65,9 +74,12 @@ pub struct PictureArgs {
     /// Draw this scene of the file
     #[arg(long, value_name = "INDEX|NAME", help_heading = "Model")]
     scene: Option<String>,
-    /// Draw this material variant
+    /// Draw this material variant; render also takes all
     #[arg(long, value_name = "INDEX|NAME", help_heading = "Model")]
     variant: Option<String>,
+    /// Hide the nodes or meshes with this name, in which * and ? are wildcards. It may be repeated
+    #[arg(long, value_name = "PATTERN", help_heading = "Model")]
+    hide: Vec<String>,
     /// Turn the model so that this axis of it points up
     #[arg(long, value_name = "AXIS", default_value = "y", value_parser = named::<Axis>(), allow_hyphen_values = true, help_heading = "Model")]
     up: Axis,
@@ -83,6 +95,10 @@ pub struct PictureArgs {
     pub load: LoadArgs,
 }
 
+fn light_factor(text: &str) -> Result<f32, &'static str> {
+    bool::parse(text).map(f32::from).or_else(|_| f32::parse(text)).map_err(|_| "expected on, off or a number")
+}
+
 impl PictureArgs {
     pub fn options(&self) -> Result<RenderOptions, Error> {
         let (mut options, args) = (RenderOptions::default(), self.clone());
@@ -91,6 +107,8 @@ impl PictureArgs {
         (options.eye, options.target, options.fov, options.from) = (args.eye, args.target, args.fov, args.from);
         (options.orthographic, options.camera) = (args.orthographic, args.camera);
         (options.environment, options.sun) = (args.environment.as_os_str().into(), args.sun);
+        (options.supersample, options.margin, options.lights, options.hide) =
+            (args.supersample, args.margin, args.lights, args.hide);
         (options.shadows, options.ground) = (args.shadows, args.ground);
         (options.scene, options.variant, options.up, options.unit_box) =
             (args.scene, args.variant, args.up, args.unit_box);

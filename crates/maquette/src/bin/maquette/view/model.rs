@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use maquette::{
-    Bounds, Clip, Error, Figure, Finding, Framing, Id, Node, RenderOptions, Scene, Skeleton, Stage, Viewpoint,
+    Bounds, Clip, Error, Figure, Finding, Framing, Id, LightMeter, Node, RenderOptions, Scene, Skeleton, Stage,
+    Viewpoint,
 };
 
 use super::orbit::Orbit;
@@ -34,6 +35,8 @@ pub struct Model {
     pub orbit: Orbit,
     /// A pending framing request, which is applied once the viewport's aspect ratio is known.
     pub to_frame: Option<Framing>,
+    /// The brightness of the lights, until the view has been exposed for them.
+    pub to_expose: Option<LightMeter>,
     /// The bounding box of the initial framing. The ground plane is at its bottom.
     pub bounds: Bounds,
     /// The findings of `check`, or `None` until the check has finished.
@@ -56,7 +59,9 @@ impl Model {
         let followed = stage.clip.filter(|_| player.is_playing && vertices <= MOST_FOLLOWED_VERTICES);
         let moments =
             |clip: Id<Clip>| (1..=8).map(move |n| scene[clip].start + scene[clip].duration() * n as f32 / 8.0);
-        let framing = stage.framing(&followed.into_iter().flat_map(moments).collect::<Vec<_>>());
+        let times: Vec<f32> = followed.into_iter().flat_map(moments).collect();
+        let framing = stage.framing(&times);
+        let to_expose = (options.exposure.is_none() && options.lights.is_none()).then(|| stage.meter(&times));
         stage.seek(player.time().unwrap_or(0.0));
         let (viewpoint, bounds) = (Stage::viewpoint(options, &framing, stage.origin)?, framing.bounds());
         Ok(Self {
@@ -67,6 +72,7 @@ impl Model {
             selection: None,
             orbit: Orbit::of(&viewpoint, options.aspect(), bounds),
             to_frame: options.eye.is_none().then_some(framing),
+            to_expose,
             bounds,
             findings: None,
             load_time: Duration::ZERO,
@@ -124,6 +130,7 @@ impl Model {
         if self.player.advance(seconds, pose) {
             skeleton.iter_mut().for_each(|skeleton| skeleton.follow(pose));
         }
+        let shows_skeleton = shows_skeleton || Skeleton::is_all_of(pose.scene());
         if skeleton.is_some() != shows_skeleton {
             *skeleton = shows_skeleton.then(|| Skeleton::new(pose)).transpose()?;
         }

@@ -81,6 +81,14 @@ impl Viewer {
             News::Loaded(loaded) => {
                 let (mut model, prepared) = *loaded;
                 self.path.iter().for_each(|path| terminal::warn(path.display(), &model.scene().findings));
+                self.path.iter().for_each(|path| terminal::warn(path.display(), &model.stage.findings));
+                if let Some(meter) = model.to_expose.take() {
+                    // The exposure that the user set stays, unless this model or the last one had to be metered.
+                    if self.view.light_intensity.is_some_and(|dimming| dimming < 1.0) {
+                        self.view.exposure = 1.0;
+                    }
+                    meter.expose(&mut self.view);
+                }
                 let earlier = self.model.take().filter(|_| self.shown_path == self.path);
                 self.error = earlier.and_then(|earlier| model.take_over(earlier).err());
                 (self.model, self.to_upload, self.shown_path) = (Some(model), Some(prepared), self.path.clone());

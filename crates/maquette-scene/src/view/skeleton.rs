@@ -1,8 +1,9 @@
 //! A model's joints and bones, as a second figure that shows through the model.
 
 use glam::{Quat, Vec3};
-use maquette_scene::view::{Change, Figure};
-use maquette_scene::{
+
+use super::figure::{Change, Figure};
+use crate::{
     AlphaMode, Attribute, Bounds, Error, Factor, Id, Material, Mesh, Node, Pose, Primitive, SceneData, Shading, Stream,
     Transform, Vertices,
 };
@@ -23,10 +24,17 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
-    /// The joints of all skins. A model with no skin moves by its nodes, so there every node counts.
+    /// Whether `scene` is a skeleton and nothing else, as a file with one motion in it often is.
+    pub fn is_all_of(scene: &SceneData) -> bool {
+        let is_bone = |node: &Node| node.parent.is_some() && !is_equipment(node);
+        scene.nodes.iter().all(|node| node.mesh.is_none()) && scene.nodes.iter().any(is_bone)
+    }
+
+    /// The joints of all skins. A model with no skin moves by its nodes, so there every node counts but cameras and lights.
     pub fn new(pose: &Pose) -> Result<Self, Error> {
         let scene = pose.scene();
-        let mut is_joint = vec![scene.skins.is_empty(); scene.nodes.len()];
+        let mut is_joint =
+            scene.nodes.iter().map(|node| scene.skins.is_empty() && !is_equipment(node)).collect::<Vec<_>>();
         scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|joint| is_joint[joint.index()] = true);
         let (mut nearest, mut joints, mut extent) = (Vec::new(), Vec::new(), pose.bounds());
         for (id, node) in scene.all::<Node>() {
@@ -70,6 +78,10 @@ impl Skeleton {
     pub fn figures<'a>(&'a self, model: Figure<'a>) -> [Figure<'a>; 2] {
         [model.with_changes(&self.ghost), Figure::new(&self.marks).at(model.transform)]
     }
+}
+
+fn is_equipment(node: &Node) -> bool {
+    node.mesh.is_none() && (node.camera.is_some() || node.light.is_some())
 }
 
 fn position(pose: &Pose, node: Id<Node>) -> Vec3 {
