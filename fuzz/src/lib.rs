@@ -4,16 +4,20 @@ use maquette::{Id, Limits, Loader, MemorySource, Node, Pose, Writer};
 
 /// Checks and loads `bytes`, if they start with `magic`. Whatever loads must pose, and be written so that it loads.
 pub fn exercise(magic: &[u8], bytes: Vec<u8>) {
-    if !bytes.starts_with(magic) {
-        return;
+    if bytes.starts_with(magic) {
+        exercise_with(bytes, &MemorySource::new());
     }
+}
+
+/// As [`exercise`], for a model whose other files are in `source`.
+pub fn exercise_with(bytes: Vec<u8>, source: &MemorySource) {
     // Low enough that running out of memory or time is a fault, and not an honest large model.
     let mut limits = Limits::default();
     (limits.decoded_bytes, limits.image_pixels, limits.items) = (1 << 24, 1 << 18, 1 << 14);
     (limits.placed_primitives, limits.placed_elements) = (1 << 14, 1 << 20);
     let loader = Loader::new().limits(limits);
-    let findings = loader.check_from(bytes.clone(), &MemorySource::new());
-    let Ok(scene) = loader.load_bytes(bytes) else { return assert!(!findings.is_empty()) };
+    let findings = loader.check_from(bytes.clone(), source);
+    let Ok(scene) = loader.load_from(bytes, source) else { return assert!(!findings.is_empty()) };
 
     let mut pose = Pose::rest(&scene);
     for (index, clip) in scene.clips.iter().enumerate().take(4) {

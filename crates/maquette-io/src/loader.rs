@@ -154,7 +154,7 @@ impl Parsed {
             }
             #[cfg(not(feature = "zip"))]
             (None, Reading::Archive) => return Err(Codec::Zip.missing()),
-            (None, Reading::Staged(_) | Reading::Unsupported) => unreachable!("`parse_named` parses or refuses these"),
+            (None, Reading::Staged(_)) => unreachable!("`parse_named` parses these"),
         };
         context.limits.allow_placements(&scene)?;
         Ok(scene)

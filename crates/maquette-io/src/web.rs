@@ -33,7 +33,8 @@ impl Gltf {
     /// Parses `bytes`. It returns `None` for a model in another format, which [`convert`] makes a GLB.
     pub fn parse(bytes: &Blob, parse_number: NumberParser) -> Result<Option<Self>, Error> {
         limits().allow_file(bytes.len() as u64)?;
-        if !matches!(Kind::sniff(bytes, "")?, Kind::Glb | Kind::Gltf) {
+        // The converter tells the other formats apart, so that a new one adds nothing to the first download.
+        if !crate::formats::gltf::has_signature(bytes) {
             return Ok(None);
         }
         Ok(Some(Self(Box::new(crate::formats::gltf::read::parse(bytes, &limits(), parse_number)?))))
@@ -52,7 +53,7 @@ impl Gltf {
     /// Builds the scene, and decodes no image. `source` must hold only files that the model may read.
     pub fn finish(self, source: &dyn Source, decoders: &dyn Decoders) -> Result<Scene, Error> {
         let (loader, limits, files) = (&Loader::new(), limits(), Box::new(Prefetched(source)));
-        let context = Context { loader, limits, budget: &Budget::new(&limits), files, decoders };
+        let context = Context { loader, model_name: "", limits, budget: &Budget::new(&limits), files, decoders };
         let scene = self.0.finish(&context, &SceneData::build)?;
         limits.allow_placements(&scene).map(|()| scene)
     }
@@ -117,7 +118,14 @@ impl Decoders for ConverterDecoders {
 pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>, Vec<Finding>), Error> {
     let (loader, budget) = (Loader::new().limits(limits()), Budget::new(&limits()));
     let files = Box::new(Files::new(&loader, source, name));
-    let context = Context { loader: &loader, limits: limits(), budget: &budget, files, decoders: &ConverterDecoders };
+    let context = Context {
+        loader: &loader,
+        model_name: name,
+        limits: limits(),
+        budget: &budget,
+        files,
+        decoders: &ConverterDecoders,
+    };
     let data = match Kind::sniff(bytes, name)?.reading() {
         Reading::Direct(read) => read(bytes, &context)?,
         _ => return Err(Error::new("is an archive inside another; unpack the outer one first")),

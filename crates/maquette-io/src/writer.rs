@@ -12,7 +12,7 @@ use crate::output::model::StagedModel;
 use crate::{FileFormat, Writer};
 
 impl Writer {
-    /// Writes `scene` in the format that `path`'s extension names. An OBJ gets the rest pose.
+    /// Writes `scene` in the format that `path`'s extension names. A format that stores one pose gets the rest pose.
     ///
     /// All the files appear, or none. Images beside the model are named after their contents, so models in one
     /// folder share them.

@@ -114,8 +114,10 @@ codes! {
     CLIP_EMPTY: Kept;
     CLIP_MOVES_NOTHING: Kept;
     CLIP_NODES_UNMATCHED: Kept;
+    CONTENT_LEFT_OUT: Lost;
     COOKED_FILE_DAMAGED: Kept, "Convert the source model to .maq again.";
     COOKED_FILE_TOO_NEW: Kept, "Convert the source model to .maq again.";
+    COUNT_MISMATCH: Kept, EXPORTER;
     CRASHED: Kept;
     DATA_URI_GLB: Kept, CONVERT;
     DEGENERATE_TRIANGLES: Kept;
@@ -136,6 +138,7 @@ codes! {
     FFMPEG_FAILED: Kept;
     FBX_REPAIRED: Kept;
     FBX_UNREADABLE: Kept;
+    FILE_MISSING: Lost, "Put the file where the model names it, inside the model's folder.";
     FILE_SUBSTITUTED: Kept;
     GLB_CHUNK_LENGTH_UNALIGNED: Kept, CONVERT;
     GLB_CHUNK_TOO_BIG: Kept, CONVERT;
@@ -193,6 +196,7 @@ codes! {
     MATERIALS_CONVERTED: Kept;
     MATERIAL_ALPHA_CUTOFF_INVALID_MODE: Kept, CONVERT;
     MATERIAL_NOT_CONVERTED: Kept;
+    MATERIAL_UNDEFINED: Kept, "Add the material to the model's library, or correct its name.";
     MESHOPT_DATA_INVALID: Kept, DAMAGED;
     MESH_INVALID_WEIGHTS_COUNT: Kept, CONVERT;
     MESH_PRIMITIVES_UNEQUAL_TARGETS_COUNT: Kept, CONVERT;
@@ -251,6 +255,7 @@ codes! {
     SKIN_NO_COMMON_ROOT: Kept, "Parent all bones to one root; converting the file adds one.";
     SKIN_SKELETON_INVALID: Kept, CONVERT;
     SKIN_WITHOUT_WEIGHTS: Kept;
+    SPLATS_AS_POINTS: Lost;
     SPLINE_OVERSHOOT: Kept;
     SPLINE_QUATERNION_FLIP: Kept;
     STEP_AMONG_SMOOTH: Kept;

@@ -1,4 +1,4 @@
-//! Loads, animates, draws and converts glTF and FBX models, with no engine in between.
+//! Loads, animates, draws and converts 3D models, with no engine in between.
 //!
 //! ```text
 //! bytes ──load──▶ Scene ──animate──▶ Pose ──render──▶ Picture
@@ -27,7 +27,9 @@ mod pictures;
 // Everything is named here, so that what the three parts share among themselves does not become API.
 #[cfg(feature = "web")]
 pub use maquette_io::web;
-pub use maquette_io::{Codec, FileFormat, FileKind, Limits, Loader, MemorySource, Parsed, Source, Writer, load};
+pub use maquette_io::{
+    Codec, FileFormat, FileKind, Humanoid, Limits, Loader, MemorySource, Parsed, Source, Writer, load,
+};
 #[cfg(feature = "wgpu30")]
 pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
@@ -67,6 +69,7 @@ pub mod description {
 
 #[cfg(feature = "jobs")]
 pub use jobs::{
+    axis::Axis,
     batch::listing::parse_list,
     batch::options::{Batch, Task},
     batch::results::{Outcome, Summary},
@@ -76,6 +79,7 @@ pub use jobs::{
     compare::{CompareOptions, compare},
     convert::job::{Converted, convert},
     convert::options::{ConvertOptions, TextureAssignment},
+    convert::placing::Origin,
     describe::description::Description,
     describe::{DescribeOptions, describe},
     json::{JSON_VERSION, Json},
@@ -94,6 +98,6 @@ pub use jobs::{
     render::options::RenderOptions,
     render::pick::Picked,
     render::stage::Stage,
-    render::values::{Axis, EnvironmentSource, Layer, PictureFormat, Property, Views},
+    render::values::{EnvironmentSource, Layer, PictureFormat, Property, Views},
     sinks::files::FileSink,
 };

@@ -19,11 +19,20 @@ pub(crate) struct Format {
     pub extensions: &'static [&'static str],
     /// The cargo feature that reading needs, if any.
     pub codec: Option<Codec>,
+    pub holds: Holds,
     pub sniff: fn(&Probe) -> Match,
     pub read: Reading,
     /// Checks a file against the format's specification, for `Loader::check`.
     pub validate: Option<Validate>,
     pub write: Option<Encode>,
+}
+
+/// How much of a model's motion a format stores, from the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Holds {
+    AllClips,
+    OneClip,
+    OnePose,
 }
 
 /// What sniffing sees of a file.
@@ -47,7 +56,9 @@ impl<'a> Probe<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Match {
     No,
-    /// The format has no signature, but the contents or the name suggest it. Any signature takes precedence.
+    /// Only the name suggests the format.
+    Named,
+    /// The format has no signature, but the contents suggest it. Any signature takes precedence.
     Plausible,
     /// The file starts with the format's signature.
     Signature,
@@ -58,6 +69,10 @@ impl Match {
         if found { Self::Signature } else { Self::No }
     }
 
+    pub fn named_if(found: bool) -> Self {
+        if found { Self::Named } else { Self::No }
+    }
+
     pub fn plausible_if(found: bool) -> Self {
         if found { Self::Plausible } else { Self::No }
     }
@@ -66,8 +81,6 @@ impl Match {
 /// How a format is read.
 #[derive(Clone, Copy)]
 pub(crate) enum Reading {
-    /// maquette cannot open it.
-    Unsupported,
     /// In one step. The reader fetches other files through the context as it finds their names.
     Direct(fn(&Blob, &Context) -> Result<SceneData, Error>),
     /// In two steps, so that the caller can list and fetch the model's other files in between.

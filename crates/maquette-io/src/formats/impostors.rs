@@ -9,8 +9,8 @@ pub(super) fn describe(&Probe { bytes, text: head, .. }: &Probe) -> Option<&'sta
     const STARTS: &[(&[u8], &str)] = &[
         (b"version https://git-lfs", "is a Git LFS pointer, not the model; `git lfs pull` fetches that"),
         (b"/annex/objects/", "is a git-annex pointer, not the model; `git annex get` fetches that"),
-        (b"\xFF\xFE", "is UTF-16 text; glTF must be UTF-8, and a binary file saved as text cannot be recovered"),
-        (b"\xFE\xFF", "is UTF-16 text; glTF must be UTF-8, and a binary file saved as text cannot be recovered"),
+        (b"\xFF\xFE", "is UTF-16 text; a text format must be UTF-8, and a binary file saved as text is lost"),
+        (b"\xFE\xFF", "is UTF-16 text; a text format must be UTF-8, and a binary file saved as text is lost"),
         (b"\x1F\x8B", "is compressed with gzip; unpack it first"),
         (b"Rar!", "is a RAR archive; unpack it first"),
         (b"7z\xBC\xAF", "is a 7-Zip archive; unpack it first"),

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use maquette_scene::{Error, codes, cold_path};
 
-use super::format::{Encode, Format, Match, Probe, Reading, Validate};
-use super::{cooked, fbx, gltf, impostors, obj};
+use super::format::{Encode, Format, Holds, Match, Probe, Reading, Validate};
+use super::{cooked, fbx, gltf, impostors, obj, ply, stl};
 use crate::Codec;
 
 /// Defines [`Kind`] with a variant for every row, and [`FileFormat`] with one for every format that can be written.
@@ -43,9 +43,7 @@ macro_rules! formats {
             }
             pub fn codec(self) -> Option<Codec> { match self { $(Self::$kind => const { $format.codec }),* } }
             fn sniffer(self) -> fn(&Probe) -> Match { match self { $(Self::$kind => const { $format.sniff }),* } }
-            fn has_reader(self) -> bool {
-                match self { $(Self::$kind => const { !matches!($format.read, Reading::Unsupported) }),* }
-            }
+            pub fn holds(self) -> Holds { match self { $(Self::$kind => const { $format.holds }),* } }
             pub fn reading(self) -> Reading { match self { $(Self::$kind => const { $format.read }),* } }
             pub fn validator(self) -> Option<Validate> { match self { $(Self::$kind => const { $format.validate }),* } }
             pub fn encoder(self) -> Option<Encode> { match self { $(Self::$kind => const { $format.write }),* } }
@@ -63,6 +61,10 @@ formats! {
         Cooked = cooked::FORMAT;
         /// Wavefront OBJ: one pose as world-space triangles, with an `.mtl` and the images beside it.
         Obj = obj::FORMAT;
+        /// Binary STL: one pose as world-space triangles, with +Z up.
+        Stl = stl::FORMAT;
+        /// Binary PLY: one pose as world-space triangles and points, with their colours.
+        Ply = ply::FORMAT;
     }
     read_only {
         Fbx = fbx::FORMAT;
@@ -74,6 +76,7 @@ const ZIP: Format = Format {
     name: "a zip archive",
     extensions: &["zip"],
     codec: Some(Codec::Zip),
+    holds: Holds::AllClips,
     sniff: |file| Match::signature_if(file.bytes.starts_with(b"PK\x03\x04") || file.bytes.starts_with(b"PK\x05\x06")),
     read: Reading::Archive,
     validate: None,
@@ -83,7 +86,7 @@ const ZIP: Format = Format {
 /// The extensions of common model formats that have no row. A row takes precedence over this list.
 const OTHER_MODEL_EXTENSIONS: &[&str] = &[
     "3dm", "3ds", "3mf", "abc", "b3dm", "blend", "bvh", "c4d", "dae", "drc", "ifc", "iges", "igs", "lwo", "ma", "max",
-    "mb", "off", "ply", "pmx", "skp", "step", "stl", "stp", "usd", "usda", "usdc", "usdz", "vox", "wrl", "x3d",
+    "mb", "off", "pmx", "skp", "step", "stp", "usd", "usda", "usdc", "usdz", "vox", "wrl", "x3d",
 ];
 
 impl FileFormat {
@@ -94,7 +97,17 @@ impl FileFormat {
 
     /// The format that has this extension, in any letter case.
     pub fn from_extension(extension: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|format| format.extension().eq_ignore_ascii_case(extension))
+        Self::ALL.iter().copied().find(|format| format.kind().has_extension(extension))
+    }
+
+    /// Whether it stores one pose of a model, in place of its nodes and clips.
+    pub fn holds_one_pose(self) -> bool {
+        self.kind().holds() == Holds::OnePose
+    }
+
+    /// Whether it stores every clip of a model. If neither this nor [`FileFormat::holds_one_pose`] is true, it stores one.
+    pub fn holds_all_clips(self) -> bool {
+        self.kind().holds() == Holds::AllClips
     }
 
     /// The format of a file that starts with `bytes`, if it is one that can be written.
@@ -145,7 +158,18 @@ impl FileKind {
 
 impl Kind {
     fn is_readable(self) -> bool {
-        self.has_reader() && self.codec().is_none_or(Codec::is_available)
+        self.codec().is_none_or(Codec::is_available)
+    }
+
+    fn has_extension(self, extension: &str) -> bool {
+        self.extensions().iter().any(|known| known.eq_ignore_ascii_case(extension))
+    }
+
+    /// The format that the extension of `path` names, if this build reads it and it is not an archive.
+    #[cfg(feature = "zip")]
+    pub fn of_model(path: &str) -> Option<Self> {
+        let (_, extension) = path.rsplit_once('.')?;
+        Self::ALL.iter().copied().find(|kind| *kind != Self::Zip && kind.is_readable() && kind.has_extension(extension))
     }
 
     /// Identifies the format of a file. Its first bytes decide, and its `name` matters only where they cannot.
@@ -153,12 +177,11 @@ impl Kind {
         let probe = Probe::new(bytes, name);
         let find = |wanted: Match| Self::ALL.iter().copied().find(|kind| kind.sniffer()(&probe) == wanted);
         let found = find(Match::Signature).map(Ok).or_else(|| cold_path(|| impostors::describe(&probe)).map(Err));
-        let message = match found.or_else(|| find(Match::Plausible).map(Ok)) {
-            Some(Ok(kind)) if kind.has_reader() => return Ok(kind),
-            Some(Ok(kind)) => format!("maquette cannot open {} files; export the model as glTF or FBX", kind.name()),
+        let message = match found.or_else(|| find(Match::Plausible).or_else(|| find(Match::Named)).map(Ok)) {
+            Some(Ok(kind)) => return Ok(kind),
             Some(Err(what)) => format!("this {what}"),
             None => {
-                let names: Vec<_> = Self::ALL.iter().filter(|kind| kind.has_reader()).map(|kind| kind.name()).collect();
+                let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
                 let start = bytes[..bytes.len().min(12)].escape_ascii();
                 format!("starts with \"{start}\"; expected one of {}", names.join(", "))
             }

@@ -21,8 +21,8 @@ pub(crate) enum Reader {
     /// A glTF file that keeps every index. An unknown extension may use any image, in any format, so those that no
     /// material uses keep their bytes.
     GltfWithSameIndices,
-    /// OBJ, whose readers accept only PNG and JPEG.
-    Obj,
+    /// A format whose readers accept only PNG and JPEG.
+    PngOrJpeg,
 }
 
 #[derive(Clone)]
@@ -129,7 +129,7 @@ pub(crate) fn to_files(
 ) -> Result<Vec<Option<ImageFile>>, Error> {
     let budget = Budget::new(&writer.limits);
     let files = for_each_image(data, report, |image, usage| {
-        if reader == Reader::Obj && usage.is_none() {
+        if reader == Reader::PngOrJpeg && usage.is_none() {
             return Ok(None);
         }
         if let (Reader::GltfWithSameIndices, None, Some(bytes)) = (reader, usage, &image.encoded) {
@@ -137,7 +137,7 @@ pub(crate) fn to_files(
         }
         let is_allowed = |file: &ImageFile| match (file.kind, reader) {
             (Kind::Png | Kind::Jpeg, _) => true,
-            (_, Reader::Obj) => false,
+            (_, Reader::PngOrJpeg) => false,
             (Kind::Webp, _) => true,
             // A KTX2 file holds Basis Universal data if its `vkFormat` is zero.
             (Kind::Ktx2, _) => file.bytes.get(12..16) == Some(&[0; 4]),

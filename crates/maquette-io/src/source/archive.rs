@@ -9,6 +9,7 @@ use zip::ZipArchive;
 use super::interface::Source;
 use super::memory::list_keys;
 use super::path::{file_name, fold, join, normalize};
+use crate::formats::format::Holds;
 use crate::formats::table::{FileKind, Kind};
 use crate::limits::Budget;
 use crate::{Limits, Loader};
@@ -67,8 +68,7 @@ impl<'a> Archive<'a> {
 }
 
 fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Result<String, Error> {
-    let models: Vec<&str> =
-        entries.keys().map(String::as_str).filter(|path| FileKind::of(path) == FileKind::Model).collect();
+    let models: Vec<&str> = entries.keys().map(String::as_str).filter(|path| Kind::of_model(path).is_some()).collect();
     let wanted = wanted.map(normalize);
     if let Some(exact) = wanted.as_ref().filter(|wanted| entries.contains_key(*wanted)) {
         return Ok(exact.clone());
@@ -77,7 +77,16 @@ fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Resu
         let is_called = |path: &str, wanted: &str| [path, file_name(path)].map(spell).contains(&spell(wanted));
         models.iter().copied().filter(|path| wanted.as_ref().is_none_or(|wanted| is_called(path, wanted))).collect()
     };
-    let fitting = Some(named(str::to_owned)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| named(fold));
+    let mut fitting = Some(named(str::to_owned)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| named(fold));
+    if wanted.is_none() {
+        // A download often holds one model in several formats, and a USD stage has its other layers in folders below.
+        let rank = |path: &str| {
+            let holds = Kind::of_model(path).map(Kind::holds);
+            (holds, if holds == Some(Holds::OneClip) { path.matches('/').count() } else { 0 })
+        };
+        let best = fitting.iter().map(|path| rank(path)).min();
+        fitting.retain(|path| Some(rank(path)) == best);
+    }
     let more = if models.len() > 50 { ", ..." } else { "" };
     let listed = models[..models.len().min(50)].join(", ") + more;
     let message = match (&fitting[..], &wanted) {

@@ -62,6 +62,31 @@ fn read_in_parts(file: &File, len: usize) -> io::Result<Blob> {
     Ok(bytes.into())
 }
 
+/// If `file` is mapped, takes the pages of `part` out of the process's memory. They come back if they are read again.
+///
+/// A reader that converts all of a large file calls this as it goes, so that it never holds the file beside the scene.
+pub(crate) fn evict(file: &Blob, part: &[u8]) {
+    #[cfg(target_os = "linux")]
+    if let Some(FileMapping(map)) = file.owner()
+        && let Some(offset) = part.as_ptr().addr().checked_sub(map.as_ptr().addr())
+        && part.len() >= SMALLEST_MAPPED as usize
+        && offset + part.len() <= map.len()
+    {
+        // SAFETY: this is a shared, read-only mapping of a file that does not change, so its bytes stay the same.
+        let _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, part.len()) };
+    }
+    let _ = (file, part);
+}
+
+/// A mapping that [`read_file`] made. A caller's own mapping may be private or anonymous, and must not be evicted.
+struct FileMapping(memmap2::Mmap);
+
+impl AsRef<[u8]> for FileMapping {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 pub(crate) fn read_file(path: &Path, access: Access, max_bytes: u64) -> io::Result<Blob> {
     let too_large = |len| io::Error::other(exceeded("bytes in the file", len, "file_bytes", max_bytes));
     let file = File::open(path)?;
@@ -72,7 +97,7 @@ pub(crate) fn read_file(path: &Path, access: Access, max_bytes: u64) -> io::Resu
     if access == Access::Map && metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
         // SAFETY: `Access::Map` comes only from the `unsafe` loaders, whose callers keep the files unchanged.
         if let Ok(map) = unsafe { memmap2::Mmap::map(&file) } {
-            return Ok(Blob::new(map));
+            return Ok(Blob::new(FileMapping(map)));
         }
     }
     #[cfg(unix)]

@@ -11,9 +11,9 @@ mod memory;
 mod path;
 mod search;
 
-pub(crate) use folder::{Access, Folder, read_file};
+pub(crate) use folder::{Access, Folder, evict, read_file};
 pub use inputs::{InputLog, Inputs, Stamp};
 pub use interface::Source;
 pub use memory::MemorySource;
-pub(crate) use path::{file_name, is_absolute, normalize, stem};
+pub(crate) use path::{beside, file_name, is_absolute, normalize, stem};
 pub use search::has_image_extension;

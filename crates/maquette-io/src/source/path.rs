@@ -4,6 +4,12 @@ pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
 }
 
+/// The path from the model of a file that another of its files, the one at `namer`, calls `stated`.
+pub(crate) fn beside(namer: &str, stated: &str) -> String {
+    let folder = if is_absolute(stated) { "" } else { &namer[..namer.len() - file_name(namer).len()] };
+    format!("{folder}{stated}")
+}
+
 /// `path` as a [`Source`](super::Source) takes it. Backslashes count as separators on every system.
 pub(crate) fn normalize(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();

@@ -1,5 +1,6 @@
 //! Shared bytes that stay where they were read.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
@@ -19,7 +20,7 @@ pub struct Blob {
 /// the first answer is kept. The owner stays borrowed from then on, and so safe code cannot change those bytes.
 struct Whole {
     bytes: NonNull<[u8]>,
-    _owner: Arc<dyn Send + Sync>,
+    owner: Arc<dyn Any + Send + Sync>,
 }
 
 // SAFETY: `bytes` stands for a `&[u8]` that is borrowed from the owner, and both are `Send` and `Sync`.
@@ -50,7 +51,7 @@ impl Blob {
     pub fn new(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         let owner = Arc::new(owner);
         let bytes = NonNull::from((*owner).as_ref());
-        Self { whole: Arc::new(Whole { bytes, _owner: owner }), start: 0, len: bytes.len() }
+        Self { whole: Arc::new(Whole { bytes, owner }), start: 0, len: bytes.len() }
     }
 
     /// Takes ownership of numbers, or arrays of them, without copying.
@@ -77,6 +78,12 @@ impl Blob {
         self.start..self.start + self.len
     }
 
+    /// What [`Blob::new`] was given, if that is a `T`.
+    #[doc(hidden)]
+    pub fn owner<T: Any>(&self) -> Option<&T> {
+        self.whole.owner.downcast_ref()
+    }
+
     /// A number that all parts of one allocation share, for as long as any of them lives.
     pub fn allocation_id(&self) -> usize {
         Arc::as_ptr(&self.whole).cast::<()>() as usize
@@ -88,8 +95,8 @@ impl Deref for Blob {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        // SAFETY: the bytes are borrowed from the owner, which `whole` keeps alive, never moves and never touches
-        // again.
+        // SAFETY: the bytes are borrowed from the owner, which `whole` keeps alive, never moves and never borrows
+        // mutably.
         let whole = unsafe { self.whole.bytes.as_ref() };
         &whole[self.start..self.start + self.len]
     }

@@ -23,6 +23,8 @@ pub struct Asset {
     pub extensions_required: Vec<String>,
     /// The extras and unknown extensions of glTF's `asset` object.
     pub metadata: Metadata,
+    /// Whether the file states no up axis and was taken to have +Z up, as an STL is.
+    pub z_up_assumed: bool,
 }
 
 /// A model's tables, to fill or edit. [`SceneData::build`] checks them and makes a [`Scene`](crate::Scene).
@@ -139,6 +141,12 @@ impl SceneData {
         let ids: rustc_hash::FxHashMap<_, _> = self.all::<Image>().map(|(id, image)| (image.file_index, id)).collect();
         let id = |index| ids.get(&Some(index)).copied();
         source.fallback_images.iter().filter_map(|&(shown, fallback)| id(shown).zip(id(fallback))).collect()
+    }
+
+    /// Whether the model's front is towards -Z, as that of a VRM 0.x avatar is. Other models face +Z.
+    pub fn faces_minus_z(&self) -> bool {
+        let has = |wanted| self.metadata.extensions().any(|(name, _)| name == wanted);
+        has("VRM") && !has("VRMC_vrm")
     }
 
     /// The first node called `name`.

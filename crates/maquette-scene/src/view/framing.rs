@@ -27,6 +27,8 @@ pub struct Framing {
     drawn: f32,
     culled: f32,
     widening: Option<f32>,
+    /// Whether the model's front is towards -Z.
+    is_turned: bool,
 }
 
 impl Framing {
@@ -71,6 +73,7 @@ impl Framing {
             false if boxed.replace(node) == Some(node) => {}
             false => framing.points.extend(corners(pose.node_bounds(node))),
         };
+        self.is_turned |= pose.scene().faces_minus_z();
         for (node, mesh) in shown_meshes(pose) {
             for primitive in &mesh.primitives {
                 let material = primitive.material_for(figure.variant).map(|material| pose.material(material));
@@ -108,7 +111,7 @@ impl Framing {
         let (pose, world_from_scene) = (figure.pose, Mat4::from_cols_array_2d(&figure.transform));
         let (elements, triangles) = (primitive.elements(), primitive.triangles());
         let is_two_sided = primitive.material.is_some_and(|material| pose.scene()[material].double_sided);
-        let default_side = world_from_scene.transpose().transform_vector3(DEFAULT_SIDE);
+        let default_side = world_from_scene.transpose().transform_vector3(self.default_side());
         for posed in pose.posed_vertices(node, primitive) {
             let at = |vertex: u32| Vec3::from(posed.positions[vertex as usize]);
             let mut unvisited = vec![true; posed.positions.len()];
@@ -158,6 +161,10 @@ impl Framing {
         bounds
     }
 
+    fn default_side(&self) -> Vec3 {
+        if self.is_turned { DEFAULT_SIDE * Vec3::new(-1.0, 1.0, -1.0) } else { DEFAULT_SIDE }
+    }
+
     /// The best direction to look from: a three-quarter view from the front, or head-on if the model is flat.
     pub fn best_side(&self) -> [f32; 3] {
         let size = Vec3::from(self.bounds().size());
@@ -166,7 +173,12 @@ impl Framing {
             // A closed surface has as much front-facing as back-facing area. Far more of the latter means an open
             // surface that faces away.
             let is_mostly_culled = self.drawn < 0.2 * self.culled;
-            return (if is_mostly_culled { self.facing.normalize_or(-DEFAULT_SIDE) } else { DEFAULT_SIDE }).into();
+            return (if is_mostly_culled {
+                self.facing.normalize_or(-self.default_side())
+            } else {
+                self.default_side()
+            })
+            .into();
         }
         let toward = if thinnest == 1 { Vec3::new(0.3, 1.0, 0.6) } else { Vec3::AXES[thinnest] };
         let is_reversed = self.facing[thinnest] < -0.1 * size.max_element() * (size.element_sum() - size.max_element());

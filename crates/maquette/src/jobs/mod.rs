@@ -1,5 +1,6 @@
 //! Whole jobs: plain options in, typed results out, with progress and cancelling through a callback.
 
+pub(crate) mod axis;
 pub(crate) mod batch;
 pub(crate) mod check;
 pub(crate) mod compare;

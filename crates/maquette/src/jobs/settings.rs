@@ -49,7 +49,6 @@ macro_rules! named {
         }
     };
 }
-#[cfg(feature = "render")]
 pub(crate) use named;
 
 named!(bool { true => "on", false => "off" });
@@ -72,7 +71,9 @@ by_from_str!(f32: "expected a number", u32: "expected a whole number", String: "
 
 impl OptionValue for FileFormat {
     fn parse(text: &str) -> Result<Self, Error> {
-        Self::from_extension(text.trim_start_matches('.')).ok_or_else(|| invalid("expected glb, gltf, maq or obj"))
+        let is_named = |format: &Self| format.extension().eq_ignore_ascii_case(text.trim_start_matches('.'));
+        let known = || Self::ALL.iter().map(|format| format.extension()).collect::<Vec<_>>().join(", ");
+        Self::ALL.iter().copied().find(is_named).ok_or_else(|| invalid(format!("expected one of {}", known())))
     }
 
     fn text(&self) -> String {

@@ -70,7 +70,7 @@ fn a_failure_is_exit_1_with_json_and_leaves_the_output_alone() {
 fn a_wrong_command_line_is_exit_2() {
     let folder = with_model();
     let commands = [
-        "convert a.glb b.stl",
+        "convert a.glb b.dae",
         "convert a.glb b.glb --clip 0",
         "convert a.glb b.maq --meshopt",
         "check a.glb --fix a.glb",

@@ -7,16 +7,16 @@ use crate::fixture::*;
 
 #[test]
 fn names_tell_models_from_other_files() {
-    let kinds = ["a.GLB", "a.vrm", "a.fbx", "a.zip", "a.obj", "a.usdz", "a.png", "glb"].map(FileKind::of);
+    let kinds = ["a.GLB", "a.vrm", "a.fbx", "a.zip", "a.OBJ", "a.dae", "a.png", "glb"].map(FileKind::of);
     let expected = [FileKind::Model, FileKind::Archive, FileKind::UnsupportedModel, FileKind::Other];
-    assert_eq!(kinds, [0, 0, 0, 1, 2, 2, 3, 3].map(|kind| expected[kind]));
+    assert_eq!(kinds, [0, 0, 0, 1, 0, 2, 3, 3].map(|kind| expected[kind]));
 }
 
 #[test]
 fn the_name_decides_only_where_the_first_bytes_cannot() {
     let folder = Folder::new();
     assert!(Loader::new().load(folder.put("a.obj", Gltf::triangle().glb())).is_ok());
-    assert_says(Loader::new().load(folder.put("b.obj", "g cube")).unwrap_err(), &["cannot open Wavefront OBJ"]);
+    assert_says(Loader::new().load(folder.put("b.obj", "g cube")).unwrap_err(), &["this OBJ file has no vertices"]);
     assert_says(Loader::new().load(folder.put("b.glb", "g cube")).unwrap_err(), &["starts with \"g cube\""]);
 }
 

@@ -16,6 +16,7 @@ mod fixture;
 mod formats;
 mod hostile;
 mod keeping;
+mod meshes;
 mod replacing;
 mod rich;
 mod scenes;

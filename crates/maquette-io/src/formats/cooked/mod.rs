@@ -4,12 +4,13 @@ mod read;
 mod records;
 mod write;
 
-use super::format::{Format, Match, Reading};
+use super::format::{Format, Holds, Match, Reading};
 
 pub(super) const FORMAT: Format = Format {
     name: "a cooked .maq",
     extensions: &["maq"],
     codec: None,
+    holds: Holds::AllClips,
     sniff: |file| Match::signature_if(file.bytes.starts_with(records::MAGIC)),
     read: Reading::Direct(read::read),
     validate: Some(|file, _, _| read::verify_bulk(file)),

@@ -5,13 +5,14 @@ mod read;
 
 use memchr::memmem;
 
-use super::format::{Format, Match, Probe, Reading};
+use super::format::{Format, Holds, Match, Probe, Reading};
 use crate::Codec;
 
 pub(super) const FORMAT: Format = Format {
     name: "FBX",
     extensions: &["fbx"],
     codec: Some(Codec::Fbx),
+    holds: Holds::AllClips,
     sniff,
     #[cfg(feature = "fbx")]
     read: Reading::Direct(read::read),

@@ -9,14 +9,16 @@ pub(crate) mod read;
 pub(crate) mod repair;
 pub(crate) mod uri;
 pub(crate) mod validate;
+pub(crate) mod vrm;
 pub(crate) mod write;
 
-use super::format::{Format, Match, Reading};
+use super::format::{Format, Holds, Match, Reading};
 
 pub(super) const GLB: Format = Format {
     name: "GLB",
     extensions: &["glb", "vrm"],
     codec: None,
+    holds: Holds::AllClips,
     sniff: |file| Match::signature_if(file.bytes.starts_with(container::MAGIC)),
     read: Reading::Staged(|file, limits| Ok(Box::new(read::parse(file, limits, crate::json::parse_number)?))),
     validate: Some(validate::validate),
@@ -30,3 +32,10 @@ pub(super) const GLTF: Format = Format {
     write: Some(write::encode_gltf),
     ..GLB
 };
+
+/// Whether `bytes` start as a GLB or a glTF file does.
+#[cfg(feature = "web")]
+pub(crate) fn has_signature(bytes: &[u8]) -> bool {
+    let text = bytes.strip_prefix(super::format::BYTE_ORDER_MARK).unwrap_or(bytes);
+    bytes.starts_with(container::MAGIC) || text.trim_ascii_start().starts_with(b"{")
+}

@@ -1,17 +1,17 @@
 //! Writes a pose as Wavefront OBJ, with an MTL material library.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use maquette_scene::{
-    AlphaMode, Attribute, Error, Factor, Id, Material, Node, Pose, PosedVertices, Primitive, SceneData, Shading, Slot,
-    TextureRef, Wrap, codes,
+    Attribute, Error, Factor, Material, Pose, PosedVertices, Primitive, SceneData, Shading, Slot, TextureRef, Wrap,
+    codes,
 };
 use rustc_hash::FxHashSet;
 
 use crate::Writer;
 use crate::formats::format::{Contents, Subject};
+use crate::formats::mesh::posed::{base_color, exported, flipped_uvs, pose_of};
 use crate::formats::report::Report;
 use crate::formats::write_images::{self as images, Reader};
 use crate::output::companions::Companions;
@@ -26,7 +26,7 @@ pub(super) fn encode<'a>(
     companions: &mut Companions,
     report: &mut Report,
 ) -> Result<Contents<'a>, Error> {
-    let pose = subject.pose.map_or_else(|| Cow::Owned(Pose::rest(subject.scene)), Cow::Borrowed);
+    let pose = pose_of(subject);
     let mut library = Library::new(&pose, writer, companions, report)?;
     let library_name = companions.add("mtl", vec![std::mem::take(&mut library.text).into_bytes().into()]);
     Ok(Contents::Streamed(Box::new(move |out, report| write(out, &pose, &library, &library_name, report))))
@@ -63,7 +63,7 @@ impl Library {
             }
             data.add(material);
         }
-        let files = images::to_files(&mut data, writer, Reader::Obj, report)?;
+        let files = images::to_files(&mut data, writer, Reader::PngOrJpeg, report)?;
         let file_names: Vec<_> = data
             .images
             .iter()
@@ -88,14 +88,14 @@ impl Library {
 
 fn describe(text: &mut String, name: &str, material: &Material, file_names: &[Option<String>]) -> std::fmt::Result {
     let is_glossy = material.shading == Shading::SpecularGlossiness;
-    let colour = material.factor(if is_glossy { Factor::GlossyDiffuse } else { Factor::BaseColor });
+    let colour = base_color(material);
     let roughness =
         if is_glossy { 1.0 - material.scalar(Factor::Glossiness) } else { material.scalar(Factor::Roughness) };
     let metallic = if is_glossy { 0.0 } else { material.scalar(Factor::Metallic) };
     let emissive = material.factor(Factor::Emissive);
     writeln!(text, "\nnewmtl {name}\nKd {} {} {}", colour[0], colour[1], colour[2])?;
     writeln!(text, "Ke {} {} {}", emissive[0], emissive[1], emissive[2])?;
-    writeln!(text, "d {}", if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { colour[3] })?;
+    writeln!(text, "d {}", colour[3])?;
     writeln!(text, "Ns {}\nNi {}", 1000.0 * (1.0 - roughness).powi(2), material.scalar(Factor::Ior))?;
     writeln!(text, "Pr {roughness}\nPm {metallic}\nillum {}", if material.shading == Shading::Unlit { 0 } else { 2 })?;
     for (slot, keyword) in MAPS {
@@ -178,15 +178,6 @@ impl Lines<'_> {
     }
 }
 
-/// The texture coordinates with their transform applied, and (0, 0) at the bottom left.
-fn uvs_of(pose: &Pose, node: Id<Node>, primitive: &Primitive) -> Vec<[f32; 2]> {
-    let texture = primitive.material.and_then(|material| leading_texture(pose.material(material))).copied();
-    let texture = texture.unwrap_or(TextureRef::new(Id::new(0)));
-    let (rows, uvs) = (texture.transform.rows(), pose.posed_uvs(node, primitive, texture.uv_set).unwrap_or_default());
-    let transformed = uvs.iter().map(|&[u, v]| rows.map(|row| row[0] * u + row[1] * v + row[2]));
-    transformed.map(|[u, v]| [u, 1.0 - v]).collect()
-}
-
 fn write(
     out: &mut dyn Write,
     pose: &Pose,
@@ -201,11 +192,8 @@ fn write(
     writeln!(out, "mtllib {}", one_line(library_name))?;
 
     let mut lines = Lines { out, pending: Vec::new(), counts: [0; 3], not_finite: 0 };
-    let mut left_out: Vec<bool> = Vec::with_capacity(scene.nodes.len());
-    for (id, node) in scene.all::<Node>() {
-        let is_hidden = pose.is_hidden(id) && !node.hiding_is_display_only;
-        left_out.push(is_hidden || node.parent.map_or(!pose.is_in_root_set(id), |parent| left_out[parent.index()]));
-        let Some(mesh) = node.mesh.filter(|_| !left_out[id.index()]) else { continue };
+    for (id, mesh) in exported(pose) {
+        let node = &scene[id];
         let name = node.name.as_ref().or(scene[mesh].name.as_ref()).filter(|name| !name.is_empty());
         writeln!(lines.pending, "o {}", name.map_or(format!("node_{}", id.index()), |name| word(name)))?;
         for primitive in &scene[mesh].primitives {
@@ -222,7 +210,8 @@ fn write(
                         "vertex colours are left out of an OBJ",
                     );
                 }
-                let uvs = uvs_of(pose, id, primitive);
+                let texture = primitive.material.and_then(|id| leading_texture(pose.material(id)));
+                let uvs = flipped_uvs(pose, id, primitive, texture);
                 pose.posed_vertices(id, primitive)
                     .try_for_each(|posed| lines.primitive(primitive, &posed, &uvs, scene.origin))?;
             }

@@ -11,6 +11,7 @@ const ADVICE: &[(&str, &str, &str)] = &[
     (codes::IMAGE_MISSING, "outside the model's folder", MISSING_IMAGE),
     (codes::IO_ERROR, "outside the model's folder", "--root DIR lets a model use files in a wider folder"),
     (codes::IO_ERROR, "an absolute path", "make the path relative, with --root DIR if it leaves the model's folder"),
+    (codes::FILE_MISSING, "outside the model's folder", "--root DIR lets a model use files in a wider folder"),
     (codes::LINK_OUTSIDE, "", "--root DIR lets links lead anywhere in a wider folder"),
     (codes::ARCHIVE_MODEL_UNCLEAR, "must be chosen", "--entry PATH chooses one"),
     (codes::LIMIT_EXCEEDED, "file-bytes", "--limit file-bytes=N raises it"),

@@ -3,28 +3,30 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use maquette::{Arrangement, ConvertOptions, Error, FileFormat, Statistics, Task, TextureAssignment};
+use maquette::{Arrangement, Axis, ConvertOptions, Error, FileFormat, Origin, Statistics, Task, TextureAssignment};
 use serde_json::json;
 
 use crate::args::batch::BatchArgs;
+use crate::args::formats;
 use crate::args::load::LoadArgs;
 use crate::args::pose::PoseArgs;
-use crate::args::value::parsed;
+use crate::args::value::{named, parsed};
 use crate::{batch, terminal, truncation};
 
-/// Write a model, or every model below a folder, as GLB, glTF, a cooked .maq or OBJ
+/// Write a model, or every model below a folder, in another format or with changes
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   maquette convert hero.fbx hero.glb --animations walk.fbx run.fbx
   maquette convert scan.glb web.glb --optimize --quantize --meshopt --max-texture-size 2048
   maquette convert hero.glb frame.obj --clip Walk --time 0.5
+  maquette convert part.stl part.glb --scale 0.001 --origin base
   maquette convert pack cooked --to maq")]
 pub struct Args {
-    /// A .glb, .gltf, .fbx, .maq or .zip, or a folder of them
+    #[arg(help = format!("A {}, or a folder of them", formats::read()))]
     input: PathBuf,
-    /// A .glb, .gltf, .maq or .obj, or for a folder the folder to fill
+    #[arg(help = format!("A {}, or for a folder the folder to fill", formats::written(".")))]
     output: PathBuf,
-    /// The format for a folder's models: glb (the default), gltf, maq or obj
+    #[arg(help = format!("The format for a folder's models: {}. The default is glb", formats::written("")))]
     #[arg(long, value_name = "FORMAT", value_parser = parsed::<FileFormat>)]
     to: Option<FileFormat>,
     /// For a folder, also replace models in the output folder that no earlier run wrote
@@ -35,6 +37,15 @@ pub struct Args {
     pub json: bool,
     #[command(flatten)]
     process: ProcessArgs,
+    /// Multiply every length, as by 0.001 for a file in millimetres
+    #[arg(long, value_name = "FACTOR", allow_negative_numbers = true, help_heading = "Placing")]
+    scale: Option<f32>,
+    /// The axis that points up in the model; for an STL, in place of its usual z
+    #[arg(long, value_name = "AXIS", value_parser = named::<Axis>(), allow_hyphen_values = true, help_heading = "Placing")]
+    up: Option<Axis>,
+    /// Move this point of the model's bounding box to the origin
+    #[arg(long, value_name = "POINT", value_parser = named::<Origin>(), help_heading = "Placing")]
+    origin: Option<Origin>,
     /// Store vertices in 8 and 16 bits (KHR_mesh_quantization)
     #[arg(long, help_heading = "Compression")]
     quantize: bool,
@@ -109,6 +120,7 @@ impl Args {
         (options.metallic_roughness, options.max_weights) = (process.metallic_roughness, process.max_weights);
         (options.animations, options.textures) = (process.animations, process.texture);
         (options.keep_clips, options.drop_clips) = (process.keep_clip, process.drop_clip);
+        (options.scale, options.up, options.origin) = (self.scale, self.up, self.origin);
         (options.quantize, options.meshopt) = (self.quantize, self.meshopt);
         (options.max_texture_size, options.compress_textures) = (self.max_texture_size, self.compress_textures);
         (options.pose, options.load) = (self.pose.options(), self.load.options()?);

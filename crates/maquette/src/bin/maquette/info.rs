@@ -17,7 +17,7 @@ const SHORT_LIST: usize = 24;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  maquette info fox.glb --channels\n  maquette info hero.fbx --json")]
 pub struct Args {
-    /// A .glb, .gltf, .fbx, .maq or .zip
+    #[arg(help = format!("A {}", crate::args::formats::read()))]
     file: PathBuf,
     /// Print one JSON object, which lists everything
     #[arg(long)]

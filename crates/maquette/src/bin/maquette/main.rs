@@ -24,13 +24,16 @@ use clap::{CommandFactory, Parser, Subcommand};
 const EXAMPLES: &str = "Examples:
   maquette render chair.glb             draws chair.glb.png
   maquette convert hero.fbx hero.glb
-  maquette check hero.glb               says what is wrong with it
+  maquette check hero.glb               says what is wrong with it";
 
-Every command reads .glb, .gltf, .fbx, .maq and .zip. `maquette COMMAND --help` lists its options.";
+fn after_help() -> String {
+    let formats = args::formats::read();
+    format!("{EXAMPLES}\n\nA model is a {formats}.\n`maquette COMMAND --help` lists a command's options.")
+}
 
-/// Loads, animates, draws, checks and converts glTF and FBX models.
+/// Loads, animates, draws, checks and converts 3D models.
 #[derive(Parser)]
-#[command(name = "maquette", version, after_help = EXAMPLES)]
+#[command(name = "maquette", version, after_help = after_help())]
 struct Cli {
     #[command(subcommand)]
     command: Command,

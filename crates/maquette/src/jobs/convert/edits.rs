@@ -12,6 +12,7 @@ pub(super) fn apply(scene: Scene, options: &ConvertOptions, loader: &Loader) -> 
     first.drop_unknown_extensions = options.drop_unknown_extensions;
     let scene = add_clips(scene.process(&first)?, options, loader)?;
     let scene = assign_textures(choose_clips(scene, options)?, options, loader)?;
+    let scene = super::placing::apply(scene, options)?;
     let mut processing = options.geometry_processing();
     processing.metallic_roughness = options.metallic_roughness;
     scene.process(&processing)

@@ -86,8 +86,15 @@ pub(crate) fn convert_logged(
         };
         let input_bytes = log.inputs().files.values().flatten().map(|stamp| stamp.bytes).sum();
         let before = (options.geometry_processing() != Processing::default()).then(|| Statistics::of(&scene));
-        let scene = edits::apply(scene, options, &loader)?;
-        let pose = (output.format == FileFormat::Obj).then(|| options.pose.pose(&scene)).transpose()?;
+        let mut scene = edits::apply(scene, options, &loader)?;
+        if !output.format.holds_one_pose()
+            && let Some((clip, _)) = options.pose.moment(&scene)?
+        {
+            let mut data = scene.edit();
+            data.clips = vec![data[clip].clone()];
+            scene = data.build()?;
+        }
+        let pose = output.format.holds_one_pose().then(|| options.pose.pose(&scene)).transpose()?;
         if !is_in_place {
             guard::spare_inputs(input, &log.inputs(), [output.path.to_owned()])?;
         }
@@ -115,6 +122,9 @@ fn refuse_loss(input: &Path, format: FileFormat, scene: &Scene, staged: &StagedM
     let lost = scene.findings.iter().chain(staged.findings()).find(|finding| finding.lost);
     let why = match lost {
         Some(finding) => finding.to_string(),
+        None if !format.holds_all_clips() => {
+            format!("maquette keeps only a part of what a .{} can hold", format.extension())
+        }
         None if format_by_contents(input) != Some(format) => {
             format!("it is not a .{} file, whatever its name", format.extension())
         }

@@ -3,3 +3,4 @@
 mod edits;
 pub(crate) mod job;
 pub(crate) mod options;
+pub(crate) mod placing;

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use maquette_io::{FileFormat, Writer};
 use maquette_scene::{Arrangement, Attribute, Component, Error, Format, Processing};
 
+use super::placing::Origin;
+use crate::jobs::axis::Axis;
 use crate::jobs::load_options::LoadOptions;
 use crate::jobs::pose_options::PoseOptions;
 use crate::jobs::settings::{OptionValue, Word, invalid, refuse_any, settings};
@@ -44,6 +46,13 @@ pub struct ConvertOptions {
     /// Base colour textures to assign.
     pub textures: Vec<TextureAssignment>,
 
+    /// Multiplies every length, as by 0.001 for a file in millimetres.
+    pub scale: Option<f32>,
+    /// The axis that points up in the model. For an STL it is an axis of the file, and replaces the assumed +Z.
+    pub up: Option<Axis>,
+    /// Moves this point of the model, in its rest pose, to the origin.
+    pub origin: Option<Origin>,
+
     /// See [`Writer::quantize`].
     pub quantize: bool,
     /// See [`Writer::meshopt`].
@@ -53,7 +62,7 @@ pub struct ConvertOptions {
     /// See [`Writer::compress_textures`].
     pub compress_textures: bool,
 
-    /// The pose of an OBJ.
+    /// The pose for a format that stores one pose, or the clip for one that stores one clip.
     pub pose: PoseOptions,
     /// How the model and the files of `animations` are read.
     pub load: LoadOptions,
@@ -64,7 +73,8 @@ settings!(ConvertOptions {
     strips: "strips", layout: "layout", normals: "normals", tangents: "tangents",
     metallic_roughness: "metallic-roughness", max_weights: "max-weights", animations: "animations",
     keep_clips: "keep-clip", drop_clips: "drop-clip", textures: "texture", quantize: "quantize", meshopt: "meshopt",
-    max_texture_size: "max-texture-size", compress_textures: "compress-textures",
+    max_texture_size: "max-texture-size", compress_textures: "compress-textures", scale: "scale", up: "up",
+    origin: "origin",
 } and pose and load);
 
 pub(crate) fn format_of(path: &Path) -> Option<FileFormat> {
@@ -92,8 +102,13 @@ impl ConvertOptions {
         self.pose.validate()?;
         refuse_any([
             (
-                self.pose != PoseOptions::default() && format != FileFormat::Obj,
-                "a clip and a time pose an .obj; other formats keep every clip that is not dropped",
+                self.pose != PoseOptions::default() && format.holds_all_clips(),
+                "a clip and a time are for a format that stores one pose; this one keeps every clip that is not dropped",
+            ),
+            (self.pose.time.is_some() && !format.holds_one_pose(), "a time is for a format that stores one pose"),
+            (
+                self.scale.is_some_and(|scale| !(scale.is_normal() && scale > 0.0)),
+                "the scale must be a number above zero",
             ),
             (self.meshopt && !is_gltf, "meshopt compression is for .glb and .gltf"),
             (self.compress_textures && format != FileFormat::Cooked, "texture compression is for .maq"),

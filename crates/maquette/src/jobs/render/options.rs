@@ -8,7 +8,8 @@ use maquette_render::GpuOptions;
 use maquette_scene::Error;
 use maquette_scene::view::{Background, Environment, Framing, ToneMap, View};
 
-use super::values::{Axis, EnvironmentSource, Layer, PictureFormat, Property, Views};
+use super::values::{EnvironmentSource, Layer, PictureFormat, Property, Views};
+use crate::jobs::axis::Axis;
 use crate::jobs::load_options::LoadOptions;
 use crate::jobs::pose_options::PoseOptions;
 use crate::jobs::settings::{Setting, Settings, invalid, refuse_any, settings};

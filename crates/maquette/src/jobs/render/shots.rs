@@ -74,7 +74,10 @@ impl Shots {
         let ring = ((options.turntable || options.spin) && !is_fixed).then_some(Views::Ring(turn_frames));
         let mut viewpoints = match options.views.or(ring) {
             Some(views) => {
-                let sides = directions(views, options.side().map(Vec3::from));
+                let mut sides = directions(views, options.side().map(Vec3::from));
+                if options.side().is_none() && stage.scene().faces_minus_z() {
+                    sides.iter_mut().for_each(|[x, _, z]| (*x, *z) = (-*x, -*z));
+                }
                 framing.viewpoints_around(&sides, options.y_fov(), options.aspect())
             }
             None => {

@@ -1,7 +1,6 @@
 //! Poses and places a model as the options ask.
 
 use std::collections::HashMap;
-use std::f32::consts::{FRAC_PI_2, PI};
 
 use glam::{DVec3, Mat4, Vec3};
 use maquette_io::Loader;
@@ -12,7 +11,8 @@ use maquette_scene::{
 
 use super::choices::{find, find_camera, matching_nodes};
 use super::options::{MOST_FRAMES, RenderOptions};
-use super::values::{Axis, Property};
+use super::values::Property;
+use crate::jobs::axis::up_rotation;
 
 /// A model that is posed and placed as [`RenderOptions`] ask. A viewer can draw its figures with a renderer of its own.
 #[non_exhaustive]
@@ -58,18 +58,6 @@ pub(crate) fn frame_times(clip: &Clip, options: &RenderOptions) -> Result<Vec<f3
         )));
     }
     Ok((0..count).map(|frame| clip.start + length * frame as f32 / count as f32).collect())
-}
-
-fn up_rotation(up: Axis) -> Mat4 {
-    let rotation = match up {
-        Axis::X => Mat4::from_rotation_z(FRAC_PI_2),
-        Axis::Y => Mat4::IDENTITY,
-        Axis::Z => Mat4::from_rotation_x(-FRAC_PI_2),
-        Axis::MinusX => Mat4::from_rotation_z(-FRAC_PI_2),
-        Axis::MinusY => Mat4::from_rotation_z(PI),
-        Axis::MinusZ => Mat4::from_rotation_x(FRAC_PI_2),
-    };
-    Mat4::from_cols_array(&rotation.to_cols_array().map(f32::round))
 }
 
 impl Stage {

@@ -118,22 +118,6 @@ impl OptionValue for Views {
     }
 }
 
-/// A signed coordinate axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum Axis {
-    X,
-    Y,
-    Z,
-    MinusX,
-    MinusY,
-    MinusZ,
-}
-
-named!(Axis {
-    Self::X => "x", Self::Y => "y", Self::Z => "z", Self::MinusX => "-x", Self::MinusY => "-y", Self::MinusZ => "-z",
-});
-
 /// What a picture shows in place of the shaded model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

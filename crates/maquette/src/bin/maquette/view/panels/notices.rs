@@ -16,7 +16,7 @@ pub fn show(ui: &Ui, viewer: &mut Viewer) {
         }
         Some(error) => (printable(error.to_string().chars().take(1000).collect::<String>()), ERROR_FILL),
         None if viewer.model.is_none() => {
-            ("Drop a model here: .glb, .gltf, .fbx, .maq or .zip".to_owned(), ui.visuals().panel_fill)
+            (format!("Drop a model here: {}", crate::args::formats::read()), ui.visuals().panel_fill)
         }
         None if viewer
             .model
