@@ -40,11 +40,6 @@ impl Loader {
         Ok((scene.clone(), UndecodedImages { scene, loader, budget }))
     }
 
-    /// Decodes one image file to RGBA8, within this loader's limits.
-    pub fn decode_image(&self, encoded: &[u8]) -> Result<maquette_scene::Pixels, Error> {
-        crate::codecs::images::decode(encoded, &self.limits, &Budget::new(&self.limits), None)
-    }
-
     /// Loads a model that needs no other file, such as most GLBs.
     pub fn load_bytes(&self, bytes: impl Into<Blob>) -> Result<Scene, Error> {
         self.load_from(bytes, &MemorySource::new())

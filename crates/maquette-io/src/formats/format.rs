@@ -78,13 +78,15 @@ impl Match {
     }
 }
 
+type Parse = fn(&Blob, &Limits) -> Result<Box<dyn Document>, Error>;
+
 /// How a format is read.
 #[derive(Clone, Copy)]
 pub(crate) enum Reading {
     /// In one step. The reader fetches other files through the context as it finds their names.
     Direct(fn(&Blob, &Context) -> Result<SceneData, Error>),
     /// In two steps, so that the caller can list and fetch the model's other files in between.
-    Staged(fn(&Blob, &Limits) -> Result<Box<dyn Document>, Error>),
+    Staged(Parse),
     /// It is an archive, which the loader opens as a source that holds a model in another format.
     Archive,
 }

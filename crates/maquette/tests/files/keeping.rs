@@ -66,8 +66,7 @@ fn every_name_and_extra_survives() {
         let text = json.to_string();
         // In a .gltf, the image is a file and has no view.
         let image_view = format!("/bufferViews/{}\"", file.json["images"][0]["bufferView"]);
-        let lost =
-            labels.iter().filter(|label| !text.contains(*label) && !(route == 1 && label.ends_with(&image_view)));
+        let lost = labels.iter().filter(|label| !(text.contains(*label) || route == 1 && label.ends_with(&image_view)));
         assert_eq!(lost.collect::<Vec<_>>(), [""; 0], "route {route}");
 
         // Each is on the object that it was on.

@@ -36,7 +36,12 @@ pub(crate) fn base_color(material: &Material) -> [f32; 4] {
 }
 
 /// The texture coordinates of `primitive` for `texture`, with its transform applied and (0, 0) at the bottom left.
-pub(crate) fn flipped_uvs(pose: &Pose, node: Id<Node>, primitive: &Primitive, texture: Option<&TextureRef>) -> Vec<[f32; 2]> {
+pub(crate) fn flipped_uvs(
+    pose: &Pose,
+    node: Id<Node>,
+    primitive: &Primitive,
+    texture: Option<&TextureRef>,
+) -> Vec<[f32; 2]> {
     let texture = texture.copied().unwrap_or(TextureRef::new(Id::new(0)));
     let (rows, uvs) = (texture.transform.rows(), pose.posed_uvs(node, primitive, texture.uv_set).unwrap_or_default());
     let transformed = uvs.iter().map(|&[u, v]| rows.map(|row| row[0] * u + row[1] * v + row[2]));

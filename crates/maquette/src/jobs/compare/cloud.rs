@@ -34,9 +34,11 @@ struct Piece {
     /// With only the attributes that place a vertex.
     primitive: Primitive,
     used: Vec<u32>,
-    /// Each primitive's material and triangles.
-    parts: Vec<(Option<Id<Material>>, Vec<[u32; 3]>)>,
+    parts: Vec<Part>,
 }
+
+/// A primitive's material and triangles.
+type Part = (Option<Id<Material>>, Vec<[u32; 3]>);
 
 fn placing(vertices: &Vertices) -> impl Iterator<Item = (&Attribute, &Stream)> {
     vertices

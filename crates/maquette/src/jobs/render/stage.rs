@@ -153,8 +153,7 @@ impl Stage {
         let (mut framing, scene, loader) = (Framing::default(), self.scene().clone(), self.loader.clone());
         self.margin.into_iter().for_each(|percent| framing.set_margin(percent / 100.0));
         let mut decoded = HashMap::<Id<Image>, Option<Pixels>>::new();
-        let mut decode =
-            |id| decoded.entry(id).or_insert_with(|| loader.decode_image(scene[id].encoded.as_deref()?).ok()).clone();
+        let mut decode = |id| decoded.entry(id).or_insert_with(|| loader.decode_image(&scene[id]).ok()).clone();
         for time in [None].into_iter().chain(times.iter().map(Some)) {
             time.into_iter().for_each(|&time| self.seek(time));
             let variants = self.all_variants.iter().map(|&variant| self.figure().with_variant(Some(variant)));

@@ -354,7 +354,7 @@ fn unpack_draco(
             }
         }
     }
-    let decoded = parallel::map(jobs.len(), 1, |job| draco::decode(&jobs[job].1, &jobs[job].2, budget));
+    let decoded = parallel::map(jobs.len(), 1, |job| draco::decode(jobs[job].1, &jobs[job].2, budget));
     for ((place, _, wanted, attribute_accessors, index_accessor), decoded) in jobs.into_iter().zip(decoded) {
         let unpacked = match decoded {
             Ok(unpacked) => unpacked,

@@ -143,7 +143,7 @@ impl<'a> Document<'a> {
         let has_valid_stride = match (usage, stride) {
             (Usage::Vertices, Some(stride)) => stride > 0 && stride % 4 == 0 && offset % 4 == 0,
             (Usage::Vertices, None) => {
-                format.size() % 4 == 0
+                format.size().is_multiple_of(4)
                     && offset % 4 == 0
                     && *self.tight_views.entry(view_index).or_insert(index) == index
             }

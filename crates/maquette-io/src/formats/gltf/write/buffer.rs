@@ -72,8 +72,11 @@ pub(super) struct Buffer<'a> {
     vertex_accessors: Memo<Vec<bool>, Vec<usize>>,
     other_accessors: Memo<(Usage, bool), usize>,
     /// Accessors of keyframe times, by the hash of their bytes and their view group.
-    times: FxHashMap<(u64, Option<usize>), Vec<(Blob, usize)>>,
+    times: FxHashMap<(u64, Option<usize>), Vec<Times>>,
 }
+
+/// The bytes of keyframe times, and their accessor.
+type Times = (Blob, usize);
 
 /// The JSON of a finished [`Buffer`].
 pub(super) struct Packed<'a> {
@@ -299,7 +302,7 @@ impl<'a> Buffer<'a> {
             vec![None; self.views.len()]
         };
         let existing: usize = parts.iter().map(|part| part.len()).sum();
-        parts.extend((existing % 4 != 0).then(|| zeros(4 - existing % 4)));
+        parts.extend((!existing.is_multiple_of(4)).then(|| zeros(4 - existing % 4)));
         let (mut lens, mut views) = ([existing.next_multiple_of(4), 0], Vec::new());
         for (view, compressed) in self.views.into_iter().zip(compressed) {
             let mut place = |buffer: usize, len: usize| {
