@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use maquette_scene::view::{Change, Figure};
-use maquette_scene::{AlphaMode, Attribute, Error, Factor, Id, Material, Node, Variant};
+use maquette_scene::{AlphaMode, Attribute, Error, Factor, Id, Material, Node, Shading, Topology, Variant};
 use rustc_hash::FxHashMap;
 
 use crate::device::gpu::Gpu;
@@ -15,7 +15,8 @@ use crate::pipeline::cache::Pipelines;
 use crate::pipeline::features::Features;
 use crate::pipeline::keys::{Program, ProgramId};
 use crate::pipeline::layouts::Layouts;
-use crate::resources::material::{GpuMaterial, Opacity};
+use crate::resources::geometry::convexity::Convexity;
+use crate::resources::material::{Glass, GpuMaterial, Opacity};
 use crate::resources::model::Model;
 
 /// Each placement takes four texels of the frame table, a texture that holds at most 2048 x 16384.
@@ -44,7 +45,22 @@ pub(crate) struct DrawState {
     pub opacity: Opacity,
     /// Whether the material is transmissive.
     pub is_glass: bool,
+    pub has_volume: bool,
+    pub glass: Glass,
+    pub is_masked: bool,
+    pub is_unlit: bool,
+    pub topology: Topology,
     pub skinned: bool,
+}
+
+impl DrawState {
+    pub fn is_blended(&self) -> bool {
+        self.opacity != Opacity::Opaque
+    }
+
+    pub fn is_see_through(&self) -> bool {
+        self.is_glass || self.is_blended()
+    }
 }
 
 /// The placements of one part in one state.
@@ -52,6 +68,8 @@ pub(crate) struct Batch {
     pub state: u32,
     pub part: u32,
     pub placements: Range<u32>,
+    /// It is only worked out for a see-through batch and for a sole one.
+    pub convexity: Convexity,
 }
 
 #[derive(Default)]
@@ -61,6 +79,11 @@ pub(crate) struct Batches {
     pub materials: Vec<GpuMaterial>,
     /// The object that each placement draws.
     pub objects: Arc<Vec<Object>>,
+    /// The triangles and the points of all placements.
+    pub triangles: u64,
+    pub points: u64,
+    /// Whether the last update changed a material's uniforms.
+    pub has_new_uniforms: bool,
     /// The materials that a pose or a `Change` overrides, each with its model. They come first in `materials`.
     overrides: Vec<(usize, Material)>,
     structure: Vec<Structure>,
@@ -115,11 +138,13 @@ impl Batches {
     /// Updates the uniforms of the overriding materials, and returns whether that covered all their changes.
     fn refresh_overrides(&mut self, resources: &mut Resources, figures: &[Figure]) -> bool {
         let now = figures.iter().flat_map(override_materials);
+        self.has_new_uniforms = false;
         self.overrides.iter_mut().zip(&self.materials).zip(now).all(|(((model, old), uploaded), new)| {
             let images = &mut resources.models[*model].images;
             *old == *new
                 || (uploaded.update(resources.gpu, images, old, new) && {
                     old.clone_from(new);
+                    self.has_new_uniforms = true;
                     true
                 })
         })
@@ -170,7 +195,21 @@ impl<'a, 'b> Builder<'a, 'b> {
         for alike in placed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let first = self.result.batches.last().map_or(0, |batch| batch.placements.end);
             let placements = first..first + alike.len() as u32;
-            self.result.batches.push(Batch { state: alike[0].0, part: alike[0].1, placements });
+            let (state, part, object) = alike[0];
+            let drawn = &self.result.states[state as usize];
+            let Model { geometry, scene, .. } = &self.resources.models[drawn.model];
+            let held = &geometry.parts[part as usize];
+            let elements = (held.elements.len() * alike.len()) as u64;
+            match drawn.topology {
+                Topology::Points => self.result.points += elements,
+                Topology::Triangles => self.result.triangles += elements / 3,
+                _ => self.result.triangles += elements,
+            }
+            let is_judged = (drawn.is_see_through() || placed.len() == 1) && !drawn.skinned && held.deltas.is_none();
+            let convexity = scene[object.node].mesh.filter(|_| is_judged).map_or(Convexity::Other, |mesh| {
+                Convexity::of(&scene[mesh].primitives[object.primitive], held.bounds)
+            });
+            self.result.batches.push(Batch { state, part, placements, convexity });
         }
         self.result.objects = Arc::new(placed.into_iter().map(|(.., object)| object).collect());
         Ok(self.result)
@@ -240,7 +279,7 @@ impl<'a, 'b> Builder<'a, 'b> {
                 }
             },
         };
-        let (shape, GpuMaterial { features, opacity, .. }) =
+        let (shape, GpuMaterial { features, opacity, glass, .. }) =
             (&models[model].geometry.shapes[shape as usize], &self.result.materials[material]);
         let has = |attribute| shape.layout.get(&attribute).map(|placed| placed.format.width);
         let skinned = has_skin && has(Attribute::Joints(0)).is_some() && has(Attribute::Weights(0)).is_some();
@@ -252,10 +291,13 @@ impl<'a, 'b> Builder<'a, 'b> {
             }
         }
         let is_glass = features.has(Factor::Transmission);
+        let (has_volume, topology) = (features.has(Factor::Thickness), shape.topology);
+        let (is_masked, is_unlit) = (features.alpha_mode == AlphaMode::Mask, features.shading == Shading::Unlit);
+        let glass = Glass { is_tinted: glass.is_tinted || (is_glass && has(Attribute::Color(0)).is_some()), ..*glass };
         let casting = if features.affects_shadow() { features.clone() } else { Features::default() };
         let [program, shadow_program] =
             [features, casting].map(|features| pipelines.program(Program { shape: shape.clone(), features, skinned }));
-        self.result.states.push(DrawState { model, material, program, shadow_program, opacity, is_glass, skinned });
+        self.result.states.push(DrawState { model, material, program, shadow_program, opacity, is_glass, has_volume, glass, is_masked, is_unlit, topology, skinned });
         Ok(*self.states.entry(key).or_insert(self.result.states.len() as u32 - 1))
     }
 }

@@ -1,6 +1,6 @@
 //! The camera of a frame, with its near and far planes fitted to what is in view.
 
-use glam::{Mat4, Vec3A, Vec4};
+use glam::{Mat4, Vec2, Vec3A, Vec4};
 use maquette_scene::Bounds;
 use maquette_scene::view::{Figure, Framing, View, Viewpoint, clip_range, corners, is_perspective, projection_matrix};
 
@@ -23,11 +23,12 @@ pub(crate) fn viewpoint_of(view: &View, figures: &[Figure]) -> Viewpoint {
 /// The camera's uniform, with the tightest clip planes around the placements and the flat box of the `ground`.
 pub(crate) fn fitted_camera(
     viewpoint: &Viewpoint,
-    aspect: f32,
+    size: [u32; 2],
     placements: &Placements,
     ground: Option<Bounds>,
     reversed_depth: bool,
 ) -> CameraUniform {
+    let aspect = size[0] as f32 / size[1] as f32;
     let world_from_camera = Mat4::from_cols_array_2d(&viewpoint.world_from_camera);
     let camera_from_world = world_from_camera.inverse();
     let depth_plane = -camera_from_world.row(2);
@@ -61,5 +62,17 @@ pub(crate) fn fitted_camera(
     }
     let clip_from_camera = projection_matrix(viewpoint, aspect, clip_range(viewpoint, content), reversed_depth);
     let eye = if is_perspective(viewpoint) { world_from_camera.w_axis } else { world_from_camera.z_axis };
-    CameraUniform { clip_from_world: clip_from_camera * camera_from_world, eye, depth_plane, exposure: Vec4::ONE }
+    let view_from_camera = Mat4::from_cols(clip_from_camera.row(0), clip_from_camera.row(1), Vec4::NEG_Z, Vec4::W);
+    let world_from_view = world_from_camera * view_from_camera.transpose().inverse();
+    let pixel = 2.0 / Vec2::new(size[0] as f32, size[1] as f32);
+    CameraUniform {
+        clip_from_world: clip_from_camera * camera_from_world,
+        eye,
+        depth_plane,
+        world_from_view,
+        pixel,
+        pixel_in_world: world_from_view.y_axis.length() * pixel.y,
+        exposure: 1.0,
+        ..CameraUniform::default()
+    }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{Mat4, Vec4};
+use maquette_scene::Topology;
 
 use super::batches::{Batch, Batches, DrawState};
 use super::placements::{Aabb, Placements, Visibility};
@@ -52,13 +53,19 @@ pub(crate) struct DrawLister<'a> {
     pub models: &'a [Model],
     /// The instance buffer: the placement of each instance, less the primitive's number in its pool.
     pub instances: Vec<u32>,
+    /// The bits that move a point to each of its further pixels.
+    pub point_offsets: Vec<u32>,
 }
 
 impl<'a> DrawLister<'a> {
-    /// Draws everything in `frustum` once, without blending, as shadows and picking need.
-    pub fn all(&mut self, frustum: &Frustum, both_sides: bool) -> Vec<Draw> {
+    pub fn new(batches: &'a Batches, placements: &'a Placements, models: &'a [Model]) -> Self {
+        Self { batches, placements, models, instances: Vec::new(), point_offsets: Vec::new() }
+    }
+
+    /// Draws once, without blending, all in `frustum` whose state `is_wanted`.
+    pub fn all(&mut self, frustum: &Frustum, both_sides: bool, is_wanted: fn(&DrawState) -> bool) -> Vec<Draw> {
         let mut list = DrawList::default();
-        for batch in &self.batches.batches {
+        for batch in self.batches_where(is_wanted) {
             let sides = if both_sides { Sides::Both } else { self.sides(batch) };
             self.add_batch(&mut list, batch, frustum, Phase::Whole, sides);
         }
@@ -127,13 +134,19 @@ impl<'a> DrawLister<'a> {
         }
     }
 
-    fn is_in_view(&self, placement: u32, frustum: &Frustum) -> bool {
+    pub fn is_in_view(&self, placement: u32, frustum: &Frustum) -> bool {
         self.placements.visibilities[placement as usize] != Visibility::Hidden
             && frustum.touches(&self.placements.boxes[placement as usize])
     }
 
     /// Draws the instances from `first` to the last one listed.
-    fn draw(&self, batch: &Batch, first: u32, mirrored: bool, phase: Phase, sides: Sides) -> Draw {
+    fn draw(&mut self, batch: &Batch, first: u32, mirrored: bool, phase: Phase, sides: Sides) -> Draw {
+        if !self.point_offsets.is_empty() && self.state(batch).topology == Topology::Points {
+            for listed in first as usize..self.instances.len() {
+                let placement = self.instances[listed];
+                self.instances.extend(self.point_offsets.iter().map(|offset| placement | offset));
+            }
+        }
         let (Part { binding, elements, .. }, instances) = (self.part(batch), first..self.instances.len() as u32);
         Draw { state: batch.state, binding: *binding, elements: elements.clone(), instances, mirrored, phase, sides }
     }

@@ -2,7 +2,10 @@
 
 pub(crate) mod batches;
 pub(crate) mod camera;
+pub(crate) mod focus;
+pub(crate) mod layers;
 pub(crate) mod lights;
 pub(crate) mod lists;
 pub(crate) mod placements;
+pub(crate) mod points;
 pub(crate) mod recorder;

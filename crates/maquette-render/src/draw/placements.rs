@@ -1,9 +1,10 @@
 //! Updates each placement from its figure's pose: its transform, its skinning and morphing data, and its bounding box.
 //!
 //! A placement is four texels of the frame table. The first three are the rows of its matrix. The fourth holds its
-//! first joint matrix, its number of joints, the start of its deformer, and its number of active morph targets. A
+//! first joint matrix, its number of joints, the start of its deformer, and the texels of its morph targets. A
 //! deformer is a texel that points to any joint sets beyond the first, and then a texel for each active morph target,
-//! with the starts of its position, normal and tangent deltas and its weight.
+//! with the starts of its position, normal and tangent deltas and its weight. If targets move texture coordinates or
+//! colours, each has a second texel with the starts of those.
 
 use glam::{Mat4, Vec3A, Vec4};
 use maquette_scene::view::Figure;
@@ -135,14 +136,13 @@ impl Placements {
         }
         if let Some(deltas) = &part.deltas {
             self.table.push([deltas.more_joints[0], deltas.more_joints[1], 0, 0]);
-            let active = deltas
-                .targets
-                .iter()
-                .zip(pose.morph_weights(node))
-                .filter(|(at, weight)| **weight != 0.0 && **at != [0; 3]);
-            self.table.extend(
-                active.map(|(&[position, normal, tangent], weight)| [position, normal, tangent, weight.to_bits()]),
-            );
+            for (target, (&at, &weight)) in deltas.targets.iter().zip(pose.morph_weights(node)).enumerate() {
+                let paint = deltas.paints.get(target);
+                if weight != 0.0 && (at != [0; 3] || paint.is_some()) {
+                    self.table.push([at[0], at[1], at[2], weight.to_bits()]);
+                    self.table.extend(paint);
+                }
+            }
             deformation[3] = self.table.len() as u32 - deformation[2] - 1;
         }
         let [x, y, z] = rows(&world_from_mesh);

@@ -20,8 +20,8 @@ impl DrawQueue {
         let mut pipeline = |draw: &Draw| {
             let state = &batches.states[draw.state as usize];
             // Both sides cast shadows, so their winding does not matter.
-            let (program, mirrored) =
-                if stage == Stage::Shadow { (state.shadow_program, false) } else { (state.program, draw.mirrored) };
+            let mirrored = draw.mirrored && stage != Stage::Shadow;
+            let program = if stage.is_depth_only() { state.shadow_program } else { state.program };
             let key = PipelineKey { program, stage, phase: draw.phase, sides: draw.sides, mirrored };
             last.filter(|&(known, _)| known == key).unwrap_or_else(|| *last.insert((key, pipelines.request(key)))).1
         };

@@ -1,14 +1,17 @@
-//! The blend pass: alpha-blended surfaces, sorted back to front by the centres of their bounding boxes.
+//! The blend pass: alpha-blended surfaces, drawn once for each depth layer.
+//!
+//! Within a layer they are sorted back to front by the centres of their bounding boxes.
 
 use std::cmp::Reverse;
 
 use glam::Vec4;
 
 use super::context::{Context, Planner};
-use crate::draw::batches::Batch;
+use crate::draw::batches::{Batch, DrawState};
 use crate::draw::lists::{DrawList, Frustum};
 use crate::draw::recorder::DrawQueue;
-use crate::pipeline::keys::{Phase, Sides, Stage};
+use crate::pipeline::keys::{ColorStage, Phase, Sides, Stage};
+use crate::resources::frame_data::CameraId;
 use crate::resources::material::Opacity;
 
 pub(super) struct BlendPass(DrawQueue);
@@ -16,11 +19,11 @@ pub(super) struct BlendPass(DrawQueue);
 impl BlendPass {
     /// The placements in `frustum` that have blended fragments, each with its batch.
     pub fn list<'a>(planner: &Planner<'a>, frustum: &Frustum) -> Vec<(&'a Batch, u32)> {
-        planner.lister.visible(frustum, |state| state.opacity != Opacity::Opaque)
+        planner.lister.visible(frustum, DrawState::is_blended)
     }
 
     /// `depth_plane` gives a point's distance in front of the camera.
-    pub fn plan(planner: &mut Planner, mut blended: Vec<(&Batch, u32)>, depth_plane: Vec4, stage: Stage) -> Self {
+    pub fn plan(planner: &mut Planner, mut blended: Vec<(&Batch, u32)>, depth_plane: Vec4, stage: ColorStage) -> Self {
         let lister = &mut planner.lister;
         // Of two placements with the same centre, the smaller is inside the larger and comes first. After that, the
         // file's order decides.
@@ -39,14 +42,16 @@ impl BlendPass {
             }
             lister.add_placement(&mut list, placed, phase, Sides::Front);
         }
-        Self(planner.queue(&list.draws, stage))
+        Self(planner.queue(&list.draws, Stage::Color(stage)))
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn draw(&self, context: &mut Context, pass: &mut wgpu::RenderPass) {
+    /// Draws the fragments in the layer that `camera` names.
+    pub fn draw(&self, context: &mut Context, pass: &mut wgpu::RenderPass, camera: CameraId) {
+        context.cameras.set(pass, camera);
         context.meshes.record(pass, &self.0);
     }
 }

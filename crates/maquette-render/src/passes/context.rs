@@ -5,10 +5,10 @@ use maquette_scene::Error;
 use crate::device::gpu::Gpu;
 use crate::draw::lists::{Draw, DrawLister};
 use crate::draw::recorder::{DrawQueue, MeshRecorder};
-use crate::pipeline::cache::Pipelines;
-use crate::pipeline::keys::Stage;
+use crate::pipeline::cache::{Pipelines, ScreenId};
+use crate::pipeline::keys::{ScreenKey, Stage};
 use crate::pipeline::layouts::Layouts;
-use crate::resources::frame_data::{CameraGroup, CameraId, FrameData};
+use crate::resources::frame_data::{CameraGroup, CameraId, FrameData, LightingInputs};
 use crate::resources::uniforms::{CameraUniform, LightRecord};
 
 /// Collects the draws, pipelines and cameras of all of a frame's passes.
@@ -33,6 +33,10 @@ impl<'a> Planner<'a> {
         DrawQueue::new(draws, stage, self.lister.batches, self.pipelines)
     }
 
+    pub fn screen(&mut self, key: ScreenKey) -> ScreenId {
+        self.pipelines.request_screen(key)
+    }
+
     /// Builds the requested pipelines, and uploads the cameras, the instances and the frame table with `table_lights`.
     pub fn finish(
         self,
@@ -41,7 +45,7 @@ impl<'a> Planner<'a> {
         data: &mut FrameData,
         table_lights: &[LightRecord],
     ) -> Result<Context<'a>, Error> {
-        let Self { lister: DrawLister { batches, placements, models, instances }, pipelines, cameras } = self;
+        let Self { lister: DrawLister { batches, placements, models, instances, .. }, pipelines, cameras } = self;
         pipelines.build(gpu, layouts)?;
         data.write_table(gpu, &placements.table, bytemuck::cast_slice(table_lights))?;
         let (cameras, instances) =
@@ -64,5 +68,15 @@ impl Context<'_> {
     pub fn bind(&self, pass: &mut wgpu::RenderPass, camera: CameraId, lighting: &wgpu::BindGroup) {
         self.cameras.set(pass, camera);
         pass.set_bind_group(1, lighting, &[]);
+    }
+
+    /// Draws a pipeline that makes its own vertices: three for the whole target, or four for a quad.
+    pub fn draw_screen(&self, pass: &mut wgpu::RenderPass, ScreenId(index): ScreenId, vertices: u32) {
+        pass.set_pipeline(&self.meshes.pipelines.screens[index]);
+        pass.draw(0..vertices, 0..1);
+    }
+
+    pub fn lighting(&self, inputs: &LightingInputs) -> wgpu::BindGroup {
+        inputs.bind_group(self.gpu, self.layouts)
     }
 }

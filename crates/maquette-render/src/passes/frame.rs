@@ -1,27 +1,30 @@
 //! One frame: plans its passes, and then records them in order.
 
-use bytemuck::Zeroable;
-use glam::{Mat4, Vec2, Vec4};
-use maquette_scene::view::{Figure, Show, ToneMap, View, Viewpoint};
-use maquette_scene::{Error, LightKind, codes};
+use glam::{Mat4, Vec2, Vec3};
+use maquette_scene::view::{Background, Figure, Show, ToneMap, View, Viewpoint};
+use maquette_scene::{Error, codes};
 
 use super::blend::BlendPass;
 use super::context::{Context, Planner};
 use super::glass::{Backdrop, GlassPass};
-use super::ground::{GroundPass, GroundPlane, GroundResources};
+use super::ground::{GroundMap, GroundPass, GroundPlane, background_uniform};
+use super::light::FrameLight;
+use super::occlusion::{OcclusionMaps, OcclusionPass};
 use super::opaque::{Destination, OpaquePass};
-use super::shadow::{self, ShadowLayout, ShadowPass};
+use super::peel::PeelPass;
+use super::shadow::ShadowPass;
+use super::sky::{Sky, SkyPass};
 use super::surfaces::SurfacesPass;
-use crate::device::gpu::Gpu;
 use crate::draw::batches::{Batches, Resources};
 use crate::draw::camera::{fitted_camera, viewpoint_of};
-use crate::draw::lights::{self, PlacedLight};
+use crate::draw::lights;
 use crate::draw::lists::{DrawLister, Frustum};
 use crate::draw::placements::Placements;
-use crate::pipeline::keys::{LightKinds, Stage};
+use crate::draw::points::point_offsets;
+use crate::pipeline::keys::{ColorStage, Contrast, LayerTest, ScreenKey};
 use crate::resources::frame_data::FrameData;
-use crate::resources::targets::{RenderTarget, clear_color};
-use crate::resources::uniforms::{LightRecord, Lighting, UNIFORM_LIGHTS};
+use crate::resources::geometry::convexity::Convexity;
+use crate::resources::targets::{PingPong, RenderTarget, clear_color};
 
 /// What one frame leaves for the next to reuse.
 #[derive(Default)]
@@ -32,8 +35,13 @@ pub(crate) struct FrameState {
     model_of: Vec<usize>,
     data: FrameData,
     shadow_atlas: Option<wgpu::TextureView>,
+    sky_atlas: Option<wgpu::TextureView>,
+    ground_map: GroundMap,
+    /// What the sky atlas and the ground map show, if the figures have not changed since.
+    drawn_sky: Option<(Sky, Option<GroundPlane>)>,
+    occlusion: OcclusionMaps,
+    layers: PingPong,
     backdrop: Option<Backdrop>,
-    ground: Option<GroundResources>,
     pub counts: FrameCounts,
 }
 
@@ -60,8 +68,12 @@ impl FrameState {
     /// Brings the batches and placements up to date with `figures`. Every frame starts with this.
     pub fn update(&mut self, resources: &mut Resources, figures: &[Figure], model_of: Vec<usize>) -> Result<(), Error> {
         let is_new = self.batches.update(resources, figures, &model_of)?;
-        if self.placements.update(&self.batches, is_new, resources.models, figures) {
+        let has_moved = self.placements.update(&self.batches, is_new, resources.models, figures);
+        if has_moved {
             self.data.invalidate_table();
+        }
+        if has_moved || self.batches.has_new_uniforms {
+            self.drawn_sky = None;
         }
         self.model_of = model_of;
         Ok(())
@@ -88,58 +100,67 @@ impl FrameState {
         }
         let Self { batches, placements, data, .. } = self;
         let attachments = target.attachments;
-        let mut light = FrameLight::new(gpu, view, lights::gather(view, figures, models, &self.model_of), placements);
-        let (viewpoint, ground_bounds) = (viewpoint_of(view, figures), light.ground.map(|ground| ground.bounds()));
-        let mut camera =
-            fitted_camera(&viewpoint, view.aspect(), placements, ground_bounds, attachments.reversed_depth);
+        let casters = placements.bounds.filter(|_| view.ground && view.shadows && view.show.is_none());
+        let plane = casters.map(|bounds| GroundPlane::under(bounds, view.ground_level));
+        let (viewpoint, ground_bounds) = (viewpoint_of(view, figures), plane.map(|plane| plane.bounds()));
+        let mut camera = fitted_camera(&viewpoint, view.size, placements, ground_bounds, attachments.reversed_depth);
+        camera.background = casters.map(|bounds| background_uniform(&camera, bounds, view.background)).unwrap_or_default();
+        let lights = lights::gather(view, figures, models, &self.model_of);
+        let mut light = FrameLight::new(gpu, (view, &camera), lights, (batches, placements), plane);
         // A debug view shows its values as they are.
-        let (exposure, tone_map) =
-            if view.show.is_some() { (1.0, ToneMap::None) } else { (view.exposure, view.tone_map) };
-        camera.exposure.x = exposure;
-        let stage = Stage::Color { attachments, lights: light.kinds, tone_map, show: view.show };
+        let tone_map;
+        (camera.exposure, tone_map) = if view.show.is_some() { (1.0, ToneMap::None) } else { (view.exposure, view.tone_map) };
+        let contrast = if tone_map == ToneMap::None { Contrast::None } else { contrast(view, batches, placements) };
+        let stage = ColorStage { attachments, lights: light.kinds, tone_map, show: view.show, layers: LayerTest::None, contrast };
+        let background = (owner != Owner::Caller { clear: false }).then_some(view.background);
+        let wanted_sky = light.sky.map(|sky| (sky, plane));
+        let new_sky = light.sky.filter(|_| self.drawn_sky.take() != wanted_sky);
 
-        let mut planner = Planner::new(DrawLister { batches, placements, models, instances: Vec::new() }, pipelines);
+        let mut planner = Planner::new(DrawLister::new(batches, placements, models), pipelines);
         let (camera_id, frustum) = (planner.add_camera(camera), Frustum::new(&camera.clip_from_world));
-        let shadow = ShadowPass::plan(&mut planner, &light.shadows);
+        let shadow = ShadowPass::plan(&mut planner, &light.shadows.atlas, |_| true);
+        let sky = SkyPass::plan(&mut planner, new_sky.as_ref());
+        let ground_map = new_sky.and(plane).map(|_| planner.screen(ScreenKey::GroundMap { tinted: light.is_tinted }));
+        planner.lister.point_offsets = point_offsets(batches.points, placements.bounds, &camera, view.size);
         let opaque_draws = OpaquePass::list(&mut planner, &frustum);
-        let opaque = OpaquePass::plan(&mut planner, &opaque_draws, camera_id, stage);
-        let mut glass = GlassPass::plan(&mut planner, &camera, &opaque_draws, stage);
-        let blended = BlendPass::list(&planner, &frustum);
-        let blend = BlendPass::plan(&mut planner, blended, camera.depth_plane, stage);
+        let occlusion = light.occlusion.map(|size| {
+            let sky = light.sky.map(|_| light.is_tinted);
+            OcclusionPass::plan(&mut planner, &opaque_draws, (camera_id, attachments.reversed_depth), size, sky)
+        });
+        let peel = PeelPass::plan(&mut planner, &camera);
+        let opaque = OpaquePass::plan(&mut planner, &opaque_draws, camera_id, stage, background);
+        let mut glass = GlassPass::plan(&mut planner, (&camera, view), (&opaque_draws, stage), &peel, plane.is_some());
+        let ground = plane.map(|_| GroundPass::plan(&mut planner, stage, view.background));
+        let (blended, layer_cameras) = (BlendPass::list(&planner, &frustum), peel.layer_cameras(&mut planner, &camera));
+        let layers = if peel.has_layers() { LayerTest::OneLayer } else { LayerTest::None };
+        let blend = BlendPass::plan(&mut planner, blended, camera.depth_plane, ColorStage { layers, ..stage });
         let context = &mut planner.finish(gpu, layouts, data, if light.kinds.many { &light.records } else { &[] })?;
 
         let mut inputs = data.write_lighting(gpu, context.layouts, &mut light.uniform, view.environment.as_ref())?;
+        let mut with_sky = inputs.clone();
+        if let Some(atlas) = sky.encode(context, encoder, &mut self.sky_atlas)? {
+            with_sky.shadow_atlas = atlas;
+        }
+        if let Some(pipeline) = ground_map {
+            self.ground_map.encode(context, encoder, (pipeline, camera_id), &with_sky)?;
+        }
+        if let Some(occlusion) = occlusion {
+            inputs.occlusion = occlusion.encode(context, encoder, &mut self.occlusion, with_sky)?;
+        }
         if let Some(atlas) = shadow.encode(context, encoder, &mut self.shadow_atlas)? {
             inputs.shadow_atlas = atlas;
         }
-        let mut lighting = inputs.bind_group(gpu, context.layouts);
-        let mut ground = None;
-        if light.ground.is_some() {
-            ground = Some(GroundPass::encode_sky_map(
-                context,
-                encoder,
-                &mut self.ground,
-                (camera_id, &lighting),
-                light.kinds,
-            )?);
-        }
-        if let Some(backdrop) =
-            glass.encode_backdrop(context, encoder, &mut self.backdrop, view, &lighting, ground.as_mut())?
-        {
-            inputs.backdrop = backdrop;
-            lighting = inputs.bind_group(gpu, context.layouts);
-        }
+        peel.encode(context, encoder, (&mut self.layers, view.size), &mut inputs)?;
+        glass.encode_backdrop(context, encoder, (&mut self.backdrop, view), &self.ground_map, &mut inputs)?;
 
-        let background = clear_color(view.background, !attachments.shader_encodes_srgb());
-        let clear = (owner != Owner::Caller { clear: false }).then_some(background);
+        let clear = background.map(|background| clear_color(background, !attachments.shader_encodes_srgb()));
         let destination = Destination { target, clear, may_submit: owner == Owner::Renderer };
-        let mut pass = opaque.encode(context, encoder, destination, &lighting);
+        let mut pass = opaque.encode(context, encoder, destination, &context.lighting(&inputs));
         glass.draw(context, &mut pass);
-        if let Some(ground) = &mut ground {
-            ground.draw(context, &mut pass, attachments)?;
-        }
-        blend.draw(context, &mut pass);
+        ground.inspect(|ground| ground.draw(context, &mut pass, &self.ground_map));
+        layer_cameras.iter().rev().for_each(|&camera| blend.draw(context, &mut pass, camera));
 
+        self.drawn_sky = wanted_sky.or(self.drawn_sky);
         let has_mesh_in_view = !(opaque_draws.is_empty() && glass.is_empty() && blend.is_empty());
         self.counts =
             FrameCounts { has_mesh_in_view, lights_without_shadow: light.shadows.unshadowed, ..counts(context) };
@@ -157,10 +178,12 @@ impl FrameState {
     ) -> Result<Viewpoint, Error> {
         let Self { batches, placements, data, .. } = self;
         let viewpoint = viewpoint_of(view, figures);
-        let mut camera = fitted_camera(&viewpoint, view.aspect(), placements, None, true);
+        let mut camera = fitted_camera(&viewpoint, view.size, placements, None, true);
+        let point_offsets = point_offsets(batches.points, placements.bounds, &camera, view.size);
         camera.clip_from_world = crop * camera.clip_from_world;
+        camera.pixel *= Vec2::new(crop.x_axis.x, crop.y_axis.y);
 
-        let mut planner = Planner::new(DrawLister { batches, placements, models, instances: Vec::new() }, pipelines);
+        let mut planner = Planner::new(DrawLister { point_offsets, ..DrawLister::new(batches, placements, models) }, pipelines);
         let surfaces = SurfacesPass::plan(&mut planner, camera);
         let context = &mut planner.finish(gpu, layouts, data, &[])?;
         surfaces.encode(context, encoder, target);
@@ -174,44 +197,18 @@ fn counts(Context { meshes, .. }: &Context) -> FrameCounts {
     FrameCounts { draws, triangles, has_mesh_in_view: draws > 0, lights_without_shadow: 0 }
 }
 
-/// A frame's lights, shadow tiles and ground, in the form that the shaders read.
-struct FrameLight {
-    uniform: Lighting,
-    records: Vec<LightRecord>,
-    kinds: LightKinds,
-    shadows: ShadowLayout,
-    ground: Option<GroundPlane>,
-}
-
-impl FrameLight {
-    fn new(gpu: &Gpu, view: &View, mut lights: Vec<PlacedLight>, placements: &Placements) -> Self {
-        let casters = placements.bounds.filter(|_| view.shadows && view.show.is_none());
-        let ground = casters.filter(|_| view.ground).map(|bounds| GroundPlane::under(bounds, view.ground_level));
-        let underside = ground.filter(|_| view.environment.is_some()).map(|ground| ground.underside_from_world());
-        let max_side = gpu.limits.max_texture_dimension_2d.min(if gpu.adapter.is_software { 2048 } else { 4096 });
-        let shadows =
-            casters.map(|bounds| shadow::assign_tiles(&mut lights, bounds, underside, max_side)).unwrap_or_default();
-
-        let records: Vec<_> = lights.iter().map(|light| light.record).collect();
-        let mut uniform = Lighting {
-            ground: ground.map_or(Vec4::ZERO, |ground| ground.uniform()),
-            environment_turn: Vec2::from_angle(view.environment_rotation).extend(0.0).extend(0.0),
-            environment_intensity: view.environment_intensity,
-            light_count: records.len() as u32,
-            first_light_texel: FrameData::first_texel_after(&placements.table) as u32,
-            shadow_texel: 1.0 / shadows.side.max(1) as f32,
-            ..Lighting::zeroed()
-        };
-        uniform.lights.iter_mut().zip(&records).for_each(|(to, from)| *to = *from);
-        uniform.shadow_tiles[..shadows.tiles.len()].copy_from_slice(&shadows.tiles);
-        let kinds = LightKinds {
-            environment: view.environment.is_some(),
-            punctual: !records.is_empty(),
-            single: records.len() == 1,
-            only_directional: lights.iter().all(|light| light.kind == LightKind::Directional),
-            many: records.len() > UNIFORM_LIGHTS,
-            shadows: !records.is_empty() && !shadows.tiles.is_empty(),
-        };
-        Self { uniform, records, kinds, shadows, ground }
+/// What would vanish against the view's background if it were white.
+fn contrast(view: &View, batches: &Batches, placements: &Placements) -> Contrast {
+    if !matches!(view.background, Background::Color(color) if color.iter().all(|&code| code >= 230)) {
+        return Contrast::None;
+    }
+    let size = placements.bounds.map_or(Vec3::ONE, |bounds| bounds.size().into());
+    let is_one_plane = batches.objects.len() == 1 && batches.batches[0].convexity == Convexity::Flat;
+    if is_one_plane || size.min_element() <= 0.01 * size.max_element() {
+        Contrast::AlsoPlanes
+    } else if batches.states.iter().any(|state| !state.topology.has_triangles()) {
+        Contrast::PointsAndLines
+    } else {
+        Contrast::None
     }
 }

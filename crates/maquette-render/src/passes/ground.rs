@@ -1,34 +1,31 @@
 //! The ground pass. The ground is an invisible shadow catcher under the figures.
 //!
-//! It shows the shadows of punctual lights, and a soft shadow where the figures hide the sky. That one is computed
-//! first, into the sky map, from a depth map of the figures' underside in tile 0 of the shadow atlas.
+//! It shows the shadows of punctual lights, and that of the environment. That one is traced through the sky maps first,
+//! into the ground map.
 
-use std::collections::hash_map::Entry;
-
-use glam::camera::rh::proj::directx;
-use glam::{Mat4, Vec3, Vec4};
-use maquette_scene::view::look_to;
+use glam::{Vec2, Vec3, Vec4};
+use maquette_scene::view::{Background, ToneMap, corners};
 use maquette_scene::{Bounds, Error};
-use rustc_hash::FxHashMap;
 
-use super::context::Context;
-use crate::device::gpu::whole_view;
-use crate::pipeline::fullscreen::{begin_color_pass, bufferless_pipeline};
-use crate::pipeline::keys::{Attachments, LightKinds};
-use crate::resources::frame_data::CameraId;
-use crate::shaders::compose::ground_shader;
+use super::context::{Context, Planner};
+use crate::pipeline::cache::ScreenId;
+use crate::pipeline::fullscreen::begin_color_pass;
+use crate::pipeline::keys::{ColorStage, GROUND_MAP_FORMAT, LightKinds, ScreenKey};
+use crate::resources::frame_data::{CameraId, LightingInputs};
+use crate::resources::targets::{clear_color, kept_texture};
+use crate::resources::uniforms::{CameraUniform, Lighting};
 
-/// The shader's `SKY_MAP_SIDE` and `REACH`.
-const SKY_MAP_SIDE: u32 = 192;
+/// The shader's `GROUND_MAP_SIDE` and `REACH`.
+const GROUND_MAP_SIDE: u32 = 256;
 const REACH: f32 = 3.0;
-const SKY_MAP_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R8Unorm;
 
 /// The position and size of the ground.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct GroundPlane {
     center: Vec3,
-    /// Half the side of the part that has soft shadow.
+    /// Half the side of the part that has the environment's shadow.
     half_side: f32,
+    /// That of the figures' top above the ground.
     height: f32,
 }
 
@@ -37,96 +34,73 @@ impl GroundPlane {
     pub fn under(mut bounds: Bounds, level: Option<f32>) -> Self {
         bounds.min[1] = level.filter(|level| level.is_finite()).unwrap_or(bounds.min[1]);
         let size = Vec3::from(bounds.size());
-        let footprint = size.x.hypot(size.z);
-        let half_side = (0.95 * footprint + 0.15 * size.y).max(1e-12);
-        let gap = 1e-3 * half_side;
+        let half_side = (0.9 * size.x.hypot(size.z) + 0.7 * size.y.abs()).max(1e-12);
+        let gap = 7e-4 * half_side;
         Self { center: Vec3::from(bounds.center()).with_y(bounds.min[1] - gap), half_side, height: size.y + 2.0 * gap }
     }
 
-    pub fn uniform(&self) -> Vec4 {
-        self.center.extend(self.half_side)
+    pub fn fill(&self, uniform: &mut Lighting) {
+        (uniform.ground, uniform.ground_height) = (self.center.extend(self.half_side), self.height);
     }
 
     pub fn bounds(&self) -> Bounds {
         let half_size = Vec3::new(1.0, 0.0, 1.0) * (REACH * self.half_side);
         Bounds { min: (self.center - half_size).into(), max: (self.center + half_size).into() }
     }
+}
 
-    /// The world-to-clip matrix of an orthographic camera that looks straight up from the ground.
-    pub fn underside_from_world(&self) -> Mat4 {
-        let half = self.half_side;
-        directx::orthographic(-half, half, -half, half, 0.0, self.height)
-            * look_to(self.center, Vec3::Y, Vec3::Z).inverse()
+/// The shader's `Pass::background`. The shadow fades at the picture's edge unless the figures themselves cross it by far.
+pub(super) fn background_uniform(camera: &CameraUniform, figures: Bounds, background: Background) -> Vec4 {
+    let extent = |corner: Vec3| {
+        let clip = camera.clip_from_world * corner.extend(1.0);
+        Vec2::new(clip.x, clip.y).abs().max_element() / clip.w.max(1e-30)
+    };
+    let fade = (3.0 - corners(figures).map(extent).fold(0.0, f32::max)).clamp(0.0, 1.0);
+    match (background, clear_color(background, true)) {
+        (Background::Color(_), color) => Vec4::new(color.r as f32, color.g as f32, color.b as f32, fade),
+        (Background::Transparent, _) => Vec3::ONE.extend(fade),
+        _ => Vec3::splat(0.3).extend(0.0),
     }
 }
 
-/// The ground's texture and pipelines, which are kept from frame to frame.
-pub(super) struct GroundResources {
-    sky_map: wgpu::TextureView,
-    sky_group: wgpu::BindGroup,
-    sky_pipeline: wgpu::RenderPipeline,
-    pipelines: FxHashMap<(Attachments, LightKinds), wgpu::RenderPipeline>,
-}
+/// The share of the environment's light that is hidden from the ground. It is kept from frame to frame.
+#[derive(Default)]
+pub(super) struct GroundMap(Option<wgpu::TextureView>);
 
-impl GroundResources {
-    fn new(&Context { gpu, layouts, .. }: &Context) -> Result<Self, Error> {
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-        let sky_map = whole_view(&gpu.texture("sky map", [SKY_MAP_SIDE; 2], SKY_MAP_FORMAT, usage)?);
-        let resources =
-            [wgpu::BindingResource::TextureView(&sky_map), wgpu::BindingResource::Sampler(&layouts.bilinear)];
-        let sky_group = gpu.bind(&layouts.sampled_texture, resources);
-        let text = ground_shader(LightKinds { shadows: true, ..LightKinds::default() }, true)?;
-        let groups = [Some(&layouts.pass), Some(&layouts.lighting)];
-        let sky_pipeline = bufferless_pipeline(gpu, &text, &groups, SKY_MAP_FORMAT.into(), None);
-        Ok(Self { sky_map, sky_group, sky_pipeline, pipelines: FxHashMap::default() })
-    }
-}
-
-pub(super) struct GroundPass<'a> {
-    resources: &'a mut GroundResources,
-    lights: LightKinds,
-}
-
-impl<'a> GroundPass<'a> {
-    /// Computes the sky map, if there is an environment. `lighting` must hold the finished shadow atlas.
-    pub fn encode_sky_map(
+impl GroundMap {
+    /// `inputs` must have the sky maps as its shadow atlas.
+    pub fn encode(
+        &mut self,
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
-        kept: &'a mut Option<GroundResources>,
-        (camera, lighting): (CameraId, &wgpu::BindGroup),
-        lights: LightKinds,
-    ) -> Result<Self, Error> {
-        let resources = kept.take().map_or_else(|| GroundResources::new(context), Ok)?;
-        if lights.environment {
-            let mut pass = begin_color_pass(encoder, &resources.sky_map);
-            context.bind(&mut pass, camera, lighting);
-            pass.set_pipeline(&resources.sky_pipeline);
-            pass.draw(0..3, 0..1);
-        }
-        Ok(Self { resources: kept.insert(resources), lights })
+        (pipeline, camera): (ScreenId, CameraId),
+        inputs: &LightingInputs,
+    ) -> Result<(), Error> {
+        let map = kept_texture(context.gpu, &mut self.0, "ground", [GROUND_MAP_SIDE; 2], GROUND_MAP_FORMAT)?;
+        let mut pass = begin_color_pass(encoder, &map);
+        context.bind(&mut pass, camera, &context.lighting(inputs));
+        context.draw_screen(&mut pass, pipeline, 3);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct GroundPass(ScreenId);
+
+impl GroundPass {
+    pub fn plan(planner: &mut Planner, stage: ColorStage, background: Background) -> Self {
+        let ColorStage { attachments, lights, tone_map, .. } = stage;
+        let holds_radiance = tone_map == ToneMap::None && !attachments.color.is_srgb();
+        let for_srgb_blending = background == Background::Transparent && !holds_radiance;
+        let lights = LightKinds { occlusion: false, ..lights };
+        Self(planner.screen(ScreenKey::Ground { attachments, lights, for_srgb_blending }))
     }
 
-    /// Draws the ground in `pass`, whose target has `attachments`.
-    pub fn draw(
-        &mut self,
-        &Context { gpu, layouts, .. }: &Context,
-        pass: &mut wgpu::RenderPass,
-        attachments: Attachments,
-    ) -> Result<(), Error> {
-        let (GroundResources { pipelines, sky_group, .. }, key) = (&mut *self.resources, (attachments, self.lights));
-        let pipeline = match pipelines.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-                let groups = [Some(&layouts.pass), Some(&layouts.lighting), Some(&layouts.sampled_texture)];
-                let target = wgpu::ColorTargetState { blend, ..attachments.color.into() };
-                let text = ground_shader(self.lights, false)?;
-                slot.insert(bufferless_pipeline(gpu, &text, &groups, target, Some(attachments)))
-            }
-        };
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(2, &*sky_group, &[]);
-        pass.draw(0..4, 0..1);
-        Ok(())
+    pub fn draw(&self, context: &Context, pass: &mut wgpu::RenderPass, GroundMap(map): &GroundMap) {
+        let Context { gpu, layouts, .. } = context;
+        let map = wgpu::BindingResource::TextureView(map.as_ref().unwrap_or(&layouts.blank));
+        let group = gpu.bind(&layouts.sampled_texture, [map, wgpu::BindingResource::Sampler(&layouts.bilinear)]);
+        pass.set_bind_group(2, &group, &[]);
+        context.draw_screen(pass, self.0, 4);
     }
 }

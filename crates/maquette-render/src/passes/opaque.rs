@@ -1,10 +1,13 @@
 //! The opaque pass: every fragment that needs neither blending nor the picture behind it. It begins the render pass
 //! that the glass, the ground and the blended surfaces are then drawn in.
 
+use maquette_scene::view::Background;
+
 use super::context::{Context, Planner};
 use crate::draw::lists::{Draw, Frustum};
 use crate::draw::recorder::DrawQueue;
-use crate::pipeline::keys::Stage;
+use crate::pipeline::cache::ScreenId;
+use crate::pipeline::keys::{ColorStage, ScreenKey, Stage};
 use crate::resources::frame_data::CameraId;
 use crate::resources::targets::RenderTarget;
 
@@ -14,6 +17,8 @@ const SOFTWARE_SUBMISSIONS: u64 = 8;
 pub(super) struct OpaquePass {
     queue: DrawQueue,
     camera: CameraId,
+    /// What is drawn over the whole target afterwards.
+    finish: Option<ScreenId>,
 }
 
 /// A render target, and how to begin drawing into it.
@@ -31,8 +36,23 @@ impl OpaquePass {
         planner.lister.unblended(frustum, false)
     }
 
-    pub fn plan(planner: &mut Planner, draws: &[Draw], camera: CameraId, stage: Stage) -> Self {
-        Self { queue: planner.queue(draws, stage), camera }
+    /// `background` is what the target is cleared to, if it is.
+    pub fn plan(
+        planner: &mut Planner,
+        draws: &[Draw],
+        camera: CameraId,
+        stage: ColorStage,
+        background: Option<Background>,
+    ) -> Self {
+        let ColorStage { attachments, tone_map, lights, .. } = stage;
+        let has_cut_outs = || planner.lister.batches.states.iter().any(|state| state.is_masked);
+        let finish = match background {
+            Some(Background::Environment) if lights.environment => Some(ScreenKey::Background { attachments, tone_map }),
+            // Alpha to coverage leaves a cut-out's coverage in the alpha of each sample that it keeps.
+            Some(Background::Transparent) if attachments.samples > 1 && has_cut_outs() => Some(ScreenKey::Solid { attachments }),
+            _ => None,
+        };
+        Self { queue: planner.queue(draws, Stage::Color(stage)), camera, finish: finish.map(|key| planner.screen(key)) }
     }
 
     /// Records the draws, and returns the open render pass with the camera and `lighting` bound.
@@ -56,6 +76,7 @@ impl OpaquePass {
         let mut pass = target.begin(encoder, clear);
         context.bind(&mut pass, self.camera, lighting);
         context.meshes.record(&mut pass, &self.queue);
+        self.finish.into_iter().for_each(|pipeline| context.draw_screen(&mut pass, pipeline, 3));
         pass
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct SurfacesPass {
 
 impl SurfacesPass {
     pub fn plan(planner: &mut Planner, camera: CameraUniform) -> Self {
-        let draws = planner.lister.all(&Frustum::new(&camera.clip_from_world), false);
+        let draws = planner.lister.all(&Frustum::new(&camera.clip_from_world), false, |_| true);
         Self { queue: planner.queue(&draws, Stage::Surface), camera: planner.add_camera(camera) }
     }
 

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use maquette_scene::{AlphaMode, Factor, Material, Shading, Slot, TextureRef};
 
-/// OpenGL and WebGPU bind at most 16 textures, and five of those are reserved for the pass.
-pub(crate) const MAX_MATERIAL_TEXTURES: usize = 11;
+/// OpenGL and WebGPU bind at most 16 textures, and seven of those are reserved for the pass.
+pub(crate) const MAX_MATERIAL_TEXTURES: usize = 9;
 
 /// The optional lobes of the BSDF, each with its `#if` flag and the factor that switches it on.
 ///
@@ -71,6 +71,11 @@ impl Features {
 
     pub fn map(&self, slot: Slot) -> Option<&Map> {
         self.maps.iter().find(|map| map.slot == slot)
+    }
+
+    /// The map that gives colour and alpha, in either shading model.
+    pub fn color_map(&self) -> Option<&Map> {
+        self.map(Slot::BaseColor).or(self.map(Slot::GlossyDiffuse))
     }
 
     /// Whether the material, and not only the geometry, decides what shadow is cast.

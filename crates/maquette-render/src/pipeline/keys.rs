@@ -4,9 +4,15 @@ use maquette_scene::view::{Show, ToneMap};
 use maquette_scene::{Topology, VertexLayout};
 
 use super::features::Features;
+use super::layouts::DEPTH_FORMAT;
 
 /// The format of the target of [`Stage::Surface`].
 pub(crate) const SURFACE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
+/// The format of the target of [`Stage::Peel`].
+const LAYERS_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
+/// The format of the targets of [`Stage::Occluders`] and of the passes that compute occlusion from it.
+const OCCLUSION_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg32Uint;
+pub(crate) const GROUND_MAP_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
 /// The properties of a primitive's geometry that select its pipeline.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +25,8 @@ pub(crate) struct VertexShape {
     pub morphed: bool,
     /// Whether any morph target is stored sparsely, so that the shader must search for a vertex's delta.
     pub sparse_morphs: bool,
+    /// Whether any morph target moves colours or texture coordinates.
+    pub morphs_paint: bool,
     pub more_joints: bool,
 }
 
@@ -101,14 +109,100 @@ pub(crate) struct LightKinds {
     /// There are more lights than the uniform block holds, so they are read from the frame table.
     pub many: bool,
     pub shadows: bool,
+    pub cascades: bool,
+    /// Coloured glass casts shadows, so each shadow map has a copy for each channel.
+    pub tinted_shadows: bool,
+    /// There is an occlusion map for the picture.
+    pub occlusion: bool,
 }
 
-/// What a mesh pipeline writes: shaded colour, shadow depth, or the surface data for picking and datasets.
+/// Which fragments of see-through surfaces a draw keeps.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum LayerTest {
+    None,
+    /// Those in the depth layer that the camera names.
+    OneLayer,
+    /// Those of them that are not in front of the nearest glass, or part of it.
+    BehindGlass,
+}
+
+/// What is kept from being as pale as a white background.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Contrast {
+    None,
+    PointsAndLines,
+    /// The whole scene is flat, so that no shading outlines it.
+    AlsoPlanes,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct ColorStage {
+    pub attachments: Attachments,
+    pub lights: LightKinds,
+    pub tone_map: ToneMap,
+    pub show: Option<Show>,
+    pub layers: LayerTest,
+    pub contrast: Contrast,
+}
+
+/// What a mesh pipeline writes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Stage {
-    Color { attachments: Attachments, lights: LightKinds, tone_map: ToneMap, show: Option<Show> },
+    Color(ColorStage),
     Shadow,
+    /// The data for picking and datasets.
     Surface,
+    /// Depth and normals, for ambient occlusion.
+    Occluders {
+        reversed_depth: bool,
+    },
+    /// The next depth layer of see-through surfaces.
+    Peel,
+}
+
+impl Stage {
+    /// Whether it needs a material only to know where there is a surface.
+    pub fn is_depth_only(self) -> bool {
+        !matches!(self, Self::Color(_) | Self::Surface)
+    }
+
+    /// A shadow pass has only the depth attachment.
+    pub fn attachments(self) -> Attachments {
+        let (color, reversed_depth) = match self {
+            Self::Color(color) => return color.attachments,
+            Self::Shadow => (SURFACE_FORMAT, false),
+            Self::Surface => (SURFACE_FORMAT, true),
+            Self::Occluders { reversed_depth } => (OCCLUSION_FORMAT, reversed_depth),
+            Self::Peel => (LAYERS_FORMAT, true),
+        };
+        Attachments { color, depth: DEPTH_FORMAT, samples: 1, reversed_depth }
+    }
+}
+
+/// A pipeline that draws no mesh. Each is described by the pass of its name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum ScreenKey {
+    Occlusion { attachments: Attachments, sky: bool, tinted: bool },
+    Denoise { attachments: Attachments },
+    GroundMap { tinted: bool },
+    /// With `for_srgb_blending`, its alpha is meant for a viewer that blends sRGB values, as browsers do.
+    Ground { attachments: Attachments, lights: LightKinds, for_srgb_blending: bool },
+    Background { attachments: Attachments, tone_map: ToneMap },
+    Solid { attachments: Attachments },
+}
+
+impl ScreenKey {
+    /// The ground map has no depth attachment.
+    pub fn attachments(self) -> Option<Attachments> {
+        match self {
+            Self::GroundMap { .. } => None,
+            Self::Occlusion { attachments, .. }
+            | Self::Denoise { attachments }
+            | Self::Ground { attachments, .. }
+            | Self::Background { attachments, .. }
+            | Self::Solid { attachments } => Some(attachments),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

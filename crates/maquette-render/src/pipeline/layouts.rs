@@ -25,6 +25,7 @@ pub(crate) struct Layouts {
     /// Placeholders for bindings that a pass has no texture for.
     pub blank: wgpu::TextureView,
     pub blank_depth: wgpu::TextureView,
+    pub blank_integers: wgpu::TextureView,
 }
 
 const FILTERED: TextureSampleType = TextureSampleType::Float { filterable: true };
@@ -52,7 +53,7 @@ impl Layouts {
             lighting: layout(
                 gpu,
                 ShaderStages::VERTEX_FRAGMENT,
-                [uniform(false), color, SAMPLER, depth, comparison, color, SAMPLER],
+                [uniform(false), color, SAMPLER, depth, comparison, color, SAMPLER, table, table],
             ),
             deltas: layout(gpu, ShaderStages::VERTEX, [table]),
             sampled_texture: layout(gpu, ShaderStages::FRAGMENT, [color, SAMPLER]),
@@ -63,6 +64,7 @@ impl Layouts {
             comparison: sampler(wgpu::MipmapFilterMode::Nearest, Some(wgpu::CompareFunction::LessEqual)),
             blank: blank(wgpu::TextureFormat::Rgba8Unorm),
             blank_depth: blank(DEPTH_FORMAT),
+            blank_integers: blank(wgpu::TextureFormat::Rgba32Uint),
         }
     }
 

@@ -3,11 +3,20 @@
 use maquette_scene::view::Show;
 use maquette_scene::{Component, Format, Topology};
 
-use super::keys::{Attachments, PipelineKey, SURFACE_FORMAT, Sides, Stage, VertexShape};
-use super::layouts::DEPTH_FORMAT;
+use super::keys::{PipelineKey, Sides, Stage, VertexShape};
 use crate::device::bind_layout::BindLayout;
 use crate::device::gpu::Gpu;
 use crate::shaders::compose::{self, MeshShader};
+
+/// A cut-out's alpha chooses its samples, and must not make an opaque picture transparent.
+const KEEP_GREATER_ALPHA: wgpu::BlendState = wgpu::BlendState {
+    color: wgpu::BlendComponent::REPLACE,
+    alpha: wgpu::BlendComponent {
+        src_factor: wgpu::BlendFactor::One,
+        dst_factor: wgpu::BlendFactor::One,
+        operation: wgpu::BlendOperation::Max,
+    },
+};
 
 #[derive(Clone)]
 pub(crate) struct Pipeline {
@@ -55,14 +64,12 @@ pub(super) fn build(
         })
         .collect();
 
-    let single_sample =
-        |reversed_depth| Attachments { color: SURFACE_FORMAT, depth: DEPTH_FORMAT, samples: 1, reversed_depth };
-    let (attachments, show) = match key.stage {
-        Stage::Color { attachments, show, .. } => (attachments, show),
-        Stage::Shadow => (single_sample(false), None),
-        Stage::Surface => (single_sample(true), None),
+    let attachments = key.stage.attachments();
+    let show = if let Stage::Color(color) = key.stage { color.show } else { None };
+    let blend = match shader.has_alpha_to_coverage {
+        true => Some(KEEP_GREATER_ALPHA),
+        false => key.phase.blends().then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
     };
-    let blend = key.phase.blends().then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
     let target = [Some(wgpu::ColorTargetState { blend, ..attachments.color.into() })];
     let targets = if key.stage == Stage::Shadow { &[][..] } else { &target };
     let as_lines = show == Some(Show::Wireframe) && shape.topology.has_triangles();
@@ -97,7 +104,7 @@ pub(super) fn build(
                 ..Default::default()
             },
             depth_stencil: Some(attachments.depth_state(!key.phase.blends())),
-            multisample: wgpu::MultisampleState { count: attachments.samples, ..Default::default() },
+            multisample: wgpu::MultisampleState { count: attachments.samples, alpha_to_coverage_enabled: shader.has_alpha_to_coverage, ..Default::default() },
             fragment: shader.has_fragment.then_some(wgpu::FragmentState {
                 module,
                 entry_point: None,
@@ -111,7 +118,7 @@ pub(super) fn build(
     Pipeline {
         pipeline,
         buffers,
-        has_material: shader.has_fragment,
+        has_material: shader.has_material,
         has_deltas: shader.has_deltas,
         topology: shape.topology,
     }

@@ -53,12 +53,16 @@ impl CameraGroup {
 }
 
 /// The resources of bind group 1. Passes fill in the textures that they produce, and later passes bind them.
+#[derive(Clone)]
 pub(crate) struct LightingInputs {
     uniform: wgpu::Buffer,
     environment: wgpu::TextureView,
     pub shadow_atlas: wgpu::TextureView,
     /// What is seen through glass.
     pub backdrop: wgpu::TextureView,
+    pub occlusion: wgpu::TextureView,
+    /// The depth layers of see-through surfaces.
+    pub layers: wgpu::TextureView,
 }
 
 impl LightingInputs {
@@ -71,6 +75,8 @@ impl LightingInputs {
             Sampler(&layouts.comparison),
             TextureView(&self.backdrop),
             Sampler(&layouts.trilinear),
+            TextureView(&self.occlusion),
+            TextureView(&self.layers),
         ];
         gpu.bind(&layouts.lighting, resources)
     }
@@ -148,6 +154,8 @@ impl FrameData {
             environment: atlas.view.clone(),
             shadow_atlas: layouts.blank_depth.clone(),
             backdrop: layouts.blank.clone(),
+            occlusion: layouts.blank_integers.clone(),
+            layers: layouts.blank_integers.clone(),
         })
     }
 }

@@ -21,10 +21,33 @@ pub(crate) enum Opacity {
     Opaque,
 }
 
+/// The properties of a transmissive material that cost passes. All are false for other materials.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Glass {
+    pub is_rough: bool,
+    pub is_tinted: bool,
+}
+
+impl Glass {
+    fn of(material: &Material, features: &Features) -> Self {
+        if !features.has(Factor::Transmission) {
+            return Self::default();
+        }
+        let is_colored = |factor| {
+            let color = glam::Vec3::from_slice(material.factor(factor));
+            color.min_element() < 0.9 * color.max_element()
+        };
+        let absorbs = features.has(Factor::Thickness) && is_colored(Factor::AttenuationColor);
+        let is_tinted = absorbs || is_colored(Factor::BaseColor) || features.color_map().is_some();
+        Self { is_rough: material.scalar(Factor::Roughness) > 0.0, is_tinted }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct GpuMaterial {
     pub features: Features,
     pub opacity: Opacity,
+    pub glass: Glass,
     pub bind_group: wgpu::BindGroup,
     uniform: wgpu::Buffer,
 }
@@ -52,7 +75,8 @@ impl GpuMaterial {
         });
         let bind_group =
             gpu.bind(&layouts.material(gpu, kinds), [uniform.as_entire_binding()].into_iter().chain(resources));
-        Ok(Self { opacity: opacity(material, &features, images), features, bind_group, uniform })
+        let (opacity, glass) = (opacity(material, &features, images), Glass::of(material, &features));
+        Ok(Self { opacity, glass, features, bind_group, uniform })
     }
 
     /// Changes this from the material `old` to `new` if only its uniforms differ, and returns whether it did.
@@ -60,6 +84,7 @@ impl GpuMaterial {
         let source = |(slot, texture): (Slot, &TextureRef)| (slot, texture.image, texture.sampler);
         let alike = old.textures().map(source).eq(new.textures().map(source))
             && features(gpu, images, new) == self.features
+            && Glass::of(new, &self.features) == self.glass
             && opacity(new, &self.features, images) == self.opacity;
         if alike {
             gpu.queue.write_buffer(&self.uniform, 0, bytemuck::cast_slice(&uniforms(new, &self.features)));

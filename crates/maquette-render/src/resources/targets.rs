@@ -35,6 +35,15 @@ impl RenderTarget {
 
     /// Begins a render pass. With no `clear` colour, both colour and depth are loaded.
     pub fn begin<'a>(&self, encoder: &'a mut wgpu::CommandEncoder, clear: Option<wgpu::Color>) -> wgpu::RenderPass<'a> {
+        self.begin_with(encoder, clear, clear.is_some())
+    }
+
+    pub fn begin_with<'a>(
+        &self,
+        encoder: &'a mut wgpu::CommandEncoder,
+        clear: Option<wgpu::Color>,
+        clears_depth: bool,
+    ) -> wgpu::RenderPass<'a> {
         let farthest = if self.attachments.reversed_depth { 0.0 } else { 1.0 };
         // Discarding would have wgpu clear them again before their next use.
         let store = wgpu::StoreOp::Store;
@@ -44,8 +53,8 @@ impl RenderTarget {
             resolve_target: self.resolve.as_ref(),
             ops: wgpu::Operations { load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store },
         };
-        let depth_ops =
-            Some(wgpu::Operations { load: clear.map_or(wgpu::LoadOp::Load, |_| wgpu::LoadOp::Clear(farthest)), store });
+        let load = if clears_depth { wgpu::LoadOp::Clear(farthest) } else { wgpu::LoadOp::Load };
+        let depth_ops = Some(wgpu::Operations { load, store });
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
@@ -58,9 +67,46 @@ impl RenderTarget {
     }
 }
 
+/// The texture in `kept`, which passes draw into and read. It is replaced if it has another size.
+pub(crate) fn kept_texture(
+    gpu: &Gpu,
+    kept: &mut Option<wgpu::TextureView>,
+    label: &str,
+    size: [u32; 2],
+    format: wgpu::TextureFormat,
+) -> Result<wgpu::TextureView, Error> {
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::RENDER_ATTACHMENT;
+    let fitting = kept.take().filter(|view| [view.texture().width(), view.texture().height()] == size);
+    let new = || gpu.texture(label, size, format, usage).map(|texture| whole_view(&texture));
+    Ok(kept.insert(fitting.map_or_else(new, Ok)?).clone())
+}
+
+/// Two colour textures with one depth buffer, for passes that each read what the one before has drawn.
+#[derive(Default)]
+pub(crate) struct PingPong([Option<wgpu::TextureView>; 3]);
+
+impl PingPong {
+    /// The target for the pass of number `turn`.
+    pub fn target(
+        &mut self,
+        gpu: &Gpu,
+        turn: usize,
+        size: [u32; 2],
+        attachments: Attachments,
+    ) -> Result<RenderTarget, Error> {
+        let color = kept_texture(gpu, &mut self.0[turn % 2], "pass", size, attachments.color)?;
+        let depth = kept_texture(gpu, &mut self.0[2], "depth", size, attachments.depth)?;
+        Ok(RenderTarget { color, resolve: None, depth, attachments })
+    }
+}
+
 /// The colour to clear to for `background`: as linear light, or else as sRGB values.
 pub(crate) fn clear_color(background: Background, linear: bool) -> wgpu::Color {
-    let Background::Color(codes) = background else { return wgpu::Color::TRANSPARENT };
+    let codes = match background {
+        Background::Color(codes) => codes,
+        Background::Transparent => return wgpu::Color::TRANSPARENT,
+        _ => [0; 3],
+    };
     let [r, g, b] = codes.map(|code| f64::from(code) / 255.0).map(|v| if linear { linear_from_srgb(v) } else { v });
     wgpu::Color { r, g, b, a: 1.0 }
 }

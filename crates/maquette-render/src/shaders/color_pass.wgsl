@@ -16,18 +16,36 @@ fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) ve
 #if UNLIT
     let base = base_color(in);
     let alpha = base.a;
-    let light = vec4f(base.rgb, 1.0);
 #else
     let s = read_surface(in, front);
     let alpha = s.alpha;
 #if SHOW
-    let light = vec4f(debug_value(in, s), 1.0);
+    let shown = debug_value(in, s);
+#endif
+#endif
+#if LAYERED
+    let place = layer_place(in);
+#endif
+    let kept = alpha_test(in, alpha);
+#if LAYERED
+    if !is_in_layer(place) { discard; }
+#endif
+
+#if UNLIT
+    let light = vec4f(base.rgb, 1.0);
+#else
+#if SHOW
+    let light = vec4f(shown, 1.0);
 #else
     let light = shade(s);
 #endif
 #endif
     // Kept within what a half float holds.
     var color = tone_map(clamp(light.rgb * this_pass.exposure, vec3f(0.0), vec3f(6e4)));
+#if OFF_WHITE
+    // With no shading to outline it, white would vanish on a white background, so the palest colours are compressed.
+    color *= min(1.0, 0.4 + 0.24 / max(min_component(color), 1e-4));
+#endif
     var coverage = 1.0;
 #if TRANSMISSION
     // Straight alpha cannot hold a reflection that is brighter than its coverage.
@@ -37,6 +55,9 @@ fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) ve
 #if BLEND
     coverage *= saturate(alpha);
 #endif
-    alpha_test(alpha);
+#if ALPHA_TO_COVERAGE
+    return vec4f(encode_output(color, 1.0).rgb, kept);
+#else
     return encode_output(color, coverage);
+#endif
 }

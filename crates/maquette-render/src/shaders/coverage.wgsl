@@ -3,11 +3,11 @@
 // Alpha from here up is drawn as opaque, so that it hides what is behind it. It is just below 254 / 255.
 const OPAQUE_ALPHA = 0.995;
 
-fn base_color(in: Varyings) -> vec4f {
+fn untextured_color(in: Varyings) -> vec4f {
 #if SPECULAR_GLOSSINESS
-    var color = material.glossy_diffuse * map_glossy_diffuse(in);
+    var color = material.glossy_diffuse;
 #else
-    var color = material.base_color * map_base_color(in);
+    var color = material.base_color;
 #endif
 #if COLOR
     color *= in.color;
@@ -15,10 +15,41 @@ fn base_color(in: Varyings) -> vec4f {
     return color;
 }
 
-// Called last, since OpenGL has no derivatives in a quad after one of its fragments is discarded.
-fn alpha_test(alpha: f32) {
+fn base_color(in: Varyings) -> vec4f {
+#if SPECULAR_GLOSSINESS
+    return untextured_color(in) * map_glossy_diffuse(in);
+#else
+    return untextured_color(in) * map_base_color(in);
+#endif
+}
+
 #if CUT_MASK
-    if alpha < material.alpha_cutoff { discard; }
+// The share of the pixel that the mask keeps. It tests the full-size image, because a thin wire averages to less than
+// the cutoff in a mipmap, and would vanish.
+fn mask_coverage(in: Varyings) -> f32 {
+    let middle = vec3f(color_uv(in), untextured_color(in).a);
+#if ALPHA_TO_COVERAGE
+    // The rotated grid of 4x multisampling.
+    let one = dpdx(middle) * 0.375 - dpdy(middle) * 0.125;
+    let other = dpdx(middle) * 0.125 + dpdy(middle) * 0.375;
+    return (is_kept(middle + one) + is_kept(middle - one) + is_kept(middle + other) + is_kept(middle - other)) / 4.0;
+#else
+    return is_kept(middle);
+#endif
+}
+
+fn is_kept(uv_and_alpha: vec3f) -> f32 {
+    return step(material.alpha_cutoff, uv_and_alpha.z * full_size_alpha(uv_and_alpha.xy));
+}
+#endif
+
+// Returns the share of the pixel that is kept. It is called after all textures are read, since OpenGL has no
+// derivatives in a quad after one of its fragments is discarded.
+fn alpha_test(in: Varyings, alpha: f32) -> f32 {
+    var kept = 1.0;
+#if CUT_MASK
+    kept = mask_coverage(in);
+    if kept == 0.0 { discard; }
 #endif
 #if CUT_TRANSLUCENT
     if alpha < OPAQUE_ALPHA { discard; }
@@ -29,4 +60,8 @@ fn alpha_test(alpha: f32) {
 #if CUT_FAINT
     if alpha < 0.1 { discard; }
 #endif
+#if CUT_INVISIBLE
+    if alpha < 0.002 { discard; }
+#endif
+    return kept;
 }

@@ -1,4 +1,4 @@
-// Screen-space transmission: the backdrop, which is the scene without its glass, refracted and blurred.
+// Screen-space transmission: the backdrop, which is the scene without its nearest glass, refracted and blurred.
 
 @group(1) @binding(5) var backdrop: texture_2d<f32>;
 @group(1) @binding(6) var trilinear: sampler;

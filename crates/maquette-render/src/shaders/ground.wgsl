@@ -1,57 +1,62 @@
 // The ground, which is an invisible shadow catcher.
 
-const SKY_MAP_SIDE = 192.0;
+const GROUND_MAP_SIDE = 256.0;
+// The ground map's texels are this much smaller in its middle than on average.
+const FINEST = 0.35;
+const LUMINANCE = vec3f(0.2126, 0.7152, 0.0722);
 
-struct Varyings {
-    @builtin(position) clip: vec4f,
-    // From -1 to 1 over the part that has soft shadow.
-    @location(0) place: vec2f,
-}
-
+// `place` runs from -1 to 1 over the part that has the environment's shadow.
 fn on_ground(place: vec2f) -> vec3f {
     return lighting.ground.xyz + vec3f(place.x, 0.0, place.y) * lighting.ground.w;
 }
 
-#if SKY_MAP
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
-    let place = vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0;
-    return Varyings(vec4f(place.x, -place.y, 0.0, 1.0), place);
-}
-
-// The share of the sky that the model hides. Shadow tile 0 holds the model's underside, and all above that counts as
-// solid. Each texel of a 4x4 block marches different rays, and the ground's box filter averages them.
+#if GROUND_MAP
+// The share of the environment's light that the figures hide. A ray is blocked where it is above their underside and
+// also below their top, as its source sees that.
 @fragment
-fn fragment(in: Varyings) -> @location(0) vec4f {
-    let cell = (u32(in.clip.x) & 3u) + 4u * (u32(in.clip.y) & 3u);
-    let tile = lighting.shadow_tiles[0];
-    let start = (tile.tile_from_world * vec4f(on_ground(in.place), 1.0)).xyz;
-    var hidden = 0.0;
-    for (var ray = 0u; ray < 12u; ray++) {
-        let number = f32(ray * 16u + cell) + 0.5;
-        let outward = sqrt(number / 192.0);
-        let direction = vec3f(cos(number * 2.39996) * outward, sqrt(1.0 - outward * outward), sin(number * 2.39996) * outward);
-        let travel = (tile.tile_from_world * vec4f(direction * lighting.ground.w, 0.0)).xyz;
-        var blocked = 0.0;
-        for (var stride = 0u; stride < 6u; stride++) {
-            let share = (f32(stride) + fract(number * 0.7549)) / 6.0;
-            let at = start + travel * (0.7 * share * share + 0.002);
-            let uv = (tile.area.xy + (at.xy * vec2f(0.5, -0.5) + 0.5) * tile.area.z) * lighting.shadow_texel;
-            let inside = max(abs(at.x), abs(at.y)) < 0.99 && at.z < 1.0;
-            let solid = 1.0 - textureSampleCompareLevel(shadow_map, comparison, uv, saturate(at.z));
-            // What is far above counts for less, since it is less likely to be solid all the way.
-            blocked = max(blocked, select(0.0, solid * (1.0 - 0.7 * share * share), inside));
+fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    let warped = at.xy * (2.0 / GROUND_MAP_SIDE) - 1.0;
+    let start = on_ground(warped * (FINEST + (1.0 - FINEST) * abs(warped)));
+    let below = lighting.sources[SOURCES];
+    var jitter = first_jitter(vec2u(at.xy));
+    var arriving = 1e-9;
+    var hidden = vec3f(0.0);
+    for (var index = 0u; index < SOURCES; index++) {
+        let source = lighting.sources[index];
+        // They are sorted from the highest to the lowest.
+        if source.toward.y < 0.02 { break; }
+        let ray = source_ray(source, jitter);
+        let length = min(lighting.ground_height / max(ray.y, 0.05), 1.5 * lighting.ground.w);
+        var near = start;
+        var blocked = vec3f(0.0);
+        for (var stride = 0u; stride < 5u; stride++) {
+            let share = (f32(stride) + jitter.along) / (4.0 + jitter.along);
+            let far = start + ray * (length * share * share);
+            let middle = (near + far) / 2.0;
+            let under_top = 1.0 - sky_visibility(source, sky_uv(index, source, lighting.sky[0], 0.0, middle), near);
+            let over_underside = 1.0 - sky_visibility(below, sky_uv(SOURCES, below, lighting.sky[0], 0.0, middle), far);
+            // All rays of a narrow source run along its map, which alone is then exact.
+            blocked = max(blocked, under_top * max(max_component(over_underside), saturate(2.0 - 10.0 * source.spread)));
+            near = far;
         }
-        hidden += blocked / 12.0;
+        let weight = dot(source.power, LUMINANCE) * saturate(ray.y);
+        arriving += weight;
+        hidden += weight * blocked;
+        jitter = next_jitter(jitter);
     }
-    return vec4f(hidden);
+    return vec4f(hidden / arriving, 1.0);
 }
 #else
-@group(2) @binding(0) var sky_map: texture_2d<f32>;
-@group(2) @binding(1) var sky_sampler: sampler;
+@group(2) @binding(0) var ground_map: texture_2d<f32>;
+@group(2) @binding(1) var ground_sampler: sampler;
 
-// How far the ground reaches beyond the soft shadow, for the long shadows of low lights.
+// How far the ground reaches beyond the environment's shadow, for the long shadows of low lights.
 const REACH = 3.0;
+
+struct Varyings {
+    @builtin(position) clip: vec4f,
+    @location(0) place: vec2f,
+}
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
@@ -62,31 +67,45 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
 @fragment
 fn fragment(in: Varyings) -> @location(0) vec4f {
     let up = vec3f(0.0, 1.0, 0.0);
-    let luminance = vec3f(0.2126, 0.7152, 0.0722);
     var arriving = 1e-9;
-    var lost = 0.0;
+    var lost = vec3f(0.0);
 #if ENVIRONMENT
-    let across = box_taps((in.place.x * 0.5 + 0.5) * SKY_MAP_SIDE);
-    let down = box_taps((in.place.y * 0.5 + 0.5) * SKY_MAP_SIDE);
-    var hidden = 0.0;
+    let warped = sign(in.place) * (sqrt(FINEST * FINEST + 4.0 * (1.0 - FINEST) * abs(in.place)) - FINEST) / (2.0 - 2.0 * FINEST);
+    let across = box_taps((warped.x * 0.5 + 0.5) * GROUND_MAP_SIDE);
+    let down = box_taps((warped.y * 0.5 + 0.5) * GROUND_MAP_SIDE);
+    var hidden = vec3f(0.0);
     for (var tap = 0u; tap < 9u; tap++) {
-        let uv = vec2f(across[0][tap % 3u], down[0][tap / 3u]) / SKY_MAP_SIDE;
-        hidden += across[1][tap % 3u] * down[1][tap / 3u] * textureSampleLevel(sky_map, sky_sampler, uv, 0.0).r;
+        let uv = vec2f(across[0][tap % 3u], down[0][tap / 3u]) / GROUND_MAP_SIDE;
+        hidden += across[1][tap % 3u] * down[1][tap / 3u] * textureSampleLevel(ground_map, ground_sampler, uv, 0.0).rgb;
     }
-    let sky = PI * dot(environment_diffuse(up), luminance);
+    let sky = PI * dot(environment_diffuse(up), LUMINANCE);
     arriving += sky;
-    lost += sky * hidden * (1.0 - smoothstep(0.55, 1.0, length(in.place)));
+    lost += sky * hidden * (1.0 - smoothstep(0.6, 1.0, length(in.place)));
 #endif
 #if LIGHTS
     for (var index = 0u; index < lighting.light_count; index++) {
         let light = incident_light(index, on_ground(in.place), up);
-        let amount = dot(light.irradiance, luminance) * saturate(light.toward.y);
+        let amount = dot(light.irradiance, LUMINANCE) * saturate(light.toward.y);
         arriving += amount;
         lost += amount * (1.0 - light.visibility);
     }
 #endif
+    // The shadow ends inside the picture, so that the picture's edge does not show on a page.
+    let inside = 1.0 - smoothstep(vec2f(0.6), vec2f(0.99), abs(in.clip.xy * this_pass.pixel - 1.0));
+    let fade = mix(1.0, inside.x * inside.y, this_pass.background.a) * (1.0 - smoothstep(0.7 * REACH, REACH, length(in.place)));
     // Never quite black, as light would bounce in from the ground around.
-    let darkness = 0.85 * lost / arriving * (1.0 - smoothstep(0.7 * REACH, REACH, length(in.place)));
-    return vec4f(0.0, 0.0, 0.0, darkness);
+    var kept = 1.0 - lost * (0.85 * fade / arriving);
+    var behind = this_pass.background.rgb;
+#if BLENDS_AS_SRGB
+    kept = srgb_from_linear(kept);
+    behind = srgb_from_linear(behind);
+#endif
+    // Over the background, this alpha and this colour multiply it by `kept`.
+    let alpha = saturate(1.0 - min_component(kept));
+    var color = (kept - min_component(kept)) * behind;
+#if STORES_LIGHT_OF_SRGB
+    color = pow(color / max(alpha, 1e-4), vec3f(2.2)) * alpha;
+#endif
+    return vec4f(color, alpha);
 }
 #endif

@@ -11,26 +11,45 @@ struct Light {
     power: vec4f,
     // A spot's axis times the scale of its angular falloff, then the offset of that falloff.
     cone: vec4f,
-    // Its first shadow tile and how many it has, then a texel's world size at the light and its growth with distance.
+    // Its first shadow tile, its number of cube faces or else 1, its number of cascades, and the growth of a texel's
+    // world size with distance.
     shadow: vec4f,
 }
 
 struct ShadowTile {
     tile_from_world: mat4x4f,
-    // Its corner and its side, in texels.
+    // Its corner and its side in texels, then the world size of a texel at the light.
     area: vec4f,
+}
+
+// A cone of the environment's light.
+struct Source {
+    toward: vec3f,
+    // The tangent of its half angle.
+    spread: f32,
+    across: vec3f,
+    power: vec3f,
 }
 
 struct Lighting {
     environment_tiles: array<vec4f, 11>,
-    // The middle of the ground, then the half side of its part that has soft shadow.
+    // The middle of the ground, then the half side of its part that has the environment's shadow.
     ground: vec4f,
     // The cosine and the sine of the environment's rotation.
-    environment_turn: vec4f,
+    environment_turn: vec2f,
+    // The size of a texel of the shadow atlas.
+    shadow_texel: vec2f,
+    // The occlusion map's texels for each pixel, then its size.
+    occlusion: vec4f,
+    // The centre and one over the radius of the sky maps: those of the whole scene, then those near the camera.
+    sky: array<vec4f, 2>,
+    // The size of a sky map in its atlas, then one over its side in texels.
+    sky_tile: vec4f,
     environment_intensity: f32,
     light_count: u32,
     first_light_texel: u32,
-    shadow_texel: f32,
+    ground_height: f32,
+    sources: array<Source, 17>,
     lights: array<Light, 16>,
     shadow_tiles: array<ShadowTile, 64>,
 }
@@ -41,6 +60,26 @@ struct Lighting {
 #if SHADOWS
 @group(1) @binding(3) var shadow_map: texture_depth_2d;
 @group(1) @binding(4) var comparison: sampler_comparison;
+
+// The share of light that passes the casters. With coloured glass, the atlas has a copy for each channel.
+fn unblocked(uv: vec2f, depth: f32) -> vec3f {
+    let first = textureSampleCompareLevel(shadow_map, comparison, uv, depth);
+#if TINTED_SHADOWS
+    let green = textureSampleCompareLevel(shadow_map, comparison, uv + vec2f(0.0, 1.0 / 3.0), depth);
+    return vec3f(first, green, textureSampleCompareLevel(shadow_map, comparison, uv + vec2f(0.0, 2.0 / 3.0), depth));
+#else
+    return vec3f(first);
+#endif
+}
+#endif
+
+#if OCCLUSION
+// A depth, and four bytes for the shares of light that are hidden.
+@group(1) @binding(7) var occlusion_map: texture_2d<u32>;
+
+fn shares_of(bits: u32) -> vec4f {
+    return vec4f((vec4u(bits) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) / 255.0;
+}
 #endif
 
 fn tile_texel(tile: u32, place: vec2f) -> vec3f {
@@ -84,30 +123,38 @@ fn box_taps(at: f32) -> mat2x3f {
 }
 
 #if SHADOWS
-fn visibility(light: Light, position: vec3f, face_normal: vec3f, toward: vec3f, distance: f32) -> f32 {
+fn visibility(light: Light, position: vec3f, face_normal: vec3f, toward: vec3f, distance: f32) -> vec3f {
     var tile = u32(light.shadow.x);
     if light.shadow.y > 1.0 {
         let size = abs(toward);
         let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
         tile += 2u * axis + u32(toward[axis] > 0.0);
     }
+#if CASCADES
+    // The finest cascade that holds the point. The last one holds everything.
+    let last = tile + u32(light.shadow.z) - 1u;
+    for (; tile < last; tile++) {
+        let place = (lighting.shadow_tiles[tile].tile_from_world * vec4f(position, 1.0)).xy;
+        if max(abs(place.x), abs(place.y)) < 0.97 { break; }
+    }
+#endif
+    let area = lighting.shadow_tiles[tile].area;
     // Normal offset bias, large enough that the whole filter clears the surface's plane. It is in texels, so it suits any scale.
     let cosine = dot(face_normal, toward);
-    let lift = (light.shadow.z + light.shadow.w * distance) * (0.75 + 3.6 * sqrt(saturate(1.0 - cosine * cosine)));
+    let lift = (area.w + light.shadow.w * distance) * (0.75 + 3.6 * sqrt(saturate(1.0 - cosine * cosine)));
     let lifted = position + face_normal * select(lift, -lift, cosine < 0.0);
     let clip = lighting.shadow_tiles[tile].tile_from_world * vec4f(lifted, 1.0);
     let place = clip.xyz / clip.w;
     if clip.w <= 0.0 || max(abs(place.x), abs(place.y)) > 1.0 {
-        return 1.0;
+        return vec3f(1.0);
     }
-    let area = lighting.shadow_tiles[tile].area;
     let at = area.xy + clamp((place.xy * vec2f(0.5, -0.5) + 0.5) * area.z, vec2f(3.0), vec2f(area.z - 3.0));
     let across = box_taps(at.x);
     let down = box_taps(at.y);
-    var lit = 0.0;
+    var lit = vec3f(0.0);
     for (var tap = 0u; tap < 9u; tap++) {
         let uv = vec2f(across[0][tap % 3u], down[0][tap / 3u]) * lighting.shadow_texel;
-        lit += across[1][tap % 3u] * down[1][tap / 3u] * textureSampleCompareLevel(shadow_map, comparison, uv, min(place.z, 1.0));
+        lit += across[1][tap % 3u] * down[1][tap / 3u] * unblocked(uv, min(place.z, 1.0));
     }
     return lit;
 }
@@ -118,7 +165,7 @@ struct IncidentLight {
     toward: vec3f,
     // On a surface that faces the light, with nothing in between.
     irradiance: vec3f,
-    visibility: f32,
+    visibility: vec3f,
 }
 
 fn incident_light(index: u32, position: vec3f, face_normal: vec3f) -> IncidentLight {
@@ -146,7 +193,7 @@ fn incident_light(index: u32, position: vec3f, face_normal: vec3f) -> IncidentLi
     let cone = saturate(light.cone.w - dot(light.cone.xyz, out.toward));
     out.irradiance = light.power.rgb * (saturate(1.0 - reach2 * reach2) * cone * cone / distance2);
 #endif
-    out.visibility = 1.0;
+    out.visibility = vec3f(1.0);
 #if SHADOWS
     if light.shadow.y > 0.0 {
         out.visibility = visibility(light, position, face_normal, out.toward, sqrt(distance2));

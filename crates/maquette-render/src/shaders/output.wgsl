@@ -3,7 +3,7 @@
 #if TONE_NEUTRAL
 // Khronos PBR Neutral: colours below the knee lose only the 4% that a dielectric's highlight adds.
 fn tone_map(radiance: vec3f) -> vec3f {
-    let least = min(radiance.r, min(radiance.g, radiance.b));
+    let least = min_component(radiance);
     let color = radiance - select(0.04, least - 6.25 * least * least, least < 0.08);
     let peak = max(max_component(color), 0.76);
     let compressed = 1.0 - 0.0576 / (peak - 0.52);

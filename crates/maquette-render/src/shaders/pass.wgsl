@@ -9,6 +9,17 @@ struct Pass {
     eye: vec4f,
     // The plane through the camera that gives the distance in front of it.
     depth_plane: vec4f,
+    // Takes clip-space X and Y and the distance in front of the camera to the world.
+    world_from_view: mat4x4f,
+    // The linear colour that is assumed behind the ground, then how much its shadow fades at the picture's edge.
+    background: vec4f,
+    // The weights of the colour channels that a shadow map is drawn for.
+    channel: vec4f,
+    // The depth layer that is drawn and the last one, then the start of their range and one over its length.
+    layer: vec4f,
+    // A pixel's size in normalised device coordinates, and in the world where clip-space W is one.
+    pixel: vec2f,
+    pixel_in_world: f32,
     exposure: f32,
 }
 
@@ -30,6 +41,26 @@ fn frame_floats(index: u32) -> vec4f {
 
 fn max_component(v: vec3f) -> f32 {
     return max(v.x, max(v.y, v.z));
+}
+
+fn min_component(v: vec3f) -> f32 {
+    return min(v.x, min(v.y, v.z));
+}
+
+fn view_depth(position: vec3f) -> f32 {
+    return dot(this_pass.depth_plane, vec4f(position, 1.0));
+}
+
+// Clip-space W at a distance in front of the camera.
+fn clip_w(depth: f32) -> f32 {
+    return select(1.0, depth, this_pass.eye.w > 0.0);
+}
+
+// A texel's rank in its 4x4 block, from 0 to 1. Neighbours get ranks that are far apart (Bayer's matrix).
+fn ordered_threshold(texel: vec2u) -> f32 {
+    let mixed = texel.x ^ texel.y;
+    let rank = ((mixed & 1u) << 3u) | ((texel.y & 1u) << 2u) | (mixed & 2u) | ((texel.y & 2u) >> 1u);
+    return (f32(rank) + 0.5) / 16.0;
 }
 
 // `normalize` for a vector that may be zero, or so short that its square is.

@@ -1,11 +1,5 @@
 // The fragment shader of the shadow pass. Translucent casters are dithered in 4x4 blocks, which the shadow filter averages.
 
-fn ordered_threshold(texel: vec2u) -> f32 {
-    let mixed = texel.x ^ texel.y;
-    let rank = ((mixed & 1u) << 3u) | ((texel.y & 1u) << 2u) | (mixed & 2u) | ((texel.y & 2u) >> 1u);
-    return (f32(rank) + 0.5) / 16.0;
-}
-
 @fragment
 fn fragment(in: Varyings) {
     let base = base_color(in);
@@ -14,12 +8,16 @@ fn fragment(in: Varyings) {
     blocked = base.a;
 #endif
 #if TRANSMISSION
+    var tint = base.rgb;
+#if VOLUME
+    let depth = material.thickness * map_thickness(in).g * dot(in.scale, vec3f(1.0 / 3.0));
+    tint *= pow(max(material.attenuation_color, vec3f(1e-20)), vec3f(depth / material.attenuation_distance));
+#endif
     // Even clear glass reflects some light away, and bends more.
     let metallic = material.metallic * map_metallic_roughness(in).b;
-    let passed = material.transmission * map_transmission(in).r * (1.0 - metallic) * dot(base.rgb, vec3f(0.85 / 3.0));
-    blocked *= 1.0 - passed;
+    blocked *= 1.0 - 0.85 * material.transmission * map_transmission(in).r * (1.0 - metallic) * dot(tint, this_pass.channel.rgb);
 #endif
-    alpha_test(base.a);
+    alpha_test(in, base.a);
     // Each caster shifts the pattern, so that two of them block more than one.
     if blocked < ordered_threshold(vec2u(in.clip.xy) + vec2u(in.placement, in.placement >> 2u)) { discard; }
 }

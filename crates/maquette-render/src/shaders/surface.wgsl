@@ -2,6 +2,7 @@
 
 struct Surface {
     position: vec3f,
+    pixel: vec2f,
     to_eye: vec3f,
     // The triangle's own normal, on the side of the eye.
     face_normal: vec3f,
@@ -66,14 +67,23 @@ fn tangent_frame(in: Varyings, normal: vec3f, side: f32) -> mat3x3f {
     return mat3x3f(tangent, bitangent, normal) * side;
 }
 
-fn mapped_normal(frame: mat3x3f, texel: vec4f, scale: f32) -> vec3f {
-    return renormalize(frame * ((texel.xyz * 2.0 - 1.0) * vec3f(scale, scale, 1.0)) + frame[2] * 1e-4);
+// A direction in a map turns and mirrors with the map, whose transform has the rows `u` and `v`.
+fn in_tangent_frame(direction: vec2f, u: vec4f, v: vec4f) -> vec2f {
+    let along_u = u.xy * inverseSqrt(max(dot(u.xy, u.xy), 1e-30));
+    let along_v = v.xy * inverseSqrt(max(dot(v.xy, v.xy), 1e-30));
+    return (direction.x * along_u - direction.y * along_v) * vec2f(1.0, -1.0);
+}
+
+fn mapped_normal(frame: mat3x3f, texel: vec4f, scale: f32, u: vec4f, v: vec4f) -> vec3f {
+    let normal = texel.xyz * 2.0 - 1.0;
+    return renormalize(frame * vec3f(in_tangent_frame(normal.xy * scale, u, v), normal.z + 1e-4));
 }
 #endif
 
 fn read_surface(in: Varyings, front: bool) -> Surface {
     var s: Surface;
     s.position = in.position;
+    s.pixel = in.clip.xy;
     s.to_eye = safe_normalize(this_pass.eye.xyz - in.position * this_pass.eye.w);
     // Where the triangle has no area, as for a line, it faces the eye.
     let across = cross(dpdx(in.position), dpdy(in.position)) + s.to_eye * 1e-29;
@@ -94,13 +104,13 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
     s.coat = material.clearcoat * map_clearcoat(in).r;
     s.coat_roughness = material.clearcoat_roughness * map_clearcoat_roughness(in).g;
 #if MAP_CLEARCOAT_NORMAL
-    s.coat_normal = mapped_normal(frame, map_clearcoat_normal(in), material.clearcoat_normal_scale);
+    s.coat_normal = mapped_normal(frame, map_clearcoat_normal(in), material.clearcoat_normal_scale, material.clearcoat_normal_u, material.clearcoat_normal_v);
 #else
     s.coat_normal = s.normal;
 #endif
 #endif
 #if MAP_NORMAL
-    s.normal = mapped_normal(frame, map_normal(in), material.normal_scale);
+    s.normal = mapped_normal(frame, map_normal(in), material.normal_scale, material.normal_u, material.normal_v);
 #endif
 
     let base = base_color(in);
@@ -144,7 +154,7 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
 #if ANISOTROPY
 #if MAP_ANISOTROPY
     let grain_texel = map_anisotropy(in);
-    let grain = vec3f(grain_texel.rg * 2.0 - 1.0, grain_texel.b);
+    let grain = vec3f(in_tangent_frame(grain_texel.rg * 2.0 - 1.0, material.anisotropy_u, material.anisotropy_v), grain_texel.b);
 #else
     let grain = vec3f(1.0, 0.0, 1.0);
 #endif

@@ -3,10 +3,10 @@
 @fragment
 fn fragment(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) vec4u {
     let s = read_surface(in, front);
-    let depth = dot(this_pass.depth_plane, vec4f(s.position, 1.0));
+    let depth = view_depth(s.position);
     let normal = vec3u(round(saturate(s.normal * 0.5 + 0.5) * vec3f(2046.0, 2046.0, 1022.0)));
     let color = vec3u(round(srgb_from_linear(saturate(s.color)) * 255.0));
-    alpha_test(s.alpha);
+    alpha_test(in, s.alpha);
     return vec4u(
         in.placement + 1u,
         bitcast<u32>(depth),

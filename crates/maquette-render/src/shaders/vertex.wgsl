@@ -95,7 +95,7 @@ fn vertex(in: Vertex) -> Varyings {
 #if POOLED
     let placement = in.placement + in.member;
 #else
-    let placement = in.placement;
+    let placement = in.placement & 0xffffffu;
 #endif
     var out: Varyings;
     var position = vec3f(in.position.xyz);
@@ -106,8 +106,17 @@ fn vertex(in: Vertex) -> Varyings {
     var tangent = vec4f(in.tangent);
 #endif
 
+#if COLOR
+#if COLOR_ALPHA
+    out.color = vec4f(in.color);
+#else
+    out.color = vec4f(vec3f(in.color.rgb), 1.0);
+#endif
+#endif
+#paste uv_copies
+
 #if DEFORMED
-    // The first joint matrix, the number of joints, the first texel of the deformer, and its number of targets.
+    // The first joint matrix, the number of joints, the first texel of the deformer, and the texels of its targets.
     let deformation = frame_integers(4u * placement + 3u);
 #endif
 #if MORPH
@@ -121,7 +130,20 @@ fn vertex(in: Vertex) -> Varyings {
 #if TANGENT
         tangent += vec4f(weight * morph_delta(morph.z, in.index), 0.0);
 #endif
+#if MORPH_PAINT
+        index++;
+        let paint = frame_integers(deformation.z + index);
+#if COLOR
+        out.color += weight * delta(select(paint.w + in.index, 0u, paint.w == 0u));
+#endif
+#paste uv_morphs
+#endif
     }
+#if MORPH_PAINT
+#if COLOR
+    out.color = saturate(out.color);
+#endif
+#endif
 #endif
 
 #if SKIN
@@ -157,6 +179,12 @@ fn vertex(in: Vertex) -> Varyings {
 
     let world = vec4f(position, 1.0) * rows;
     out.clip = this_pass.clip_from_world * vec4f(world, 1.0);
+#if POINTS
+    // A point is one pixel on every back end. A larger one is drawn once for each of its pixels, whose signed offsets
+    // are in the top byte.
+    let nudge = bitcast<vec2i>(vec2u(in.placement << 4u, in.placement)) >> vec2u(28u);
+    out.clip += vec4f(vec2f(nudge) * this_pass.pixel * out.clip.w, 0.0, 0.0);
+#endif
 #if WORLD_POSITION
     out.position = world;
 #endif
@@ -169,19 +197,11 @@ fn vertex(in: Vertex) -> Varyings {
 #if TANGENT
     out.tangent = vec4f(safe_normalize(vec4f(tangent.xyz, 0.0) * rows), select(handedness, -handedness, tangent.w < 0.0));
 #endif
-#if COLOR
-#if COLOR_ALPHA
-    out.color = vec4f(in.color);
-#else
-    out.color = vec4f(vec3f(in.color.rgb), 1.0);
-#endif
-#endif
 #if PLACEMENT_ID
     out.placement = placement;
 #endif
 #if VOLUME
     out.scale = vec3f(length(rows[0].xyz), length(rows[1].xyz), length(rows[2].xyz));
 #endif
-#paste uv_copies
     return out;
 }

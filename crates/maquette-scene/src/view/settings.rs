@@ -28,7 +28,7 @@ pub struct View {
     pub light_intensity: Option<f32>,
     /// Punctual lights in addition to the figures' own, each with its light-to-world transform.
     pub lights: Vec<(Light, Matrix)>,
-    /// Whether punctual lights cast shadows.
+    /// Whether punctual lights and the environment cast shadows. The latter is ambient occlusion.
     pub shadows: bool,
     /// Whether there is a ground under the figures, which is an invisible shadow catcher. It needs `shadows`.
     pub ground: bool,
@@ -108,6 +108,8 @@ pub enum Background {
     Color([u8; 3]),
     /// Alpha is zero where nothing is drawn.
     Transparent,
+    /// The environment, exposed and tone-mapped like the figures. With no environment it is black.
+    Environment,
 }
 
 /// The curve that maps radiance to display values.

@@ -3,6 +3,8 @@
 use maquette_scene::{Attribute, Component, Error, Format, Primitive, Stream, memory};
 use rustc_hash::FxHashMap;
 
+use crate::shaders::compose::MORPHED_UV_SETS;
+
 /// Sparse morph targets are expanded, which is faster to draw, only while the table stays within this size (64 MiB).
 const MAX_EXPANDED_TEXELS: u64 = 4 << 20;
 /// The shader's `SPARSE_BIT`, which marks the offset of a [`Block::Sparse`].
@@ -13,13 +15,15 @@ const SPARSE_BIT: u32 = 1 << 31;
 pub(crate) struct DeltaOffsets {
     /// For each target, the first texel of its position, normal and tangent deltas, or zero if it has none.
     pub targets: Vec<[u32; 3]>,
+    /// The same for its sets of texture coordinates and then its colours. It is empty if no target moves those.
+    pub paints: Vec<[u32; 4]>,
     /// The first texel of the further joints, and the number of sets. Each set of a vertex is joints, then weights.
     pub more_joints: [u32; 2],
 }
 
 impl DeltaOffsets {
     pub fn has_sparse_target(&self) -> bool {
-        self.targets.as_flattened().iter().any(|offset| offset & SPARSE_BIT != 0)
+        self.targets.as_flattened().iter().chain(self.paints.as_flattened()).any(|offset| offset & SPARSE_BIT != 0)
     }
 }
 
@@ -43,6 +47,7 @@ impl Block {
             let mut slots = texels.iter_mut().step_by(step);
             let mut put = |texel| slots.next().into_iter().for_each(|slot| *slot = texel);
             match stream.format().width {
+                2 => stream.for_each(|[x, y]| put([x, y, 0.0, 0.0])),
                 3 => stream.for_each(|[x, y, z]| put([x, y, z, 0.0])),
                 _ => stream.for_each(put),
             }
@@ -77,10 +82,18 @@ impl DeltaTable {
         let streams = primitive.targets.iter().map(|target| target.iter().len() as u64).sum::<u64>();
         let may_expand = self.texels + streams * primitive.vertices.len() as u64 <= MAX_EXPANDED_TEXELS;
         for target in &primitive.targets {
-            offsets.targets.push([Attribute::Position, Attribute::Normal, Attribute::Tangent].map(|attribute| {
+            let mut offset = |attribute: Attribute| {
+                // A sparse texel has no room for a colour's alpha.
+                let may_be_sparse = !may_expand && attribute != Attribute::Color(0);
                 let moving = target.get(&attribute).filter(|stream| !is_all_zero(stream));
-                moving.map_or(0, |stream| self.block(vec![stream.clone()], !may_expand && stream.sparse().is_some()))
-            }));
+                moving.map_or(0, |stream| self.block(vec![stream.clone()], may_be_sparse && stream.sparse().is_some()))
+            };
+            offsets.targets.push([Attribute::Position, Attribute::Normal, Attribute::Tangent].map(&mut offset));
+            let paint = |lane| if lane < MORPHED_UV_SETS { Attribute::TexCoord(lane) } else { Attribute::Color(0) };
+            offsets.paints.push([0, 1, 2, 3].map(|lane| offset(paint(lane))));
+        }
+        if offsets.paints.iter().all(|paint| *paint == [0; 4]) {
+            offsets.paints = Vec::new();
         }
         let get = |attribute| primitive.vertices.get(&attribute).cloned();
         let sets = (1..=u8::MAX).map_while(|set| Some([get(Attribute::Joints(set))?, get(Attribute::Weights(set))?]));

@@ -1,5 +1,6 @@
 //! Turns a scene's primitives into parts that a GPU can draw, with their vertex and index data.
 
+pub(crate) mod convexity;
 pub(crate) mod deltas;
 pub(crate) mod packing;
 mod pooling;
@@ -136,6 +137,7 @@ impl Geometry {
             pooled,
             morphed: !repacked.primitive.targets.is_empty(),
             sparse_morphs: deltas.as_ref().is_some_and(|offsets| offsets.has_sparse_target()),
+            morphs_paint: deltas.as_ref().is_some_and(|offsets| !offsets.paints.is_empty()),
             more_joints: deltas.as_ref().is_some_and(|offsets| offsets.more_joints[1] > 0),
         };
         let shape = *shapes.entry(shape).or_insert_with_key(|shape| {

@@ -2,6 +2,7 @@
 
 mod octahedral;
 mod prefilter;
+mod sources;
 mod studio;
 
 use std::f32::consts::{PI, TAU};
@@ -13,27 +14,37 @@ use glam::{Vec2, Vec3A};
 use crate::Error;
 
 pub use octahedral::OctahedralMap;
+pub use sources::{LIGHT_SOURCES, LightSource};
 
 /// The number of maps in an [`Environment`]: one for each step of roughness, and then the irradiance.
 pub const ENVIRONMENT_MAPS: usize = prefilter::ROUGHNESS_STEPS + 1;
 
 /// Light that arrives from all directions, prefiltered for every roughness. Clones share their data.
 #[derive(Clone)]
-pub struct Environment(Arc<[OctahedralMap]>);
+pub struct Environment(Arc<[OctahedralMap]>, Arc<[LightSource; LIGHT_SOURCES]>);
 
 /// The radiance for roughness 0, 1/8 and so on to 1, and then the irradiance divided by π.
 pub fn environment_maps(environment: &Environment) -> &Arc<[OctahedralMap]> {
     &environment.0
 }
 
+/// The environment as a few cones of light, which cast its shadows.
+pub fn environment_sources(environment: &Environment) -> &[LightSource; LIGHT_SOURCES] {
+    &environment.1
+}
+
 impl Environment {
+    fn prefiltered(sharp: OctahedralMap, detail: usize) -> Self {
+        let (maps, sources) = prefilter::prefilter(sharp, detail);
+        Self(maps.into(), Arc::new(sources))
+    }
+
     /// The built-in neutral studio. It is made on first use, in a few milliseconds.
     pub fn studio() -> Self {
         // Not a `LazyLock`: the maps are made on rayon's threads, which could steal a job that waits for this one.
         static STUDIO: std::sync::OnceLock<Environment> = std::sync::OnceLock::new();
         if STUDIO.get().is_none() {
-            let _ = STUDIO
-                .set(Self(prefilter::prefilter(OctahedralMap::from_directions(257, studio::radiance()), 64).into()));
+            let _ = STUDIO.set(Self::prefiltered(OctahedralMap::from_directions(257, studio::radiance()), 64));
         }
         STUDIO.wait().clone()
     }
@@ -65,7 +76,7 @@ impl Environment {
             let seen = uvs.map(|uv| seen_along(octahedral::unfold(uv).normalize()));
             seen.sum::<Vec3A>() / (across * across) as f32
         });
-        Ok(Self(prefilter::prefilter(sharp, 256).into()))
+        Ok(Self::prefiltered(sharp, 256))
     }
 }
 

@@ -5,12 +5,13 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec3A, Vec4};
 
 use super::octahedral::OctahedralMap;
+use super::sources::{LIGHT_SOURCES, LightSource, light_sources};
 
 /// Maps for roughness 0, 1/8 and so on to 1. The shader's `ROUGHEST_TILE` is one less.
 pub(super) const ROUGHNESS_STEPS: usize = 9;
 
 /// The map for each roughness, then the irradiance over pi. `detail` is the side of the first blurred map, less one.
-pub(super) fn prefilter(sharp: OctahedralMap, detail: usize) -> Vec<OctahedralMap> {
+pub(super) fn prefilter(sharp: OctahedralMap, detail: usize) -> (Vec<OctahedralMap>, [LightSource; LIGHT_SOURCES]) {
     let mut chain = vec![sharp];
     while chain[chain.len() - 1].side > 17 {
         chain.push(chain[chain.len() - 1].halved());
@@ -28,7 +29,7 @@ pub(super) fn prefilter(sharp: OctahedralMap, detail: usize) -> Vec<OctahedralMa
         });
     }
     maps.push(by_summing(source(wide), wide, |cosine| cosine));
-    maps
+    (maps, light_sources(source(65)))
 }
 
 /// The GGX weight, up to a constant, of light at `cosine` from the reflection direction, for a view along the normal.
@@ -86,7 +87,7 @@ mod tests {
     fn a_lit_half_gives_the_irradiance_that_geometry_says() {
         let sky = Vec3A::new(0.3, 0.5, -0.8).normalize();
         let sharp = OctahedralMap::from_directions(129, |to| Vec3A::splat(if to.dot(sky) > 0.0 { 1.0 } else { 0.0 }));
-        let irradiance = prefilter(sharp, 64).pop().unwrap();
+        let irradiance = prefilter(sharp, 64).0.pop().unwrap();
         for normal in [sky, -sky, Vec3A::X, Vec3A::NEG_Y, Vec3A::Z] {
             let expected = 0.5 + 0.5 * normal.dot(sky);
             assert!((irradiance.sample(normal).x - expected).abs() < 0.015, "{normal}");
@@ -95,7 +96,7 @@ mod tests {
 
     #[test]
     fn even_light_stays_even_at_every_roughness() {
-        for map in prefilter(OctahedralMap::from_directions(129, |_| Vec3A::ONE), 64) {
+        for map in prefilter(OctahedralMap::from_directions(129, |_| Vec3A::ONE), 64).0 {
             assert!(map.texels.iter().all(|texel| texel.abs_diff_eq(Vec3A::ONE, 1e-4)));
         }
     }

@@ -25,7 +25,7 @@ fn optional_name(variant: Option<impl Debug>) -> String {
 
 fn texture_format(format: TextureFormat) -> String {
     let plain = match format.remove_srgb_suffix() {
-        TextureFormat::R8Unorm => "r8unorm",
+        TextureFormat::Rg32Uint => "rg32uint",
         TextureFormat::Rgba8Unorm => "rgba8unorm",
         TextureFormat::Bgra8Unorm => "bgra8unorm",
         TextureFormat::Rgba16Float => "rgba16float",

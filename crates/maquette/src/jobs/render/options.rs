@@ -55,11 +55,13 @@ pub struct RenderOptions {
 
     /// The environment light.
     pub environment: EnvironmentSource,
+    /// How far the environment is turned about +Y, in degrees. At 90, its +Z comes to +X.
+    pub environment_rotation: f32,
     /// The factor that the file's own lights are multiplied by, so 0 turns them off.
     pub lights: Option<f32>,
     /// Adds a white directional light of π lux that travels along this vector.
     pub sun: Option<[f64; 3]>,
-    /// Whether lights cast shadows.
+    /// Whether lights and the environment cast shadows. The latter is ambient occlusion.
     pub shadows: bool,
     /// Stands the model on an invisible shadow catcher.
     pub ground: bool,
@@ -108,7 +110,7 @@ settings!(RenderOptions {
     scene: "scene", variant: "variant", up: "up", unit_box: "unit-box",
     animate: "animate", turntable: "turntable", fps: "fps", frames: "frames", views: "views", layers: "layers",
     format: "format", supersample: "supersample", bit_depth: "bit-depth", margin: "margin", lights: "lights",
-    hide: "hide", spin: "spin",
+    hide: "hide", spin: "spin", environment_rotation: "environment-rotation",
 } and pose and load and gpu);
 
 impl Settings for GpuOptions {
@@ -140,6 +142,7 @@ impl Default for RenderOptions {
             orthographic: false,
             camera: None,
             environment: EnvironmentSource::Studio,
+            environment_rotation: 0.0,
             sun: None,
             shadows: true,
             ground: false,
@@ -187,6 +190,11 @@ impl RenderOptions {
             ),
             (self.spin && self.turntable, "either the model spins or the camera goes around it, and not both"),
             (self.exposure.is_some_and(|exposure| !is_positive(exposure)), "the exposure must be above 0"),
+            (!self.environment_rotation.is_finite(), "the environment's rotation is not a number"),
+            (
+                self.background == Background::Environment && self.environment == EnvironmentSource::None,
+                "there is no environment to show as the background",
+            ),
             (!is_positive(self.fps), "the frames a second must be above 0"),
             (
                 self.fov.is_some_and(|fov| !is_positive(fov) || fov >= 180.0),
@@ -274,6 +282,7 @@ impl RenderOptions {
         (view.samples, view.background, view.exposure) = (self.samples, self.background, self.exposure.unwrap_or(1.0));
         view.light_intensity = self.lights.or(self.exposure.map(|_| 1.0));
         (view.shadows, view.ground, view.tone_map) = (self.shadows, self.ground, self.tone_map);
+        view.environment_rotation = self.environment_rotation.to_radians();
         view.show = self.show.and_then(Property::show);
         Ok(self.sun.into_iter().fold(view, |view, direction| view.with_sun(unit(direction), PI)))
     }

@@ -205,14 +205,16 @@ impl OptionValue for Background {
         let digits = text.strip_prefix('#').unwrap_or(text);
         match u32::from_str_radix(digits, 16).map(u32::to_be_bytes) {
             _ if text == "transparent" => Ok(Self::Transparent),
+            _ if text == "environment" => Ok(Self::Environment),
             Ok([_, color @ ..]) if digits.len() == 6 && !digits.starts_with('+') => Ok(Self::Color(color)),
-            _ => Err(invalid("expected six hexadecimal digits, as in 808080, or transparent")),
+            _ => Err(invalid("expected six hexadecimal digits, as in 808080, transparent or environment")),
         }
     }
 
     fn text(&self) -> String {
         match self {
             Self::Color([r, g, b]) => format!("{r:02x}{g:02x}{b:02x}"),
+            Self::Environment => "environment".to_owned(),
             _ => "transparent".to_owned(),
         }
     }

@@ -20,8 +20,8 @@ pub struct PictureArgs {
     /// Draw this many times as wide and high, and average the pixels; for thin chrome and wires
     #[arg(long, value_name = "1..8", default_value = "1", help_heading = "Picture")]
     supersample: u32,
-    /// An exact sRGB colour, or transparent
-    #[arg(long, value_name = "RRGGBB|transparent", default_value = "ffffff", value_parser = parsed::<Background>, help_heading = "Picture")]
+    /// An exact sRGB colour, transparent, or the environment
+    #[arg(long, value_name = "RRGGBB|transparent|environment", default_value = "ffffff", value_parser = parsed::<Background>, help_heading = "Picture")]
     background: Background,
     /// The tone mapping curve; neutral is Khronos PBR Neutral
     #[arg(long, value_name = "CURVE", default_value = "neutral", value_parser = named::<ToneMap>(), help_heading = "Picture")]
@@ -58,13 +58,16 @@ pub struct PictureArgs {
     /// The environment light: an equirectangular panorama, the built-in studio, or none
     #[arg(long, value_name = "FILE.hdr|FILE.exr|studio|none", default_value = "studio", help_heading = "Light")]
     environment: OsString,
+    /// Turn the environment about the vertical axis
+    #[arg(long, value_name = "DEGREES", default_value = "0", allow_hyphen_values = true, help_heading = "Light")]
+    environment_rotation: f32,
     /// Turn the file's own lights on or off, or multiply them by a factor [default: on, and metered]
     #[arg(long, value_name = "on|off|FACTOR", value_parser = light_factor, help_heading = "Light")]
     lights: Option<f32>,
     /// Add a white directional light that travels along this vector
     #[arg(long, value_name = "X,Y,Z", value_parser = parsed::<[f64; 3]>, allow_hyphen_values = true, help_heading = "Light")]
     sun: Option<[f64; 3]>,
-    /// Whether the sun and the model's lights cast shadows
+    /// Whether lights cast shadows, and the environment is occluded
     #[arg(long, default_value = "on", value_parser = named::<bool>(), action = clap::ArgAction::Set, help_heading = "Light")]
     shadows: bool,
     /// Stand the model on an invisible ground that catches its shadow
@@ -109,6 +112,7 @@ impl PictureArgs {
         (options.environment, options.sun) = (args.environment.as_os_str().into(), args.sun);
         (options.supersample, options.margin, options.lights, options.hide) =
             (args.supersample, args.margin, args.lights, args.hide);
+        options.environment_rotation = args.environment_rotation;
         (options.shadows, options.ground) = (args.shadows, args.ground);
         (options.scene, options.variant, options.up, options.unit_box) =
             (args.scene, args.variant, args.up, args.unit_box);
