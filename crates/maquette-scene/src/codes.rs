@@ -135,9 +135,9 @@ codes! {
     FBX_LIGHT_APPROXIMATED: Kept;
     FBX_MAP_NOT_CARRIED: Lost;
     FBX_NOT_CARRIED: Lost;
-    FFMPEG_FAILED: Kept;
     FBX_REPAIRED: Kept;
     FBX_UNREADABLE: Kept;
+    FFMPEG_FAILED: Kept;
     FILE_MISSING: Lost, "Put the file where the model names it, inside the model's folder.";
     FILE_SUBSTITUTED: Kept;
     GLB_CHUNK_LENGTH_UNALIGNED: Kept, CONVERT;

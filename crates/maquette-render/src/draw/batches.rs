@@ -206,9 +206,10 @@ impl<'a, 'b> Builder<'a, 'b> {
                 _ => self.result.triangles += elements,
             }
             let is_judged = (drawn.is_see_through() || placed.len() == 1) && !drawn.skinned && held.deltas.is_none();
-            let convexity = scene[object.node].mesh.filter(|_| is_judged).map_or(Convexity::Other, |mesh| {
-                Convexity::of(&scene[mesh].primitives[object.primitive], held.bounds)
-            });
+            let convexity = scene[object.node]
+                .mesh
+                .filter(|_| is_judged)
+                .map_or(Convexity::Other, |mesh| Convexity::of(&scene[mesh].primitives[object.primitive], held.bounds));
             self.result.batches.push(Batch { state, part, placements, convexity });
         }
         self.result.objects = Arc::new(placed.into_iter().map(|(.., object)| object).collect());
@@ -297,7 +298,20 @@ impl<'a, 'b> Builder<'a, 'b> {
         let casting = if features.affects_shadow() { features.clone() } else { Features::default() };
         let [program, shadow_program] =
             [features, casting].map(|features| pipelines.program(Program { shape: shape.clone(), features, skinned }));
-        self.result.states.push(DrawState { model, material, program, shadow_program, opacity, is_glass, has_volume, glass, is_masked, is_unlit, topology, skinned });
+        self.result.states.push(DrawState {
+            model,
+            material,
+            program,
+            shadow_program,
+            opacity,
+            is_glass,
+            has_volume,
+            glass,
+            is_masked,
+            is_unlit,
+            topology,
+            skinned,
+        });
         Ok(*self.states.entry(key).or_insert(self.result.states.len() as u32 - 1))
     }
 }

@@ -104,14 +104,23 @@ impl FrameState {
         let plane = casters.map(|bounds| GroundPlane::under(bounds, view.ground_level));
         let (viewpoint, ground_bounds) = (viewpoint_of(view, figures), plane.map(|plane| plane.bounds()));
         let mut camera = fitted_camera(&viewpoint, view.size, placements, ground_bounds, attachments.reversed_depth);
-        camera.background = casters.map(|bounds| background_uniform(&camera, bounds, view.background)).unwrap_or_default();
+        camera.background =
+            casters.map(|bounds| background_uniform(&camera, bounds, view.background)).unwrap_or_default();
         let lights = lights::gather(view, figures, models, &self.model_of);
         let mut light = FrameLight::new(gpu, (view, &camera), lights, (batches, placements), plane);
         // A debug view shows its values as they are.
         let tone_map;
-        (camera.exposure, tone_map) = if view.show.is_some() { (1.0, ToneMap::None) } else { (view.exposure, view.tone_map) };
+        (camera.exposure, tone_map) =
+            if view.show.is_some() { (1.0, ToneMap::None) } else { (view.exposure, view.tone_map) };
         let contrast = if tone_map == ToneMap::None { Contrast::None } else { contrast(view, batches, placements) };
-        let stage = ColorStage { attachments, lights: light.kinds, tone_map, show: view.show, layers: LayerTest::None, contrast };
+        let stage = ColorStage {
+            attachments,
+            lights: light.kinds,
+            tone_map,
+            show: view.show,
+            layers: LayerTest::None,
+            contrast,
+        };
         let background = (owner != Owner::Caller { clear: false }).then_some(view.background);
         let wanted_sky = light.sky.map(|sky| (sky, plane));
         let new_sky = light.sky.filter(|_| self.drawn_sky.take() != wanted_sky);
@@ -183,7 +192,8 @@ impl FrameState {
         camera.clip_from_world = crop * camera.clip_from_world;
         camera.pixel *= Vec2::new(crop.x_axis.x, crop.y_axis.y);
 
-        let mut planner = Planner::new(DrawLister { point_offsets, ..DrawLister::new(batches, placements, models) }, pipelines);
+        let mut planner =
+            Planner::new(DrawLister { point_offsets, ..DrawLister::new(batches, placements, models) }, pipelines);
         let surfaces = SurfacesPass::plan(&mut planner, camera);
         let context = &mut planner.finish(gpu, layouts, data, &[])?;
         surfaces.encode(context, encoder, target);

@@ -112,7 +112,8 @@ impl GlassPass {
         };
 
         let (lighting, clear) = (context.lighting(inputs), Some(clear_color(view.background, true)));
-        let mut pass = opaque.encode(context, encoder, Destination { target: &target, clear, may_submit: false }, &lighting);
+        let mut pass =
+            opaque.encode(context, encoder, Destination { target: &target, clear, may_submit: false }, &lighting);
         ground.inspect(|ground| ground.draw(context, &mut pass, ground_map));
         for &camera in cameras[1..].iter().rev() {
             drop(pass);

@@ -64,7 +64,8 @@ impl FrameLight {
                 maps.fill(&mut uniform);
                 let is_occluded = |state: &DrawState| !state.is_unlit && state.topology.has_triangles();
                 occlusion = batches.states.iter().any(is_occluded).then(|| OcclusionSize::new(gpu, view.size));
-                let is_small = batches.triangles <= if is_software { MAX_SOFTWARE_SKY_TRIANGLES } else { MAX_SKY_TRIANGLES };
+                let is_small =
+                    batches.triangles <= if is_software { MAX_SOFTWARE_SKY_TRIANGLES } else { MAX_SKY_TRIANGLES };
                 sky = (ground.is_some() || (occlusion.is_some() && is_small)).then_some(maps);
             }
         }

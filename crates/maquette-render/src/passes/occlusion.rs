@@ -66,7 +66,14 @@ impl OcclusionPass {
         let occluders = planner.queue(&Vec::from_iter(opaque.iter().filter(has_faces).cloned()), stage);
         let attachments = stage.attachments();
         let trace = planner.screen(ScreenKey::Occlusion { attachments, sky: sky.is_some(), tinted: sky == Some(true) });
-        Self { occluders, camera, size, attachments, trace, denoise: planner.screen(ScreenKey::Denoise { attachments }) }
+        Self {
+            occluders,
+            camera,
+            size,
+            attachments,
+            trace,
+            denoise: planner.screen(ScreenKey::Denoise { attachments }),
+        }
     }
 
     /// Returns the occlusion map. `inputs` must have the sky maps as its shadow atlas.

@@ -47,9 +47,13 @@ impl OpaquePass {
         let ColorStage { attachments, tone_map, lights, .. } = stage;
         let has_cut_outs = || planner.lister.batches.states.iter().any(|state| state.is_masked);
         let finish = match background {
-            Some(Background::Environment) if lights.environment => Some(ScreenKey::Background { attachments, tone_map }),
+            Some(Background::Environment) if lights.environment => {
+                Some(ScreenKey::Background { attachments, tone_map })
+            }
             // Alpha to coverage leaves a cut-out's coverage in the alpha of each sample that it keeps.
-            Some(Background::Transparent) if attachments.samples > 1 && has_cut_outs() => Some(ScreenKey::Solid { attachments }),
+            Some(Background::Transparent) if attachments.samples > 1 && has_cut_outs() => {
+                Some(ScreenKey::Solid { attachments })
+            }
             _ => None,
         };
         Self { queue: planner.queue(draws, Stage::Color(stage)), camera, finish: finish.map(|key| planner.screen(key)) }

@@ -30,7 +30,8 @@ impl PeelPass {
         let frustum = &Frustum::new(&camera.clip_from_world);
         let placed = planner.lister.visible(frustum, DrawState::is_see_through);
         let layers = Layers::of(&planner.lister, &placed, camera);
-        let has = |is_kind: fn(&DrawState) -> bool| placed.iter().any(|(batch, _)| is_kind(planner.lister.state(batch)));
+        let has =
+            |is_kind: fn(&DrawState) -> bool| placed.iter().any(|(batch, _)| is_kind(planner.lister.state(batch)));
         // The last layer is whatever lies behind the others. It is recorded only to tell blended surfaces from glass.
         let is_mixed = layers.count > 1 && has(|state| state.is_glass) && has(DrawState::is_blended);
         let passes = (layers.count - 1 + usize::from(is_mixed)).min(MAX_RECORDED);

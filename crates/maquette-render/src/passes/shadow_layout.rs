@@ -42,7 +42,9 @@ pub(super) fn assign_tiles(lights: &mut [PlacedLight], bounds: Bounds, focus: &F
     let spare = MAX_SHADOW_TILES.saturating_sub(lights.len());
     for light in lights.iter_mut() {
         let (faces, levels) = match light.kind {
-            LightKind::Directional if count + cascades.len() <= spare.min(MAX_SHADOW_TILES / 8) => (1, 1 + cascades.len()),
+            LightKind::Directional if count + cascades.len() <= spare.min(MAX_SHADOW_TILES / 8) => {
+                (1, 1 + cascades.len())
+            }
             LightKind::Directional => (1, 1),
             LightKind::Spot { outer_angle, .. } if outer_angle <= WIDEST_SPOT => (1, 1),
             _ => (6, 1),
@@ -80,7 +82,13 @@ pub(super) fn assign_tiles(lights: &mut [PlacedLight], bounds: Bounds, focus: &F
 }
 
 /// Appends the world-to-clip matrix and the world size of a texel for each cascade, and then for all of `bounds`.
-fn add_parallel_views(direction: Vec3, bounds: Bounds, cascades: &[(Vec3, f32)], texels: f32, views: &mut Vec<(Mat4, f32)>) {
+fn add_parallel_views(
+    direction: Vec3,
+    bounds: Bounds,
+    cascades: &[(Vec3, f32)],
+    texels: f32,
+    views: &mut Vec<(Mat4, f32)>,
+) {
     let light_from_world = look_to(bounds.center().into(), direction, Vec3::Y).inverse();
     let half_size =
         corners(bounds).map(|corner| light_from_world.transform_point3(corner).abs()).fold(Vec3::ZERO, Vec3::max);

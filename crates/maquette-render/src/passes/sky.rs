@@ -78,7 +78,12 @@ impl Sky {
                 let (toward, across) = (source.toward.truncate(), source.across.truncate());
                 let row = |axis: Vec3, center: Vec3, radius: f32| axis.extend(-axis.dot(center)) / radius;
                 let depth = (Vec4::W - row(toward, self.whole.0, self.whole.1)) / 2.0;
-                let rows = Mat4::from_cols(row(across, center, radius), row(toward.cross(across), center, radius), depth, Vec4::W);
+                let rows = Mat4::from_cols(
+                    row(across, center, radius),
+                    row(toward.cross(across), center, radius),
+                    depth,
+                    Vec4::W,
+                );
                 let corner = Vec4::new((index % COLUMNS) as f32, (index / COLUMNS + set * ROWS) as f32, 1.0, 0.0);
                 atlas.tiles.push(ShadowTile { tile_from_world: rows.transpose(), area: corner * self.side as f32 });
             }

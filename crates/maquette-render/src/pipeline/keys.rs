@@ -182,13 +182,30 @@ impl Stage {
 /// A pipeline that draws no mesh. Each is described by the pass of its name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum ScreenKey {
-    Occlusion { attachments: Attachments, sky: bool, tinted: bool },
-    Denoise { attachments: Attachments },
-    GroundMap { tinted: bool },
+    Occlusion {
+        attachments: Attachments,
+        sky: bool,
+        tinted: bool,
+    },
+    Denoise {
+        attachments: Attachments,
+    },
+    GroundMap {
+        tinted: bool,
+    },
     /// With `for_srgb_blending`, its alpha is meant for a viewer that blends sRGB values, as browsers do.
-    Ground { attachments: Attachments, lights: LightKinds, for_srgb_blending: bool },
-    Background { attachments: Attachments, tone_map: ToneMap },
-    Solid { attachments: Attachments },
+    Ground {
+        attachments: Attachments,
+        lights: LightKinds,
+        for_srgb_blending: bool,
+    },
+    Background {
+        attachments: Attachments,
+        tone_map: ToneMap,
+    },
+    Solid {
+        attachments: Attachments,
+    },
 }
 
 impl ScreenKey {

@@ -104,7 +104,11 @@ pub(super) fn build(
                 ..Default::default()
             },
             depth_stencil: Some(attachments.depth_state(!key.phase.blends())),
-            multisample: wgpu::MultisampleState { count: attachments.samples, alpha_to_coverage_enabled: shader.has_alpha_to_coverage, ..Default::default() },
+            multisample: wgpu::MultisampleState {
+                count: attachments.samples,
+                alpha_to_coverage_enabled: shader.has_alpha_to_coverage,
+                ..Default::default()
+            },
             fragment: shader.has_fragment.then_some(wgpu::FragmentState {
                 module,
                 entry_point: None,

@@ -26,12 +26,12 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
         // They are sorted from the highest to the lowest.
         if source.toward.y < 0.02 { break; }
         let ray = source_ray(source, jitter);
-        let length = min(lighting.ground_height / max(ray.y, 0.05), 1.5 * lighting.ground.w);
+        let stretch = min(lighting.ground_height / max(ray.y, 0.05), 1.5 * lighting.ground.w);
         var near = start;
         var blocked = vec3f(0.0);
         for (var stride = 0u; stride < 5u; stride++) {
             let share = (f32(stride) + jitter.along) / (4.0 + jitter.along);
-            let far = start + ray * (length * share * share);
+            let far = start + ray * (stretch * share * share);
             let middle = (near + far) / 2.0;
             let under_top = 1.0 - sky_visibility(source, sky_uv(index, source, lighting.sky[0], 0.0, middle), near);
             let over_underside = 1.0 - sky_visibility(below, sky_uv(SOURCES, below, lighting.sky[0], 0.0, middle), far);

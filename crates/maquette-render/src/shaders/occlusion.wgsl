@@ -88,15 +88,15 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
         let weight = vec4f(source.power * saturate(dot(normal, ray)), source.power.g * lobe * lobe * lobe) * above;
 
         // A narrow source's map is right from the start. A wide one's is blurred by where its rays have got to.
-        let length = reach * min(3.0 * source.spread, 1.0);
+        let stretch = reach * min(3.0 * source.spread, 1.0);
         let ray_in_view = vec3f((this_pass.clip_from_world * vec4f(ray, 0.0)).xy, dot(this_pass.depth_plane.xyz, ray));
         let steps = (vec3f(0.0, 1.0, 2.0) + jitter.along) / 3.0;
-        let distances = steps * steps * length + pixel;
+        let distances = steps * steps * stretch + pixel;
         let is_hit = is_inside(start_in_view, ray_in_view, distances.x) | is_inside(start_in_view, ray_in_view, distances.y)
             | is_inside(start_in_view, ray_in_view, distances.z);
         var open = vec3f(f32(!is_hit));
 #if SKY
-        let end = clear_of_map + ray * (length * jitter.along);
+        let end = clear_of_map + ray * (stretch * jitter.along);
         open *= sky_visibility(source, sky_uv(index, source, area, first_row, end), end);
 #endif
         arriving += weight;

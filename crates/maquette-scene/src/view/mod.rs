@@ -15,7 +15,9 @@ mod skeleton;
 mod viewpoint;
 
 pub use camera_math::{corners, look_to};
-pub use environment::{ENVIRONMENT_MAPS, Environment, LIGHT_SOURCES, LightSource, OctahedralMap, environment_maps, environment_sources};
+pub use environment::{
+    ENVIRONMENT_MAPS, Environment, LIGHT_SOURCES, LightSource, OctahedralMap, environment_maps, environment_sources,
+};
 pub use figure::{Change, Figure};
 pub use framing::Framing;
 pub use metering::{LightMeter, metered};

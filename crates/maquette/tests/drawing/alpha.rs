@@ -25,6 +25,38 @@ fn a_mask_cuts_at_its_cutoff_and_leaves_the_rest_opaque() {
 }
 
 #[test]
+fn a_fence_keeps_its_coverage_when_its_wires_are_thinner_than_a_pixel() {
+    // A fifth of the texels are wire, which averages to far less than the cutoff.
+    let texels = Vec::from_iter((0..505 * 505).map(|at| [255, 255, 255, if at % 5 == 0 { 255 } else { 0 }]));
+    let scene = swatch(|data| {
+        with_alpha(unlit(WHITE), AlphaMode::Mask).with_texture(Slot::BaseColor, texture(data, 505, &texels))
+    });
+    on_each_backend(|renderer| {
+        for samples in [1, 4] {
+            let mut view = plain();
+            view.samples = samples;
+            let picture = draw(renderer, &scene, &view);
+            let covered = picture.rgba.chunks(4).map(|pixel| light_of(pixel[0])).sum::<f32>() / (32.0 * 32.0);
+            assert!((0.14..0.26).contains(&covered), "{covered} with {samples} samples");
+        }
+    });
+}
+
+#[test]
+fn the_edge_of_a_cut_out_is_anti_aliased() {
+    let scene = scene(|data| {
+        let halves = texture(data, 2, &[[255; 4], [255, 255, 255, 0]]);
+        let material = with_alpha(unlit(WHITE), AlphaMode::Mask).with_texture(Slot::BaseColor, halves);
+        put(data, square(), material, turned(at([0.0; 3], 4.0), Vec3::Z, 20.0));
+    });
+    on_each_backend(|renderer| {
+        let mut view = plain();
+        view.samples = 4;
+        assert!(count(&draw(renderer, &scene, &view), |[red, ..]| (60..240).contains(&red)) > 40);
+    });
+}
+
+#[test]
 fn layers_blend_back_to_front_from_either_side_and_after_what_is_opaque() {
     // Two instances of one red mesh lie around a green one, so that no order of whole batches is right.
     let scene = scene(|data| {

@@ -163,3 +163,18 @@ fn many_sparse_morph_targets_stay_sparse_on_the_gpu() {
         assert!(renderer.stats().texture_bytes < 1 << 20, "{:?}", renderer.stats());
     });
 }
+
+#[test]
+fn morph_targets_move_colours_and_texture_coordinates() {
+    let mut primitive = with(square(), Attribute::Color(0), Stream::from_floats(vec![WHITE; 4]));
+    let target = Vertices::new().with(Attribute::Color(0), Stream::from_floats(vec![[-1.0, 0.0, 0.0, 0.0]; 4]));
+    primitive.targets.push(target.with(Attribute::TexCoord(0), Stream::from_floats(vec![[1.0, 0.0]; 4])));
+    let mut pose = Pose::rest(&scene(|data| {
+        let halves = texture(data, 2, &[[255, 255, 0, 255], [255, 0, 255, 255]]);
+        put(data, primitive, unlit(WHITE).with_texture(Slot::BaseColor, halves), Transform::IDENTITY);
+    }));
+    pose.set_morph_weight(Id::new(0), 0, 0.5);
+    on_each_backend(|renderer| {
+        assert_light(&draw_figures(renderer, &[Figure::new(&pose)], &plain()), [-0.5, 0.0], [0.5, 0.0, 1.0]);
+    });
+}

@@ -148,3 +148,17 @@ fn instances_of_a_node_and_hidden_nodes_follow_the_file() {
         assert_eq!(count(&picture, |pixel| pixel != BLACK), 2 * 16 * 16);
     });
 }
+
+#[test]
+fn white_planes_lines_and_points_show_on_the_default_background() {
+    on_each_backend(|renderer| {
+        for topology in [Topology::Triangles, Topology::Lines, Topology::Points] {
+            let mut primitive = without(square(), Attribute::Normal);
+            primitive.topology = topology;
+            let scene = scene(|data| _ = put(data, primitive, unlit(WHITE), Transform::IDENTITY));
+            let picture = draw(renderer, &scene, &View::new(SIDE, SIDE));
+            assert_eq!(picture.pixel(0, 0), [255; 4]);
+            assert!(count(&picture, |[red, ..]| red < 230) >= 4, "{topology:?}");
+        }
+    });
+}

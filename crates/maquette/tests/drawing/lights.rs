@@ -164,3 +164,18 @@ fn a_figure_is_lit_alike_by_its_own_lights_at_any_size() {
         assert_light(&picture, MIDDLE, [1.0 / PI; 3]);
     });
 }
+
+#[test]
+fn the_environment_can_be_the_background() {
+    let sky_and_soil = [[[0.0, 0.0, 0.5]; 64], [[0.25, 0.0, 0.0]; 64]].concat();
+    let environment = Environment::from_panorama(16, 8, &sky_and_soil).unwrap();
+    on_each_backend(|renderer| {
+        let mut view = plain().with_environment(environment.clone());
+        (view.background, view.viewpoint) =
+            (Background::Environment, Some(Viewpoint::look_at([0.0, 0.0, 10.0], [0.0; 3], 2.0)));
+        let picture = draw(renderer, &swatch(|_| unlit(GREEN)), &view);
+        assert_light(&picture, [0.0, 1.8], [0.0, 0.0, 0.5]);
+        assert_light(&picture, [0.0, -1.8], [0.25, 0.0, 0.0]);
+        assert_light(&picture, [0.0; 2], [0.0, 1.0, 0.0]);
+    });
+}

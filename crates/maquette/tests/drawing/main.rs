@@ -12,10 +12,13 @@ mod fixtures;
 mod framing;
 mod geometry;
 mod glossiness;
+mod ground;
+mod layers;
 mod lights;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod memory;
 mod metering;
+mod occlusion;
 mod outputs;
 mod own_device;
 mod picking;

@@ -139,28 +139,29 @@ fn a_lit_surface_has_no_acne_at_any_scale_or_slant() {
 }
 
 #[test]
-fn the_ground_shows_nothing_but_shadow_on_a_transparent_background() {
-    let scene = scene(|data| _ = put(data, cube(), matte(RED), at([0.0; 3], 0.5)));
-    let from_above = Viewpoint::new(
-        turned(at([0.0, 9.0, 0.0], 1.0), Vec3::X, -90.0).to_matrix(),
-        Projection::Orthographic { x_mag: 2.0, y_mag: 2.0 },
-    );
+fn coloured_glass_throws_a_shadow_of_its_colour() {
+    let amber = matte([1.0, 0.5, 0.0, 1.0]).with_factor(Factor::Transmission, &[1.0]);
+    let scene = wall_behind(|data| _ = put(data, square(), amber, caster_place(1.0)));
     on_each_backend(|renderer| {
-        let mut view = plain().seen_from(from_above);
-        (view.background, view.shadows, view.ground) = (Background::Transparent, true, true);
-        let sunny = draw(renderer, &scene, &view.clone().with_sun([1.0, -1.0, 0.0], PI));
-        assert_eq!([1.0, 1.7, -1.0].map(|x| pixel(&sunny, x, 0.0)), [[0, 0, 0, 217], [0; 4], [0; 4]]);
+        let picture = draw(renderer, &scene, &slanting_sun());
+        assert_light(&picture, [0.0; 2], [0.875, 0.4375, 0.0]);
+        assert_light(&picture, [1.5, 1.5], [1.0; 3]);
+    });
+}
 
-        let mut lowered = view.clone().with_sun([1.0, -1.0, 0.0], PI);
-        lowered.ground_level = Some(-1.0);
-        assert_eq!(pixel(&draw(renderer, &scene, &lowered), 1.7, 0.0), [0, 0, 0, 217]);
-
-        let overcast = draw(renderer, &scene, &view.with_environment(even_light(1.0)));
-        let darkness = [0.55, 0.8, 1.1, 1.9].map(|x| pixel(&overcast, x, 0.0)[3]);
-        assert!(
-            darkness.is_sorted_by(|a, b| a > b) && (60..130).contains(&darkness[0]) && darkness[3] == 0,
-            "{darkness:?}"
-        );
-        assert!(pixel(&overcast, 0.0, -0.8)[3].abs_diff(darkness[1]) < 10);
+#[test]
+fn a_shadow_keeps_its_edge_on_a_wall_a_thousand_times_its_size() {
+    let scene = scene(|data| {
+        put(data, square(), matte(RED), caster_place(1.0));
+        put(data, square(), matte(WHITE), at([0.0; 3], 400.0));
+    });
+    on_each_backend(|renderer| {
+        let mut view = slanting_sun();
+        for viewpoint in [flat_from([0.0, 0.0, 10.0], 2.0), Viewpoint::look_at([0.0, 0.0, 10.0], [0.0; 3], 0.3948)] {
+            view = view.seen_from(viewpoint);
+            let picture = draw(renderer, &scene, &view);
+            assert_light(&picture, [0.25, 0.25], [0.0; 3]);
+            assert_light(&picture, [0.55, 0.0], [1.0; 3]);
+        }
     });
 }

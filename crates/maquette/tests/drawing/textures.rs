@@ -80,6 +80,30 @@ fn a_normal_map_leans_the_same_way_with_given_made_or_no_tangents() {
 }
 
 #[test]
+fn a_texture_transform_leans_a_normal_map_as_the_same_change_of_uvs_would() {
+    let uvs = [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]];
+    let given = with(square(), Attribute::Tangent, Stream::from_floats(vec![[1.0, 0.0, 0.0, 1.0]; 4]));
+    on_each_backend(|renderer| {
+        let mut seen = |primitive: Primitive, rotation, scale| {
+            let scene = scene(|data| {
+                let mut map = texture(data, 1, &[[191, 159, 233, 255]]);
+                (map.transform.rotation, map.transform.scale) = (rotation, scale);
+                put(data, primitive, matte(WHITE).with_texture(Slot::Normal, map), Transform::IDENTITY);
+            });
+            draw(renderer, &scene, &showing(Show::Normals))
+        };
+        for (rotation, [x, y]) in [(1.0f32, [1.0, 1.0]), (0.0, [-2.0, 2.0]), (-2.0, [3.0, -3.0])] {
+            let (sin, cos) = rotation.sin_cos();
+            let moved = uvs.iter().map(|&[u, v]| [cos * u * x + sin * v * y, cos * v * y - sin * u * x]).collect();
+            let baked = seen(with(square(), Attribute::TexCoord(0), Stream::from_floats(moved)), 0.0, [1.0; 2]);
+            for primitive in [given.clone(), square(), without(square(), Attribute::Normal)] {
+                assert_eq!(differing(&baked, &seen(primitive, rotation, [x, y]), 2), 0, "{rotation}, {x}, {y}");
+            }
+        }
+    });
+}
+
+#[test]
 fn a_second_uv_set_a_transform_and_each_wrap_are_followed() {
     let doubled = Stream::from_floats(vec![[0.0, 0.25], [2.0, 0.25], [2.0, 0.25], [0.0, 0.25]]);
     on_each_backend(|renderer| {
