@@ -17,7 +17,7 @@ pub(crate) fn point_offsets(count: u64, bounds: Option<Bounds>, camera: &CameraU
     let (side, diagonal) = (size[0].min(size[1]) as f32, Vec3::from(bounds.size()).length());
     let across = diagonal / (camera.pixel_in_world * camera.clip_w(bounds.center().into()).max(1e-30));
     let gap = 0.9 * across.max(0.5 * side).min(4.0 * side) / (count as f32).sqrt();
-    let diameter = gap.min(side / 100.0).round().clamp(1.0, MAX_DIAMETER) as i32;
+    let diameter = gap.min((side / 100.0).max(2.0)).round().clamp(1.0, MAX_DIAMETER) as i32;
     let (pixels, middle) = (-(diameter - 1) / 2..=diameter / 2, 1 - diameter % 2);
     let square = pixels.clone().flat_map(|x| pixels.clone().map(move |y| [x, y]));
     let is_in_disc = |&[x, y]: &[i32; 2]| (2 * x - middle).pow(2) + (2 * y - middle).pow(2) <= diameter * diameter;

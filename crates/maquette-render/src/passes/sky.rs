@@ -41,11 +41,13 @@ impl Sky {
     ) -> Self {
         let mut sources = [SourceRecord::default(); LIGHT_SOURCES + 1];
         let down = LightSource { toward: Vec3A::NEG_Y, ..LightSource::default() };
-        for (record, source) in sources.iter_mut().zip(environment_sources(environment).iter().chain([&down])) {
+        let cones = environment_sources(environment);
+        for (record, source) in sources.iter_mut().zip(cones.iter().chain([&down])) {
             let turned = turn.rotate(Vec2::new(source.toward.z, source.toward.x));
             let toward = Vec3::new(turned.y, source.toward.y, turned.x);
             let across = toward.any_orthonormal_vector().extend(0.0);
-            *record = SourceRecord { toward: toward.extend(source.spread), across, power: source.power.extend(0.0) };
+            let power = source.power.extend(bounce(source, &cones[..]));
+            *record = SourceRecord { toward: toward.extend(source.spread), across, power };
         }
         sort::by(&mut sources[..LIGHT_SOURCES], |a, b| b.toward.y.total_cmp(&a.toward.y));
         // The margin keeps the edges of the maps empty, where lookups from outside land.
@@ -90,6 +92,14 @@ impl Sky {
         }
         atlas
     }
+}
+
+/// The power that a white surface would send back if it hid `source` and faced the other way, in the open.
+fn bounce(source: &LightSource, all: &[LightSource]) -> f32 {
+    let solid_angle = |cone: &LightSource| 1.0 - (1.0 + cone.spread * cone.spread).sqrt().recip();
+    let irradiance: f32 = all.iter().map(|other| other.power.y * (-other.toward.dot(source.toward)).max(0.0)).sum();
+    // Its radiance is the irradiance over π, and the whole sphere is 4π.
+    4.0 * irradiance * solid_angle(source) / all.iter().map(solid_angle).sum::<f32>().max(1e-9)
 }
 
 pub(super) struct SkyPass(Option<ShadowPass>);

@@ -251,6 +251,7 @@ pub(crate) fn mesh_shader(
         (SURFACE, reads_surface),
         (LIGHTING, shades),
         (wgsl!("brdf"), shades),
+        (wgsl!("ambient"), shades),
         (wgsl!("shade"), shades),
         (wgsl!("glass"), shades && transmits),
         (wgsl!("layers"), is_layered),

@@ -29,6 +29,8 @@ struct Source {
     spread: f32,
     across: vec3f,
     power: vec3f,
+    // How much light a white surface that hid the cone would send back, relative to the others.
+    bounce: f32,
 }
 
 struct Lighting {
@@ -74,11 +76,28 @@ fn unblocked(uv: vec2f, depth: f32) -> vec3f {
 #endif
 
 #if OCCLUSION
-// A depth, and four bytes for the shares of light that are hidden.
+// A depth whose lowest byte is the bounce, and then a byte for each hidden share.
 @group(1) @binding(7) var occlusion_map: texture_2d<u32>;
 
-fn shares_of(bits: u32) -> vec4f {
-    return vec4f((vec4u(bits) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) / 255.0;
+struct Occlusion {
+    // The share of diffuse light that is hidden in each channel, and that of reflections.
+    hidden: vec4f,
+    // What the occluders would send back if they were white and in the open, as a share of the light on both sides.
+    bounce: f32,
+}
+
+fn depth_in(texel: vec2u) -> f32 {
+    return bitcast<f32>(texel.x & 0xffffff00u);
+}
+
+fn plus_texel(sum: Occlusion, texel: vec2u, weight: f32) -> Occlusion {
+    let bytes = (vec4u(texel.y) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u);
+    return Occlusion(sum.hidden + vec4f(bytes) * weight, sum.bounce + f32(texel.x & 255u) * weight);
+}
+
+fn mean_of(sum: Occlusion, total: f32) -> Occlusion {
+    let scale = 1.0 / (255.0 * total);
+    return Occlusion(sum.hidden * scale, sum.bounce * scale);
 }
 #endif
 

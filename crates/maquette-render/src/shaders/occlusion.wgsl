@@ -14,9 +14,10 @@ fn in_view(at: vec2f, depth: f32) -> vec4f {
     return vec4f((at / lighting.occlusion.zw - 0.5) * vec2f(2.0, -2.0) * clip_w(depth), depth, 1.0);
 }
 
-fn packed_shares(shares: vec4f) -> u32 {
-    let bytes = vec4u(saturate(shares) * 255.0 + 0.5);
-    return bytes.x | (bytes.y << 8u) | (bytes.z << 16u) | (bytes.w << 24u);
+fn packed_texel(depth_bits: u32, occlusion: Occlusion) -> vec2u {
+    let bytes = vec4u(saturate(occlusion.hidden) * 255.0 + 0.5);
+    let first = (depth_bits & 0xffffff00u) | u32(saturate(occlusion.bounce) * 255.0 + 0.5);
+    return vec2u(first, bytes.x | (bytes.y << 8u) | (bytes.z << 16u) | (bytes.w << 24u));
 }
 
 #if DENOISE
@@ -27,20 +28,20 @@ fn packed_shares(shares: vec4f) -> u32 {
 @fragment
 fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
     let own = textureLoad(occluders, vec2u(at.xy), 0).xy;
-    let depth = bitcast<f32>(own.x);
+    let depth = depth_in(own);
     let pixel = this_pass.pixel_in_world * clip_w(depth) / lighting.occlusion.x;
     let plane = vec4f(direction_of(own.y >> 16u) / pixel, 0.0) * this_pass.world_from_view;
     let middle = in_view(at.xy, depth);
-    var sum = vec4f(0.0);
+    var sum: Occlusion;
     var total = 0.0;
     for (var tap = 0u; tap < 16u; tap++) {
         let place = clamp(at.xy + vec2f(f32(tap & 3u), f32(tap >> 2u)) - 1.0, vec2f(0.5), lighting.occlusion.zw - 0.5);
         let texel = textureLoad(occlusion_map, vec2u(place), 0).xy;
-        let weight = saturate(2.0 - abs(dot(plane.xyz, (in_view(place, bitcast<f32>(texel.x)) - middle).xyz)));
-        sum += shares_of(texel.y) * weight;
+        let weight = saturate(2.0 - abs(dot(plane.xyz, (in_view(place, depth_in(texel)) - middle).xyz)));
+        sum = plus_texel(sum, texel, weight);
         total += weight;
     }
-    return vec2u(own.x, packed_shares(sum / max(total, 1e-6)));
+    return packed_texel(own.x, mean_of(sum, max(total, 1e-6)));
 }
 #else
 // Whether the point `distance` along a ray lies inside something, which is taken to be about that thick.
@@ -49,10 +50,9 @@ fn is_inside(start: vec3f, ray: vec3f, distance: f32) -> bool {
     let at = (point.xy / max(clip_w(point.z), 1e-30) * vec2f(0.5, -0.5) + 0.5) * lighting.occlusion.zw;
     let inside = clamp(at, vec2f(0.0), lighting.occlusion.zw - 0.5);
     let behind = point.z - bitcast<f32>(textureLoad(occlusion_map, vec2u(inside), 0).x);
-    return behind > 0.0 && behind < distance && all(at == inside);
+    return behind > 0.0 && behind < 1.6 * distance && all(at == inside);
 }
 
-// Writes the depth, and the hidden shares: that of diffuse light in each channel, and that of reflections.
 @fragment
 fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
     let own = textureLoad(occlusion_map, vec2u(at.xy), 0).xy;
@@ -67,25 +67,28 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
     var jitter = first_jitter(vec2u(at.xy));
     var reach = min(pixel * max(lighting.occlusion.z, lighting.occlusion.w), 2.0 / lighting.sky[0].w);
 #if SKY
-    reach *= 0.08;
+    reach *= 0.04;
     // The maps of what is near the camera give way gradually to those of the whole scene.
     let is_near = length(start - lighting.sky[1].xyz) * lighting.sky[1].w < 0.55 + 0.2 * jitter.along;
     let area = select(lighting.sky[0], lighting.sky[1], is_near);
     let first_row = select(0.0, 3.0, is_near);
-    let clear_of_map = start + face * (3.0 * lighting.sky_tile.z / area.w);
+    let clear_of_map = start + face * (lighting.sky_tile.z / area.w);
 #else
     reach *= 0.25;
 #endif
-    var arriving = vec4f(1e-9);
+    var arriving = vec4f(1e-9, 1e-9, 1e-9, 1e-20);
     var hidden = vec4f(0.0);
+    var bounce = 0.0;
+    var on_both_sides = 1e-9;
     for (var index = 0u; index < SOURCES; index++) {
         let source = lighting.sources[index];
         let ray = source_ray(source, jitter);
         // A ray that runs into its own triangle counts for nothing, so a convex shape is not occluded at all.
         let above = saturate(min(dot(face, ray), dot(face, source.toward)) * 8.0 - 0.2);
         let toward_mirror = saturate(dot(ray, mirror) * 0.5 + 0.5);
-        let lobe = toward_mirror * toward_mirror * toward_mirror * toward_mirror;
-        let weight = vec4f(source.power * saturate(dot(normal, ray)), source.power.g * lobe * lobe * lobe) * above;
+        let squared = toward_mirror * toward_mirror;
+        let lobe = squared * squared * squared * squared;
+        let weight = vec4f(source.power * saturate(dot(normal, ray)), source.power.g * lobe * lobe * lobe * lobe) * above;
 
         // A narrow source's map is right from the start. A wide one's is blurred by where its rays have got to.
         let stretch = reach * min(3.0 * source.spread, 1.0);
@@ -96,13 +99,15 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
             | is_inside(start_in_view, ray_in_view, distances.z);
         var open = vec3f(f32(!is_hit));
 #if SKY
-        let end = clear_of_map + ray * (stretch * jitter.along);
+        let end = clear_of_map + ray * (1.5 * stretch * jitter.along);
         open *= sky_visibility(source, sky_uv(index, source, area, first_row, end), end);
 #endif
         arriving += weight;
         hidden += weight * (1.0 - open.rgbg);
+        bounce += source.bounce * saturate(dot(normal, ray)) * above * (1.0 - max_component(open));
+        on_both_sides += source.power.g * abs(dot(normal, source.toward));
         jitter = next_jitter(jitter);
     }
-    return vec2u(own.x, packed_shares(hidden / arriving));
+    return packed_texel(own.x, Occlusion(hidden / arriving, bounce / on_both_sides));
 }
 #endif

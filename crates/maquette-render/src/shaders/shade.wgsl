@@ -63,76 +63,21 @@ fn split(s: Surface, r: SurfaceTerms, bare_dielectric: vec3f, bare_metal: vec3f)
 }
 
 #if ENVIRONMENT
-fn mirror_direction(s: Surface) -> vec3f {
-#if ANISOTROPY
-    // KHR_materials_anisotropy: bend the normal toward the one that a cylinder along the grooves would have.
-    let on_groove = cross(cross(s.across_grain, s.to_eye), s.across_grain);
-    let kept = 1.0 - s.anisotropy * (1.0 - s.roughness);
-    return reflect(-s.to_eye, renormalize(mix(on_groove, s.normal, kept * kept * kept * kept)));
-#else
-    return reflect(-s.to_eye, s.normal);
-#endif
-}
-
-#if OCCLUSION
-// The hidden shares of light, from those texels around the fragment that lie on its surface.
-fn hidden_light(s: Surface) -> vec4f {
-    let depth = view_depth(s.position);
-    let pixel = this_pass.pixel_in_world * clip_w(depth) / lighting.occlusion.x;
-    let per_tolerance = max(dot(s.face_normal, s.to_eye), 0.15) / (2.0 * pixel);
-    var sum = vec4f(0.0);
-#if SEE_THROUGH
-    // The map does not hold this surface. It shares the occlusion of one that is close behind it.
-    var total = 1e-4;
-#else
-    var total = 1e-12;
-#endif
-    for (var tap = 0; tap < 5; tap++) {
-        let offset = vec2f(f32(i32(tap == 1) - i32(tap == 2)), f32(i32(tap == 3) - i32(tap == 4)));
-        let at = clamp(s.pixel * lighting.occlusion.xy + offset, vec2f(0.0), lighting.occlusion.zw - 0.5);
-        let texel = textureLoad(occlusion_map, vec2u(at), 0).xy;
-        let apart = (bitcast<f32>(texel.x) - depth) * per_tolerance;
-        let weight = 1.0 / (1.0 + apart * apart * apart * apart);
-        sum += shares_of(texel.y) * weight;
-        total += weight;
-    }
-    return sum / total;
-}
-
-// What hides the environment also reflects some of it, and the more so the paler it is. It is taken to have the colour
-// of this surface. The least share keeps a closed room from being black.
-fn with_bounce(hidden: vec3f, albedo: vec3f) -> vec3f {
-    let reflected = max(albedo, vec3f(0.25)) * 0.75;
-    return max((1.0 - hidden) / (1.0 - reflected * hidden), 1.0 - 0.85 * hidden);
-}
-#endif
-
 fn from_environment(s: Surface, r: SurfaceTerms, shares: vec4f) -> vec3f {
-    var diffuse_open = vec3f(s.occlusion);
-    var mirror_open = diffuse_open;
-#if OCCLUSION
-    // The model's own occlusion map holds the same creases, so the darker of the two counts.
-    let hidden = hidden_light(s);
-    diffuse_open = min(diffuse_open, with_bounce(hidden.rgb, s.color));
-    mirror_open = min(mirror_open, with_bounce(mix(hidden.aaa, hidden.rgb, s.roughness * s.roughness), s.color));
-#endif
-    let around = environment_diffuse(s.normal) * diffuse_open;
-    var base = r.diffuse * around;
+    let light = ambient(s);
+    var base = r.diffuse * light.diffuse;
 #if DIFFUSE_TRANSMISSION
     base += s.translucency * s.translucent_color * r.transmittance * environment_diffuse(-s.normal) * s.occlusion;
 #endif
 #if TRANSMISSION
     base *= 1.0 - s.transmission;
 #endif
-    // The peak of a very rough lobe leans from the mirror direction to the normal. This is the fit of
-    // Lagarde and de Rousiers (2014), without its term for the last degrees before grazing.
-    let lean = saturate(0.298475 * log(39.4115 - 39.0029 * s.roughness * s.roughness));
-    var color = shares.rgb * environment_radiance(mix(s.normal, mirror_direction(s), lean), s.roughness) * mirror_open + shares.a * base;
+    var color = shares.rgb * light.reflected + shares.a * base;
 #if SHEEN
-    color = color * r.under_sheen + s.sheen * albedos(r.n_dot_v, s.sheen_roughness).z * around;
+    color = color * r.under_sheen + s.sheen * albedos(r.n_dot_v, s.sheen_roughness).z * light.diffuse;
 #endif
 #if CLEARCOAT
-    color = mix(environment_radiance(reflect(-s.to_eye, s.coat_normal), s.coat_roughness) * mirror_open, color, r.under_coat);
+    color = mix(light.on_coat, color, r.under_coat);
 #endif
     return color;
 }

@@ -6,6 +6,8 @@ struct Surface {
     to_eye: vec3f,
     // The triangle's own normal, on the side of the eye.
     face_normal: vec3f,
+    // The interpolated normal, and that with the normal map applied.
+    smooth_normal: vec3f,
     normal: vec3f,
     color: vec3f,
     alpha: f32,
@@ -95,7 +97,8 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
 #else
     let front_normal = s.face_normal * side;
 #endif
-    s.normal = front_normal * side;
+    s.smooth_normal = front_normal * side;
+    s.normal = s.smooth_normal;
 #if TANGENT_FRAME
     let frame = tangent_frame(in, front_normal, side);
 #endif

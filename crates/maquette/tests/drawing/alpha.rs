@@ -36,7 +36,8 @@ fn a_fence_keeps_its_coverage_when_its_wires_are_thinner_than_a_pixel() {
             let mut view = plain();
             view.samples = samples;
             let picture = draw(renderer, &scene, &view);
-            let covered = picture.rgba.chunks(4).map(|pixel| light_of(pixel[0])).sum::<f32>() / (32.0 * 32.0);
+            // With nothing blended, a pixel's samples are averaged as they are stored.
+            let covered = picture.rgba.chunks(4).map(|pixel| f32::from(pixel[0]) / 255.0).sum::<f32>() / (32.0 * 32.0);
             assert!((0.14..0.26).contains(&covered), "{covered} with {samples} samples");
         }
     });

@@ -27,7 +27,7 @@ fn it_shows_nothing_but_shadow_on_a_transparent_background() {
         let picture = draw(renderer, &block(), &sunny);
         assert_eq!([1.0, 1.7, -1.0].map(|x| pixel(&picture, x, 0.0)), [[0, 0, 0, 147], [0; 4], [0; 4]]);
 
-        sunny.ground_level = Some(-1.0);
+        sunny.ground_level = Some(-2.0);
         let lowered = draw(renderer, &block(), &sunny);
         assert_eq!([0.7, 1.15].map(|x| pixel(&lowered, x, 0.0)), [[0; 4], [0, 0, 0, 147]]);
 
@@ -68,7 +68,8 @@ fn the_sun_of_an_environment_throws_its_shadow_and_turns_with_it() {
             view.environment_rotation = rotation;
             let picture = draw(renderer, &block(), &view);
             let [behind, before] = [side, -side].map(|x| pixel(&picture, x, 0.0)[3]);
-            assert!(behind > 170 && before < 20, "{behind} and {before}");
+            // The sun gives 92% of the light, so its shadow keeps 22%, which is 129 of 255 in sRGB.
+            assert!(behind.abs_diff(255 - 129) < 8 && before < 20, "{behind} and {before}");
         }
     });
 }

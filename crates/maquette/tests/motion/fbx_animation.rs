@@ -186,7 +186,8 @@ fn motions_without_a_mesh_join_their_character() {
 #[test]
 fn a_camera_and_a_light_follow_their_look_at_target() {
     let mut fbx = Fbx::default();
-    let target = fbx.node("target", ROOT, &[vector("Lcl Translation", [0.0, 0.0, -4.0])]);
+    let rail = fbx.node("rail", ROOT, &[vector("Lcl Translation", [0.0, 0.0, -4.0])]);
+    let target = fbx.node("target", rail, &[]);
     let rig = fbx.node("rig", ROOT, &[vector("Lcl Rotation", [10.0, 20.0, 30.0])]);
     for (name, kind) in [("camera", "Camera"), ("lamp", "Light")] {
         let node = fbx.node(name, rig, &[vector("Lcl Rotation", [0.0, 70.0, 0.0])]);
@@ -196,7 +197,6 @@ fn a_camera_and_a_light_follow_their_look_at_target() {
     }
     let layer = fbx.take("pass", [0.0, 1.0]);
     fbx.animate(layer, target, ("Lcl Translation", "X"), LINEAR, &[(0.0, -3.0), (1.0, 3.0)]);
-    fbx.animate(layer, target, ("Lcl Translation", "Z"), LINEAR, &[(0.0, -4.0), (1.0, -4.0)]);
     let scene = fbx.load();
     let holders = || scene.all::<Node>().filter(|(_, node)| node.camera.is_some() || node.light.is_some());
     assert_eq!(holders().count(), 2);

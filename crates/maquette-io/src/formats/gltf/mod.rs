@@ -28,7 +28,8 @@ pub(super) const GLB: Format = Format {
 pub(super) const GLTF: Format = Format {
     name: "glTF",
     extensions: &["gltf"],
-    sniff: |file| Match::signature_if(file.text.starts_with(b"{")),
+    // After a header of spaces, a binary STL's count of triangles may be the code of a brace.
+    sniff: |file| Match::signature_if(file.text.starts_with(b"{") && !super::stl::has_stated_length(file.bytes)),
     write: Some(write::encode_gltf),
     ..GLB
 };

@@ -55,7 +55,9 @@ fn parse_chunk(chunk: &[u8], origin: DVec3, context: &Context) -> Result<Vec<Sol
         let word = words.word();
         let is = |keyword: &[u8]| word == keyword || word.eq_ignore_ascii_case(keyword);
         if is(b"vertex") {
-            outline.push((DVec3::from(words.numbers::<3>()?) - origin).as_vec3().to_array());
+            let position =
+                words.numbers::<3>().map_err(|fault| if words.0.is_empty() { cut_short(word) } else { fault })?;
+            outline.push((DVec3::from(position) - origin).as_vec3().to_array());
         } else if is(b"facet") {
             is_in_facet = true;
         } else if is(b"normal") {
@@ -77,7 +79,7 @@ fn parse_chunk(chunk: &[u8], origin: DVec3, context: &Context) -> Result<Vec<Sol
         } else if is(b"outer") || is(b"loop") {
         } else if word.is_empty() {
             if is_in_facet || !outline.is_empty() {
-                return Err(Fault::at(word, "the file ends inside a facet; it was cut short"));
+                return Err(cut_short(word));
             }
             solid.pieces = welder.take(context.budget)?;
             solids.push(solid);
@@ -96,6 +98,10 @@ fn parse_chunk(chunk: &[u8], origin: DVec3, context: &Context) -> Result<Vec<Sol
             ));
         }
     }
+}
+
+fn cut_short(place: &[u8]) -> Fault {
+    Fault::at(place, "the file ends inside a facet; it was cut short")
 }
 
 /// Takes the words up to the end of the line, or up to a facet that starts on the same line.

@@ -17,7 +17,7 @@ fn stated_count(file: &[u8]) -> Option<u64> {
     Some(u32::from_le_bytes(*file.get(80..)?.first_chunk()?).into())
 }
 
-pub(super) fn has_stated_length(file: &[u8]) -> bool {
+pub(crate) fn has_stated_length(file: &[u8]) -> bool {
     stated_count(file).is_some_and(|count| HEADER as u64 + count * RECORD as u64 == file.len() as u64)
 }
 

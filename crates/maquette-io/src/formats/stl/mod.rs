@@ -5,6 +5,8 @@ mod binary;
 mod read;
 mod write;
 
+pub(super) use binary::has_stated_length;
+
 use super::format::{Format, Holds, Match, Probe, Reading};
 
 pub(super) const FORMAT: Format = Format {
@@ -19,7 +21,7 @@ pub(super) const FORMAT: Format = Format {
 };
 
 fn sniff(file: &Probe) -> Match {
-    if binary::has_stated_length(file.bytes) && file.bytes.len() > binary::HEADER {
+    if has_stated_length(file.bytes) && file.bytes.len() > binary::HEADER {
         Match::Signature
     } else if ascii::starts_like_text(file.text) {
         Match::Plausible

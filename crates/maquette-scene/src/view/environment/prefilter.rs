@@ -35,7 +35,13 @@ pub(super) fn prefilter(sharp: OctahedralMap, detail: usize) -> (Vec<OctahedralM
 /// The GGX weight, up to a constant, of light at `cosine` from the reflection direction, for a view along the normal.
 fn ggx_weight(cosine: Vec4, alpha: f32) -> Vec4 {
     let root = (cosine * 0.5 + 0.5) * (alpha * alpha - 1.0) + 1.0;
-    cosine / (root * root)
+    masking(cosine, alpha) / (root * root)
+}
+
+/// Smith's G1. With the plain cosine that is usual in its place, a rough lobe would lose its tail, and rough metal would
+/// miss a bright sky that it does not face.
+fn masking(cosine: Vec4, alpha: f32) -> Vec4 {
+    2.0 * cosine / (cosine + (cosine * cosine * (1.0 - alpha * alpha) + alpha * alpha).sqrt())
 }
 
 /// Convolves with every texel of `source`. For a wide lobe and a small map that is quick, and has no noise.
@@ -69,12 +75,14 @@ fn by_sampling(chain: &[OctahedralMap], side: usize, alpha: f32, count: u32) -> 
         let level = (0.5 * (1.0 / (count as f32 * density * texel_angle)).log2()).round() as usize;
         (Vec3A::new(across * cos, across * sin, 2.0 * cos2 - 1.0), &chain[level.min(chain.len() - 1)])
     };
-    let samples: Vec<_> = (0..count).map(sample).filter(|(light, _)| light.z > 0.0).collect();
-    let total: f32 = samples.iter().map(|(light, _)| light.z).sum();
+    let weighted = |(light, map): (Vec3A, _)| (light, map, masking(Vec4::splat(light.z), alpha).x);
+    let samples: Vec<_> = (0..count).map(sample).filter(|(light, _)| light.z > 0.0).map(weighted).collect();
+    let total: f32 = samples.iter().map(|(.., weight)| weight).sum();
     OctahedralMap::from_directions(side, |normal| {
         let (x, y) = normal.any_orthonormal_pair();
-        let each =
-            samples.iter().map(|(light, map)| map.sample(x * light.x + y * light.y + normal * light.z) * light.z);
+        let each = samples
+            .iter()
+            .map(|(light, map, weight)| map.sample(x * light.x + y * light.y + normal * light.z) * *weight);
         each.sum::<Vec3A>() / total
     })
 }
@@ -92,6 +100,15 @@ mod tests {
             let expected = 0.5 + 0.5 * normal.dot(sky);
             assert!((irradiance.sample(normal).x - expected).abs() < 0.015, "{normal}");
         }
+    }
+
+    #[test]
+    fn fully_rough_metal_reflects_as_much_light_from_the_side_as_ggx_does() {
+        // At a roughness of one, light at the cosine c has the weight c / (1 + c), whose integral is c - ln(1 + c).
+        let sharp = OctahedralMap::from_directions(129, |to| Vec3A::splat(if to.z < 0.5 { 1.0 } else { 0.0 }));
+        let roughest = &prefilter(sharp, 64).0[ROUGHNESS_STEPS - 1];
+        let (found, expected) = (roughest.sample(Vec3A::Z).x, (0.5 - 1.5f32.ln()) / (1.0 - 2f32.ln()));
+        assert!((found - expected).abs() < 0.02, "{found} and {expected}");
     }
 
     #[test]

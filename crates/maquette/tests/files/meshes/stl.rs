@@ -56,6 +56,11 @@ fn the_length_decides_over_a_wrong_count() {
 }
 
 #[test]
+fn a_count_that_reads_as_a_brace_is_not_json() {
+    assert_eq!(corners(&loaded(binary(b"", &[(TRIANGLE, 0); b'{' as usize])), None).len(), 3 * 123);
+}
+
+#[test]
 fn both_colour_conventions_are_read() {
     let (low, high) = (31, 31 << 10);
     let viscam = binary(b"", &[(TRIANGLE, 0x8000 | high), (TRIANGLE, 0x8000 | low)]);
