@@ -130,7 +130,7 @@ impl FrameState {
         let shadow = ShadowPass::plan(&mut planner, &light.shadows.atlas, |_| true);
         let sky = SkyPass::plan(&mut planner, new_sky.as_ref());
         let ground_map = new_sky.and(plane).map(|_| planner.screen(ScreenKey::GroundMap { tinted: light.is_tinted }));
-        planner.lister.point_offsets = point_offsets(batches.points, placements.bounds, &camera, view.size);
+        planner.lister.point_offsets = point_offsets(batches.points, placements.bounds, &camera, view);
         let opaque_draws = OpaquePass::list(&mut planner, &frustum);
         let occlusion = light.occlusion.map(|size| {
             let sky = light.sky.map(|_| light.is_tinted);
@@ -188,7 +188,7 @@ impl FrameState {
         let Self { batches, placements, data, .. } = self;
         let viewpoint = viewpoint_of(view, figures);
         let mut camera = fitted_camera(&viewpoint, view.size, placements, None, true);
-        let point_offsets = point_offsets(batches.points, placements.bounds, &camera, view.size);
+        let point_offsets = point_offsets(batches.points, placements.bounds, &camera, view);
         camera.clip_from_world = crop * camera.clip_from_world;
         camera.pixel *= Vec2::new(crop.x_axis.x, crop.y_axis.y);
 

@@ -44,6 +44,11 @@ fn occluder_albedo(color: vec3f, hidden: vec3f) -> vec3f {
     let albedo = saturate(color) * 0.93 + 0.02;
     return albedo * (1.0 - 0.7 * hidden) / (1.0 - 0.5 * albedo * hidden);
 }
+
+// The occlusion map and the rays find the same creases, so only the darker of the two counts.
+fn darker(in_the_open: vec3f, traced: vec3f, baked: vec3f) -> vec3f {
+    return min(traced, max(traced, in_the_open) * baked);
+}
 #endif
 
 struct Ambient {
@@ -72,8 +77,6 @@ fn ambient(s: Surface) -> Ambient {
 #if CLEARCOAT
     light.on_coat = environment_radiance(reflect(-s.to_eye, s.coat_normal), s.coat_roughness);
 #endif
-    var open = vec3f(s.occlusion);
-    var mirror_open = open;
 #if OCCLUSION
     let traced = hidden_light(s);
     // The share that is left keeps a closed room from being black.
@@ -82,30 +85,29 @@ fn ambient(s: Surface) -> Ambient {
     let on_both_sides = light.diffuse + environment_diffuse(-s.normal);
     let bounced = albedo * mix(traced.bounce * on_both_sides, hidden.rgb * light.diffuse, 0.3);
     let occluder = albedo * on_both_sides * 0.35;
-    let width = s.roughness * s.roughness;
-    light.diffuse = light.diffuse * (1.0 - hidden.rgb) + bounced;
-    light.reflected = mix(mix(light.reflected, occluder, hidden.a), light.reflected * (1.0 - hidden.rgb) + bounced, width);
+    // Light also bounces in the creases that the model's own occlusion map holds.
+    let baked = s.occlusion / (1.0 - 0.75 * saturate(s.color) * (1.0 - s.occlusion));
+    let sharp = mix(light.reflected, occluder, hidden.a);
+    let blurred = light.reflected * (1.0 - hidden.rgb) + bounced;
+    light.diffuse = darker(light.diffuse, light.diffuse * (1.0 - hidden.rgb) + bounced, baked);
+    light.reflected = darker(light.reflected, mix(sharp, blurred, s.roughness * s.roughness), baked);
 #if CLEARCOAT
-    light.on_coat = mix(light.on_coat, occluder, hidden.a);
+    light.on_coat = darker(light.on_coat, mix(light.on_coat, occluder, hidden.a), baked);
 #endif
-    // The model's own occlusion map holds the same creases, so it counts only as far as it is darker. Light bounces in
-    // those creases too.
-    let baked = open / (1.0 - 0.75 * saturate(s.color) * (1.0 - open));
-    open = min(baked / (1.0 - hidden.rgb), vec3f(1.0));
-    mirror_open = min(baked / (1.0 - mix(hidden.aaa, hidden.rgb, width)), vec3f(1.0));
+#else
+    light.diffuse *= s.occlusion;
+    light.reflected *= s.occlusion;
+#if CLEARCOAT
+    light.on_coat *= s.occlusion;
+#endif
 #endif
 #if MAP_NORMAL
     // Where the map tilts the normal, a wide lobe lies partly below the surface.
     let tilt = 1.0 - dot(s.normal, s.smooth_normal);
-    mirror_open *= saturate(1.0 - tilt * s.roughness);
+    light.reflected *= saturate(1.0 - tilt * s.roughness);
 #if OCCLUSION
-    open *= saturate(1.0 - 0.7 * tilt);
+    light.diffuse *= saturate(1.0 - 0.7 * tilt);
 #endif
-#endif
-    light.diffuse *= open;
-    light.reflected *= mirror_open;
-#if CLEARCOAT
-    light.on_coat *= mirror_open;
 #endif
     return light;
 }

@@ -32,9 +32,10 @@ fn it_shows_nothing_but_shadow_on_a_transparent_background() {
         assert_eq!([0.7, 1.15].map(|x| pixel(&lowered, x, 0.0)), [[0; 4], [0, 0, 0, 147]]);
 
         let overcast = draw(renderer, &block(), &from_above(Background::Transparent).with_environment(even_light(1.0)));
+        // Beside the block, 45% of the sky is hidden. That keeps 62% of the light, which is 206 of 255 in sRGB.
         let darkness = [0.55, 0.8, 1.1, 1.9].map(|x| pixel(&overcast, x, 0.0)[3]);
         assert!(
-            darkness.is_sorted_by(|a, b| a > b) && (60..130).contains(&darkness[0]) && darkness[3] == 0,
+            darkness.is_sorted_by(|a, b| a > b) && (40..56).contains(&darkness[0]) && darkness[3] == 0,
             "{darkness:?}"
         );
         assert!(pixel(&overcast, 0.0, -0.8)[3].abs_diff(darkness[1]) < 10);

@@ -75,7 +75,11 @@ fn walls_that_the_camera_does_not_see_darken_a_room() {
 #[test]
 fn a_crease_that_the_occlusion_map_holds_is_not_darkened_twice() {
     let scene = corner(|data| matte(SLATE).with_texture(Slot::Occlusion, texture(data, 1, &[[102; 4]])));
-    on_each_backend(|renderer| assert_light(&draw(renderer, &scene, &overcast()), [0.1, 0.0], [0.4; 3]));
+    // The map leaves 40% of the light, and what bounces makes that 45%, both in the crease and in the open.
+    on_each_backend(|renderer| {
+        let picture = draw(renderer, &scene, &overcast());
+        [0.1, 1.8].into_iter().for_each(|x| assert_light(&picture, [x, 0.0], [0.45; 3]));
+    });
 }
 
 #[test]
