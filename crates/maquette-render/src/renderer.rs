@@ -35,7 +35,7 @@ pub struct Renderer {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RenderStats {
-    /// The last frame's draw calls for meshes, in all of its passes.
+    /// The last frame's draw calls for meshes, in all of its passes but those for the environment's shadows.
     pub draws: usize,
     /// The triangles of those draws.
     pub triangles: u64,

@@ -156,6 +156,7 @@ impl FrameState {
         if let Some(occlusion) = occlusion {
             inputs.occlusion = occlusion.encode(context, encoder, &mut self.occlusion, with_sky)?;
         }
+        (context.meshes.draws, context.meshes.triangles) = (0, 0);
         if let Some(atlas) = shadow.encode(context, encoder, &mut self.shadow_atlas)? {
             inputs.shadow_atlas = atlas;
         }

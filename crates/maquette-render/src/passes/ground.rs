@@ -55,7 +55,7 @@ pub(super) fn background_uniform(camera: &CameraUniform, figures: Bounds, backgr
         let clip = camera.clip_from_world * corner.extend(1.0);
         Vec2::new(clip.x, clip.y).abs().max_element() / clip.w.max(1e-30)
     };
-    let fade = (3.0 - corners(figures).map(extent).fold(0.0, f32::max)).clamp(0.0, 1.0);
+    let fade = (5.0 - corners(figures).map(extent).fold(0.0, f32::max)).clamp(0.0, 1.0);
     match (background, clear_color(background, true)) {
         (Background::Color(_), color) => Vec4::new(color.r as f32, color.g as f32, color.b as f32, fade),
         (Background::Transparent, _) => Vec3::ONE.extend(fade),

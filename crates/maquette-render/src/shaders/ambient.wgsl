@@ -83,7 +83,7 @@ fn ambient(s: Surface) -> Ambient {
     let hidden = traced.hidden * vec4f(0.92, 0.92, 0.92, 0.85);
     let albedo = occluder_albedo(s.color, hidden.rgb);
     let on_both_sides = light.diffuse + environment_diffuse(-s.normal);
-    let bounced = albedo * mix(traced.bounce * on_both_sides, hidden.rgb * light.diffuse, 0.3);
+    let bounced = albedo * traced.bounce * on_both_sides;
     let occluder = albedo * on_both_sides * 0.35;
     // Light also bounces in the creases that the model's own occlusion map holds.
     let baked = s.occlusion / (1.0 - 0.75 * saturate(s.color) * (1.0 - s.occlusion));

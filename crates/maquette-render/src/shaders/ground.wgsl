@@ -11,13 +11,32 @@ fn on_ground(place: vec2f) -> vec3f {
 }
 
 #if GROUND_MAP
-// The share of the environment's light that the figures hide. A ray is blocked where it is above their underside and
-// also below their top, as its source sees that.
+// A ray is blocked where it is above the figures' underside and also below their top, as its source sees that.
+fn blocked_share(index: u32, start: vec3f, ray: vec3f, phase: f32) -> vec3f {
+    let source = lighting.sources[index];
+    let below = lighting.sources[SOURCES];
+    let stretch = min(lighting.ground_height / max(ray.y, 0.05), 1.5 * lighting.ground.w);
+    var near = start;
+    var blocked = vec3f(0.0);
+    for (var stride = 0u; stride < 6u; stride++) {
+        // Short first strides find the thin things that stand on the ground.
+        let share = (f32(stride) + phase) / (5.0 + phase);
+        let far = start + ray * (stretch * share * share * share);
+        let middle = (near + far) / 2.0;
+        let under_top = 1.0 - sky_visibility(source, sky_uv(index, source, lighting.sky[0], 0.0, middle), near);
+        let over_underside = 1.0 - sky_visibility(below, sky_uv(SOURCES, below, lighting.sky[0], 0.0, middle), far);
+        // All rays of a narrow source run along its map, which alone is then exact.
+        blocked = max(blocked, under_top * max(max_component(over_underside), saturate(2.0 - 10.0 * source.spread)));
+        near = far;
+    }
+    return blocked;
+}
+
+// The share of the environment's light that the figures hide.
 @fragment
 fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let warped = at.xy * (2.0 / GROUND_MAP_SIDE) - 1.0;
     let start = on_ground(warped * (FINEST + (1.0 - FINEST) * abs(warped)));
-    let below = lighting.sources[SOURCES];
     var jitter = first_jitter(vec2u(at.xy));
     var arriving = 1e-9;
     var hidden = vec3f(0.0);
@@ -25,24 +44,16 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
         let source = lighting.sources[index];
         // They are sorted from the highest to the lowest.
         if source.toward.y < 0.02 { break; }
-        let ray = source_ray(source, jitter);
-        let stretch = min(lighting.ground_height / max(ray.y, 0.05), 1.5 * lighting.ground.w);
-        var near = start;
-        var blocked = vec3f(0.0);
-        for (var stride = 0u; stride < 5u; stride++) {
-            let share = (f32(stride) + jitter.along) / (4.0 + jitter.along);
-            let far = start + ray * (stretch * share * share);
-            let middle = (near + far) / 2.0;
-            let under_top = 1.0 - sky_visibility(source, sky_uv(index, source, lighting.sky[0], 0.0, middle), near);
-            let over_underside = 1.0 - sky_visibility(below, sky_uv(SOURCES, below, lighting.sky[0], 0.0, middle), far);
-            // All rays of a narrow source run along its map, which alone is then exact.
-            blocked = max(blocked, under_top * max(max_component(over_underside), saturate(2.0 - 10.0 * source.spread)));
-            near = far;
+        // A bright source gets more rays, or each of them would show as a shadow of its own.
+        let power = dot(source.power, LUMINANCE);
+        let rays = clamp(ceil(48.0 * power * sqrt(source.toward.y)), 1.0, 12.0);
+        for (var taken = 0.0; taken < rays; taken += 1.0) {
+            let ray = source_ray(source, jitter);
+            let weight = power * saturate(ray.y) / rays;
+            arriving += weight;
+            hidden += weight * blocked_share(index, start, ray, jitter.along);
+            jitter = next_jitter(jitter);
         }
-        let weight = dot(source.power, LUMINANCE) * saturate(ray.y);
-        arriving += weight;
-        hidden += weight * blocked;
-        jitter = next_jitter(jitter);
     }
     return vec4f(hidden / arriving, 1.0);
 }

@@ -72,7 +72,7 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
     let is_near = length(start - lighting.sky[1].xyz) * lighting.sky[1].w < 0.55 + 0.2 * jitter.along;
     let area = select(lighting.sky[0], lighting.sky[1], is_near);
     let first_row = select(0.0, 3.0, is_near);
-    let clear_of_map = start + face * (lighting.sky_tile.z / area.w);
+    let clear_of_map = start + face * (1.25 * lighting.sky_tile.z / area.w);
 #else
     reach *= 0.25;
 #endif
@@ -80,6 +80,7 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
     var hidden = vec4f(0.0);
     var bounce = 0.0;
     var on_both_sides = 1e-9;
+    var enclosed = vec2f(0.0, 1e-9);
     for (var index = 0u; index < SOURCES; index++) {
         let source = lighting.sources[index];
         let ray = source_ray(source, jitter);
@@ -100,14 +101,24 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
         var open = vec3f(f32(!is_hit));
 #if SKY
         let end = clear_of_map + ray * (1.5 * stretch * jitter.along);
-        open *= sky_visibility(source, sky_uv(index, source, area, first_row, end), end);
+        // Moved back toward the surface, the point has not passed through a thin wall.
+        let back = min(dot(end - clear_of_map, face) / max(dot(source.toward, face), 0.05), 1.5 * stretch * jitter.along);
+        open *= sky_visibility(source, sky_uv(index, source, area, first_row, end), end - source.toward * (0.8 * back));
 #endif
         arriving += weight;
         hidden += weight * (1.0 - open.rgbg);
-        bounce += source.bounce * saturate(dot(normal, ray)) * above * (1.0 - max_component(open));
+        let cosine = saturate(dot(normal, ray)) * above;
+        bounce += source.bounce * cosine * (1.0 - max_component(open));
+        let is_enclosed = is_hit | is_inside(start_in_view, ray_in_view, reach * (0.5 + 3.0 * jitter.along));
+        enclosed += vec2f(f32(is_enclosed), 1.0) * cosine;
         on_both_sides += source.power.g * abs(dot(normal, source.toward));
         jitter = next_jitter(jitter);
     }
-    return packed_texel(own.x, Occlusion(hidden / arriving, bounce / on_both_sides));
+    // Indoors all is hidden, and the bounced light alone must show the shapes. So there it comes from where the
+    // environment is bright, and it is dimmed by whatever is near.
+    let shares = hidden / arriving;
+    let indoors = shares.g * shares.g * shares.g;
+    bounce = mix(bounce, 1.3 * hidden.g, 0.25 + 0.55 * indoors) * (1.0 - indoors * min(1.4 * enclosed.x / enclosed.y, 0.9));
+    return packed_texel(own.x, Occlusion(shares, bounce / on_both_sides));
 }
 #endif

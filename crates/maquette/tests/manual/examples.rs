@@ -198,8 +198,7 @@ fn own_frame() -> Outcome {
     let view = View::new(width, height).seen_from(viewpoint);
     wgpu30::draw(&mut renderer, &mut encoder, &target, &[Figure::new(&pose)], &view)?;
     queue.submit([encoder.finish()]);
-    // The triangle is drawn for the picture, for ambient occlusion, and into 16 sky maps.
-    assert_eq!((renderer.stats().draws, renderer.stats().triangles), (18, 18));
+    assert_eq!((renderer.stats().draws, renderer.stats().triangles), (1, 1));
     Ok(())
 }
 
