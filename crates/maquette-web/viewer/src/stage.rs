@@ -3,8 +3,8 @@
 use host::{json, or_fail, pixels};
 use maquette::wgpu30::{self, Target};
 use maquette::{
-    Action, Background, Figure, Framing, Id, LightMeter, Mixer, PixelFormat, Pose, Prepared, Renderer, Repeat, SceneData, Skeleton, View,
-    Viewpoint,
+    Action, Background, Figure, Framing, Id, LightMeter, Mixer, PixelFormat, Pose, Prepared, Renderer, Repeat,
+    SceneData, Skeleton, View, Viewpoint,
 };
 use wgpu::{Features, TextureFormat, TextureUsages};
 
@@ -144,7 +144,8 @@ extern "C" fn has_ended(stage: &Stage) -> bool {
 /// Answers with the eye and the target from which the model is seen whole, through all of its clip.
 #[unsafe(no_mangle)]
 extern "C" fn frame(stage: &mut Stage, aspect: f32, has_ground: bool) {
-    let (scene, mut framing) = (stage.pose.scene(), Framing::of(&figures(Figure::new(&stage.pose), &mut stage.skeleton)));
+    let (scene, mut framing) =
+        (stage.pose.scene(), Framing::of(&figures(Figure::new(&stage.pose), &mut stage.skeleton)));
     if let Some(clip) = stage.playing.map(|action| stage.mixer[action].clip()) {
         let mut pose = Pose::rest(scene);
         for step in 0..POSES_FRAMED {
@@ -189,7 +190,8 @@ extern "C" fn draw(stage: &mut Stage, width: u32, height: u32, exposure: f32, ha
     if let Some(old) = stage.attachments.take_if(|_| view.size != [width, height]) {
         old.iter().for_each(|view| view.texture().destroy());
     }
-    (view.size, view.exposure, view.ground) = ([width, height], if exposure > 0.0 { exposure } else { 1.0 }, has_ground);
+    (view.size, view.exposure, view.ground) =
+        ([width, height], if exposure > 0.0 { exposure } else { 1.0 }, has_ground);
     if exposure > 0.0 { LightMeter::default() } else { *meter }.expose(view);
     let [samples, depth] = stage.attachments.get_or_insert_with(|| {
         [*format, TextureFormat::Depth32Float]
