@@ -5,6 +5,7 @@
 
 use std::io;
 
+pub use maquette_scene::cold_path;
 use maquette_scene::{Blob, Error, Finding, Image, Pixels, Scene, SceneData, Severity, codes};
 
 pub use crate::codecs::decoders::{BlockFormat, Decoders, DracoAttribute, DracoMesh, MeshoptView};

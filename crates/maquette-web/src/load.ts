@@ -92,7 +92,7 @@ async function read(model: Located & { warnings: string[] }, withExtras: boolean
   watcher.tell({ step: "read", done: 0, total: 0 });
   watcher.signal.throwIfAborted();
   const data = viewer.call("read", opened);
-  const { images, lacksTangents } = viewer.json<{ images: EncodedImage[]; lacksTangents: boolean }>();
+  const { images, needsExtras } = viewer.json<{ images: EncodedImage[]; needsExtras: boolean }>();
   const warnings = [...model.warnings];
   let done = 0;
   const addImage = async ({ index, name, at, size }: EncodedImage) => {
@@ -103,7 +103,7 @@ async function read(model: Located & { warnings: string[] }, withExtras: boolean
     else warnings.push(`images[${index}]: cannot decode ${name ?? "the image"}; materials keep their plain colour`);
     watcher.tell({ step: "images", done: ++done, total: images.length });
   };
-  await Promise.all([forEachLimited(images, watcher, addImage), lacksTangents && viewer.addExtras()]);
+  await Promise.all([forEachLimited(images, watcher, addImage), needsExtras && viewer.addExtras()]);
   watcher.signal.throwIfAborted();
   return new Stage(viewer, data, gpu, objects, { name: model.name, entries: model.entries, warnings });
 }

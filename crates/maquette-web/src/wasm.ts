@@ -70,6 +70,13 @@ export class Instance {
         throw new Error(this.text(at, size));
       },
       number: (at: number, size: number) => Number(this.text(at, size)),
+      sine: Math.sin,
+      cosine: Math.cos,
+      tangent: Math.tan,
+      angle: Math.atan2,
+      power: Math.pow,
+      logarithm: Math.log2,
+      remainder_of: (dividend: number, divisor: number) => dividend % divisor,
       ask: (nameAt: number, nameSize: number, at: number, size: number) => {
         const name = this.text(nameAt, nameSize);
         const module = this.decoders.get(name);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use maquette_scene::{Error, codes};
+use maquette_scene::{Error, codes, cold_path};
 
 use crate::limits::exceeded;
 use crate::{Limits, memory};
@@ -105,6 +105,10 @@ impl<'a> Reader<'a> {
     /// The error for meeting something other than `wanted`.
     #[cold]
     pub fn expected(&self, wanted: &str) -> Error {
+        cold_path(|| self.describe_mismatch(wanted))
+    }
+
+    fn describe_mismatch(&self, wanted: &str) -> Error {
         let (before, rest) = self.text.split_at(self.at.min(self.text.len()));
         let line = 1 + memchr::memchr_iter(b'\n', before).count();
         let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1) + 1;

@@ -1,5 +1,6 @@
 //! Bounds the number of see-through surfaces that can lie behind one pixel, since each costs a pass.
 
+use maquette_scene::cold_path;
 use std::ops::Range;
 
 use glam::{Vec2, Vec3A};
@@ -26,6 +27,14 @@ pub(crate) struct Layers {
 impl Layers {
     /// `placed` are the see-through placements in view.
     pub fn of(lister: &DrawLister, placed: &[(&Batch, u32)], camera: &CameraUniform) -> Self {
+        if placed.is_empty() {
+            Self { count: 1, depths: 0.0..1.0 }
+        } else {
+            cold_path(|| Self::bound(lister, placed, camera))
+        }
+    }
+
+    fn bound(lister: &DrawLister, placed: &[(&Batch, u32)], camera: &CameraUniform) -> Self {
         let has_blending = placed.iter().any(|(batch, _)| lister.state(batch).is_blended());
         let most = if has_blending { MAX_LAYERS } else { MAX_GLASS_LAYERS };
         let (mut depths, mut rectangles) = (f32::MAX..f32::MIN, Vec::new());

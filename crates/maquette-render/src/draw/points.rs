@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use maquette_scene::Bounds;
+use maquette_scene::cold_path;
 use maquette_scene::view::View;
 
 use crate::resources::uniforms::CameraUniform;
@@ -15,6 +16,10 @@ const MAX_DIAMETER: f32 = 15.0;
 /// has, and a dense cloud is drawn only once.
 pub(crate) fn point_offsets(count: u64, bounds: Option<Bounds>, camera: &CameraUniform, view: &View) -> Vec<u32> {
     let Some(bounds) = bounds.filter(|_| count > 0) else { return Vec::new() };
+    cold_path(|| disc(count, bounds, camera, view))
+}
+
+fn disc(count: u64, bounds: Bounds, camera: &CameraUniform, view: &View) -> Vec<u32> {
     let (side, diagonal) = (view.size[0].min(view.size[1]) as f32, Vec3::from(bounds.size()).length());
     let across = diagonal / (camera.pixel_in_world * camera.clip_w(bounds.center().into()).max(1e-30));
     let gap = 0.9 * across.max(0.5 * side).min(4.0 * side) / (count as f32).sqrt();

@@ -4,6 +4,7 @@
 //! drawn into it in turn, and refracts what it held before. Rough glass samples its mipmaps.
 
 use maquette_scene::Error;
+use maquette_scene::cold_path;
 use maquette_scene::view::{ToneMap, View};
 
 use super::blend::BlendPass;
@@ -57,25 +58,27 @@ impl GlassPass {
         if glass.is_empty() || stage.show.is_some() {
             return Self { queue, behind: None };
         }
-        // The backdrop shares the picture's projection, and so its depth direction.
-        let attachments = Attachments { color: BACKDROP_FORMAT, depth: DEPTH_FORMAT, ..stage.attachments };
-        let stage = ColorStage { attachments, tone_map: ToneMap::None, contrast: Contrast::None, ..stage };
-        let cameras = peel.layer_cameras(planner, &CameraUniform { exposure: 1.0, ..*camera });
-        let (mut blended, mut layered, mut farther) = (BlendPass::list(planner, frustum), stage, Vec::new());
-        if peel.has_layers() {
-            (layered.layers, farther) = (LayerTest::BehindGlass, entering_faces(planner, draws));
-        } else {
-            blended.retain(|(batch, _)| !planner.lister.state(batch).is_glass);
-        }
-        let behind = Behind {
-            attachments,
-            is_rough: glass.iter().any(|(batch, _)| planner.lister.state(batch).glass.is_rough),
-            opaque: OpaquePass::plan(planner, opaque, cameras[0], stage, Some(view.background)),
-            ground: has_ground.then(|| GroundPass::plan(planner, stage, view.background)),
-            glass: planner.queue(&farther, Stage::Color(layered)),
-            blend: BlendPass::plan(planner, blended, camera.depth_plane, layered),
-            cameras,
-        };
+        let behind = cold_path(|| {
+            // The backdrop shares the picture's projection, and so its depth direction.
+            let attachments = Attachments { color: BACKDROP_FORMAT, depth: DEPTH_FORMAT, ..stage.attachments };
+            let stage = ColorStage { attachments, tone_map: ToneMap::None, contrast: Contrast::None, ..stage };
+            let cameras = peel.layer_cameras(planner, &CameraUniform { exposure: 1.0, ..*camera });
+            let (mut blended, mut layered, mut farther) = (BlendPass::list(planner, frustum), stage, Vec::new());
+            if peel.has_layers() {
+                (layered.layers, farther) = (LayerTest::BehindGlass, entering_faces(planner, draws));
+            } else {
+                blended.retain(|(batch, _)| !planner.lister.state(batch).is_glass);
+            }
+            Behind {
+                attachments,
+                is_rough: glass.iter().any(|(batch, _)| planner.lister.state(batch).glass.is_rough),
+                opaque: OpaquePass::plan(planner, opaque, cameras[0], stage, Some(view.background)),
+                ground: has_ground.then(|| GroundPass::plan(planner, stage, view.background)),
+                glass: planner.queue(&farther, Stage::Color(layered)),
+                blend: BlendPass::plan(planner, blended, camera.depth_plane, layered),
+                cameras,
+            }
+        });
         Self { queue, behind: Some(behind) }
     }
 
@@ -92,9 +95,26 @@ impl GlassPass {
         ground_map: &GroundMap,
         inputs: &mut LightingInputs,
     ) -> Result<(), Error> {
-        let Some(Behind { attachments, opaque, ground, glass, blend, cameras, is_rough }) = self.behind.take() else {
-            return Ok(());
-        };
+        let Some(behind) = self.behind.take() else { return Ok(()) };
+        cold_path(|| behind.encode(context, encoder, (kept, view), ground_map, inputs))
+    }
+
+    /// Draws the glass. The backdrop must be bound.
+    pub fn draw(&self, context: &mut Context, pass: &mut wgpu::RenderPass) {
+        context.meshes.record(pass, &self.queue);
+    }
+}
+
+impl Behind {
+    fn encode(
+        self,
+        context: &mut Context,
+        encoder: &mut wgpu::CommandEncoder,
+        (kept, view): (&mut Option<Backdrop>, &View),
+        ground_map: &GroundMap,
+        inputs: &mut LightingInputs,
+    ) -> Result<(), Error> {
+        let Self { attachments, opaque, ground, glass, blend, cameras, is_rough } = self;
         let fitting = kept.take().filter(|kept| kept.size == view.size && kept.target.attachments == attachments);
         let backdrop = kept.insert(fitting.map_or_else(|| Backdrop::new(context, view.size, attachments), Ok)?);
         let (mut target, mut levels) = (backdrop.target.clone(), backdrop.levels.clone());
@@ -128,11 +148,6 @@ impl GlassPass {
         publish(context, encoder);
         inputs.backdrop = backdrop.all_levels.clone();
         Ok(())
-    }
-
-    /// Draws the glass. The backdrop must be bound.
-    pub fn draw(&self, context: &mut Context, pass: &mut wgpu::RenderPass) {
-        context.meshes.record(pass, &self.queue);
     }
 }
 

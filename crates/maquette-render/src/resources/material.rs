@@ -1,6 +1,6 @@
 //! A material on the GPU: its uniforms, its bind group, and the features of its shader.
 
-use maquette_scene::{AlphaMode, Error, Factor, Material, Shading, Slot, TextureRef};
+use maquette_scene::{AlphaMode, Error, Factor, Material, Shading, Slot, TextureRef, cold_path};
 
 use super::images::Images;
 use crate::device::gpu::Gpu;
@@ -62,7 +62,11 @@ impl GpuMaterial {
             let used: Vec<_> =
                 maps.filter_map(|map| Some((material.texture(map.slot)?, map.slot.info().srgb))).collect();
             let uses: Vec<_> = used.iter().map(|(texture, srgb)| (texture.image, *srgb)).collect();
-            let view = if is_array { Some(images.array(gpu, layouts, uses)?) } else { images.view(gpu, uses[0])? };
+            let view = if is_array {
+                Some(cold_path(|| images.array(gpu, layouts, uses))?)
+            } else {
+                images.view(gpu, uses[0])?
+            };
             textures.push((view.unwrap_or_else(|| layouts.blank.clone()), layouts.sampler(gpu, used[0].0.sampler)));
         }
 

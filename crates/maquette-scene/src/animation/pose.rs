@@ -10,7 +10,7 @@ use super::properties::Copies;
 use super::rig::{CELLS_PER_NODE, cells_of, transform_of};
 use super::tracks::Cursor;
 use super::worlds;
-use crate::{Camera, Clip, Id, Light, Material, Matrix, Node, RootSet, Scene, Target, Transform};
+use crate::{Camera, Clip, Id, Light, Material, Matrix, Node, RootSet, Scene, Target, Transform, cold_path};
 
 /// The animated state of one instance of a [`Scene`]: each node's local transform and world matrix, the morph weights,
 /// and any other property that a clip or the caller has changed.
@@ -150,7 +150,7 @@ impl Pose {
                     let at = self.scene.rig().weight_range(node).start + usize::from(index);
                     self.cells[at / 4][at % 4] = value.x;
                 } else {
-                    self.copies.set(&self.scene, target, value);
+                    cold_path(|| self.copies.set(&self.scene, target, value));
                 }
             }
         }

@@ -7,7 +7,7 @@ use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 
 use super::rig::CELLS_PER_NODE;
 use super::tracks::{Cursor, Tracks};
-use crate::{Clip, Id, Node, Scene, Target, Transform};
+use crate::{Clip, Id, Node, Scene, Target, Transform, cold_path};
 
 /// Which motion a [`Mixer`](crate::Mixer) extracts from the pose and returns as a [`RootStep`].
 ///
@@ -99,6 +99,10 @@ impl RootPath {
     /// Returns `None` if `clip` has no root motion to extract.
     pub fn new(scene: &Scene, clip: Id<Clip>, motion: RootMotion) -> Option<Self> {
         let (RootMotion::Travel(node) | RootMotion::TravelAndTurn(node)) = motion else { return None };
+        cold_path(|| Self::of_node(scene, clip, motion, node))
+    }
+
+    fn of_node(scene: &Scene, clip: Id<Clip>, motion: RootMotion, node: Id<Node>) -> Option<Self> {
         let (rig, held) = (scene.rig(), &scene[clip]);
         let own = [Target::Translation(node), Target::Rotation(node)].map(|target| held.channel(target));
         own[0].or(own[1])?;

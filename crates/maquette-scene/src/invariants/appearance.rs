@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use super::report::{Report, require};
 use super::streams::all_finite;
-use crate::{Camera, Error, Light, LightKind, Pixels, Projection, SceneData, Slot, UvTransform, codes};
+use crate::{Camera, Error, Light, LightKind, Pixels, Projection, SceneData, Slot, UvTransform, codes, cold_path};
 
 pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Error> {
     for (index, image) in data.images.iter().enumerate() {
@@ -27,8 +27,8 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         repair_camera(camera);
         let after = (camera.projection, camera.near, camera.far);
         if after != before {
-            let message = format!("the lens, near and far planes {before:?} cannot be used; took {after:?}");
-            report.warn(codes::CAMERA_MENDED, format!("cameras[{index}]"), message);
+            let message = || format!("the lens, near and far planes {before:?} cannot be used; took {after:?}");
+            cold_path(|| report.warn(codes::CAMERA_MENDED, format!("cameras[{index}]"), message()));
         }
     }
     for (index, light) in data.lights.iter_mut().enumerate() {
@@ -36,8 +36,8 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<(), Err
         repair_light(light);
         let after = (light.kind, light.color, light.intensity, light.range);
         if after != before {
-            let message = format!("the kind, colour, intensity and range {before:?} cannot be used; took {after:?}");
-            report.warn(codes::LIGHT_MENDED, format!("lights[{index}]"), message);
+            let message = || format!("the kind, colour, intensity and range {before:?} cannot be used; took {after:?}");
+            cold_path(|| report.warn(codes::LIGHT_MENDED, format!("lights[{index}]"), message()));
         }
     }
     Ok(())

@@ -195,11 +195,10 @@ impl Checker<'_> {
         if has_sound_attributes(vertices, base, count) {
             Ok(())
         } else {
-            self.repair_attributes(vertices, base, count, place)
+            cold_path(|| self.repair_attributes(vertices, base, count, place))
         }
     }
 
-    #[cold]
     fn repair_attributes(
         &mut self,
         vertices: &mut Vertices,

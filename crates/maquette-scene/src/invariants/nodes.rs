@@ -4,7 +4,7 @@ use glam::{Mat4, Vec4};
 
 use super::report::{Report, require};
 use super::streams::{Memo, all_finite, is_finite};
-use crate::{Blob, Error, Format, Id, Instances, Node, RootSet, SceneData, Skin, Stream, Transform, codes};
+use crate::{Blob, Error, Format, Id, Instances, Node, RootSet, SceneData, Skin, Stream, Transform, codes, cold_path};
 
 /// The node's path for messages. It uses the index in the file, because nodes may have been reordered.
 pub(super) fn place_of(node: &Node, index: usize) -> String {
@@ -50,7 +50,7 @@ pub(super) fn check(data: &mut SceneData, report: &mut Report) -> Result<Box<Par
             }
         }
         if let Some(instances) = &mut node.instances {
-            check_instances(instances, &mut finite, report, &|| place("instances"))?;
+            cold_path(|| check_instances(instances, &mut finite, report, &|| place("instances")))?;
         }
     }
     Ok(parents.into())
@@ -162,7 +162,7 @@ pub(super) fn arrange(data: &mut SceneData, parents: &Parents, report: &mut Repo
         data.add(RootSet { roots, ..RootSet::default() });
     }
     if lists_a_child {
-        repair_roots(data, report);
+        cold_path(|| repair_roots(data, report));
     }
     let mut last_set_of = vec![u32::MAX; data.nodes.len()];
     for (index, set) in (0..).zip(&mut data.root_sets) {
@@ -217,7 +217,6 @@ fn renumber(data: &mut SceneData, new_places: Vec<u32>) {
 
 /// Repairs root sets that list a node with a parent. If an ancestor of that node is listed too, the entry is redundant.
 /// Otherwise the node is detached and becomes a root.
-#[cold]
 fn repair_roots(data: &mut SceneData, report: &mut Report) {
     let mut shown_through: Vec<Option<Id<Node>>> = vec![None; data.nodes.len()];
     data.root_sets.iter().flat_map(|set| &set.roots).for_each(|&root| shown_through[root.index()] = Some(root));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Finding, Id, Severity, codes};
+use crate::{Error, Finding, Id, Severity, codes, cold_path};
 
 /// The most findings with one code that are listed separately. Further ones are only counted.
 pub(super) const MAX_LISTED_PER_CODE: usize = 16;
@@ -30,6 +30,10 @@ impl Report {
     }
 
     pub fn folded(self) -> Vec<Finding> {
+        if self.0.len() < 2 { self.0 } else { cold_path(|| self.fold()) }
+    }
+
+    fn fold(self) -> Vec<Finding> {
         let mut kinds = FxHashMap::<(Cow<'static, str>, Severity, bool), Vec<usize>>::default();
         let mut kept: Vec<Finding> = Vec::new();
         for finding in self.0 {

@@ -6,7 +6,7 @@ use super::camera_math::{corners, look_to};
 use super::figure::Figure;
 use super::see_through::{Card, is_invisible};
 use super::viewpoint::Viewpoint;
-use crate::{Bounds, Id, Image, Mesh, Node, Pixels, Pose, Primitive, Projection};
+use crate::{Bounds, Id, Image, Mesh, Node, Pixels, Pose, Primitive, Projection, cold_path};
 
 /// Up to this many vertices, the framing uses each vertex. Beyond that it uses each node's bounding box.
 const MAX_EXACT_VERTICES: usize = 200_000;
@@ -91,7 +91,7 @@ impl Framing {
             self.points[first..].iter().for_each(|&point| solid.include(point.into()));
         }
         for (index, card) in cards.iter().enumerate() {
-            match (index < MAX_SAMPLED_CARDS).then(|| card.seen_points(pose, solid, decode)).flatten() {
+            match (index < MAX_SAMPLED_CARDS).then(|| cold_path(|| card.seen_points(pose, solid, decode))).flatten() {
                 Some(points) => self.points.extend(points),
                 None => add(self, card.node, card.primitive),
             }

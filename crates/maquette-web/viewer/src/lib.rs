@@ -3,5 +3,6 @@
 //! The page calls the functions of `loading` in their order, and then those of `stage` for as long as it likes.
 
 mod loading;
+mod math;
 mod stage;
 mod webgpu;

@@ -5,7 +5,7 @@ use std::io;
 use host::geometry::DecoderModules;
 use host::{Given, json, or_fail, pixels};
 use maquette::web::Gltf;
-use maquette::{Attribute, Blob, Codec, SceneData, Slot, Source};
+use maquette::{AlphaMode, Attribute, Blob, Codec, Factor, Material, SceneData, Slot, Source, Topology};
 
 /// A model that waits for its files.
 struct Opened {
@@ -82,7 +82,10 @@ extern "C" fn read(opened: Box<Opened>) -> Box<SceneData> {
             ("size", &bytes.len()),
         ]))
     }));
-    host::reply(json::object(&[("images", &images), ("lacksTangents", &lacks_tangents(&data))]));
+    host::reply(json::object(&[
+        ("images", &images),
+        ("needsExtras", &(lacks_tangents(&data) || draws_rare_things(&data))),
+    ]));
     Box::new(data)
 }
 
@@ -93,6 +96,14 @@ fn lacks_tangents(data: &SceneData) -> bool {
         let is_mapped = primitive.material.is_some_and(|material| data[material].texture(Slot::Normal).is_some());
         is_mapped && primitive.vertices.get(&Attribute::Tangent).is_none()
     })
+}
+
+/// Whether framing or drawing may call into `extras.wasm`, which by then is too late to fetch.
+fn draws_rare_things(data: &SceneData) -> bool {
+    let is_see_through =
+        |material: &Material| material.alpha_mode != AlphaMode::Opaque || material.scalar(Factor::Transmission) > 0.0;
+    data.materials.iter().any(is_see_through)
+        || data.meshes.iter().flat_map(|mesh| &mesh.primitives).any(|primitive| primitive.topology == Topology::Points)
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,7 @@
 //! One model on a canvas: playing, framing, drawing and picking.
 
 use host::{json, or_fail, pixels};
+use maquette::web::cold_path;
 use maquette::wgpu30::{self, Target};
 use maquette::{
     Action, Background, Figure, Framing, Id, LightMeter, Mixer, PixelFormat, Pose, Prepared, Renderer, Repeat,
@@ -77,7 +78,7 @@ extern "C" fn stage(
         view,
         format: if is_bgra { TextureFormat::Bgra8Unorm } else { TextureFormat::Rgba8Unorm },
         attachments: None,
-        skeleton: Skeleton::is_all_of(&scene).then(|| or_fail(Skeleton::new(&pose))),
+        skeleton: Skeleton::is_all_of(&scene).then(|| cold_path(|| or_fail(Skeleton::new(&pose)))),
         meter: LightMeter::of(&[Figure::new(&pose)]),
         pose,
         mixer: Mixer::new(&scene),
@@ -88,8 +89,10 @@ extern "C" fn stage(
 
 fn figures<'a>(model: Figure<'a>, skeleton: &'a mut Option<Skeleton>) -> Vec<Figure<'a>> {
     let Some(skeleton) = skeleton else { return vec![model] };
-    skeleton.follow(model.pose);
-    skeleton.figures(model).into()
+    cold_path(|| {
+        skeleton.follow(model.pose);
+        skeleton.figures(model).into()
+    })
 }
 
 fn name(name: &Option<String>) -> String {

@@ -1,6 +1,6 @@
 //! The GLB container: the one parser that loading and validation share, and the writer.
 
-use maquette_scene::{Blob, Error, Finding, Severity, codes};
+use maquette_scene::{Blob, Error, Finding, Severity, codes, cold_path};
 
 use crate::formats::format::BYTE_ORDER_MARK;
 
@@ -21,10 +21,12 @@ pub(crate) struct Chunks {
 /// Splits a `.glb` or `.gltf` into its JSON and its binary chunk, and adds a finding for each violation that it tolerates.
 pub(crate) fn split(file: &Blob, findings: &mut Vec<Finding>) -> Chunks {
     let mut chunks = Chunks { is_glb: file.starts_with(MAGIC), ..Chunks::default() };
-    if chunks.is_glb {
-        chunks.failure = split_glb(file, &mut chunks, findings).err();
-    } else {
+    if !chunks.is_glb {
         chunks.json = file.clone();
+    } else if let Some(sound) = sound_chunks(file) {
+        (chunks.json, chunks.binary) = sound;
+    } else {
+        chunks.failure = cold_path(|| split_glb(file, &mut chunks, findings)).err();
     }
     if chunks.json.starts_with(BYTE_ORDER_MARK) {
         let message = "the JSON starts with a byte order mark, which was skipped";
@@ -36,6 +38,18 @@ pub(crate) fn split(file: &Blob, findings: &mut Vec<Finding>) -> Chunks {
 
 fn word_at(file: &[u8], at: usize) -> Option<u32> {
     file.get(at..)?.first_chunk().map(|bytes| u32::from_le_bytes(*bytes))
+}
+
+/// The JSON and the binary chunk of a GLB that has nothing else, and breaks no rule.
+fn sound_chunks(file: &Blob) -> Option<(Blob, Option<Blob>)> {
+    let chunk = |at: usize, kind: u32| {
+        let len = word_at(file, at).filter(|len| *len > 0 && len % 4 == 0 && word_at(file, at + 4) == Some(kind))?;
+        file.slice(at + 8..(at + 8).checked_add(len as usize)?)
+    };
+    (word_at(file, 4)? == 2 && word_at(file, 8)? as usize == file.len()).then_some(())?;
+    let json = chunk(12, JSON_CHUNK)?;
+    let binary = chunk(20 + json.len(), BINARY_CHUNK);
+    (20 + json.len() + binary.as_ref().map_or(0, |binary| 8 + binary.len()) == file.len()).then_some((json, binary))
 }
 
 /// Says how a program that treated the GLB as text has changed it, if one has. Call it only if the header is wrong.

@@ -1,6 +1,6 @@
 //! The data that the vertex shader looks up by vertex index: morph target deltas, and joint sets beyond the first.
 
-use maquette_scene::{Attribute, Component, Error, Format, Primitive, Stream, memory};
+use maquette_scene::{Attribute, Component, Error, Format, Primitive, Stream, cold_path, memory};
 use rustc_hash::FxHashMap;
 
 use crate::shaders::compose::MORPHED_UV_SETS;
@@ -78,6 +78,11 @@ type Identity = (usize, usize, u32, u32, Format);
 
 impl DeltaTable {
     pub fn add(&mut self, primitive: &Primitive) -> Option<Box<DeltaOffsets>> {
+        let has_any = !primitive.targets.is_empty() || primitive.vertices.get(&Attribute::Joints(1)).is_some();
+        if has_any { cold_path(|| self.add_streams(primitive)) } else { None }
+    }
+
+    fn add_streams(&mut self, primitive: &Primitive) -> Option<Box<DeltaOffsets>> {
         let mut offsets = DeltaOffsets::default();
         let streams = primitive.targets.iter().map(|target| target.iter().len() as u64).sum::<u64>();
         let may_expand = self.texels + streams * primitive.vertices.len() as u64 <= MAX_EXPANDED_TEXELS;

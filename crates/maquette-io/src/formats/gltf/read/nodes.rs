@@ -1,7 +1,7 @@
 //! Nodes, skins and scenes.
 
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
-use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform, codes};
+use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform, codes, cold_path};
 
 use super::accessors::Accessors;
 use super::common::{self, Notes, unresolved};
@@ -144,17 +144,19 @@ pub(super) fn link_parents(nodes: &mut [Node], links: &Links, notes: &mut Notes)
 
 pub(super) fn finish_instances(nodes: &mut [Node], links: &Links, accessors: &mut Accessors) -> Result<(), Error> {
     for (index, attributes) in links.instances.iter().filter(|(_, attributes)| !attributes.is_empty()) {
-        let mut instances = Instances::default();
-        for (attribute, accessor) in attributes {
-            let stream = accessors.stream(*accessor, &|| format!("nodes[{index}].extensions.{INSTANCING}"))?;
-            match attribute.to_string().as_str() {
-                "TRANSLATION" => instances.translations = Some(stream),
-                "ROTATION" => instances.rotations = Some(stream),
-                "SCALE" => instances.scales = Some(stream),
-                _ => instances.custom.push((attribute.clone(), stream)),
+        nodes[*index].instances = Some(Box::new(cold_path(|| {
+            let mut instances = Instances::default();
+            for (attribute, accessor) in attributes {
+                let stream = accessors.stream(*accessor, &|| format!("nodes[{index}].extensions.{INSTANCING}"))?;
+                match attribute.to_string().as_str() {
+                    "TRANSLATION" => instances.translations = Some(stream),
+                    "ROTATION" => instances.rotations = Some(stream),
+                    "SCALE" => instances.scales = Some(stream),
+                    _ => instances.custom.push((attribute.clone(), stream)),
+                }
             }
-        }
-        nodes[*index].instances = Some(Box::new(instances));
+            Ok::<_, Error>(instances)
+        })?));
     }
     Ok(())
 }
