@@ -260,7 +260,7 @@ visit("an FBX finds its texture, and moves", async (page, fetched) => {
   await assertShows(page, await setSource(page, "fbx/banner.fbx"), FLAG);
   await lookFromFront(page, 1.9);
   assert.deepEqual([await quartersAt(page), await quartersAt(page, 1.9, 0)], [NOTHING, FLAG]);
-  assert.deepEqual(modulesIn(fetched), ["extras", "fbx", "viewer"]);
+  assert.deepEqual(modulesIn(fetched), ["fbx", "viewer"]);
 
   assert.match((await drop(page, model)).warnings.join(), /cloth\.png/);
   await drop(page, model, image);

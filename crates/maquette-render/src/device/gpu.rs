@@ -103,9 +103,10 @@ impl Gpu {
         false
     }
 
-    /// Prepares the heap for a texture that a software rasteriser is about to allocate there.
+    /// Prepares the heap for a texture that a software rasteriser is about to allocate there, or an OpenGL driver to
+    /// copy there.
     fn prime_heap_for(&self, descriptor: &wgpu::TextureDescriptor) {
-        if cfg!(target_os = "linux") && self.adapter.is_software {
+        if cfg!(target_os = "linux") && (self.adapter.is_software || self.adapter.backend == Backend::Gl) {
             let bytes =
                 descriptor.format.theoretical_memory_footprint(descriptor.size) * u64::from(descriptor.sample_count);
             memory::prime_heap(if descriptor.mip_level_count > 1 { bytes + bytes / 3 } else { bytes });

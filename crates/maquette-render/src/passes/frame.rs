@@ -214,8 +214,8 @@ fn contrast(view: &View, batches: &Batches, placements: &Placements) -> Contrast
         return Contrast::None;
     }
     let size = placements.bounds.map_or(Vec3::ONE, |bounds| bounds.size().into());
-    let is_one_plane = batches.objects.len() == 1 && batches.batches[0].convexity == Convexity::Flat;
-    if is_one_plane || size.min_element() <= 0.01 * size.max_element() {
+    let is_thin = batches.objects.len() == 1 || size.min_element() <= 0.01 * size.max_element();
+    if is_thin && batches.batches.iter().all(|batch| batch.convexity == Convexity::Flat) {
         Contrast::AlsoPlanes
     } else if batches.states.iter().any(|state| !state.topology.has_triangles()) {
         Contrast::PointsAndLines

@@ -82,6 +82,12 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec2u {
     var on_both_sides = 1e-9;
     var enclosed = vec2f(0.0, 1e-9);
     for (var index = 0u; index < SOURCES; index++) {
+        // Skipping the sources behind the surface in a loop of their own halves the work of a software rasteriser, which
+        // runs both sides of every branch.
+        for (; index < SOURCES - 1u && dot(face, lighting.sources[index].toward) < 0.025; index++) {
+            on_both_sides += lighting.sources[index].power.g * abs(dot(normal, lighting.sources[index].toward));
+            jitter = next_jitter(jitter);
+        }
         let source = lighting.sources[index];
         let ray = source_ray(source, jitter);
         // A ray that runs into its own triangle counts for nothing, so a convex shape is not occluded at all.

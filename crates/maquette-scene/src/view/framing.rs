@@ -77,7 +77,7 @@ impl Framing {
         for (node, mesh) in shown_meshes(pose) {
             for primitive in &mesh.primitives {
                 let material = primitive.material_for(figure.variant).map(|material| pose.material(material));
-                if material.is_some_and(is_invisible) {
+                if material.is_some_and(|material| is_invisible(material, primitive)) {
                     invisible.push((node, primitive));
                 } else if let Some(card) = material.and_then(|material| Card::new(pose, node, primitive, material)) {
                     cards.push(card);

@@ -3,7 +3,8 @@
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::{
-    AlphaMode, Bounds, Factor, Id, Image, Material, Node, PixelFormat, Pixels, Pose, Primitive, Shading, Slot, Wrap,
+    AlphaMode, Attribute, Bounds, Factor, Id, Image, Material, Node, PixelFormat, Pixels, Pose, Primitive, Shading,
+    Slot, Wrap,
 };
 
 /// A blended surface with less alpha than this cannot be seen.
@@ -32,8 +33,15 @@ fn shows(material: &Material, alpha: f32) -> bool {
     }
 }
 
-pub(super) fn is_invisible(material: &Material) -> bool {
-    !shows(material, color_of(material).0.w)
+pub(super) fn is_invisible(material: &Material, primitive: &Primitive) -> bool {
+    // Morph targets may make a clear colour visible.
+    let is_tested = material.alpha_mode != AlphaMode::Opaque && primitive.targets.is_empty();
+    let colors = primitive.vertices.get(&Attribute::Color(0)).filter(|colors| is_tested && colors.format().width == 4);
+    let alpha = color_of(material).0.w;
+    match colors {
+        Some(colors) => !(0..colors.len()).any(|vertex| shows(material, alpha * colors.get::<4>(vertex)[3])),
+        None => !shows(material, alpha),
+    }
 }
 
 /// A see-through primitive of few triangles.

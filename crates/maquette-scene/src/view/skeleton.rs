@@ -30,17 +30,21 @@ impl Skeleton {
         scene.nodes.iter().all(|node| node.mesh.is_none()) && scene.nodes.iter().any(is_bone)
     }
 
-    /// The joints of all skins. A model with no skin moves by its nodes, so there every node counts but cameras and lights.
+    /// The joints of all skins. A model with no skin moves by its nodes, so there every node counts that has a parent
+    /// or a child, but cameras and lights. Hidden nodes are left out.
     pub fn new(pose: &Pose) -> Result<Self, Error> {
         let scene = pose.scene();
-        let mut is_joint =
-            scene.nodes.iter().map(|node| scene.skins.is_empty() && !is_equipment(node)).collect::<Vec<_>>();
+        let mut is_joint = vec![false; scene.nodes.len()];
+        for (id, node) in scene.all::<Node>().filter(|(_, node)| scene.skins.is_empty() && !is_equipment(node)) {
+            is_joint[id.index()] = node.parent.is_some() || node.mesh.is_some();
+            node.parent.into_iter().for_each(|parent| is_joint[parent.index()] = !is_equipment(&scene[parent]));
+        }
         scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|joint| is_joint[joint.index()] = true);
         let (mut nearest, mut joints, mut extent) = (Vec::new(), Vec::new(), pose.bounds());
         for (id, node) in scene.all::<Node>() {
             let above = node.parent.and_then(|parent| nearest[parent.index()]);
             nearest.push(if is_joint[id.index()] { Some(id) } else { above });
-            if is_joint[id.index()] && pose.is_in_root_set(id) {
+            if is_joint[id.index()] && pose.is_shown(id) {
                 joints.push((id, above));
                 extent.include(position(pose, id).into());
             }

@@ -150,6 +150,18 @@ fn instances_of_a_node_and_hidden_nodes_follow_the_file() {
 }
 
 #[test]
+fn a_model_on_a_wide_floor_is_not_darkened_as_a_plane_is() {
+    let scene = scene(|data| {
+        put(data, square(), unlit(RED), at([0.0, 0.0, -1.0], 1000.0));
+        put(data, cube(), unlit(WHITE), at([0.0; 3], 0.5));
+    });
+    on_each_backend(|renderer| {
+        let picture = draw(renderer, &scene, &View::new(SIDE, SIDE).seen_from(flat_from([0.0, 0.0, 10.0], 2.0)));
+        assert!(pixel(&picture, 0.0, 0.0)[0] > 235);
+    });
+}
+
+#[test]
 fn white_planes_lines_and_points_show_on_the_default_background() {
     on_each_backend(|renderer| {
         for topology in [Topology::Triangles, Topology::Lines, Topology::Points] {

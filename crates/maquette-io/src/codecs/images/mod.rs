@@ -10,7 +10,6 @@ pub(crate) mod encode;
 #[cfg(feature = "hdr")]
 mod hdr;
 mod header;
-#[cfg(feature = "fbx")]
 pub(crate) mod height_map;
 mod kind;
 mod png_jpeg;

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use maquette_scene::memory::TexelBuffer;
+use maquette_scene::memory::{self, TexelBuffer};
 use maquette_scene::{Error, Pixels};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
@@ -48,7 +48,9 @@ pub(super) fn decode_jpeg(bytes: &[u8], allowance: Allowance) -> Result<Pixels, 
     // The decoder picks its colour conversion while it reads the headers, so it must start again.
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(output));
     let mut texels = TexelBuffer::zeroed(len)?;
-    check_working_memory(len as u64 / 2 * u64::from(progressive_channels.unwrap_or(0)))?;
+    let coefficient_bytes = len as u64 / 2 * u64::from(progressive_channels.unwrap_or(0));
+    check_working_memory(coefficient_bytes)?;
+    memory::prime_heap(coefficient_bytes);
     decoder.decode_into(&mut texels[..len / 4 * output.num_components()]).map_err(damaged)?;
     expand_to_rgba(&mut texels, output.num_components());
     Ok(rgba(width, height, texels))

@@ -7,6 +7,7 @@ use maquette_scene::{
 use rustc_hash::FxHashMap;
 
 use super::vertices::allocate;
+use crate::codecs::images::height_map;
 use crate::context::Context;
 use crate::source::file_name;
 
@@ -42,7 +43,6 @@ struct Spread {
     texels: usize,
     clear: usize,
     partial: usize,
-    sum: u64,
 }
 
 pub(crate) struct Maps<'a> {
@@ -50,11 +50,18 @@ pub(crate) struct Maps<'a> {
     by_path: FxHashMap<String, Option<Id<Image>>>,
     packed: FxHashMap<[Option<ChannelKey>; 4], Id<Image>>,
     spreads: FxHashMap<Id<Image>, Option<[Spread; 4]>>,
+    normal_maps: FxHashMap<Id<Image>, Id<Image>>,
 }
 
 impl<'a> Maps<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Self { context, by_path: <_>::default(), packed: <_>::default(), spreads: <_>::default() }
+        Self {
+            context,
+            by_path: <_>::default(),
+            packed: <_>::default(),
+            spreads: <_>::default(),
+            normal_maps: <_>::default(),
+        }
     }
 
     /// The image at the first of `paths` that is there, or a substitute. If there is none, it adds a warning.
@@ -107,7 +114,6 @@ impl<'a> Maps<'a> {
                 texels: counts.iter().sum(),
                 clear: counts[..16].iter().sum(),
                 partial: counts[16..240].iter().sum(),
-                sum: (0..).zip(counts).map(|(value, count)| value * count as u64).sum(),
             })
         });
         self.spreads.insert(id, spreads);
@@ -127,10 +133,21 @@ impl<'a> Maps<'a> {
     }
 
     /// The normal map for a bump map, which exporters use for normals and for heights alike.
-    pub fn normals_from_bump(&mut self, id: Id<Image>, data: &mut SceneData) -> Result<Option<Id<Image>>, Error> {
-        let is_bluish =
-            |[red, green, blue, _]: [Spread; 4]| 2 * blue.sum > red.sum + green.sum + 64 * red.texels as u64;
-        Ok(self.spreads(id, data)?.is_some_and(is_bluish).then_some(id))
+    pub fn normals_from_bump(&mut self, bump: TextureRef, data: &mut SceneData) -> Result<Option<Id<Image>>, Error> {
+        let id = bump.image;
+        if let Some(&known) = self.normal_maps.get(&id) {
+            return Ok(Some(known));
+        }
+        self.spreads(id, data)?;
+        let Some(pixels) = &data[id].pixels else { return Ok(None) };
+        let mut normals = id;
+        if !height_map::is_normal_map(pixels) {
+            let mut image = Image::from_pixels(height_map::normal_map(pixels, bump.sampler.wrap, self.context.budget)?);
+            image.name = data[id].name.as_ref().map(|name| format!("{name} as normals"));
+            normals = data.add(image);
+        }
+        self.normal_maps.insert(id, normals);
+        Ok(Some(normals))
     }
 
     /// Makes an image of four channels, at the size of the largest source. One that has no source is white.

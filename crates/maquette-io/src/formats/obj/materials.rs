@@ -244,7 +244,7 @@ impl Textures<'_, '_> {
         let mut found = self.fetch(&["norm", "map_Kn"])?;
         if found.is_none()
             && let Some((mut texture, map)) = self.fetch(&["bump", "map_bump"])?
-            && let Some(normals) = self.maps.normals_from_bump(texture.image, self.data)?
+            && let Some(normals) = self.maps.normals_from_bump(texture, self.data)?
         {
             texture.image = normals;
             found = Some((texture, map));

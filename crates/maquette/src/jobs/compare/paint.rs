@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec3, DVec4};
-use maquette_scene::{Attribute, Id, Material, Node, Pose, Primitive};
+use maquette_scene::{Id, Material, Node, Pose, Primitive};
 
 /// Four components of colour, each as its distance from white, and two of texture coordinates.
 type Values = [f32; 6];
@@ -18,20 +18,18 @@ pub(super) struct Paint {
 
 /// The values at each vertex, or `None` if all are zero. The coordinates are those of the material's first texture,
 /// after its transform, since tools that quantise them put their scale there.
-fn values(pose: &Pose, primitive: &Primitive) -> Option<Vec<Values>> {
+fn values(pose: &Pose, node: Id<Node>, primitive: &Primitive) -> Option<Vec<Values>> {
     let texture = primitive.material.and_then(|material| pose.scene()[material].textures().next());
-    let uvs = texture
-        .and_then(|(_, texture)| primitive.vertices.get(&Attribute::TexCoord(texture.uv_set)).zip(Some(texture)));
-    let colors = primitive.vertices.get(&Attribute::Color(0));
-    colors.or(uvs.map(|(stream, _)| stream))?;
+    let uvs = texture.and_then(|(_, texture)| pose.posed_uvs(node, primitive, texture.uv_set).zip(Some(texture)));
+    let colors = pose.posed_colors(node, primitive);
+    (colors.is_some() || uvs.is_some()).then_some(())?;
     let at = |vertex: usize| {
         let mut values = Values::default();
-        if let Some(colors) = colors {
-            let each = values.iter_mut().zip(colors.get::<4>(vertex)).take(colors.format().width.into());
-            each.for_each(|(value, part)| *value = 1.0 - part);
+        if let Some(colors) = &colors {
+            values.iter_mut().zip(colors[vertex]).for_each(|(value, part)| *value = 1.0 - part);
         }
-        if let Some((uvs, texture)) = uvs {
-            let [u, v] = uvs.get(vertex);
+        if let Some((uvs, texture)) = &uvs {
+            let [u, v] = uvs[vertex];
             [values[4], values[5]] = texture.transform.rows().map(|row| row[0] * u + row[1] * v + row[2]);
         }
         values
@@ -46,7 +44,7 @@ impl Paint {
         let shown = scene.all::<Node>().filter(|&(id, _)| pose.is_shown(id));
         for (id, mesh) in shown.filter_map(|(id, node)| Some((id, node.mesh?))) {
             for primitive in &scene[mesh].primitives {
-                let Some(values) = values(pose, primitive) else { continue };
+                let Some(values) = values(pose, id, primitive) else { continue };
                 let (paint, triangles) = (all.entry(primitive.material).or_default(), primitive.triangles());
                 for copy in pose.posed_vertices(id, primitive) {
                     let corner = |vertex: u32| {
