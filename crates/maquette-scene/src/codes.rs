@@ -278,6 +278,7 @@ codes! {
     UNUSED_DROPPED: Kept;
     UNUSED_EXTENSION_REQUIRED: Kept, CONVERT;
     URI_BACKSLASH: Kept, CONVERT;
+    USD_NOT_CARRIED: Lost;
     VALUE_MULTIPLE_OF: Kept, CONVERT;
     VALUE_NOT_IN_LIST: Kept, CONVERT;
     VALUE_NOT_IN_RANGE: Kept, "Bring the value within its range; converting the file takes the nearest that is allowed.";

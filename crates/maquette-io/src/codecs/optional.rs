@@ -14,6 +14,8 @@ pub enum Codec {
     Fbx,
     /// Meshopt geometry and animation.
     Meshopt,
+    /// USD files.
+    Usd,
     /// WebP textures.
     Webp,
     /// Zip archives.
@@ -28,6 +30,7 @@ impl Codec {
             Self::Draco => cfg!(feature = "draco"),
             Self::Fbx => cfg!(feature = "fbx"),
             Self::Meshopt => cfg!(feature = "meshopt"),
+            Self::Usd => cfg!(feature = "usd"),
             Self::Webp => cfg!(feature = "webp"),
             Self::Zip => cfg!(feature = "zip"),
         }

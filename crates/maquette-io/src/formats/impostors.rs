@@ -15,7 +15,6 @@ pub(super) fn describe(&Probe { bytes, text: head, .. }: &Probe) -> Option<&'sta
         (b"Rar!", "is a RAR archive; unpack it first"),
         (b"7z\xBC\xAF", "is a 7-Zip archive; unpack it first"),
         (b"BLENDER", "is a Blender file; export it as glTF or FBX"),
-        (b"PXR-USDC", "is a USD file; export it as glTF or FBX"),
         (b"\x89PNG", "is a PNG image, not a model"),
         (b"\xFF\xD8\xFF", "is a JPEG image, not a model"),
         (b"\x89MAQ", "is a cooked file that was damaged by being copied as text"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use maquette_scene::{Error, codes, cold_path};
 
 use super::format::{Encode, Format, Holds, Match, Probe, Reading, Validate};
-use super::{cooked, fbx, gltf, impostors, obj, ply, stl};
+use super::{cooked, fbx, gltf, impostors, obj, ply, stl, usd};
 use crate::Codec;
 
 /// Defines [`Kind`] with a variant for every row, and [`FileFormat`] with one for every format that can be written.
@@ -65,9 +65,12 @@ formats! {
         Stl = stl::FORMAT;
         /// Binary PLY: one pose as world-space triangles and points, with their colours.
         Ply = ply::FORMAT;
+        /// USDZ, as AR Quick Look takes it: materials, textures and one clip. It needs the `usd` feature.
+        Usdz = usd::PACKAGE;
     }
     read_only {
         Fbx = fbx::FORMAT;
+        Usd = usd::LAYER;
         Zip = ZIP;
     }
 }
@@ -86,7 +89,7 @@ const ZIP: Format = Format {
 /// The extensions of common model formats that have no row. A row takes precedence over this list.
 const OTHER_MODEL_EXTENSIONS: &[&str] = &[
     "3dm", "3ds", "3mf", "abc", "b3dm", "blend", "bvh", "c4d", "dae", "drc", "ifc", "iges", "igs", "lwo", "ma", "max",
-    "mb", "off", "pmx", "skp", "step", "stp", "usd", "usda", "usdc", "usdz", "vox", "wrl", "x3d",
+    "mb", "off", "pmx", "skp", "step", "stp", "vox", "wrl", "x3d",
 ];
 
 impl FileFormat {

@@ -27,18 +27,7 @@ impl<'a> Archive<'a> {
     pub fn open(bytes: &Blob, loader: &Loader, budget: &'a Budget) -> Result<Self, Error> {
         let zip = ZipArchive::new(Cursor::new(bytes.clone()))
             .map_err(|cause| Error::new(format!("this zip archive is damaged or cut short: {cause}")))?;
-        let mut entries = BTreeMap::new();
-        for (index, raw) in zip.file_names_raw().enumerate() {
-            // Many archivers write UTF-8 without setting the flag for it.
-            let name = str::from_utf8(raw).ok().map(Into::into).or_else(|| zip.name_for_index(index)?.ok());
-            let Some(path) = name.filter(|name| !name.ends_with(['/', '\\'])).map(|name| normalize(&name)) else {
-                continue;
-            };
-            // macOS adds a resource fork of the same name for each file.
-            if !path.starts_with("../") && !path.starts_with("__MACOSX/") && !file_name(&path).starts_with("._") {
-                entries.entry(path).or_insert(index);
-            }
-        }
+        let entries = entries(&zip);
         let model = choose_model(&entries, loader.archive_entry.as_deref())?;
         Ok(Self { zip, entries, model, limits: loader.limits, budget })
     }
@@ -65,6 +54,38 @@ impl<'a> Archive<'a> {
     fn resolve(&self, path: &str) -> String {
         normalize(&join(self.model.rsplit_once('/').map_or("", |(folder, _)| folder), path))
     }
+}
+
+/// The index of each file of an archive, by its path.
+pub(crate) fn entries(zip: &ZipArchive<Cursor<Blob>>) -> BTreeMap<String, usize> {
+        let mut entries = BTreeMap::new();
+        for (index, raw) in zip.file_names_raw().enumerate() {
+            // Many archivers write UTF-8 without setting the flag for it.
+            let name = str::from_utf8(raw).ok().map(Into::into).or_else(|| zip.name_for_index(index)?.ok());
+            let Some(path) = name.filter(|name| !name.ends_with(['/', '\\'])).map(|name| normalize(&name)) else {
+                continue;
+            };
+            // macOS adds a resource fork of the same name for each file.
+            if !path.starts_with("../") && !path.starts_with("__MACOSX/") && !file_name(&path).starts_with("._") {
+                entries.entry(path).or_insert(index);
+            }
+        }
+entries
+}
+
+/// The bytes of one file of an archive.
+pub(crate) fn unpack(zip: &ZipArchive<Cursor<Blob>>, index: usize, limits: &Limits, budget: &Budget) -> io::Result<Blob> {
+        let mut zip = zip.clone();
+        let file = zip.by_index(index)?;
+        let stated = file.size();
+        let len = limits.allow_file(stated).and_then(|()| budget.spend(stated)).map_err(io::Error::other)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(len)?;
+        // One byte more, so that the checksum is reached, and an entry that lies about its size is caught.
+        if file.take(stated.saturating_add(1)).read_to_end(&mut bytes)? != len {
+            return Err(io::Error::other(format!("it does not unpack to the {stated} bytes that the archive states")));
+        }
+        Ok(bytes.into())
 }
 
 fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Result<String, Error> {
@@ -104,17 +125,7 @@ fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Resu
 impl Source for Archive<'_> {
     fn read(&self, path: &str, _: u64) -> io::Result<Blob> {
         let index = *self.entries.get(&self.resolve(path)).ok_or(io::ErrorKind::NotFound)?;
-        let mut zip = self.zip.clone();
-        let file = zip.by_index(index)?;
-        let stated = file.size();
-        let len = self.limits.allow_file(stated).and_then(|()| self.budget.spend(stated)).map_err(io::Error::other)?;
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(len)?;
-        // One byte more, so that the checksum is reached, and an entry that lies about its size is caught.
-        if file.take(stated.saturating_add(1)).read_to_end(&mut bytes)? != len {
-            return Err(io::Error::other(format!("it does not unpack to the {stated} bytes that the archive states")));
-        }
-        Ok(bytes.into())
+        unpack(&self.zip, index, &self.limits, self.budget)
     }
 
     fn list(&self, folder: &str) -> Vec<String> {

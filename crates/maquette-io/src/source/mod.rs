@@ -15,5 +15,7 @@ pub(crate) use folder::{Access, Folder, evict, read_file};
 pub use inputs::{InputLog, Inputs, Stamp};
 pub use interface::Source;
 pub use memory::MemorySource;
+#[cfg(feature = "usd")]
+pub(crate) use memory::list_keys;
 pub(crate) use path::{beside, file_name, is_absolute, normalize, stem};
 pub use search::has_image_extension;

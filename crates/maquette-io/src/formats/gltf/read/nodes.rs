@@ -1,12 +1,13 @@
 //! Nodes, skins and scenes.
 
-use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
-use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, Transform, codes};
+use glam::{DMat4, DVec3, DVec4};
+use maquette_scene::{Attribute, Error, Id, Instances, Node, RootSet, Skin, codes};
 
 use super::accessors::Accessors;
 use super::common::{self, Notes, unresolved};
 use super::meshes::parse_attributes;
 use crate::formats::gltf::names::{INSTANCING, LIGHTS, VISIBILITY};
+use crate::formats::node_matrix::set_matrix;
 use crate::json::{Part, Reader};
 use crate::memory;
 
@@ -91,31 +92,6 @@ fn parse(json: &mut Reader, node: &mut Node, index: usize, links: &mut Links, no
     }
     node.transform.translation = DVec3::from_array(translation).as_vec3().into();
     Ok(())
-}
-
-/// Decomposes `matrix` into a rotation and a scale. If it has shear, the node also keeps the matrix itself.
-fn set_matrix(node: &mut Node, matrix: &DMat4) {
-    let linear = DMat3::from_mat4(*matrix);
-    let mut scale = DVec3::new(linear.x_axis.length(), linear.y_axis.length(), linear.z_axis.length());
-    scale.x *= if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
-    let mut axes = [0, 1, 2].map(|axis| Some(linear.col(axis) / scale[axis]).filter(|unit| unit.is_finite()));
-    // An axis with zero scale can be any direction that completes the orthonormal basis.
-    for axis in 0..3 {
-        let (next, last) = (axes[(axis + 1) % 3], axes[(axis + 2) % 3]);
-        let any = next.or(last).map_or(DVec3::AXES[axis], |other| other.any_orthogonal_vector());
-        axes[axis].get_or_insert(next.zip(last).map_or(any, |(next, last)| next.cross(last)).normalize_or(DVec3::X));
-    }
-    let [x, y, z] = axes.map(Option::unwrap_or_default);
-    let rotation = DQuat::from_mat3(&DMat3::from_cols(x, y, z)).normalize();
-    let rotation = if rotation.is_finite() { rotation } else { DQuat::IDENTITY };
-    node.transform = Transform { rotation: rotation.as_quat().into(), scale: scale.as_vec3().into(), ..node.transform };
-
-    let rebuilt = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
-    if (0..3).any(|axis| rebuilt.col(axis).distance(linear.col(axis)) > 1e-5 * scale[axis].abs()) {
-        let mut affine = DMat4::from_mat3(linear);
-        affine.w_axis = matrix.w_axis.truncate().extend(1.0);
-        node.matrix = Some(Box::new(affine.as_mat4().to_cols_array_2d()));
-    }
 }
 
 /// Turns lists of children into parents.
