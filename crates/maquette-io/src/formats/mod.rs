@@ -10,6 +10,7 @@ pub(crate) mod mesh;
 pub(crate) mod node_matrix;
 pub(crate) mod obj;
 pub(crate) mod ply;
+pub(crate) mod recentre;
 pub(crate) mod report;
 pub(crate) mod stl;
 pub(crate) mod table;

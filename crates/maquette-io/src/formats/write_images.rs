@@ -64,7 +64,7 @@ fn uses(data: &SceneData) -> Vec<Option<Use>> {
     uses
 }
 
-fn rgba_of(image: &Image, writer: &Writer, budget: &Budget) -> Result<Pixels, Error> {
+pub(crate) fn rgba_of(image: &Image, writer: &Writer, budget: &Budget) -> Result<Pixels, Error> {
     match (&image.pixels, &image.encoded) {
         (Some(pixels), _) if pixels.format == PixelFormat::Rgba8 => Ok(pixels.clone()),
         (_, Some(encoded)) => writer.decoders.image(encoded, &writer.limits, budget, None),

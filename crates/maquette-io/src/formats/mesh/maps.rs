@@ -2,7 +2,7 @@
 
 use maquette_scene::{
     AlphaMode, Error, Factor, Finding, Id, Image, Material, PixelFormat, Pixels, SceneData, Severity, Slot, TextureRef,
-    codes,
+    codes, linear_from_srgb,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,24 +17,39 @@ pub(crate) struct ScalarMap {
     pub channel: usize,
     pub scale: f32,
     pub bias: f32,
+    /// Whether the source is sRGB-encoded, and whether the result must be. Scale and bias apply to linear values.
+    pub srgb: [bool; 2],
 }
 
 impl ScalarMap {
     pub fn new(texture: TextureRef, channel: usize) -> Self {
-        Self { texture, channel, scale: 1.0, bias: 0.0 }
+        Self { texture, channel, scale: 1.0, bias: 0.0, srgb: [false; 2] }
     }
 
     /// Whether a factor can stand for its scale and bias.
-    fn is_plain(&self) -> bool {
-        self.bias == 0.0 && (0.0..=1.0).contains(&self.scale)
+    pub fn is_plain(&self) -> bool {
+        self.bias == 0.0 && (0.0..=1.0).contains(&self.scale) && self.srgb[0] == self.srgb[1]
+    }
+
+    /// The code that it makes of a code of the source.
+    fn recode(&self, code: usize) -> u8 {
+        let stored = code as f64 / 255.0;
+        let linear = if self.srgb[0] { linear_from_srgb(stored) } else { stored };
+        let value = linear * f64::from(self.scale) + f64::from(self.bias);
+        let encoded = match self.srgb[1] {
+            false => value,
+            true if value <= 0.003_130_8 => value * 12.92,
+            true => 1.055 * value.powf(1.0 / 2.4) - 0.055,
+        };
+        (255.0 * encoded + 0.5) as u8
     }
 
     fn key(&self) -> ChannelKey {
-        (self.texture.image, self.channel, self.scale.to_bits(), self.bias.to_bits())
+        (self.texture.image, self.channel, self.scale.to_bits(), self.bias.to_bits(), self.srgb)
     }
 }
 
-type ChannelKey = (Id<Image>, usize, u32, u32);
+type ChannelKey = (Id<Image>, usize, u32, u32, [bool; 2]);
 
 /// How the values of one channel are distributed.
 #[derive(Clone, Copy, Default)]
@@ -170,7 +185,7 @@ impl<'a> Maps<'a> {
             |at: usize, from: u32, to: u32| ((2 * at as u64 + 1) * u64::from(from) / (2 * u64::from(to))) as usize;
         for (lane, source) in sources.iter().enumerate() {
             let Some((map, pixels)) = source else { continue };
-            let codes: [u8; 256] = std::array::from_fn(|code| (code as f32 * map.scale + 255.0 * map.bias + 0.5) as u8);
+            let codes: [u8; 256] = std::array::from_fn(|code| map.recode(code));
             let columns: Vec<usize> = (0..width as usize).map(|x| nearest(x, pixels.width, width)).collect();
             for (y, row) in packed.chunks_exact_mut(width as usize).enumerate() {
                 let from = &texels(pixels)[nearest(y, pixels.height, height) * pixels.width as usize..];

@@ -190,6 +190,7 @@ impl Textures<'_, '_> {
             channel: channel.unwrap_or(default_channel),
             scale,
             bias,
+            srgb: [false; 2],
         }))
     }
 

@@ -12,7 +12,7 @@ mod document;
 pub(crate) mod materials;
 pub(crate) mod meshes;
 mod nodes;
-pub(crate) mod recentre;
+mod recentre;
 mod small_tables;
 mod source;
 

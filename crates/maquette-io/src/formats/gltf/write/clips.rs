@@ -10,7 +10,7 @@ use super::document::Document;
 use super::materials;
 use crate::formats::gltf::names::{GLOSSINESS, INTERPOLATIONS, LIGHTS, POINTER, TEXTURE_TRANSFORM, VISIBILITY, code};
 use crate::formats::gltf::pointer::{self, CAMERA_PROPERTIES, LIGHT_PROPERTIES, UV_PROPERTIES, material_path};
-use crate::formats::gltf::read::recentre::shifted_curve;
+use crate::formats::recentre::shifted_curve;
 use crate::json::Value;
 
 /// What the `target` of a source channel animates, with the source's indices, if maquette plays that.

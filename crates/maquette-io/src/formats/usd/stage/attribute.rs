@@ -3,7 +3,7 @@
 use glam::DQuat;
 
 use super::Location;
-use crate::formats::usd::layer::{Shape, TimeMap, Value};
+use crate::formats::usd::layer::{Numbers, Shape, TimeMap, Value};
 
 /// The strongest opinion about an attribute's value. A time is a time code of the stage.
 #[derive(Clone, Copy)]
@@ -26,6 +26,11 @@ pub enum When {
 impl<'s> Attribute<'s> {
     pub fn has_samples(&self) -> bool {
         !self.samples.is_empty()
+    }
+
+    /// Whether it has a default value or stands still. Then a skeletal animation applies even when no clip plays.
+    pub fn holds_at_rest(&self) -> bool {
+        self.default.is_some() || !self.varies()
     }
 
     pub fn sample_count(&self) -> usize {
@@ -61,6 +66,11 @@ impl<'s> Attribute<'s> {
             Some((end, second)) => (first, second, ((time - start) / (end - start)).max(0.0)),
             None => (first, first, 0.0),
         })
+    }
+
+    /// The numbers at `when`, without interpolation.
+    pub fn numbers(&self, when: When) -> Option<&'s Numbers> {
+        self.held(when)?.numbers()
     }
 
     /// The value at `when`, without interpolation.

@@ -2,9 +2,11 @@
 
 mod arcs;
 mod attribute;
+mod census;
 mod index;
 mod layers;
 mod prim;
+mod rest;
 
 use std::rc::Rc;
 
@@ -13,7 +15,7 @@ pub(super) use attribute::{Attribute, When};
 use index::{Index, Site};
 pub(super) use layers::Location;
 use layers::OpenLayer;
-use maquette_scene::{Blob, Error};
+use maquette_scene::{Blob, Error, codes};
 pub(super) use prim::Prim;
 use prim::{Opinion, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,6 +24,9 @@ use super::findings::Findings;
 use super::layer::{Field, Fields, Name, SPEC_BYTES, allow_items};
 use super::package::Package;
 use crate::context::Context;
+
+/// Each prim holds its whole path and looks through its ancestors, so the cost of nesting is quadratic.
+pub(super) const DEEPEST_PRIM: usize = 1024;
 
 pub(super) struct Stage<'a> {
     /// The active prims in depth-first order, after the pseudo-root.
@@ -36,23 +41,24 @@ impl<'a> Stage<'a> {
     pub fn open(bytes: &Blob, context: &'a Context<'a>, findings: &'a Findings) -> Result<Self, Error> {
         let mut composer = Composer::new(context, findings);
         let root = composer.layers.open_root(bytes)?;
-        let index = Index::of(Site::new(&composer.layers.stack(root.clone())?, "/"));
+        let top = Index::of(Site::new(&composer.layers.stack(root.clone())?, "/"));
         let (mut prims, mut pending) = (Vec::<Record>::new(), Vec::new());
-        let mut next = Some((index, None));
+        let mut next = Some((top.clone(), None));
         while let Some((index, parent)) = next {
             let record = record(&index, parent);
-            let is_set = |field| record.opinions.iter().find_map(|opinion| opinion.spec().fields.number(field));
-            if is_set(Field::Active) != Some(0.0) {
-                let is_instance = is_set(Field::Instanceable) == Some(1.0) && index.sites.len() > 1;
-                let (id, names) = (allow_items("prims", prims.len() as u64, context)?, child_names(&record, context)?);
-                pending.push((index, id, is_instance, names.into_iter()));
+            if let Some(children) = Children::of(index, &record, pending.len(), context)? {
+                let id = allow_items("prims", prims.len() as u64, context)?;
+                if id == census::PRIMS_BEFORE_COUNTING {
+                    census::allow(&top, &mut composer, context)?;
+                }
+                pending.push((id, children));
                 parent.into_iter().for_each(|parent| prims[parent].children.push(id));
                 prims.push(record);
             }
             next = None;
-            while let Some((index, id, is_instance, names)) = pending.last_mut().filter(|_| next.is_none()) {
-                match names.next() {
-                    Some(name) => next = Some((composer.child(index, &name, *is_instance)?, Some(*id))),
+            while let Some((id, children)) = pending.last_mut().filter(|_| next.is_none()) {
+                match children.next(&mut composer)? {
+                    Some(index) => next = Some((index, Some(*id))),
                     None => drop(pending.pop()),
                 }
             }
@@ -68,6 +74,14 @@ impl<'a> Stage<'a> {
 
     pub fn time_codes_per_second(&self) -> f64 {
         self.root.layer.time_codes_per_second()
+    }
+
+    pub fn start_time_code(&self) -> f64 {
+        self.fields().number(Field::StartTimeCode).filter(|start| start.is_finite()).unwrap_or(0.0)
+    }
+
+    pub fn root(&self) -> Prim<'_> {
+        Prim::new(self, 0)
     }
 
     /// The pseudo-root and then every prim, parents first.
@@ -91,10 +105,35 @@ fn record(index: &Index, parent: Option<usize>) -> Record {
     Record { path: index.sites[0].path.clone(), parent, children: Vec::new(), opinions }
 }
 
-/// Weaker opinions give their names first.
-fn child_names(record: &Record, context: &Context) -> Result<Vec<Name>, Error> {
-    let lists = record.opinions.iter().rev().map(|opinion| &opinion.spec().children);
-    context.budget.spend(lists.clone().map(|names| SPEC_BYTES * (1 + names.len() as u64)).sum())?;
-    let mut seen = FxHashSet::default();
-    Ok(lists.flatten().filter(|name| seen.insert(*name)).cloned().collect())
+/// The children of a prim that are yet to be composed.
+struct Children {
+    parent: Index,
+    is_instance: bool,
+    names: std::vec::IntoIter<Name>,
+}
+
+impl Children {
+    /// `None` if the prim is not active. `depth` is the number of prims above it.
+    fn of(parent: Index, record: &Record, depth: usize, context: &Context) -> Result<Option<Self>, Error> {
+        let flag = |field| record.opinions.iter().find_map(|opinion| opinion.spec().fields.number(field));
+        if flag(Field::Active) == Some(0.0) {
+            return Ok(None);
+        }
+        if depth > DEEPEST_PRIM {
+            let top: String = record.path.split_inclusive('/').take(4).collect();
+            let message = format!("prims are nested more than {DEEPEST_PRIM} deep");
+            return Err(Error::new(message).at(top + "...").with_code(codes::LIMIT_EXCEEDED));
+        }
+        // Weaker opinions give their names first.
+        let lists = record.opinions.iter().rev().map(|opinion| &opinion.spec().children);
+        context.budget.spend(lists.clone().map(|names| SPEC_BYTES / 2 * (1 + names.len() as u64)).sum())?;
+        let mut seen = FxHashSet::default();
+        let names: Vec<Name> = lists.flatten().filter(|name| seen.insert(*name)).cloned().collect();
+        let is_instance = flag(Field::Instanceable) == Some(1.0) && parent.sites.len() > 1;
+        Ok(Some(Self { parent, is_instance, names: names.into_iter() }))
+    }
+
+    fn next(&mut self, composer: &mut Composer) -> Result<Option<Index>, Error> {
+        self.names.next().map(|name| composer.child(&self.parent, &name, self.is_instance)).transpose()
+    }
 }

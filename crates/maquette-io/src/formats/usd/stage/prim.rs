@@ -33,7 +33,7 @@ pub(super) struct Record {
 
 #[derive(Clone, Copy)]
 pub struct Prim<'s> {
-    stage: &'s Stage<'s>,
+    pub(super) stage: &'s Stage<'s>,
     record: &'s Record,
     /// Its place in [`Stage::prims`].
     pub id: usize,
