@@ -32,7 +32,9 @@ pub(super) const LAYER: Format = Format {
     extensions: &["usd", "usda", "usdc"],
     codec: Some(Codec::Usd),
     holds: Holds::OneClip,
-    sniff: |file| Match::signature_if(file.bytes.starts_with(BINARY_SIGNATURE) || file.text.starts_with(TEXT_SIGNATURE)),
+    sniff: |file| {
+        Match::signature_if(file.bytes.starts_with(BINARY_SIGNATURE) || file.text.starts_with(TEXT_SIGNATURE))
+    },
     #[cfg(feature = "usd")]
     read: Reading::Direct(read::read),
     #[cfg(not(feature = "usd"))]

@@ -82,13 +82,16 @@ pub(super) fn write(files: Vec<(String, Blob)>) -> Result<Vec<Blob>, Error> {
         let lengths = halves(&[name_len, extra.len() as u16]);
         let header = [&b"PK\x03\x04"[..], &common, &lengths, name.as_bytes(), &extra].concat();
         // There is no comment, and the disk and the attributes are zero.
-        directory.extend([&b"PK\x01\x02\x0A\0"[..], &common, &lengths, &[0; 10], &word(offset), name.as_bytes(), &extra].concat());
+        directory.extend(
+            [&b"PK\x01\x02\x0A\0"[..], &common, &lengths, &[0; 10], &word(offset), name.as_bytes(), &extra].concat(),
+        );
         offset += header.len() + bytes.len();
         parts.extend([header.into(), bytes]);
     }
     let total = offset + directory.len();
     if total >= u32::MAX as usize || count >= usize::from(u16::MAX) {
-        let message = format!("a USDZ holds less than 4 GiB in less than 65535 files; this has {total} bytes in {count}");
+        let message =
+            format!("a USDZ holds less than 4 GiB in less than 65535 files; this has {total} bytes in {count}");
         return Err(Error::new(message).with_code(codes::LIMIT_EXCEEDED));
     }
     let counts = halves(&[0, 0, count as u16, count as u16]);

@@ -12,7 +12,8 @@ impl<'s> Reader<'s> {
         let positive = |number: &f64| number.is_normal() && *number > 0.0;
         let width = prim.number("horizontalAperture").filter(positive).unwrap_or(20.955);
         let height = prim.number("verticalAperture").filter(positive).unwrap_or(15.2908);
-        let [near, far] = prim.vector("clippingRange").unwrap_or([1.0, 1e6]).map(|plane| (plane * self.space.unit) as f32);
+        let [near, far] =
+            prim.vector("clippingRange").unwrap_or([1.0, 1e6]).map(|plane| (plane * self.space.unit) as f32);
         let focal_length = prim.attribute("focalLength");
         let y_fov = |when| {
             let length = focal_length.and_then(|length| length.element(0, when)).map(|[length]| length);
@@ -26,7 +27,10 @@ impl<'s> Reader<'s> {
         } else {
             Projection::Perspective { y_fov: y_fov(prim.rest()), aspect: Some((width / height) as f32) }
         };
-        if ["horizontalApertureOffset", "verticalApertureOffset"].iter().any(|name| prim.number(name).unwrap_or(0.0) != 0.0) {
+        if ["horizontalApertureOffset", "verticalApertureOffset"]
+            .iter()
+            .any(|name| prim.number(name).unwrap_or(0.0) != 0.0)
+        {
             prim.not_carried("the aperture offset of a camera was left out");
         }
         let mut camera = Camera::new(projection, near, Some(far));
@@ -35,8 +39,11 @@ impl<'s> Reader<'s> {
         self.data[node].camera = Some(camera);
         if let Some(zoom) = focal_length.filter(|length| length.has_samples() && !is_orthographic) {
             let (codes, shortest) = (self.timeline.codes([zoom])?, self.timeline.codes_per_second / 60.0);
-            let fits = |[from, to]: [&f32; 2], share: f64, wanted: &f32| (from + (to - from) * share as f32 - wanted).abs() < 1e-3;
-            let keys = self.timeline.keys(self.timeline.refine(codes, shortest, |code| Ok(y_fov(When::At(code))), fits)?);
+            let fits = |[from, to]: [&f32; 2], share: f64, wanted: &f32| {
+                (from + (to - from) * share as f32 - wanted).abs() < 1e-3
+            };
+            let keys =
+                self.timeline.keys(self.timeline.refine(codes, shortest, |code| Ok(y_fov(When::At(code))), fits)?);
             let values = keys.codes.iter().map(|&code| y_fov(When::At(code))).collect();
             self.timeline.add(Target::Camera(camera, CameraProperty::YFov), &keys, values, &[y_fov(prim.rest())]);
         }
@@ -52,15 +59,19 @@ impl<'s> Reader<'s> {
         let hemisphere = LightKind::Spot { inner_angle: 0.0, outer_angle: FRAC_PI_2 as f32 };
         // The area that is seen, and its share of the whole surface, by which a normalised light is divided.
         let (mut kind, seen, share) = match prim.type_name() {
-            "DistantLight" => (LightKind::Directional, PI * (size("angle", 0.53).min(180.0) / 2.0).to_radians().sin().powi(2), 1.0),
+            "DistantLight" => {
+                (LightKind::Directional, PI * (size("angle", 0.53).min(180.0) / 2.0).to_radians().sin().powi(2), 1.0)
+            }
             "DiskLight" => (hemisphere, PI * radius * radius, 1.0),
             "RectLight" => (hemisphere, size("width", 1.0) * size("height", 1.0), 1.0),
             "CylinderLight" => (LightKind::Point, 2.0 * radius * size("length", 1.0), 1.0 / PI),
             _ => (LightKind::Point, PI * radius * radius, 0.25),
         };
         let is_distant = kind == LightKind::Directional;
-        let luminance = input("intensity").unwrap_or(if is_distant { 50_000.0 } else { 1.0 }) * input("exposure").unwrap_or(0.0).exp2();
-        let area = if is_normalized || seen == 0.0 { share } else { seen } * if is_distant { 1.0 } else { self.space.unit.powi(2) };
+        let luminance = input("intensity").unwrap_or(if is_distant { 50_000.0 } else { 1.0 })
+            * input("exposure").unwrap_or(0.0).exp2();
+        let area = if is_normalized || seen == 0.0 { share } else { seen }
+            * if is_distant { 1.0 } else { self.space.unit.powi(2) };
         if let Some(angle) = input("shaping:cone:angle").filter(|angle| !is_distant && *angle > 0.0 && *angle <= 90.0) {
             let outer_angle = angle.to_radians() as f32;
             let softness = input("shaping:cone:softness").unwrap_or(0.0).clamp(1e-3, 1.0) as f32;

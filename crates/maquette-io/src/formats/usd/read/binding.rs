@@ -30,12 +30,16 @@ pub(super) fn bound_material<'s>(prim: Prim<'s>, budget: &Budget) -> Result<Opti
             };
             let Some(rank) = PURPOSES.iter().position(|known| *known == purpose) else { continue };
             let strength = owner.property_field(name, Field::BindMaterialAs).and_then(Value::text);
-            if is_bound[rank] || (winners[rank].is_some() && strength.is_none_or(|token| &**token != "strongerThanDescendants")) {
+            if is_bound[rank]
+                || (winners[rank].is_some() && strength.is_none_or(|token| &**token != "strongerThanDescendants"))
+            {
                 continue;
             }
             let targets = owner.targets(name).unwrap_or_default();
             let material = match &targets[..] {
-                [collection, material] if has_collection && includes(owner, collection, prim.path(), 0, budget)? => material,
+                [collection, material] if has_collection && includes(owner, collection, prim.path(), 0, budget)? => {
+                    material
+                }
                 [material, ..] if !has_collection => material,
                 _ => continue,
             };
@@ -50,16 +54,20 @@ pub(super) fn bound_material<'s>(prim: Prim<'s>, budget: &Budget) -> Result<Opti
 /// Whether the collection at the path `collection`, which `namer` targets, has the prim at `member`.
 fn includes(namer: Prim, collection: &str, member: &str, depth: usize, budget: &Budget) -> Result<bool, Error> {
     let name = path::split_property(collection).1;
-    let Some(owner) = namer.resolve("a collection", collection).filter(|_| depth < DEEPEST_COLLECTION) else { return Ok(false) };
+    let Some(owner) = namer.resolve("a collection", collection).filter(|_| depth < DEEPEST_COLLECTION) else {
+        return Ok(false);
+    };
     if owner.attribute(&format!("{name}:membershipExpression")).is_some() {
         owner.not_carried("the membership expression of a collection was ignored");
     }
-    let [included, excluded] = ["includes", "excludes"].map(|list| owner.targets(&format!("{name}:{list}")).unwrap_or_default());
+    let [included, excluded] =
+        ["includes", "excludes"].map(|list| owner.targets(&format!("{name}:{list}")).unwrap_or_default());
     budget.spend(1024 + 16 * (included.len() + excluded.len()) as u64)?;
     let expands = owner.text(&format!("{name}:expansionRule")) != Some("explicitOnly");
     // The rule for the nearest ancestor decides.
     let nearest = |paths: &[Name]| {
-        let covering = paths.iter().filter(|above| path::below(member, above).is_some_and(|rest| expands || rest.is_empty()));
+        let covering =
+            paths.iter().filter(|above| path::below(member, above).is_some_and(|rest| expands || rest.is_empty()));
         covering.map(|above| above.len()).max()
     };
     let has_root = expands && owner.number(&format!("{name}:includeRoot")) == Some(1.0);

@@ -35,7 +35,16 @@ fn unreadable(message: String) -> Error {
 
 impl<'s> Geometry<'s> {
     pub fn new(topology: Topology, points: Vec<[f32; 3]>, corners: Cow<'s, [u32]>, starts: Vec<u32>) -> Self {
-        Self { topology, points, corners, starts, normals: None, is_left_handed: false, is_smooth: false, is_closed: false }
+        Self {
+            topology,
+            points,
+            corners,
+            starts,
+            normals: None,
+            is_left_handed: false,
+            is_smooth: false,
+            is_closed: false,
+        }
     }
 
     /// `None` if the prim has no points or no faces.
@@ -56,7 +65,9 @@ impl<'s> Geometry<'s> {
         let mut geometry = match prim.type_name() {
             "Points" => Self::new(Topology::Points, points, in_order()?, vec![0, count]),
             "BasisCurves" => {
-                let Some(starts) = starts(prim, "curveVertexCounts", ("points", points.len()), budget)? else { return Ok(None) };
+                let Some(starts) = starts(prim, "curveVertexCounts", ("points", points.len()), budget)? else {
+                    return Ok(None);
+                };
                 prim.not_carried("curves became thin lines through their control points");
                 let is_closed = prim.text("wrap") == Some("periodic");
                 return Ok(Some(Self { is_closed, ..Self::new(Topology::Lines, points, in_order()?, starts) }));
@@ -67,9 +78,13 @@ impl<'s> Geometry<'s> {
                 let corners = corners.indices();
                 if let Some(at) = corners.iter().position(|&point| point >= count) {
                     let point = corners[at] as i32;
-                    return Err(unreadable(format!("faceVertexIndices[{at}] is {point}, but there are {count} points")));
+                    return Err(unreadable(format!(
+                        "faceVertexIndices[{at}] is {point}, but there are {count} points"
+                    )));
                 }
-                let Some(starts) = starts(prim, "faceVertexCounts", ("indices", corners.len()), budget)? else { return Ok(None) };
+                let Some(starts) = starts(prim, "faceVertexCounts", ("indices", corners.len()), budget)? else {
+                    return Ok(None);
+                };
                 let is_left_handed = prim.text("orientation") == Some("leftHanded");
                 let is_smooth = !matches!(prim.text("subdivisionScheme"), Some("none" | "bilinear"));
                 Self { is_left_handed, is_smooth, ..Self::new(Topology::Triangles, points, corners, starts) }
@@ -78,7 +93,9 @@ impl<'s> Geometry<'s> {
         let name = if prim.attribute("primvars:normals").is_some() { "primvars:normals" } else { "normals" };
         geometry.normals = Primvar::read(prim, name, 3, &geometry, budget)?;
         if geometry.is_smooth && geometry.normals.is_none() {
-            reader.findings.not_shown(prim.path(), "a subdivision surface is shown as its control mesh, shaded smoothly");
+            reader
+                .findings
+                .not_shown(prim.path(), "a subdivision surface is shown as its control mesh, shaded smoothly");
         }
         Ok(Some(geometry))
     }

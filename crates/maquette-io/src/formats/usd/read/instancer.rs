@@ -27,7 +27,8 @@ fn prototypes<'s>(prim: Prim<'s>, context: &Context) -> Result<Vec<(Prim<'s>, Ve
     let (ids, mut instances) = (prim.numbers("ids"), vec![Vec::new(); targets.len()]);
     for (instance, &choice) in choices.indices().iter().enumerate() {
         let Some(list) = instances.get_mut(choice as usize) else {
-            let message = format!("protoIndices[{instance}] is {}, but there are {} prototypes", choice as i32, targets.len());
+            let message =
+                format!("protoIndices[{instance}] is {}, but there are {} prototypes", choice as i32, targets.len());
             return Err(Error::new(message).at(prim.path()).with_code(codes::UNREADABLE));
         };
         let id = ids.and_then(|ids| ids.at(instance)).map_or(instance as i64, |id| id as i64);
@@ -56,7 +57,10 @@ impl<'s> Census<'s> {
             Some(&Some(count)) => return Ok(count),
             Some(None) => return refuse("is a prototype of an instancer inside itself".into(), codes::NODE_LOOP),
             None if depth > DEEPEST_INSTANCER => {
-                return refuse(format!("instancers are nested more than {DEEPEST_INSTANCER} deep"), codes::LIMIT_EXCEEDED);
+                return refuse(
+                    format!("instancers are nested more than {DEEPEST_INSTANCER} deep"),
+                    codes::LIMIT_EXCEEDED,
+                );
             }
             None => self.known.insert(top.id, None),
         };
@@ -67,7 +71,8 @@ impl<'s> Census<'s> {
             pending.extend(shown_children(prim));
             if Role::of(prim) == Role::Instancer {
                 for (prototype, instances) in prototypes(prim, self.context)? {
-                    total = total.saturating_add(self.count(prototype, depth + 1)?.saturating_mul(instances.len() as u64));
+                    total =
+                        total.saturating_add(self.count(prototype, depth + 1)?.saturating_mul(instances.len() as u64));
                     allow_items("instanced prims", total, self.context).map_err(|error| error.at(prim.path()))?;
                 }
             }
@@ -88,7 +93,8 @@ impl<'s> Placements<'s> {
     /// The transform at `index`. What the arrays lack comes from `fallback`.
     pub fn at(&self, index: usize, when: When, space: Space, fallback: &Local) -> Local {
         let [translations, rotations, scales] = &self.0;
-        let vector = |of: &Option<Attribute>| of.as_ref()?.element(index, when).map(DVec3::from).filter(|v| v.is_finite());
+        let vector =
+            |of: &Option<Attribute>| of.as_ref()?.element(index, when).map(DVec3::from).filter(|v| v.is_finite());
         Local {
             translation: vector(translations).map_or(fallback.translation, |vector| vector * space.unit),
             rotation: rotations.and_then(|of| of.element(index, when)).map_or(fallback.rotation, unit_quaternion),
@@ -154,7 +160,8 @@ impl<'s> Reader<'s> {
                     return Ok(false);
                 }
                 let transform = placed.transform();
-                (translations[row], rotations[row], scales[row]) = (transform.translation, transform.rotation, transform.scale);
+                (translations[row], rotations[row], scales[row]) =
+                    (transform.translation, transform.rotation, transform.scale);
             }
             let mut streams = Instances::default();
             streams.translations = Some(Stream::from_floats::<3>(translations));
@@ -180,7 +187,8 @@ impl<'s> Reader<'s> {
                 return Ok(None);
             }
             if !visibility.is_some_and(|visibility| is_invisible(&visibility, prim.rest())) {
-                let (local, is_rendered) = (evaluate(&xform.ops, prim.rest(), self.space, outer), is_rendered(prim, was_rendered));
+                let (local, is_rendered) =
+                    (evaluate(&xform.ops, prim.rest(), self.space, outer), is_rendered(prim, was_rendered));
                 parts.extend((role == Role::Geometry && is_rendered).then_some((prim, local)));
                 pending.extend(shown_children(prim).rev().map(|child| (child, local, is_rendered)));
             }

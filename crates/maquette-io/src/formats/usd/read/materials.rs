@@ -170,7 +170,8 @@ impl Conversion<'_, '_> {
         let Some(source) = self.texture(name)? else { return Ok(plain) };
         let maps = [0, 1, 2].map(|lane| source.map(lane, true));
         let is_unbounded = slot != Slot::BaseColor;
-        let is_factor = |map: &ScalarMap| ScalarMap { scale: if is_unbounded { 1.0 } else { map.scale }, ..*map }.is_plain();
+        let is_factor =
+            |map: &ScalarMap| ScalarMap { scale: if is_unbounded { 1.0 } else { map.scale }, ..*map }.is_plain();
         if source.channel.is_none() && maps.iter().all(is_factor) {
             self.look.material.set_texture(slot, Some(source.texture));
             return Ok(maps.map(|map| map.scale));
@@ -187,7 +188,13 @@ impl Conversion<'_, '_> {
     }
 
     /// Gives `slot` a texture that has `map` in `channel`. If there is a `factor`, it takes the map's scale.
-    fn set_channel(&mut self, map: Option<ScalarMap>, slot: Slot, channel: usize, factor: Option<Factor>) -> Result<(), Error> {
+    fn set_channel(
+        &mut self,
+        map: Option<ScalarMap>,
+        slot: Slot,
+        channel: usize,
+        factor: Option<Factor>,
+    ) -> Result<(), Error> {
         let Some(map) = map else { return Ok(()) };
         let fits = map.channel == channel && map.is_plain() && (factor.is_some() || map.scale == 1.0);
         let channels = std::array::from_fn(|lane| (lane == channel).then_some(map));
@@ -260,7 +267,9 @@ impl Conversion<'_, '_> {
     fn report_if_apart(&self, first: Option<TextureRef>, second: Option<ScalarMap>) {
         let place = |texture: TextureRef| (texture.uv_set, texture.transform);
         if first.zip(second).is_some_and(|(first, second)| place(first) != place(second.texture)) {
-            self.surface.0.not_carried("two maps that a scene packs into one image now share the first one's coordinates");
+            self.surface
+                .0
+                .not_carried("two maps that a scene packs into one image now share the first one's coordinates");
         }
     }
 }

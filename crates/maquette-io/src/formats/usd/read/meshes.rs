@@ -62,8 +62,12 @@ impl<'s> Reader<'s> {
         }
         let parts = self.parts(prim)?;
         let (skeleton, blend_shapes) = (skin::skeleton_of(prim), morphs::blend_shapes(prim));
-        let givers = prim.ancestry().skip(1).filter(|above| ["primvars:", "skel:joints"].iter().any(|start| !above.property_names(start).is_empty()));
-        let sources = [prim].into_iter().chain(givers).chain(parts.iter().filter_map(|part| part.subset)).chain(skeleton);
+        let givers = prim
+            .ancestry()
+            .skip(1)
+            .filter(|above| ["primvars:", "skel:joints"].iter().any(|start| !above.property_names(start).is_empty()));
+        let sources =
+            [prim].into_iter().chain(givers).chain(parts.iter().filter_map(|part| part.subset)).chain(skeleton);
         let mut key = Vec::new();
         for source in sources.chain(blend_shapes.iter().map(|(_, shape)| *shape)) {
             key.extend(source.identity().chain([[0; 3]]));
@@ -115,7 +119,9 @@ impl<'s> Reader<'s> {
         let mut builder = Builder::new(&geometry, &influences, &offsets, budget)?;
         let is_double_sided = prim.number("doubleSided").map_or(prim.type_name() == "Plane", |flag| flag != 0.0);
         let mut mesh = Mesh::default();
-        for (part, faces) in parts.iter().zip(self.faces_of_parts(prim, parts, &geometry)?).filter(|(_, faces)| !faces.is_empty()) {
+        for (part, faces) in
+            parts.iter().zip(self.faces_of_parts(prim, parts, &geometry)?).filter(|(_, faces)| !faces.is_empty())
+        {
             let (mut material, shading) = self.shading(prim, &part.look, &geometry)?;
             let Some(mut primitive) = builder.build(&faces, &shading)? else { continue };
             material.double_sided = is_double_sided;
@@ -150,7 +156,8 @@ impl<'s> Reader<'s> {
 
     /// The primvars that `look` reads, and its material. A constant colour or opacity goes into the material.
     fn shading(&self, prim: Prim<'s>, look: &Look, geometry: &Geometry) -> Result<(Material, Shading<'s>), Error> {
-        let read = |name: &str, width| Primvar::read(prim, &format!("primvars:{name}"), width, geometry, self.context.budget);
+        let read =
+            |name: &str, width| Primvar::read(prim, &format!("primvars:{name}"), width, geometry, self.context.budget);
         let (mut material, mut shading) = (look.material.clone(), Shading::default());
         for name in &look.uv_names {
             let is_there = !name.is_empty() && owner(prim, &format!("primvars:{name}")).is_some();
@@ -161,9 +168,12 @@ impl<'s> Reader<'s> {
             shading.uv_sets.extend(first_uv_name(prim).map(|name| read(name, 2)).transpose()?.flatten().map(Some));
         }
         let mut color: [f32; 4] = std::array::from_fn(|lane| material.factor(Factor::BaseColor)[lane]);
-        let inputs = [(&look.color_primvar, 0..3, &mut shading.colors), (&look.opacity_primvar, 3..4, &mut shading.opacities)];
+        let inputs =
+            [(&look.color_primvar, 0..3, &mut shading.colors), (&look.opacity_primvar, 3..4, &mut shading.opacities)];
         for (name, lanes, slot) in inputs {
-            let Some(primvar) = name.as_ref().map(|name| read(name, lanes.len())).transpose()?.flatten() else { continue };
+            let Some(primvar) = name.as_ref().map(|name| read(name, lanes.len())).transpose()?.flatten() else {
+                continue;
+            };
             if primvar.domain == Domain::Prim {
                 color[lanes.clone()].copy_from_slice(&primvar.at(Corner::default())[..lanes.len()]);
             } else {
@@ -172,7 +182,9 @@ impl<'s> Reader<'s> {
             }
         }
         material.set_factor(Factor::BaseColor, &color);
-        if material.alpha_mode == AlphaMode::Opaque && (color[3] < 1.0 || shading.opacities.as_ref().is_some_and(Primvar::is_ever_below_one)) {
+        if material.alpha_mode == AlphaMode::Opaque
+            && (color[3] < 1.0 || shading.opacities.as_ref().is_some_and(Primvar::is_ever_below_one))
+        {
             material.alpha_mode = AlphaMode::Blend;
         }
         Ok((material, shading))
@@ -182,8 +194,12 @@ impl<'s> Reader<'s> {
 /// The name of the texture coordinates to use where a material names none that the prim has.
 fn first_uv_name(prim: Prim<'_>) -> Option<&str> {
     let names = prim.property_names("primvars:");
-    let usual = USUAL_UV_NAMES.into_iter().find(|&usual| names.iter().any(|name| name.strip_prefix("primvars:") == Some(usual)));
+    let usual = USUAL_UV_NAMES
+        .into_iter()
+        .find(|&usual| names.iter().any(|name| name.strip_prefix("primvars:") == Some(usual)));
     let type_of = |name| prim.property_field(name, Field::TypeName).and_then(Value::text);
-    let typed = || names.iter().find(|name| type_of(name).is_some_and(|of| of.starts_with("texCoord2")))?.strip_prefix("primvars:");
+    let typed = || {
+        names.iter().find(|name| type_of(name).is_some_and(|of| of.starts_with("texCoord2")))?.strip_prefix("primvars:")
+    };
     usual.or_else(typed)
 }

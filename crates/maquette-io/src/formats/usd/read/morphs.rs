@@ -47,7 +47,8 @@ fn set_weights(stops: &Stops, value: f64, weights: &mut [f32]) {
 /// The blend shapes of `prim`, each with the name by which animations know it.
 pub(super) fn blend_shapes(prim: Prim<'_>) -> Vec<(&str, Prim<'_>)> {
     const TARGETS: &str = "skel:blendShapeTargets";
-    let named = prim.texts("skel:blendShapes").unwrap_or_default().iter().zip(prim.targets(TARGETS).unwrap_or_default());
+    let named =
+        prim.texts("skel:blendShapes").unwrap_or_default().iter().zip(prim.targets(TARGETS).unwrap_or_default());
     named.filter_map(|(name, target)| Some((&**name, prim.resolve(TARGETS, &target)?))).collect()
 }
 
@@ -69,10 +70,13 @@ impl<'s> Reader<'s> {
         for &(key, shape) in blend_shapes {
             let (indices, label) = (shape.numbers("pointIndices").filter(|indices| indices.len() > 0), shape.label());
             let name = if label == shape.name() { key.to_owned() } else { label };
-            let mut stops = vec![(0.0, None), (1.0, add(name.clone(), self.offsets(shape, "offsets", indices, points.len())?))];
+            let mut stops =
+                vec![(0.0, None), (1.0, add(name.clone(), self.offsets(shape, "offsets", indices, points.len())?))];
             for property in shape.property_names("inbetweens:") {
                 let weight = shape.property_field(property, Field::Weight).and_then(Value::number);
-                let Some(weight) = weight.filter(|weight| weight.is_finite() && ![0.0, 1.0].contains(weight)) else { continue };
+                let Some(weight) = weight.filter(|weight| weight.is_finite() && ![0.0, 1.0].contains(weight)) else {
+                    continue;
+                };
                 let name = format!("{name} {}", &property["inbetweens:".len()..]);
                 stops.push((weight, add(name, self.offsets(shape, property, indices, points.len())?)));
             }
@@ -107,7 +111,13 @@ impl<'s> Reader<'s> {
     }
 
     /// The offset of each of `count` points, from the attribute `name`, which has one for each of `indices`.
-    fn offsets(&self, shape: Prim, name: &str, indices: Option<&Numbers>, count: usize) -> Result<Vec<[f32; 3]>, Error> {
+    fn offsets(
+        &self,
+        shape: Prim,
+        name: &str,
+        indices: Option<&Numbers>,
+        count: usize,
+    ) -> Result<Vec<[f32; 3]>, Error> {
         let mut dense: Vec<[f32; 3]> = allocate(count, self.context.budget)?;
         let Some(offsets) = shape.numbers(name).filter(|offsets| offsets.width() == 3) else { return Ok(dense) };
         self.context.budget.spend(16 * (offsets.len() + indices.map_or(0, Numbers::len)) as u64)?;
@@ -164,9 +174,15 @@ impl<'s> Reader<'s> {
         // With in-betweens, weights are not linear between time samples.
         if driven.iter().any(|(_, stops)| stops.len() > 2) {
             let value = |code| budget.spend(morphs.count as u64).map(|_| weights_at(When::At(code)));
-            codes = self.timeline.refine(codes, self.timeline.codes_per_second / 960.0, value, |[from, to], share, wanted| {
-                (0..wanted.len()).all(|at| (from[at] + (to[at] - from[at]) * share as f32 - wanted[at]).abs() < 1e-4)
-            })?;
+            codes = self.timeline.refine(
+                codes,
+                self.timeline.codes_per_second / 960.0,
+                value,
+                |[from, to], share, wanted| {
+                    (0..wanted.len())
+                        .all(|at| (from[at] + (to[at] - from[at]) * share as f32 - wanted[at]).abs() < 1e-4)
+                },
+            )?;
         }
         let keys = self.timeline.keys(codes);
         self.timeline.allow(&keys, morphs.count)?;

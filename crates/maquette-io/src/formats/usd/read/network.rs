@@ -25,7 +25,8 @@ impl<'s> Input<'s> {
             let Some(next) = prim.resolve(&name, &target) else { return input };
             (prim, name) = (next, path::split_property(&target).1.to_owned());
             if prim.type_name() == "Shader" && !name.starts_with("inputs:") {
-                let channel = ["r", "g", "b", "a"].into_iter().position(|channel| name.strip_prefix("outputs:") == Some(channel));
+                let channel =
+                    ["r", "g", "b", "a"].into_iter().position(|channel| name.strip_prefix("outputs:") == Some(channel));
                 return Self { source: Some((Shader(prim), channel)), ..input };
             }
         }
@@ -36,7 +37,8 @@ impl<'s> Input<'s> {
     /// Its first `N` numbers, if they are finite. A single number stands for all.
     pub fn numbers<const N: usize>(&self) -> Option<[f32; N]> {
         let numbers = self.value?.1.numbers()?;
-        let element = numbers.element::<N>(0).or_else(|| numbers.at(0).filter(|_| numbers.width() == 1).map(|one| [one; N]))?;
+        let element =
+            numbers.element::<N>(0).or_else(|| numbers.at(0).filter(|_| numbers.width() == 1).map(|one| [one; N]))?;
         Some(element.map(|number| number as f32)).filter(|numbers| numbers.iter().all(|number| number.is_finite()))
     }
 

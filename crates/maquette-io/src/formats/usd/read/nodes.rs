@@ -24,7 +24,9 @@ pub(super) enum Role {
     /// Other prims use it, or it has nothing to do with the model's look.
     Resource,
     /// A scene has no equivalent for it, but its children are read.
-    Unsupported { has_transform: bool },
+    Unsupported {
+        has_transform: bool,
+    },
 }
 
 impl Role {
@@ -95,13 +97,22 @@ impl<'s> Reader<'s> {
         Ok(())
     }
 
-    fn add_prim(&mut self, prim: Prim<'s>, above: Inherited, pending: &mut Vec<(Prim<'s>, Inherited)>) -> Result<(), Error> {
+    fn add_prim(
+        &mut self,
+        prim: Prim<'s>,
+        above: Inherited,
+        pending: &mut Vec<(Prim<'s>, Inherited)>,
+    ) -> Result<(), Error> {
         let role = Role::of(prim);
         let xform = if role.has_transform() { Xform::of(prim, self)? } else { Xform::default() };
         let node = self.add_xform(prim, &xform.ops, if xform.resets { above.instance } else { above.parent })?;
         // A prim that leaves its ancestors' space is still hidden with them.
         let hiders = prim.ancestry().take(if xform.resets { usize::MAX } else { 1 });
-        self.set_visibility(node, &Vec::from_iter(hiders.filter_map(|prim| prim.attribute("visibility"))), prim.rest())?;
+        self.set_visibility(
+            node,
+            &Vec::from_iter(hiders.filter_map(|prim| prim.attribute("visibility"))),
+            prim.rest(),
+        )?;
         if prim.field(Field::Clips).is_some() {
             prim.not_carried("value clips were left out; flatten the stage to keep their animation");
         }
@@ -116,7 +127,9 @@ impl<'s> Reader<'s> {
             Role::Geometry => self.add_geometry(prim, node, above.instance)?,
             Role::Instancer => self.add_instances(prim, below, pending)?,
             Role::Light => self.add_light(prim, node),
-            Role::Unsupported { .. } => prim.not_carried(format!("prims of the type {} were left out", prim.type_name())),
+            Role::Unsupported { .. } => {
+                prim.not_carried(format!("prims of the type {} were left out", prim.type_name()))
+            }
         }
         pending.extend(shown_children(prim).rev().map(|child| (child, below)));
         Ok(())

@@ -55,7 +55,9 @@ impl<'a> Builder<'a> {
         if let Some(normals) = &geometry.normals {
             let normals = gather(&corners, budget, |&corner| unit(normals.get(corner)))?;
             let triangles = if geometry.topology == Topology::Triangles { &indices[..] } else { &[] };
-            normal_stream(normals, &positions, triangles).into_iter().for_each(|stream| vertices.insert(Attribute::Normal, stream));
+            normal_stream(normals, &positions, triangles)
+                .into_iter()
+                .for_each(|stream| vertices.insert(Attribute::Normal, stream));
         }
         vertices.insert(Attribute::Position, Stream::from_floats(positions));
         for (set, uvs) in (0..).zip(&shading.uv_sets) {
@@ -96,7 +98,8 @@ impl<'a> Builder<'a> {
     fn split(&mut self, faces: &[u32], shading: &Shading) -> Result<(Vec<Corner>, Vec<u32>), Error> {
         let geometry = self.geometry;
         let primvars = shading.uv_sets.iter().chain([&geometry.normals, &shading.colors, &shading.opacities]).flatten();
-        let splitting = Vec::from_iter(primvars.filter(|primvar| matches!(primvar.domain, Domain::Face | Domain::Corner)));
+        let splitting =
+            Vec::from_iter(primvars.filter(|primvar| matches!(primvar.domain, Domain::Face | Domain::Corner)));
         let corner_count: usize = faces.iter().map(|&face| geometry.corners_of(face).len()).sum();
         self.budget.spend(28 * corner_count as u64)?;
         let (mut vertices, mut earlier, mut indices) = (Vec::<Corner>::new(), Vec::<u32>::new(), Vec::new());
@@ -110,8 +113,10 @@ impl<'a> Builder<'a> {
             outline.clear();
             for corner in geometry.corners_of(face).map(|corner| geometry.corner(face, corner)) {
                 let latest = &mut self.latest[corner.point as usize];
-                let candidates = std::iter::successors(latest.checked_sub(1), |&vertex| earlier[vertex as usize].checked_sub(1));
-                let is_alike = |&vertex: &u32| splitting.iter().all(|of| of.at(vertices[vertex as usize]) == of.at(corner));
+                let candidates =
+                    std::iter::successors(latest.checked_sub(1), |&vertex| earlier[vertex as usize].checked_sub(1));
+                let is_alike =
+                    |&vertex: &u32| splitting.iter().all(|of| of.at(vertices[vertex as usize]) == of.at(corner));
                 let known = candidates.take(MOST_COMPARED).find(is_alike);
                 outline.push(known.unwrap_or_else(|| {
                     vertices.push(corner);
@@ -130,7 +135,8 @@ impl<'a> Builder<'a> {
                         outline[1..].reverse();
                     }
                     let position = |at: usize| geometry.points[vertices[outline[at] as usize].point as usize];
-                    triangulator.split(outline.len(), position, |triangle| indices.extend(triangle.map(|at| outline[at])));
+                    triangulator
+                        .split(outline.len(), position, |triangle| indices.extend(triangle.map(|at| outline[at])));
                 }
             }
         }

@@ -50,7 +50,13 @@ impl<'s> Primvar<'s> {
     }
 
     /// The attribute `name` of `prim`, with at least `width` numbers in a value. One that does not fit is reported.
-    pub fn read(prim: Prim<'s>, name: &str, width: usize, geometry: &Geometry, budget: &Budget) -> Result<Option<Self>, Error> {
+    pub fn read(
+        prim: Prim<'s>,
+        name: &str,
+        width: usize,
+        geometry: &Geometry,
+        budget: &Budget,
+    ) -> Result<Option<Self>, Error> {
         let Some(owner) = owner(prim, name).filter(|owner| owner.id == prim.id || name.starts_with("primvars:")) else {
             return Ok(None);
         };
@@ -80,7 +86,9 @@ impl<'s> Primvar<'s> {
             format!("its values have {} numbers, and {width} are needed", values.width())
         } else if count < size(domain) {
             format!("it has {count} values, and its interpolation needs {}", size(domain))
-        } else if let Some(index) = indices.iter().flat_map(|list| list.iter()).find(|&&index| index as usize >= values.len()) {
+        } else if let Some(index) =
+            indices.iter().flat_map(|list| list.iter()).find(|&&index| index as usize >= values.len())
+        {
             format!("it has the index {}, and only {} values", *index as i32, values.len())
         } else {
             return Ok(Some(Self { domain, values: values.floats(), width: values.width(), indices }));

@@ -116,5 +116,8 @@ pub(super) fn tessellate(prim: Prim, space: Space) -> Option<Geometry<'static>> 
     let points = shape.points.iter().map(|&point| turned(point * space.unit)).collect();
     let normals = Primvar::for_points(shape.normals.iter().map(|normal| turned(normal.normalize_or_zero())).collect());
     let starts = [0].into_iter().chain(shape.ends).collect();
-    Some(Geometry { normals: Some(normals), ..Geometry::new(Topology::Triangles, points, shape.corners.into(), starts) })
+    Some(Geometry {
+        normals: Some(normals),
+        ..Geometry::new(Topology::Triangles, points, shape.corners.into(), starts)
+    })
 }

@@ -55,7 +55,12 @@ pub(super) fn skeleton_of(prim: Prim<'_>) -> Option<Prim<'_>> {
 }
 
 /// The influences on each of the `count` points of `prim`, largest first and with a sum of one.
-pub(super) fn influences(prim: Prim, skeleton: Prim, count: usize, budget: &Budget) -> Result<Vec<InfluenceSet>, Error> {
+pub(super) fn influences(
+    prim: Prim,
+    skeleton: Prim,
+    count: usize,
+    budget: &Budget,
+) -> Result<Vec<InfluenceSet>, Error> {
     let arrays = [INDICES, WEIGHTS].map(|name| owner(prim, name).and_then(|owner| Some((owner, owner.numbers(name)?))));
     let [Some((owner, indices)), Some((_, weights))] = arrays else { return Ok(Vec::new()) };
     let stated_size = owner.property_field(INDICES, Field::ElementSize).and_then(Value::number);
@@ -64,7 +69,9 @@ pub(super) fn influences(prim: Prim, skeleton: Prim, count: usize, budget: &Budg
     let needed = size.saturating_mul(if is_rigid { 1 } else { count });
     if indices.len().min(weights.len()) < needed {
         let (indices, weights) = (indices.len(), weights.len());
-        prim.not_carried(format!("its skin was left out: it has {indices} joint indices and {weights} weights, and needs {needed}"));
+        prim.not_carried(format!(
+            "its skin was left out: it has {indices} joint indices and {weights} weights, and needs {needed}"
+        ));
         return Ok(Vec::new());
     }
     if prim.ancestry().find_map(|prim| prim.text("primvars:skel:skinningMethod")) == Some("dualQuaternion") {
@@ -77,7 +84,8 @@ pub(super) fn influences(prim: Prim, skeleton: Prim, count: usize, budget: &Budg
     }
     // A mesh may number the joints in an order of its own.
     let own = prim.ancestry().find_map(|prim| prim.texts("skel:joints"));
-    budget.spend(32 * (joints.len() + own.map_or(0, <[_]>::len)) as u64 + 8 * indices.len().max(weights.len()) as u64)?;
+    budget
+        .spend(32 * (joints.len() + own.map_or(0, <[_]>::len)) as u64 + 8 * indices.len().max(weights.len()) as u64)?;
     let in_skeleton: Vec<Option<usize>> = match (own, index_by_name(joints)) {
         (Some(own), by_name) => own.iter().map(|name| by_name.get(&**name).copied()).collect(),
         (None, _) => (0..joints.len()).map(Some).collect(),
@@ -125,7 +133,8 @@ impl Reader<'_> {
     pub fn bind_skins(&mut self) -> Result<(), Error> {
         let mut known = FxHashMap::default();
         for (prim, node, instance) in std::mem::take(&mut self.skins.deferred) {
-            let found = skeleton_of(prim).and_then(|skeleton| Some((skeleton, self.skins.joints.get(&(skeleton.id, instance))?)));
+            let found = skeleton_of(prim)
+                .and_then(|skeleton| Some((skeleton, self.skins.joints.get(&(skeleton.id, instance))?)));
             let Some((skeleton, joints)) = found else {
                 prim.not_carried("its skin was left out, because its skeleton is not a part of the model");
                 continue;

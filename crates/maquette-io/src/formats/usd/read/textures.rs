@@ -28,7 +28,12 @@ impl Texture {
     pub fn map(&self, lane: usize, into_srgb: bool) -> ScalarMap {
         let channel = self.channel.unwrap_or(lane);
         let srgb = [channel < 3 && self.is_srgb.unwrap_or(into_srgb), into_srgb];
-        ScalarMap { scale: self.scale[channel], bias: self.bias[channel], srgb, ..ScalarMap::new(self.texture, channel) }
+        ScalarMap {
+            scale: self.scale[channel],
+            bias: self.bias[channel],
+            srgb,
+            ..ScalarMap::new(self.texture, channel)
+        }
     }
 }
 
@@ -48,7 +53,12 @@ impl<'s> Textures<'s> {
 
     /// The texture that feeds `input`, if one does and its image is there. The name of its coordinates is added to
     /// `uv_names`, whose order gives the sets their numbers.
-    pub fn read(&mut self, input: &Input, uv_names: &mut Vec<String>, data: &mut SceneData) -> Result<Option<Texture>, Error> {
+    pub fn read(
+        &mut self,
+        input: &Input,
+        uv_names: &mut Vec<String>,
+        data: &mut SceneData,
+    ) -> Result<Option<Texture>, Error> {
         let Some((shader, channel)) = input.source else { return Ok(None) };
         if !shader.is("UsdUVTexture") {
             shader.report_unknown();
@@ -77,12 +87,20 @@ impl<'s> Textures<'s> {
             _ => None,
         };
         let (scale, bias) = (shader.input("scale").numbers(), shader.input("bias").numbers());
-        Ok(Some(Texture { texture, channel, scale: scale.unwrap_or([1.0; 4]), bias: bias.unwrap_or([0.0; 4]), is_srgb }))
+        Ok(Some(Texture {
+            texture,
+            channel,
+            scale: scale.unwrap_or([1.0; 4]),
+            bias: bias.unwrap_or([0.0; 4]),
+            is_srgb,
+        }))
     }
 
     fn image(&mut self, shader: Shader, data: &mut SceneData) -> Result<Option<Id<Image>>, Error> {
         let file = shader.input("file");
-        let Some((stated, attribute)) = file.text().filter(|path| !path.is_empty()).zip(file.attribute()) else { return Ok(None) };
+        let Some((stated, attribute)) = file.text().filter(|path| !path.is_empty()).zip(file.attribute()) else {
+            return Ok(None);
+        };
         if stated.contains("<UDIM>") {
             shader.0.not_carried("of a UDIM texture only tile 1001 was read, which repeats");
         }

@@ -3,9 +3,7 @@
 use std::cell::Cell;
 
 use glam::Vec4;
-use maquette_scene::{
-    Blob, Channel, Clip, Curve, Error, Format, Id, Interpolation, Node, Stream, Target, Transform,
-};
+use maquette_scene::{Blob, Channel, Clip, Curve, Error, Format, Id, Interpolation, Node, Stream, Target, Transform};
 
 use super::space::Local;
 use crate::formats::usd::layer::Field;

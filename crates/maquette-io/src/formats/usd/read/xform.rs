@@ -59,7 +59,8 @@ impl Op<'_> {
             Kind::Rotate(axes) => {
                 let degrees = vector(axes, DVec3::ZERO)?;
                 for axis in axes.bytes().map(axis) {
-                    local.rotation = DQuat::from_axis_angle(DVec3::AXES[axis], degrees[axis].to_radians()) * local.rotation;
+                    local.rotation =
+                        DQuat::from_axis_angle(DVec3::AXES[axis], degrees[axis].to_radians()) * local.rotation;
                 }
             }
             Kind::Orient => local.rotation = unit_quaternion(self.attribute.element(0, when)?),
@@ -119,7 +120,8 @@ impl<'s> Reader<'s> {
     /// gets a chain with a node for each operation. The last is returned.
     pub fn add_xform(&mut self, prim: Prim<'s>, ops: &[Op<'s>], parent: Option<Id<Node>>) -> Result<Id<Node>, Error> {
         let (space, budget) = (self.space, self.context.budget);
-        let outer = if parent.is_none() { Local { rotation: space.upright, ..Local::IDENTITY } } else { Local::IDENTITY };
+        let outer =
+            if parent.is_none() { Local { rotation: space.upright, ..Local::IDENTITY } } else { Local::IDENTITY };
         let rest = evaluate(ops, prim.rest(), space, outer);
         if !is_animated(ops) {
             return self.add_node(prim.label(), parent, &rest);

@@ -44,7 +44,8 @@ impl<'a> Composer<'a> {
         let mut undecided: Vec<VecDeque<Name>> = Vec::new();
         loop {
             while let Some(site) = index.sites.get(undecided.len()) {
-                let sets = self.composed_list(site, Field::VariantSets)?.into_iter().map(|(item, _)| item.text).collect();
+                let sets =
+                    self.composed_list(site, Field::VariantSets)?.into_iter().map(|(item, _)| item.text).collect();
                 self.follow_arcs(&mut index, undecided.len())?;
                 undecided.push(sets);
             }
@@ -85,7 +86,8 @@ impl<'a> Composer<'a> {
         let (site, place) = (&index.sites[parent], index.sites[0].path.clone());
         let (from, from_time) = site.stack[layer].clone();
         let is_class = matches!(arc, Arc::Inherit | Arc::Specialize);
-        let (mut stack, mut time) = (site.stack.clone(), if is_class { TimeMap::IDENTITY } else { from_time.after(item.time) });
+        let (mut stack, mut time) =
+            (site.stack.clone(), if is_class { TimeMap::IDENTITY } else { from_time.after(item.time) });
         if let Some(asset) = &item.asset {
             let Some(open) = self.layers.open(&from, asset, &place)? else { return Ok(()) };
             time = time.after(change_of_rate(&from, &open));
@@ -180,19 +182,24 @@ impl<'a> Composer<'a> {
     /// Decides the strongest of the variant sets that have a selection. If none has, they all stay empty.
     fn choose_variant(&self, index: &mut Index, undecided: &mut [VecDeque<Name>]) -> Result<(), Error> {
         let order = index.by_strength();
-        let fields = || order.iter().map(|&at| &index.sites[at]).flat_map(|site| site.specs.iter().map(|&at| &site.spec(at).fields));
+        let fields = || {
+            order.iter().map(|&at| &index.sites[at]).flat_map(|site| site.specs.iter().map(|&at| &site.spec(at).fields))
+        };
         let selection = |set: &Name| {
             fields().find_map(|fields| match fields.get(Field::VariantSelection)? {
                 Value::Selections(selections) => selections.get(set).cloned(),
                 _ => None,
             })
         };
-        let sets = order.iter().flat_map(|&site| undecided[site].iter().enumerate().map(move |(at, set)| (site, at, set)));
+        let sets =
+            order.iter().flat_map(|&site| undecided[site].iter().enumerate().map(move |(at, set)| (site, at, set)));
         self.context.budget.spend(8 * (sets.clone().count() * fields().count()) as u64)?;
         let place = index.sites[0].path.clone();
-        let Some((parent, at, variant)) = sets.clone().find_map(|(site, at, set)| Some((site, at, selection(set)?))) else {
+        let Some((parent, at, variant)) = sets.clone().find_map(|(site, at, set)| Some((site, at, selection(set)?)))
+        else {
             for set in undecided.iter_mut().flat_map(|sets| sets.drain(..)) {
-                self.findings.not_carried(&place, format!("the variant set {set:?} has no selection, and was left out"));
+                self.findings
+                    .not_carried(&place, format!("the variant set {set:?} has no selection, and was left out"));
             }
             return Ok(());
         };

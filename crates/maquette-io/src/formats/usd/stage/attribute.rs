@@ -86,7 +86,8 @@ impl<'s> Attribute<'s> {
         let later = later.filter(|later| later.len() == numbers.len() && numbers.scalar.is_float());
         let Some(to) = later.and_then(|later| later.element::<N>(index)) else { return Some(from) };
         if numbers.shape == Shape::Quaternion && N == 4 {
-            let unit = |numbers: [f64; N]| DQuat::from_vec4(glam::DVec4::from_slice(&numbers).normalize_or(glam::DVec4::W));
+            let unit =
+                |numbers: [f64; N]| DQuat::from_vec4(glam::DVec4::from_slice(&numbers).normalize_or(glam::DVec4::W));
             let between = unit(from).slerp(unit(to), share).to_array();
             return Some(std::array::from_fn(|lane| between[lane]));
         }

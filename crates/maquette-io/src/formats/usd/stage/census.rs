@@ -22,7 +22,8 @@ pub(super) fn allow(top: &Index, composer: &mut Composer, context: &Context) -> 
     while let Some(index) = next.take() {
         let record = record(&index, None);
         // A spec with no children has no say in the descendants, but for being active or an instance.
-        let with_children = record.opinions.iter().map(|opinion| opinion.spec()).filter(|spec| !spec.children.is_empty());
+        let with_children =
+            record.opinions.iter().map(|opinion| opinion.spec()).filter(|spec| !spec.children.is_empty());
         let mut key: Vec<usize> = with_children.map(|spec| std::ptr::from_ref(spec).addr()).collect();
         if let Some(children) = Children::of(index, &record, pending.len(), context)? {
             key.push(children.is_instance.into());

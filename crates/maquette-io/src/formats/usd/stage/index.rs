@@ -161,8 +161,10 @@ impl Index {
         let (mut order, mut pending) = (Vec::with_capacity(self.sites.len()), vec![(0, 0)]);
         while let Some((weakness, at)) = pending.pop() {
             order.push((weakness, at));
-            let children = &links[links.partition_point(|link| link.0 < at)..links.partition_point(|link| link.0 <= at)];
-            pending.extend(children.iter().rev().map(|link| (weakness + usize::from(link.1 == Arc::Specialize), link.3)));
+            let children =
+                &links[links.partition_point(|link| link.0 < at)..links.partition_point(|link| link.0 <= at)];
+            pending
+                .extend(children.iter().rev().map(|link| (weakness + usize::from(link.1 == Arc::Specialize), link.3)));
         }
         order.sort_by_key(|(weakness, _)| *weakness);
         order.into_iter().map(|(_, at)| at).collect()

@@ -155,7 +155,11 @@ impl<'a> Layers<'a> {
             return Ok(bytes);
         }
         if location.package.is_some() {
-            let cause = if cause.kind() == io::ErrorKind::NotFound { "there is no such file".into() } else { cause.to_string() };
+            let cause = if cause.kind() == io::ErrorKind::NotFound {
+                "there is no such file".into()
+            } else {
+                cause.to_string()
+            };
             return Err(Error::new(format!("cannot read \"{}\" in the package: {cause}", location.path)));
         }
         let mut findings = Vec::new();
@@ -177,7 +181,8 @@ impl<'a> Layers<'a> {
             }
             let (fields, start) = (open.layer.fields(), pending.len());
             if fields.get(Field::LayerRelocates).is_some() {
-                self.findings.not_carried("", "relocates were ignored, so prims keep the places that their layers give");
+                self.findings
+                    .not_carried("", "relocates were ignored, so prims keep the places that their layers give");
             }
             for item in fields.list(Field::SubLayers).into_iter().flat_map(|list| list.items()) {
                 let Some(asset) = &item.asset else { continue };

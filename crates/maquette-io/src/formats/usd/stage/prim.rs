@@ -96,12 +96,13 @@ impl<'s> Prim<'s> {
 
     /// Whether it is a `def`, and so neither a class nor only an override.
     pub fn is_defined(self) -> bool {
-        let own = self.record.opinions.iter().filter_map(|opinion| match opinion.spec().fields.get(Field::Specifier)? {
-            Value::Specifier(Specifier::Def) => Some(true),
-            // A class that it inherits from or references does not make it one.
-            Value::Specifier(Specifier::Class) if opinion.route.is_none() => Some(false),
-            _ => None,
-        });
+        let own =
+            self.record.opinions.iter().filter_map(|opinion| match opinion.spec().fields.get(Field::Specifier)? {
+                Value::Specifier(Specifier::Def) => Some(true),
+                // A class that it inherits from or references does not make it one.
+                Value::Specifier(Specifier::Class) if opinion.route.is_none() => Some(false),
+                _ => None,
+            });
         { own }.next().unwrap_or(false)
     }
 
@@ -109,7 +110,11 @@ impl<'s> Prim<'s> {
     pub fn identity(self) -> impl Iterator<Item = [u64; 3]> {
         let with_properties = self.record.opinions.iter().filter(|opinion| !opinion.spec().properties.is_empty());
         with_properties.map(|opinion| {
-            [std::ptr::from_ref(opinion.spec()).addr() as u64, opinion.time.offset.to_bits(), opinion.time.scale.to_bits()]
+            [
+                std::ptr::from_ref(opinion.spec()).addr() as u64,
+                opinion.time.offset.to_bits(),
+                opinion.time.scale.to_bits(),
+            ]
         })
     }
 
@@ -138,10 +143,13 @@ impl<'s> Prim<'s> {
     /// The attribute `name`, if it has a value.
     pub fn attribute(self, name: &str) -> Option<Attribute<'s>> {
         for (opinion, fields) in self.property(name) {
-            let samples = if let Some(Value::Samples(samples)) = fields.get(Field::TimeSamples) { &**samples } else { &[] };
+            let samples =
+                if let Some(Value::Samples(samples)) = fields.get(Field::TimeSamples) { &**samples } else { &[] };
             let default = fields.get(Field::Default);
             if fields.get(Field::Spline).is_some() || matches!(default, Some(Value::Other)) {
-                self.stage.findings.not_carried(self.path(), format!("{name} has a spline or a value that was not read"));
+                self.stage
+                    .findings
+                    .not_carried(self.path(), format!("{name} has a spline or a value that was not read"));
             }
             match default.filter(|value| !matches!(value, Value::Other)) {
                 None if samples.is_empty() => {}
@@ -164,7 +172,8 @@ impl<'s> Prim<'s> {
             list.apply(targets.get_or_insert_default(), |item| {
                 let mapped = Route::apply(opinion.route.as_deref(), &item.text);
                 if mapped.is_none() {
-                    let message = format!("{name} was left out: it targets <{}>, outside the referenced prim", item.text);
+                    let message =
+                        format!("{name} was left out: it targets <{}>, outside the referenced prim", item.text);
                     self.stage.findings.not_carried(self.path(), message);
                 }
                 Some((Item::new(mapped?), ()))

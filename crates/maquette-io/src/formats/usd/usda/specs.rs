@@ -3,7 +3,9 @@
 use super::lexer::Lexer;
 use super::values::Type;
 use crate::formats::mesh::text::Fault;
-use crate::formats::usd::layer::{Edit, Field, Fields, Layer, Name, SPEC_BYTES, SpecId, Specifier, TextKind, Value, path};
+use crate::formats::usd::layer::{
+    Edit, Field, Fields, Layer, Name, SPEC_BYTES, SpecId, Specifier, TextKind, Value, path,
+};
 
 /// A pair of braces that is open. They are kept in a list, so that deep nesting takes no stack.
 struct Block {

@@ -99,7 +99,8 @@ pub(super) fn unpack_words(cursor: &mut Cursor, count: u64, budget: &Budget) -> 
 
 /// Appends `words` as [`unpack_words`] reads them.
 pub(super) fn pack_words(words: &[u32], out: &mut Vec<u8>) {
-    let differences = || words.iter().scan(0, |last, &word| Some(word.wrapping_sub(std::mem::replace(last, word)) as i32));
+    let differences =
+        || words.iter().scan(0, |last, &word| Some(word.wrapping_sub(std::mem::replace(last, word)) as i32));
     let mut counts = FxHashMap::<i32, usize>::default();
     differences().take(1 << 12).for_each(|difference| *counts.entry(difference).or_default() += 1);
     let commonest = counts.into_iter().max_by_key(|&(difference, count)| (count, difference)).unwrap_or_default().0;

@@ -30,8 +30,14 @@ pub(super) const SHORTEST_COMPRESSED: usize = 16;
 pub(super) const IS_EXPLICIT: u8 = 1;
 
 /// The parts of a list operation in the order of the file, each with its bit in the first byte.
-pub(super) const LIST_PARTS: [(Edit, u8); 6] =
-    [(Edit::Explicit, 2), (Edit::Add, 4), (Edit::Prepend, 32), (Edit::Append, 64), (Edit::Delete, 8), (Edit::Reorder, 16)];
+pub(super) const LIST_PARTS: [(Edit, u8); 6] = [
+    (Edit::Explicit, 2),
+    (Edit::Add, 4),
+    (Edit::Prepend, 32),
+    (Edit::Append, 64),
+    (Edit::Delete, 8),
+    (Edit::Reorder, 16),
+];
 
 /// The scalar and the shape of a type that is made of numbers.
 pub(super) fn numeric(kind: u8) -> Option<(Scalar, Shape)> {

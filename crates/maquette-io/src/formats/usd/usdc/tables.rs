@@ -73,7 +73,8 @@ impl Tables {
 
         let (mut cursor, count) = section("FIELDS", 16)?;
         let (names, reps) = (unpack_words(&mut cursor, count, budget)?, unpack(&mut cursor, count * 8, budget)?);
-        tables.fields = names.into_iter().zip(reps.as_chunks().0.iter().map(|&rep| Rep(u64::from_le_bytes(rep)))).collect();
+        tables.fields =
+            names.into_iter().zip(reps.as_chunks().0.iter().map(|&rep| Rep(u64::from_le_bytes(rep)))).collect();
 
         let (mut cursor, count) = section("FIELDSETS", 0)?;
         tables.field_sets = unpack_words(&mut cursor, count, budget)?;

@@ -50,9 +50,11 @@ impl<'a> Values<'a> {
             (rep::STRING, _) => Value::Text(TextKind::String, cursor.row(strings, inlined, "string")?.clone()),
             (rep::TOKEN, _) => Value::Text(TextKind::Token, cursor.row(tokens, inlined, "token")?.clone()),
             (rep::ASSET, _) => Value::Text(TextKind::Asset, cursor.row(tokens, inlined, "token")?.clone()),
-            (rep::SPECIFIER, _) => {
-                Value::Specifier(*cursor.row(&[Specifier::Def, Specifier::Over, Specifier::Class], inlined, "specifier")?)
-            }
+            (rep::SPECIFIER, _) => Value::Specifier(*cursor.row(
+                &[Specifier::Def, Specifier::Over, Specifier::Class],
+                inlined,
+                "specifier",
+            )?),
             (rep::VALUE_BLOCK, _) => Value::Blocked,
             _ if rep.has(Rep::INLINED) => Value::Other,
             (rep::TOKEN_VECTOR | rep::STRING_VECTOR, _) => {
@@ -126,7 +128,9 @@ impl<'a> Values<'a> {
         let (budget, size) = (self.context.budget, scalar.size());
         let table = match scalar {
             Scalar::I32 | Scalar::U32 => return unpack_words(&mut cursor, count, budget).map(Blob::from_values),
-            Scalar::I64 | Scalar::U64 => return unpack_integers::<2>(&mut cursor, count, budget).map(Blob::from_values),
+            Scalar::I64 | Scalar::U64 => {
+                return unpack_integers::<2>(&mut cursor, count, budget).map(Blob::from_values);
+            }
             _ => match cursor.array()? {
                 [b'i'] => None,
                 [b't'] => Some(cursor.u32().and_then(|len| cursor.take(len.into(), size))?),
@@ -155,7 +159,8 @@ impl<'a> Values<'a> {
         cursor.jump()?;
         let count = cursor.u64()?;
         let times = times.numbers().filter(|times| times.width() == 1 && times.len() as u64 == count);
-        let times = times.ok_or_else(|| cursor.fault(format!("these {count} time samples do not have as many times")))?;
+        let times =
+            times.ok_or_else(|| cursor.fault(format!("these {count} time samples do not have as many times")))?;
         let samples = times.doubles().map(|time| Ok((time, next(&mut cursor)?)));
         samples.collect::<Result<_, _>>().map(Value::from_samples)
     }

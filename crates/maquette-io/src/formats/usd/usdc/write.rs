@@ -113,11 +113,14 @@ pub(in super::super) fn write(layer: &Layer) -> Vec<u8> {
         [start, out.len() - start].into_iter().for_each(|number| push_len(&mut contents, number));
     };
     section("TOKENS", tokens.items.len(), &|out| {
-        let text: Vec<u8> = tokens.items.iter().flat_map(|token| token.bytes().filter(|&byte| byte != 0).chain([0])).collect();
+        let text: Vec<u8> =
+            tokens.items.iter().flat_map(|token| token.bytes().filter(|&byte| byte != 0).chain([0])).collect();
         push_len(out, text.len());
         pack(&text, out);
     });
-    section("STRINGS", strings.items.len(), &|out| out.extend(strings.items.iter().flat_map(|token| token.to_le_bytes())));
+    section("STRINGS", strings.items.len(), &|out| {
+        out.extend(strings.items.iter().flat_map(|token| token.to_le_bytes()))
+    });
     section("FIELDS", fields.items.len(), &|out| {
         pack_words(&Vec::from_iter(fields.items.iter().map(|(name, _)| *name)), out);
         pack(&Vec::from_iter(fields.items.iter().flat_map(|(_, rep)| rep.0.to_le_bytes())), out);
@@ -128,7 +131,9 @@ pub(in super::super) fn write(layer: &Layer) -> Vec<u8> {
         push_len(out, rows.len());
         [&indices, &names, &jumps].into_iter().for_each(|column| pack_words(column, out));
     });
-    section("SPECS", rows.len(), &|out| [&indices, &sets, &kinds].into_iter().for_each(|column| pack_words(column, out)));
+    section("SPECS", rows.len(), &|out| {
+        [&indices, &sets, &kinds].into_iter().for_each(|column| pack_words(column, out))
+    });
     let header = [*b"PXR-USDC", [0, 8, 0, 0, 0, 0, 0, 0], (out.len() as u64).to_le_bytes()];
     out[..24].copy_from_slice(header.as_flattened());
     out.extend(contents);
@@ -185,7 +190,8 @@ impl<'a> Encoder<'a> {
 
     fn numbers(&mut self, numbers: &'a Numbers) -> Rep {
         let Numbers { scalar, shape, is_array, ref bytes } = *numbers;
-        let kind = (1..=30).find(|&kind| rep::numeric(kind) == Some((scalar, shape))).expect("the writer uses USD's types");
+        let kind =
+            (1..=30).find(|&kind| rep::numeric(kind) == Some((scalar, shape))).expect("the writer uses USD's types");
         if !is_array && bytes.len() <= 4 {
             return Rep::new(kind, Rep::INLINED, bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
         }
@@ -197,7 +203,11 @@ impl<'a> Encoder<'a> {
         if is_array {
             push_len(&mut self.out, numbers.len());
         }
-        if is_packed { pack_words(&numbers.indices(), &mut self.out) } else { self.out.extend_from_slice(bytes) }
+        if is_packed {
+            pack_words(&numbers.indices(), &mut self.out)
+        } else {
+            self.out.extend_from_slice(bytes)
+        }
         *self.numbers.entry((kind, is_array, bytes)).or_insert(rep)
     }
 

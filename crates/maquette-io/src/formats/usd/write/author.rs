@@ -7,7 +7,8 @@ use maquette_scene::{Blob, Error};
 use rustc_hash::FxHashMap;
 
 use crate::formats::usd::layer::{
-    Edit, Field, Fields, Item, Layer, Name, Numbers, SPEC_BYTES, Scalar, Shape, SpecId, Specifier, TextKind, Value, path,
+    Edit, Field, Fields, Item, Layer, Name, Numbers, SPEC_BYTES, Scalar, Shape, SpecId, Specifier, TextKind, Value,
+    path,
 };
 use crate::limits::Budget;
 
@@ -58,11 +59,20 @@ impl<'a> Author<'a> {
     }
 
     /// Adds a prim that is called `name`, or else `fallback`. A name that had to change is kept as the display name.
-    pub fn define(&mut self, parent: &Prim, type_name: &str, name: Option<&str>, fallback: &str) -> Result<Prim, Error> {
+    pub fn define(
+        &mut self,
+        parent: &Prim,
+        type_name: &str,
+        name: Option<&str>,
+        fallback: &str,
+    ) -> Result<Prim, Error> {
         self.budget.spend(8 * SPEC_BYTES + parent.path.len() as u64)?;
         let name = name.filter(|name| !name.is_empty());
         let identifier = self.names.entry(parent.spec).or_default().unique(name.unwrap_or(fallback));
-        let prim = Prim { spec: self.layer.member(parent.spec, identifier.as_str().into()), path: path::child(&parent.path, &identifier) };
+        let prim = Prim {
+            spec: self.layer.member(parent.spec, identifier.as_str().into()),
+            path: path::child(&parent.path, &identifier),
+        };
         self.set_field(&prim, Field::Specifier, Value::Specifier(Specifier::Def));
         self.set_field(&prim, Field::TypeName, token(type_name));
         if let Some(name) = name.filter(|name| *name != identifier) {
@@ -130,7 +140,11 @@ impl Properties<'_> {
     pub fn relate<'p>(&mut self, name: &str, targets: impl IntoIterator<Item = &'p Prim>) {
         let fields = self.0.entry(name.into()).or_default();
         fields.set(Field::Variability, Value::from_number(Scalar::I32, 1.0));
-        fields.edit_list(Field::Targets, Edit::Explicit, targets.into_iter().map(|prim| Item::new(&*prim.path)).collect());
+        fields.edit_list(
+            Field::Targets,
+            Edit::Explicit,
+            targets.into_iter().map(|prim| Item::new(&*prim.path)).collect(),
+        );
     }
 }
 
@@ -161,7 +175,12 @@ pub(super) fn float_array<const N: usize>(elements: Vec<[f32; N]>) -> Value {
 }
 
 pub(super) fn int_array(elements: Vec<u32>) -> Value {
-    Value::Numbers(Numbers { scalar: Scalar::I32, shape: Shape::Vector(1), is_array: true, bytes: Blob::from_values(elements) })
+    Value::Numbers(Numbers {
+        scalar: Scalar::I32,
+        shape: Shape::Vector(1),
+        is_array: true,
+        bytes: Blob::from_values(elements),
+    })
 }
 
 pub(super) fn matrices(is_array: bool, matrices: impl IntoIterator<Item = DMat4>) -> Value {

@@ -35,7 +35,8 @@ pub(super) fn prepare(rest: &Pose, writer: &Writer, budget: &Budget, report: &mu
     data.add(Material::default());
     let glossy = data.materials.iter().filter(|material| material.shading == Shading::SpecularGlossiness);
     if glossy.clone().next().is_some() {
-        let textures = glossy.flat_map(|material| [Slot::GlossyDiffuse, Slot::SpecularGlossiness].map(|slot| material.texture(slot)));
+        let textures = glossy
+            .flat_map(|material| [Slot::GlossyDiffuse, Slot::SpecularGlossiness].map(|slot| material.texture(slot)));
         for image in Vec::from_iter(textures.flatten().map(|texture| texture.image)) {
             data[image].pixels = decoded(&data[image], writer, budget)?;
         }
@@ -47,7 +48,8 @@ pub(super) fn prepare(rest: &Pose, writer: &Writer, budget: &Budget, report: &mu
     for material in &mut data.materials {
         // One that could not be converted keeps its diffuse colour.
         if material.shading == Shading::SpecularGlossiness {
-            let (color, texture) = (material.factor(Factor::GlossyDiffuse).to_vec(), material.texture(Slot::GlossyDiffuse).copied());
+            let (color, texture) =
+                (material.factor(Factor::GlossyDiffuse).to_vec(), material.texture(Slot::GlossyDiffuse).copied());
             material.set_factor(Factor::BaseColor, &color);
             material.set_factor(Factor::Metallic, &[0.0]);
             material.set_texture(Slot::BaseColor, texture);
@@ -59,7 +61,9 @@ pub(super) fn prepare(rest: &Pose, writer: &Writer, budget: &Budget, report: &mu
             Slot::Clearcoat | Slot::ClearcoatRoughness => has_coat,
             _ => SLOTS.contains(slot),
         };
-        Vec::from_iter(Slot::ALL.iter().filter(|slot| !is_kept(slot))).into_iter().for_each(|&slot| material.set_texture(slot, None));
+        Vec::from_iter(Slot::ALL.iter().filter(|slot| !is_kept(slot)))
+            .into_iter()
+            .for_each(|&slot| material.set_texture(slot, None));
     }
     bake_normal_scales(&mut data, writer, budget)?;
     data.findings.clone_from(&scene.findings);
@@ -79,7 +83,9 @@ fn bake_normal_scales(data: &mut SceneData, writer: &Writer, budget: &Budget) ->
     let mut baked = FxHashMap::<(Id<Image>, u32), Id<Image>>::default();
     for index in 0..data.materials.len() {
         let scale = data.materials[index].scalar(Factor::NormalScale);
-        let Some(mut texture) = data.materials[index].texture(Slot::Normal).copied().filter(|_| scale != 1.0) else { continue };
+        let Some(mut texture) = data.materials[index].texture(Slot::Normal).copied().filter(|_| scale != 1.0) else {
+            continue;
+        };
         let key = (texture.image, scale.to_bits());
         if !baked.contains_key(&key) {
             let Some(pixels) = decoded(&data[texture.image], writer, budget)? else { continue };
@@ -89,7 +95,12 @@ fn bake_normal_scales(data: &mut SceneData, writer: &Writer, budget: &Budget) ->
                 let codes = (normal * Vec3::new(scale, scale, 1.0)).normalize_or(Vec3::Z) * 127.5 + 128.0;
                 [codes.x as u8, codes.y as u8, codes.z as u8, u8::MAX]
             });
-            let mut image = Image::from_pixels(Pixels::new(pixels.width, pixels.height, PixelFormat::Rgba8, Vec::from_iter(scaled)));
+            let mut image = Image::from_pixels(Pixels::new(
+                pixels.width,
+                pixels.height,
+                PixelFormat::Rgba8,
+                Vec::from_iter(scaled),
+            ));
             image.name.clone_from(&data[texture.image].name);
             baked.insert(key, data.add(image));
         }

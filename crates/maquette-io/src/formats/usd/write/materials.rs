@@ -86,11 +86,18 @@ impl Exporter<'_> {
             Some(scope) => scope,
             None => self.author.define(&self.root, "Scope", None, "Materials")?,
         };
-        let prim = self.author.define(self.materials.scope.insert(scope), "Material", material.name.as_deref(), "Material")?;
+        let prim =
+            self.author.define(self.materials.scope.insert(scope), "Material", material.name.as_deref(), "Material")?;
         let surface = shader(&mut self.author, &prim, "Surface", "UsdPreviewSurface", "token outputs:surface")?;
         self.author.properties(&prim).connect("token outputs:surface", &surface, "surface");
-        let mut network =
-            Network { author: &mut self.author, materials: &mut self.materials, material: &material, prim: &prim, surface, readers: Vec::new() };
+        let mut network = Network {
+            author: &mut self.author,
+            materials: &mut self.materials,
+            material: &material,
+            prim: &prim,
+            surface,
+            readers: Vec::new(),
+        };
         network.colors(color_width)?;
         if material.shading != Shading::Unlit {
             network.lighting()?;
@@ -136,7 +143,11 @@ impl Network<'_, '_> {
     /// The diffuse colour and the opacity. An unlit material emits its colour, and reflects as little as it can.
     fn colors(&mut self, color_width: u8) -> Result<(), Error> {
         let (material, mut color) = (self.material, base_color(self.material));
-        let input = if material.shading == Shading::Unlit { "color3f inputs:emissiveColor" } else { "color3f inputs:diffuseColor" };
+        let input = if material.shading == Shading::Unlit {
+            "color3f inputs:emissiveColor"
+        } else {
+            "color3f inputs:diffuseColor"
+        };
         let transmission = material.scalar(Factor::Transmission) * (1.0 - material.scalar(Factor::Metallic));
         color[3] *= 1.0 - TRANSMISSION_AS_TRANSPARENCY * transmission;
         if material.shading == Shading::Unlit {
@@ -168,27 +179,41 @@ impl Network<'_, '_> {
 
     fn lighting(&mut self) -> Result<(), Error> {
         let (material, none) = (self.material, [0.0; 4]);
-        let [roughness, metallic, strength, coat, coat_roughness] =
-            [Factor::Roughness, Factor::Metallic, Factor::OcclusionStrength, Factor::Clearcoat, Factor::ClearcoatRoughness]
-                .map(|factor| material.scalar(factor));
+        let [roughness, metallic, strength, coat, coat_roughness] = [
+            Factor::Roughness,
+            Factor::Metallic,
+            Factor::OcclusionStrength,
+            Factor::Clearcoat,
+            Factor::ClearcoatRoughness,
+        ]
+        .map(|factor| material.scalar(factor));
         self.set("float inputs:roughness", &[roughness]);
         self.set("float inputs:metallic", &[metallic]);
         self.set("float inputs:ior", &[material.scalar(Factor::Ior).max(1.0)]);
         let outputs = [("float inputs:roughness", "g"), ("float inputs:metallic", "b")];
         self.texture(Slot::MetallicRoughness, [[1.0, roughness, metallic, 1.0], none], &outputs)?;
 
-        let [red, green, blue] = [0, 1, 2].map(|lane| material.factor(Factor::Emissive)[lane] * material.scalar(Factor::EmissiveStrength));
+        let [red, green, blue] =
+            [0, 1, 2].map(|lane| material.factor(Factor::Emissive)[lane] * material.scalar(Factor::EmissiveStrength));
         if [red, green, blue] != [0.0; 3] {
             self.set("color3f inputs:emissiveColor", &[red, green, blue]);
             self.texture(Slot::Emissive, [[red, green, blue, 1.0], none], &[("color3f inputs:emissiveColor", "rgb")])?;
         }
         self.texture(Slot::Occlusion, [[strength; 4], [1.0 - strength; 4]], &[("float inputs:occlusion", "r")])?;
-        self.texture(Slot::Normal, [[2.0, 2.0, 2.0, 1.0], [-1.0, -1.0, -1.0, 0.0]], &[("normal3f inputs:normal", "rgb")])?;
+        self.texture(
+            Slot::Normal,
+            [[2.0, 2.0, 2.0, 1.0], [-1.0, -1.0, -1.0, 0.0]],
+            &[("normal3f inputs:normal", "rgb")],
+        )?;
         if coat > 0.0 {
             self.set("float inputs:clearcoat", &[coat]);
             self.set("float inputs:clearcoatRoughness", &[coat_roughness]);
             self.texture(Slot::Clearcoat, [[coat; 4], none], &[("float inputs:clearcoat", "r")])?;
-            self.texture(Slot::ClearcoatRoughness, [[coat_roughness; 4], none], &[("float inputs:clearcoatRoughness", "g")])?;
+            self.texture(
+                Slot::ClearcoatRoughness,
+                [[coat_roughness; 4], none],
+                &[("float inputs:clearcoatRoughness", "g")],
+            )?;
         }
         Ok(())
     }
@@ -249,7 +274,8 @@ impl Network<'_, '_> {
     }
 
     fn primvar_reader(&mut self, of: &str, name: &str) -> Result<Prim, Error> {
-        let prim = shader(self.author, self.prim, name, &format!("UsdPrimvarReader_{of}"), &format!("{of} outputs:result"))?;
+        let prim =
+            shader(self.author, self.prim, name, &format!("UsdPrimvarReader_{of}"), &format!("{of} outputs:result"))?;
         self.author.properties(&prim).set("string inputs:varname", string(name));
         Ok(prim)
     }

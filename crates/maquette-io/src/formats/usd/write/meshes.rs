@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use maquette_scene::{AlphaMode, Attribute, Bounds, Error, Finding, Severity, Id, Material, Mesh, Node, Primitive, Skin, Stream, codes};
+use maquette_scene::{
+    AlphaMode, Attribute, Bounds, Error, Finding, Id, Material, Mesh, Node, Primitive, Severity, Skin, Stream, codes,
+};
 use rustc_hash::FxHashMap;
 
 use super::Exporter;
@@ -42,7 +44,8 @@ impl Exporter<'_> {
                 Some(known) => known.clone(),
                 None => {
                     let binding = node.skin.map(|skin| (&skeleton.bindings[&skin], key.3.unwrap_or_default()));
-                    let made = Rc::new(Geometry::of(primitive, self.materials.get(primitive.material), binding, self.budget)?);
+                    let made =
+                        Rc::new(Geometry::of(primitive, self.materials.get(primitive.material), binding, self.budget)?);
                     self.geometries.0.entry(key).or_insert(made).clone()
                 }
             };
@@ -58,7 +61,10 @@ impl Exporter<'_> {
             }
             let mut properties = self.author.properties(&prim);
             if !shapes.is_empty() {
-                properties.set("uniform token[] skel:blendShapes", tokens(skeleton.shape_names[&id].iter().map(String::as_str)));
+                properties.set(
+                    "uniform token[] skel:blendShapes",
+                    tokens(skeleton.shape_names[&id].iter().map(String::as_str)),
+                );
                 properties.relate("skel:blendShapeTargets", &shapes);
             }
             let deforms = node.skin.is_some() || !shapes.is_empty();
@@ -85,25 +91,37 @@ impl Points<'_> {
     {
         self.budget.spend((4 * N * stream.len()) as u64)?;
         let values = stream.floats::<N>();
-        gather(&self.vertices, self.budget, |&vertex| values[vertex as usize].map(|part| if part.is_finite() { part } else { 0.0 }))
+        gather(&self.vertices, self.budget, |&vertex| {
+            values[vertex as usize].map(|part| if part.is_finite() { part } else { 0.0 })
+        })
     }
 }
 
 impl Geometry {
-    fn of(primitive: &Primitive, material: &Material, skin: Option<(&Binding, u32)>, budget: &Budget) -> Result<Self, Error> {
+    fn of(
+        primitive: &Primitive,
+        material: &Material,
+        skin: Option<(&Binding, u32)>,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
         let (vertices, mut mesh) = (&primitive.vertices, PropertyMap::new());
         budget.spend(28 * primitive.triangle_count() as u64)?;
         let mut corners = primitive.triangles().as_flattened().to_vec();
         let mut point_of: Vec<u32> = allocate(vertices.len(), budget)?;
         corners.iter().for_each(|&vertex| point_of[vertex as usize] = 1);
-        let points = Points { vertices: (0..vertices.len() as u32).filter(|&vertex| point_of[vertex as usize] == 1).collect(), budget };
+        let points = Points {
+            vertices: (0..vertices.len() as u32).filter(|&vertex| point_of[vertex as usize] == 1).collect(),
+            budget,
+        };
         (0..).zip(&points.vertices).for_each(|(point, &vertex)| point_of[vertex as usize] = point);
         corners.iter_mut().for_each(|corner| *corner = point_of[*corner as usize]);
 
         let mut properties = Properties(&mut mesh);
-        let positions = primitive.positions().map(|positions| points.of::<3>(positions)).transpose()?.unwrap_or_default();
+        let positions =
+            primitive.positions().map(|positions| points.of::<3>(positions)).transpose()?.unwrap_or_default();
         let normals = vertices.get(&Attribute::Normal).map(|normals| points.of::<3>(normals)).transpose()?;
-        let normals = normals.and_then(|normals| normal_stream(normals.into_iter().map(unit).collect(), &positions, &corners));
+        let normals =
+            normals.and_then(|normals| normal_stream(normals.into_iter().map(unit).collect(), &positions, &corners));
         if let Some(normals) = &normals {
             properties.set_for_points("normal3f[] normals", float_array(normals.floats::<3>().into_owned()), 1);
         }
@@ -121,7 +139,9 @@ impl Geometry {
                     let uvs = points.of::<2>(stream)?.into_iter().map(|[u, v]| [u, 1.0 - v]).collect();
                     properties.set_for_points(&format!("texCoord2f[] primvars:{}", uv_name(set)), float_array(uvs), 1);
                 }
-                Attribute::Color(0) => set_colors(&mut properties, &points.of::<4>(stream)?, stream.format().width == 4, material),
+                Attribute::Color(0) => {
+                    set_colors(&mut properties, &points.of::<4>(stream)?, stream.format().width == 4, material)
+                }
                 _ => {}
             }
         }
@@ -147,7 +167,13 @@ fn set_colors(properties: &mut Properties, colors: &[[f32; 4]], has_alpha: bool,
     }
 }
 
-fn set_influences(properties: &mut Properties, primitive: &Primitive, points: &Points, binding: &Binding, own_joint: u32) -> Result<(), Error> {
+fn set_influences(
+    properties: &mut Properties,
+    primitive: &Primitive,
+    points: &Points,
+    binding: &Binding,
+    own_joint: u32,
+) -> Result<(), Error> {
     let (count, budget) = (primitive.vertices.len(), points.budget);
     let mut counts: Vec<u16> = allocate(count, budget)?;
     for_each_influence(primitive, binding.joints.len(), |vertex, _, _| counts[vertex] += 1);
@@ -179,12 +205,16 @@ fn set_influences(properties: &mut Properties, primitive: &Primitive, points: &P
 
 /// A blend shape with only the points that it moves. It has at least one, since no indices would mean all points.
 fn blend_shape(points: &Points, offsets: Option<&Stream>, normals: Option<&Stream>) -> Result<PropertyMap, Error> {
-    let offsets = offsets.map_or_else(|| allocate(points.vertices.len(), points.budget), |offsets| points.of::<3>(offsets))?;
+    let offsets =
+        offsets.map_or_else(|| allocate(points.vertices.len(), points.budget), |offsets| points.of::<3>(offsets))?;
     let normals = normals.map(|normals| points.of::<3>(normals)).transpose()?;
-    let moves = |&point: &usize| offsets[point] != [0.0; 3] || normals.as_ref().is_some_and(|normals| normals[point] != [0.0; 3]);
+    let moves = |&point: &usize| {
+        offsets[point] != [0.0; 3] || normals.as_ref().is_some_and(|normals| normals[point] != [0.0; 3])
+    };
     let mut moved = Vec::from_iter((0..offsets.len()).filter(moves));
     moved.extend(moved.is_empty().then_some(0));
-    let (mut shape, chosen) = (PropertyMap::new(), |all: &[[f32; 3]]| float_array(moved.iter().map(|&point| all[point]).collect()));
+    let (mut shape, chosen) =
+        (PropertyMap::new(), |all: &[[f32; 3]]| float_array(moved.iter().map(|&point| all[point]).collect()));
     let mut properties = Properties(&mut shape);
     properties.set("uniform vector3f[] offsets", chosen(&offsets));
     normals.iter().for_each(|normals| properties.set("uniform vector3f[] normalOffsets", chosen(normals)));

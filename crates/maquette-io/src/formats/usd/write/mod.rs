@@ -50,7 +50,8 @@ pub(super) fn encode<'a>(
     let deforms = skeleton::is_needed(&rest);
     let root = author.define(&Prim::pseudo_root(), if deforms { "SkelRoot" } else { "Xform" }, None, "Model")?;
     author.set_field(&root, Field::Kind, token("component"));
-    let skeleton = if deforms { skeleton::write(&rest, &motion, &root, &mut author, &findings)? } else { <_>::default() };
+    let skeleton =
+        if deforms { skeleton::write(&rest, &motion, &root, &mut author, &findings)? } else { <_>::default() };
     let materials = materials::Materials::new(images::prepare(&rest, writer, &budget, report)?);
     let mut exporter = Exporter {
         scene,
@@ -91,15 +92,23 @@ fn describe(layer: &mut Layer, root: &Prim, scene: &Scene, motion: &Motion) {
 }
 
 fn report_losses(scene: &Scene, motion: &Motion, findings: &Findings, report: &mut Report) {
-    if let Some(kept) = motion.clip.filter(|_| scene.clips.iter().filter(|clip| !clip.channels.is_empty()).count() > 1) {
+    if let Some(kept) = motion.clip.filter(|_| scene.clips.iter().filter(|clip| !clip.channels.is_empty()).count() > 1)
+    {
         let name = scene[kept].name.as_ref().map_or(String::new(), |name| format!(" ({name:?})"));
-        let message = format!("a USDZ holds one clip; of {} only clip {}{name} was written", scene.clips.len(), kept.index());
+        let message =
+            format!("a USDZ holds one clip; of {} only clip {}{name} was written", scene.clips.len(), kept.index());
         report.warn(codes::CLIP_DROPPED, "animations", message);
     }
     let mut targets = motion.clip.iter().flat_map(|&clip| scene[clip].targets());
     let losses = [
-        (targets.any(|target: Target| target.node().is_none()), "the animation of materials, lights and cameras was left out"),
-        (scene.nodes.iter().any(|node| node.light.is_some()), "lights were left out, since AR Quick Look brings its own"),
+        (
+            targets.any(|target: Target| target.node().is_none()),
+            "the animation of materials, lights and cameras was left out",
+        ),
+        (
+            scene.nodes.iter().any(|node| node.light.is_some()),
+            "lights were left out, since AR Quick Look brings its own",
+        ),
         (!scene.variants.is_empty(), "material variants were left out"),
         (scene.root_sets.len() > 1, "only the default scene was written"),
     ];

@@ -51,7 +51,9 @@ impl<'a> Motion<'a> {
         for clip in clip.map(|clip| &scene[clip]).iter() {
             for channel in &clip.channels {
                 let key = match channel.target {
-                    Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => (node, Aspect::Transform),
+                    Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => {
+                        (node, Aspect::Transform)
+                    }
                     Target::Weights(node) | Target::Weight(node, _) => (node, Aspect::Weights),
                     Target::Visible(node) => (node, Aspect::Visibility),
                     _ => continue,
@@ -75,9 +77,12 @@ impl<'a> Motion<'a> {
             times.extend(keys.iter());
             for &[from, to] in keys.array_windows() {
                 if curve.interpolation == Interpolation::Step || from == to {
-                    times.extend(Some((to - STEP_SECONDS).min(to * (1.0 - 8.0 * f32::EPSILON))).filter(|&time| time > keys[0]));
+                    times.extend(
+                        Some((to - STEP_SECONDS).min(to * (1.0 - 8.0 * f32::EPSILON))).filter(|&time| time > keys[0]),
+                    );
                 } else if curve.interpolation == Interpolation::CubicSpline {
-                    let count = (((to - from) * SPLINE_RATE).round() as usize).clamp(SPLINE_SAMPLES.0, SPLINE_SAMPLES.1);
+                    let count =
+                        (((to - from) * SPLINE_RATE).round() as usize).clamp(SPLINE_SAMPLES.0, SPLINE_SAMPLES.1);
                     self.budget.spend(8 * count as u64)?;
                     times.extend((1..count).map(|step| from + (to - from) * (step as f32 / count as f32)));
                 }
@@ -106,7 +111,12 @@ impl<'a> Motion<'a> {
             for &(_, track) in moment {
                 let node = wanted[track].0;
                 let (transform, weights) = (pose.transform(node), pose.morph_weights(node).into());
-                tracks[track].push(Sample { transform, weights, is_hidden: pose.is_hidden(node), is_shown: pose.is_shown(node) });
+                tracks[track].push(Sample {
+                    transform,
+                    weights,
+                    is_hidden: pose.is_hidden(node),
+                    is_shown: pose.is_shown(node),
+                });
             }
         }
         Ok(tracks)

@@ -64,7 +64,8 @@ impl Exporter<'_> {
     pub fn add_nodes(&mut self) -> Result<(), Error> {
         let (scene, motion) = (self.scene, self.motion);
         if scene.origin != [0.0; 3] {
-            let (mut properties, origin) = (self.author.properties(&self.root), Numbers::new(Scalar::F64, Shape::Vector(3), false, scene.origin));
+            let (mut properties, origin) =
+                (self.author.properties(&self.root), Numbers::new(Scalar::F64, Shape::Vector(3), false, scene.origin));
             properties.set("double3 xformOp:translate", Value::Numbers(origin));
             properties.set("uniform token[] xformOpOrder", tokens(["xformOp:translate"]));
         }
@@ -75,7 +76,8 @@ impl Exporter<'_> {
         let mut prims: Vec<Option<(Prim, usize)>> = vec![None; scene.nodes.len()];
         for ((&id, times), samples) in written.iter().zip(&times).zip(tracks) {
             let (node, codes) = (&scene[id], time_codes(times));
-            let (parent, depth) = node.parent.and_then(|parent| prims[parent.index()].clone()).unwrap_or((self.root.clone(), 0));
+            let (parent, depth) =
+                node.parent.and_then(|parent| prims[parent.index()].clone()).unwrap_or((self.root.clone(), 0));
             if depth + OTHER_LEVELS >= DEEPEST_PRIM {
                 let message = format!("lies below {depth} other nodes, which is too deep for a USDZ");
                 return Err(Error::new(message).at(format!("nodes[{}]", id.index())).with_code(codes::LIMIT_EXCEEDED));
@@ -142,7 +144,9 @@ impl Exporter<'_> {
         // Lengths on a camera are in tenths of the stage's unit. This is the 24 mm of a full-frame sensor.
         const SENSOR_HEIGHT: f32 = 0.24;
         let (projection, [width, height], focal_length) = match camera.projection {
-            Projection::Orthographic { x_mag, y_mag } => ("orthographic", [20.0 * x_mag.abs(), 20.0 * y_mag.abs()], 0.5),
+            Projection::Orthographic { x_mag, y_mag } => {
+                ("orthographic", [20.0 * x_mag.abs(), 20.0 * y_mag.abs()], 0.5)
+            }
             Projection::Perspective { y_fov, aspect } => {
                 let sensor = [SENSOR_HEIGHT * aspect.unwrap_or(1.5), SENSOR_HEIGHT];
                 ("perspective", sensor, 0.5 * SENSOR_HEIGHT / (0.5 * y_fov).tan())
@@ -155,7 +159,8 @@ impl Exporter<'_> {
         properties.set("float horizontalAperture", floats(&[width]));
         properties.set("float verticalAperture", floats(&[height]));
         properties.set("float focalLength", floats(&[focal_length]));
-        properties.set("float2 clippingRange", floats(&[camera.near, camera.far.unwrap_or(1e6f32.max(2.0 * camera.near))]));
+        properties
+            .set("float2 clippingRange", floats(&[camera.near, camera.far.unwrap_or(1e6f32.max(2.0 * camera.near))]));
         Ok(())
     }
 }

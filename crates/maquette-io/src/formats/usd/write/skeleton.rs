@@ -112,14 +112,22 @@ impl Joints {
         Ok(extra)
     }
 
-    fn bind_skin(&mut self, skin: &Skin, joint_of: &[Option<u32>], author: &Author, findings: &Findings) -> Result<Binding, Error> {
+    fn bind_skin(
+        &mut self,
+        skin: &Skin,
+        joint_of: &[Option<u32>],
+        author: &Author,
+        findings: &Findings,
+    ) -> Result<Binding, Error> {
         let own = |at: usize| joint_of[skin.joints[at].index()].unwrap_or_default();
         let joint_from_mesh = |at: usize| {
-            let stored = skin.inverse_binds.as_ref().map(|binds| DMat4::from_cols_array(&binds.get::<16>(at).map(f64::from)));
+            let stored =
+                skin.inverse_binds.as_ref().map(|binds| DMat4::from_cols_array(&binds.get::<16>(at).map(f64::from)));
             stored.map_or(DAffine3::IDENTITY, DAffine3::from_mat4)
         };
         // Skins of one rig usually differ only in where their meshes were when they were bound.
-        let shared = (0..skin.joints.len()).find_map(|at| Some(self.all[own(at) as usize].bind? * DMat4::from(joint_from_mesh(at))));
+        let shared = (0..skin.joints.len())
+            .find_map(|at| Some(self.all[own(at) as usize].bind? * DMat4::from(joint_from_mesh(at))));
         let bind_from_mesh = shared.filter(|matrix| matrix.determinant().is_normal()).unwrap_or(DMat4::IDENTITY);
         let mut joints = Vec::with_capacity(skin.joints.len());
         for at in 0..skin.joints.len() {
@@ -134,9 +142,16 @@ impl Joints {
     }
 }
 
-pub(super) fn write(rest: &Pose, motion: &Motion, root: &Prim, author: &mut Author, findings: &Findings) -> Result<Skeleton, Error> {
+pub(super) fn write(
+    rest: &Pose,
+    motion: &Motion,
+    root: &Prim,
+    author: &mut Author,
+    findings: &Findings,
+) -> Result<Skeleton, Error> {
     let scene = rest.scene();
-    let skinned = meshes(rest).filter_map(|(id, node, mesh)| Some((id, node.skin.filter(|_| is_skinned(scene, node))?, mesh)));
+    let skinned =
+        meshes(rest).filter_map(|(id, node, mesh)| Some((id, node.skin.filter(|_| is_skinned(scene, node))?, mesh)));
     let (mut is_joint, mut loose, mut known) = (vec![false; scene.nodes.len()], Vec::new(), FxHashMap::default());
     for (id, skin, mesh) in skinned.clone() {
         let joints = &scene[skin].joints;
@@ -151,7 +166,8 @@ pub(super) fn write(rest: &Pose, motion: &Motion, root: &Prim, author: &mut Auth
         node.parent.into_iter().for_each(|parent| is_joint[parent.index()] |= is_joint[index]);
     }
 
-    let (mut skeleton, mut joints) = (Skeleton { joint_of: vec![None; scene.nodes.len()], ..Skeleton::default() }, Joints::default());
+    let (mut skeleton, mut joints) =
+        (Skeleton { joint_of: vec![None; scene.nodes.len()], ..Skeleton::default() }, Joints::default());
     for (id, node) in scene.all::<Node>().filter(|(id, _)| is_joint[id.index()]) {
         let parent = node.parent.and_then(|parent| skeleton.joint_of[parent.index()]);
         let name = node.name.as_deref().unwrap_or("Joint");
@@ -179,8 +195,11 @@ pub(super) fn write(rest: &Pose, motion: &Motion, root: &Prim, author: &mut Auth
     properties.set("uniform matrix4d[] bindTransforms", matrices(true, binds));
 
     let moving = scene.all::<Node>().filter(|(id, _)| motion.changes(*id, Aspect::Transform));
-    let moving = Vec::from_iter(moving.filter_map(|(id, _)| Some((id, &*joints.all[skeleton.joint_of[id.index()]? as usize].path))));
-    let morphing = Vec::from_iter(meshes(rest).filter(|(_, _, mesh)| !mesh.targets.is_empty()).map(|(id, _, mesh)| (id, mesh)));
+    let moving = Vec::from_iter(
+        moving.filter_map(|(id, _)| Some((id, &*joints.all[skeleton.joint_of[id.index()]? as usize].path))),
+    );
+    let morphing =
+        Vec::from_iter(meshes(rest).filter(|(_, _, mesh)| !mesh.targets.is_empty()).map(|(id, _, mesh)| (id, mesh)));
     if !moving.is_empty() || !morphing.is_empty() {
         let animation = author.define(&prim, "SkelAnimation", None, "Animation")?;
         animate_joints(&moving, motion, &animation, author)?;
@@ -191,7 +210,12 @@ pub(super) fn write(rest: &Pose, motion: &Motion, root: &Prim, author: &mut Auth
     Ok(Skeleton { prim: Some(prim), ..skeleton })
 }
 
-fn animate_joints(moving: &[(Id<Node>, &str)], motion: &Motion, animation: &Prim, author: &mut Author) -> Result<(), Error> {
+fn animate_joints(
+    moving: &[(Id<Node>, &str)],
+    motion: &Motion,
+    animation: &Prim,
+    author: &mut Author,
+) -> Result<(), Error> {
     if moving.is_empty() {
         return Ok(());
     }
@@ -200,7 +224,8 @@ fn animate_joints(moving: &[(Id<Node>, &str)], motion: &Motion, animation: &Prim
     let (mut properties, codes) = (author.properties(animation), codes(&times));
     let at = |key: usize| tracks.iter().map(move |samples| samples[key].transform);
     properties.set("uniform token[] joints", tokens(moving.iter().map(|(_, path)| *path)));
-    properties.animate("float3[] translations", &codes, |key| float_array(at(key).map(|local| local.translation).collect()));
+    properties
+        .animate("float3[] translations", &codes, |key| float_array(at(key).map(|local| local.translation).collect()));
     properties.animate("quatf[] rotations", &codes, |key| {
         let numbers = at(key).flat_map(|local| local.rotation.map(f64::from));
         Value::Numbers(Numbers::new(Scalar::F32, Shape::Quaternion, true, numbers))
@@ -225,12 +250,15 @@ fn animate_weights(
     }
     author.budget.spend(morphing.iter().map(|(_, mesh)| 256 * mesh.targets.len() as u64).sum())?;
     let mut names = Names::default();
-    let mut names_of = |mesh: &Mesh| Vec::from_iter(mesh.targets.iter().map(|target| names.unique(target.name.as_deref().unwrap_or("Shape"))));
+    let mut names_of = |mesh: &Mesh| {
+        Vec::from_iter(mesh.targets.iter().map(|target| names.unique(target.name.as_deref().unwrap_or("Shape"))))
+    };
     let by_node = Vec::from_iter(morphing.iter().map(|&(id, mesh)| (id, names_of(mesh))));
     let times = motion.times(morphing.iter().map(|(id, _)| (*id, Aspect::Weights)))?;
     let tracks = motion.sample(&Vec::from_iter(morphing.iter().map(|(id, _)| (*id, &times[..]))))?;
     let mut properties = author.properties(animation);
-    properties.set("uniform token[] blendShapes", tokens(by_node.iter().flat_map(|(_, names)| names).map(String::as_str)));
+    properties
+        .set("uniform token[] blendShapes", tokens(by_node.iter().flat_map(|(_, names)| names).map(String::as_str)));
     let at_rest = morphing.iter().flat_map(|(id, _)| rest.morph_weights(*id));
     properties.set("float[] blendShapeWeights", float_array(at_rest.map(|&weight| [weight]).collect()));
     if !times.is_empty() {
