@@ -86,11 +86,10 @@ impl<'a> Composer<'a> {
         let (site, place) = (&index.sites[parent], index.sites[0].path.clone());
         let (from, from_time) = site.stack[layer].clone();
         let is_class = matches!(arc, Arc::Inherit | Arc::Specialize);
-        let (mut stack, mut time) =
-            (site.stack.clone(), if is_class { TimeMap::IDENTITY } else { from_time.after(item.time) });
+        let (mut stack, mut time) = (site.stack.clone(), item.time);
         if let Some(asset) = &item.asset {
             let Some(open) = self.layers.open(&from, asset, &place)? else { return Ok(()) };
-            time = time.after(change_of_rate(&from, &open));
+            time = from_time.after(time).after(change_of_rate(&from, &open));
             stack = self.layers.stack(open)?;
         }
         let root = &stack[0].0.layer;
@@ -108,8 +107,7 @@ impl<'a> Composer<'a> {
         if &*target == "/" {
             return skip("it names no prim, and its layer has no default prim");
         }
-        let overlaps = |other: &str| path::below(other, &target).or(path::below(&target, other)).is_some();
-        let is_cycle = index.ancestry(parent).any(|above| Rc::ptr_eq(&above.stack, &stack) && overlaps(&above.path));
+        let is_cycle = index.would_cycle(parent, &stack, &target);
         let Some(branch) = (if is_cycle { None } else { self.branch(&stack, &target)? }) else {
             return skip("it forms a cycle");
         };
@@ -131,7 +129,10 @@ impl<'a> Composer<'a> {
                 self.context.budget.spend(16 * (above.stack.len() + index.sites.len()) as u64)?;
                 let site = Site::new(&above.stack, &mapped);
                 let is_same = |other: &Site| Rc::ptr_eq(&other.stack, &site.stack) && other.path == site.path;
-                if !site.specs.is_empty() && !index.sites.iter().any(is_same) {
+                if !site.specs.is_empty()
+                    && !index.sites.iter().any(is_same)
+                    && !index.would_cycle(parent, &site.stack, &mapped)
+                {
                     let map = PathMap { source: mapped.clone(), target: above.path.clone(), keeps_others: true };
                     let link = Link { parent, arc, depth: above.depth(), map: Some(map), time: TimeMap::IDENTITY };
                     self.graft(index, Index::of(site), &link)?;
@@ -169,14 +170,14 @@ impl<'a> Composer<'a> {
                 None => {
                     self.ancestors.insert(key.clone(), None);
                     self.nesting += 1;
-                    let made = Rc::new(self.child(&index, step, false)?);
+                    let made = Rc::new(self.child(&index, step, index.is_instance())?);
                     self.nesting -= 1;
                     self.ancestors.insert(key, Some(made.clone()));
                     made
                 }
             };
         }
-        self.descend(&index, name, false).map(Some)
+        self.descend(&index, name, index.is_instance()).map(Some)
     }
 
     /// Decides the strongest of the variant sets that have a selection. If none has, they all stay empty.

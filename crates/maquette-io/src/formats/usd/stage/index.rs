@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::layers::Stack;
-use crate::formats::usd::layer::{Layer, Name, Spec, SpecId, TimeMap, path};
+use crate::formats::usd::layer::{Field, Layer, Name, Spec, SpecId, TimeMap, path};
 
 /// The kinds of composition arc, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,7 +118,7 @@ impl Index {
         let mut specs = Vec::with_capacity(self.sites.len());
         for (at, site) in self.sites.iter().enumerate() {
             if let Some(link) = site.link.as_ref().filter(|_| is_instance) {
-                is_direct[at] = is_direct[link.parent] || link.depth == self.sites[link.parent].depth();
+                is_direct[at] = is_direct[link.parent] || self.is_direct(link);
             }
             specs.push(if is_direct[at] { site.members(name) } else { Vec::new() });
         }
@@ -136,6 +136,24 @@ impl Index {
         Self { sites }
     }
 
+    /// The strongest opinion about a field of the prim that is true or false.
+    pub fn flag(&self, field: Field) -> Option<bool> {
+        let of_site = |site: &Site| site.specs.iter().find_map(|&at| site.spec(at).fields.number(field));
+        self.sites.iter().find_map(of_site)?;
+        self.by_strength().into_iter().find_map(|at| of_site(&self.sites[at])).map(|flag| flag != 0.0)
+    }
+
+    /// Whether the prim is instanceable, and has an arc of its own.
+    pub fn is_instance(&self) -> bool {
+        let has_arc = || self.sites.iter().filter_map(|site| site.link.as_ref()).any(|link| self.is_direct(link));
+        self.flag(Field::Instanceable) == Some(true) && has_arc()
+    }
+
+    /// Whether the prim has this arc itself, and not from an ancestor.
+    pub fn is_direct(&self, link: &Link) -> bool {
+        link.depth == self.sites[link.parent].depth()
+    }
+
     /// Hangs all of `branch` from one of these sites.
     pub fn graft(&mut self, branch: Self, link: &Link) {
         let first = self.sites.len();
@@ -151,6 +169,12 @@ impl Index {
     /// `site` and the sites above it, up to the root.
     pub fn ancestry(&self, site: usize) -> impl Iterator<Item = &Site> {
         std::iter::successors(Some(&self.sites[site]), |site| Some(&self.sites[site.link.as_ref()?.parent]))
+    }
+
+    /// Whether an arc from `site` to the prim `target` of `stack` leads back into a prim that led to the site.
+    pub fn would_cycle(&self, site: usize, stack: &Stack, target: &str) -> bool {
+        let overlaps = |other: &str| path::below(other, target).or(path::below(target, other)).is_some();
+        self.ancestry(site).any(|above| Rc::ptr_eq(&above.stack, stack) && overlaps(&above.path))
     }
 
     /// The sites from the strongest to the weakest. Whatever is specialized is weaker than everything else.

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use arcs::Composer;
 pub(super) use attribute::{Attribute, When};
-use index::{Index, Site};
+use index::{Arc, Index, Site};
 pub(super) use layers::Location;
 use layers::OpenLayer;
 use maquette_scene::{Blob, Error, codes};
@@ -96,10 +96,12 @@ impl<'a> Stage<'a> {
 
 fn record(index: &Index, parent: Option<usize>) -> Record {
     let mut opinions = Vec::new();
-    for site in index.by_strength().into_iter().map(|at| &index.sites[at]) {
+    for (at, site) in index.by_strength().into_iter().map(|at| (at, &index.sites[at])) {
+        let mut links = index.ancestry(at).filter_map(|site| site.link.as_ref());
+        let is_inherited = links.any(|link| link.arc == Arc::Inherit && index.is_direct(link));
         opinions.extend(site.specs.iter().map(|&(layer, spec)| {
             let (layer, time) = site.stack[layer].clone();
-            Opinion { layer, spec, time: site.time.after(time), route: site.route.clone() }
+            Opinion { layer, spec, time: site.time.after(time), route: site.route.clone(), is_inherited }
         }));
     }
     Record { path: index.sites[0].path.clone(), parent, children: Vec::new(), opinions }
@@ -115,8 +117,7 @@ struct Children {
 impl Children {
     /// `None` if the prim is not active. `depth` is the number of prims above it.
     fn of(parent: Index, record: &Record, depth: usize, context: &Context) -> Result<Option<Self>, Error> {
-        let flag = |field| record.opinions.iter().find_map(|opinion| opinion.spec().fields.number(field));
-        if flag(Field::Active) == Some(0.0) {
+        if parent.flag(Field::Active) == Some(false) {
             return Ok(None);
         }
         if depth > DEEPEST_PRIM {
@@ -129,8 +130,7 @@ impl Children {
         context.budget.spend(lists.clone().map(|names| SPEC_BYTES / 2 * (1 + names.len() as u64)).sum())?;
         let mut seen = FxHashSet::default();
         let names: Vec<Name> = lists.flatten().filter(|name| seen.insert(*name)).cloned().collect();
-        let is_instance = flag(Field::Instanceable) == Some(1.0) && parent.sites.len() > 1;
-        Ok(Some(Self { parent, is_instance, names: names.into_iter() }))
+        Ok(Some(Self { is_instance: parent.is_instance(), parent, names: names.into_iter() }))
     }
 
     fn next(&mut self, composer: &mut Composer) -> Result<Option<Index>, Error> {

@@ -15,6 +15,8 @@ pub(super) struct Opinion {
     pub spec: SpecId,
     pub time: TimeMap,
     pub route: Option<Rc<Route>>,
+    /// Whether it comes from a class that the prim itself inherits from.
+    pub is_inherited: bool,
 }
 
 impl Opinion {
@@ -99,8 +101,8 @@ impl<'s> Prim<'s> {
         let own =
             self.record.opinions.iter().filter_map(|opinion| match opinion.spec().fields.get(Field::Specifier)? {
                 Value::Specifier(Specifier::Def) => Some(true),
-                // A class that it inherits from or references does not make it one.
-                Value::Specifier(Specifier::Class) if opinion.route.is_none() => Some(false),
+                // A class that it inherits from does not make it one.
+                Value::Specifier(Specifier::Class) if !opinion.is_inherited => Some(false),
                 _ => None,
             });
         { own }.next().unwrap_or(false)
