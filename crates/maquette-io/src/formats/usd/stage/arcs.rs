@@ -41,7 +41,7 @@ impl<'a> Composer<'a> {
     pub fn child(&mut self, parent: &Index, name: &str, is_instance: bool) -> Result<Index, Error> {
         let mut index = self.descend(parent, name, is_instance)?;
         // The variant sets that each site has yet to choose from.
-        let mut undecided: Vec<VecDeque<Name>> = Vec::new();
+        let (mut undecided, mut decided) = (Vec::<VecDeque<Name>>::new(), FxHashMap::default());
         loop {
             while let Some(site) = index.sites.get(undecided.len()) {
                 let sets =
@@ -52,7 +52,7 @@ impl<'a> Composer<'a> {
             if undecided.iter().all(VecDeque::is_empty) {
                 return Ok(index);
             }
-            self.choose_variant(&mut index, &mut undecided)?;
+            self.choose_variant(&mut index, &mut undecided, &mut decided)?;
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a> Composer<'a> {
     fn follow(&mut self, index: &mut Index, parent: usize, arc: Arc, item: &Item, layer: usize) -> Result<(), Error> {
         let (site, place) = (&index.sites[parent], index.sites[0].path.clone());
         let (from, from_time) = site.stack[layer].clone();
-        let is_class = matches!(arc, Arc::Inherit | Arc::Specialize);
+
         let (mut stack, mut time) = (site.stack.clone(), item.time);
         if let Some(asset) = &item.asset {
             let Some(open) = self.layers.open(&from, asset, &place)? else { return Ok(()) };
@@ -111,13 +111,21 @@ impl<'a> Composer<'a> {
         let Some(branch) = (if is_cycle { None } else { self.branch(&stack, &target)? }) else {
             return skip("it forms a cycle");
         };
-        if branch.sites.iter().all(|site| site.specs.is_empty()) && !is_class {
+        if branch.sites.iter().all(|site| site.specs.is_empty()) && !arc.is_class() {
             return skip("there is no such prim");
         }
         let map = PathMap { source: target.clone(), target: site.path.clone(), keeps_others: item.asset.is_none() };
         let link = Link { parent, arc, depth: site.depth(), map: Some(map), time };
+        let first = index.sites.len();
         self.graft(index, branch, &link)?;
-        if is_class { self.imply_class(index, parent, arc, target) } else { Ok(()) }
+        // The ancestors of the target may have brought classes too.
+        for at in first..index.sites.len() {
+            if let Some(&Link { parent, arc, .. }) = index.sites[at].link.as_ref().filter(|link| link.arc.is_class()) {
+                let arc = if arc.is_specialize() { Arc::ImpliedSpecialize } else { arc };
+                self.imply_class(index, parent, arc, index.sites[at].path.clone())?;
+            }
+        }
+        Ok(())
     }
 
     /// A layer stack that references a prim can have its own opinions about the classes of that prim.
@@ -180,8 +188,14 @@ impl<'a> Composer<'a> {
         self.descend(&index, name, index.is_instance()).map(Some)
     }
 
-    /// Decides the strongest of the variant sets that have a selection. If none has, they all stay empty.
-    fn choose_variant(&self, index: &mut Index, undecided: &mut [VecDeque<Name>]) -> Result<(), Error> {
+    /// Decides the strongest of the variant sets that have a selection. If none has, they all stay empty. Sets of one
+    /// name all take the selection that was `decided` first.
+    fn choose_variant(
+        &self,
+        index: &mut Index,
+        undecided: &mut [VecDeque<Name>],
+        decided: &mut FxHashMap<Name, Name>,
+    ) -> Result<(), Error> {
         let order = index.by_strength();
         let fields = || {
             order.iter().map(|&at| &index.sites[at]).flat_map(|site| site.specs.iter().map(|&at| &site.spec(at).fields))
@@ -206,7 +220,7 @@ impl<'a> Composer<'a> {
         };
         let (site, set) = (&index.sites[parent], undecided[parent].remove(at).unwrap_or_default());
         self.findings.not_shown(&place, format!("of the variant set {set:?}, only the selected variant was read"));
-        let specs = site.members(&path::variant_key(&set, &variant));
+        let specs = site.members(&path::variant_key(&set, decided.entry(set.clone()).or_insert(variant)));
         let link = Link { parent, arc: Arc::Variant, depth: site.depth(), map: None, time: TimeMap::IDENTITY };
         let branch = Index::of(Site { specs, link: None, ..site.clone() });
         self.graft(index, branch, &link)

@@ -9,11 +9,24 @@ use crate::formats::usd::layer::{Field, Layer, Name, Spec, SpecId, TimeMap, path
 /// The kinds of composition arc, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Arc {
+    /// A referencing layer stack's own opinions about a specialized prim. They are weaker than all but those of other
+    /// specialized prims.
+    ImpliedSpecialize,
     Inherit,
     Variant,
     Reference,
     Payload,
     Specialize,
+}
+
+impl Arc {
+    pub fn is_specialize(self) -> bool {
+        matches!(self, Self::Specialize | Self::ImpliedSpecialize)
+    }
+
+    pub fn is_class(self) -> bool {
+        self == Self::Inherit || self.is_specialize()
+    }
 }
 
 /// How an arc maps the paths at its far end to those of the prim that has it.
@@ -187,8 +200,7 @@ impl Index {
             order.push((weakness, at));
             let children =
                 &links[links.partition_point(|link| link.0 < at)..links.partition_point(|link| link.0 <= at)];
-            pending
-                .extend(children.iter().rev().map(|link| (weakness + usize::from(link.1 == Arc::Specialize), link.3)));
+            pending.extend(children.iter().rev().map(|link| (weakness + usize::from(link.1.is_specialize()), link.3)));
         }
         order.sort_by_key(|(weakness, _)| *weakness);
         order.into_iter().map(|(_, at)| at).collect()
