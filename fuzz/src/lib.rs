@@ -29,7 +29,8 @@ pub fn exercise_with(bytes: Vec<u8>, source: &MemorySource) {
         primitives.for_each(|primitive| pose.posed_vertices(id, primitive).for_each(drop));
     }
     let writer = Writer::new().limits(limits);
-    for (written, _) in [writer.to_glb(&scene), writer.to_cooked(&scene)].into_iter().flatten() {
+    for (written, _) in [writer.to_glb(&scene), writer.to_cooked(&scene), writer.to_usdz(&scene)].into_iter().flatten()
+    {
         Loader::new().decode_images(false).load_bytes(written).expect("what was written loads");
     }
 }

@@ -41,6 +41,11 @@ impl Writer {
         self.to_bytes(FileFormat::Cooked, scene)
     }
 
+    /// The bytes of a USDZ, which has the scene's default clip. It needs the `usd` feature.
+    pub fn to_usdz(&self, scene: &Scene) -> Result<(Vec<u8>, Vec<Finding>), Error> {
+        self.to_bytes(FileFormat::Usdz, scene)
+    }
+
     #[inline]
     fn encode<'a>(
         &self,

@@ -21,4 +21,5 @@ mod replacing;
 mod rich;
 mod scenes;
 mod textures;
+mod usd;
 mod writing;

@@ -18,6 +18,7 @@ pub fn exercise(bytes: Vec<u8>, source: &MemorySource) {
         Ok(scene) => {
             let glb = Writer::new().to_glb(&scene).unwrap().0;
             assert_eq!(errors(glb), [""; 0]);
+            load(Writer::new().to_usdz(&scene).unwrap().0).unwrap();
         }
         Err(error) => assert!(error.code().is_some(), "{error}"),
     }

@@ -1,6 +1,6 @@
 //! The polygon formats: OBJ, STL and PLY.
 
-mod damage;
+pub mod damage;
 mod obj;
 mod placing;
 mod ply;

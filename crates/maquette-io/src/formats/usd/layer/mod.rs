@@ -111,6 +111,11 @@ impl Fields {
         if let Value::List(list) = self.get(field)? { Some(list) } else { None }
     }
 
+    /// It is equal for specs that share one set.
+    pub fn address(&self) -> usize {
+        Rc::as_ptr(&self.0).addr()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &(Field, Value)> {
         self.0.iter()
     }

@@ -36,7 +36,7 @@ impl MadeMesh {
 pub(super) struct Meshes<'s> {
     by_prim: FxHashMap<usize, Option<MadeMesh>>,
     /// By the prim's type, the identity of every prim that has a say in the mesh, and its materials.
-    by_sources: FxHashMap<(&'s str, Vec<[u64; 3]>), Option<MadeMesh>>,
+    by_sources: FxHashMap<(&'s str, Vec<[u64; 4]>), Option<MadeMesh>>,
 }
 
 /// Some faces of a prim, and their material. Without a subset, they are those that no subset has.
@@ -70,10 +70,10 @@ impl<'s> Reader<'s> {
             [prim].into_iter().chain(givers).chain(parts.iter().filter_map(|part| part.subset)).chain(skeleton);
         let mut key = Vec::new();
         for source in sources.chain(blend_shapes.iter().map(|(_, shape)| *shape)) {
-            key.extend(source.identity().chain([[0; 3]]));
+            key.extend(source.identity(shapes_a_mesh).chain([[0; 4]]));
         }
-        key.extend(parts.iter().map(|part| [part.look.number as u64, 0, 0]));
-        self.context.budget.spend(24 * key.len() as u64)?;
+        key.extend(parts.iter().map(|part| [part.look.number as u64, 0, 0, 0]));
+        self.context.budget.spend(32 * key.len() as u64)?;
         let key = (prim.type_name(), key);
         let made = match self.meshes.by_sources.get(&key) {
             Some(known) => known.clone(),
@@ -189,6 +189,11 @@ impl<'s> Reader<'s> {
         }
         Ok((material, shading))
     }
+}
+
+/// Whether a property can change a mesh, other than through the materials that are bound to it.
+fn shapes_a_mesh(property: &str) -> bool {
+    !property.starts_with("xformOp") && !property.starts_with("material:") && property != "visibility"
 }
 
 /// The name of the texture coordinates to use where a material names none that the prim has.

@@ -108,15 +108,15 @@ impl<'s> Prim<'s> {
         { own }.next().unwrap_or(false)
     }
 
-    /// Equal for prims that have the same opinions at the same times, as the instances of one prototype do.
-    pub fn identity(self) -> impl Iterator<Item = [u64; 3]> {
-        let with_properties = self.record.opinions.iter().filter(|opinion| !opinion.spec().properties.is_empty());
-        with_properties.map(|opinion| {
-            [
-                std::ptr::from_ref(opinion.spec()).addr() as u64,
-                opinion.time.offset.to_bits(),
-                opinion.time.scale.to_bits(),
-            ]
+    /// Equal for prims that have the same opinions, at the same times, about the properties that `counts` picks. The
+    /// instances of one prototype do, and so do equal prims of a binary layer.
+    pub fn identity(self, counts: fn(&str) -> bool) -> impl Iterator<Item = [u64; 4]> {
+        self.record.opinions.iter().flat_map(move |opinion| {
+            let TimeMap { offset, scale } = opinion.time;
+            let properties = opinion.spec().properties.iter().filter(move |(name, _)| counts(name));
+            properties.map(move |(name, fields)| {
+                [name.as_ptr().addr() as u64, fields.address() as u64, offset.to_bits(), scale.to_bits()]
+            })
         })
     }
 
