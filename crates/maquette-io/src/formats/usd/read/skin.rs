@@ -1,6 +1,8 @@
 //! Binds meshes to skeletons: the joints and weights of points, and the inverse bind matrices.
 
-use glam::DMat4;
+use std::collections::hash_map::Entry;
+
+use glam::{DAffine3, DMat4};
 use maquette_scene::{Error, Id, Node, Skin, Stream, codes};
 use rustc_hash::FxHashMap;
 
@@ -142,7 +144,7 @@ impl Reader<'_> {
             let stated = prim.ancestry().find_map(|prim| prim.numbers("primvars:skel:geomBindTransform")?.matrix(0));
             let bind_from_mesh = self.space.matrix(stated.unwrap_or(DMat4::IDENTITY));
             let key = (skeleton.id, instance, bind_from_mesh.to_cols_array().map(f64::to_bits));
-            if !known.contains_key(&key) {
+            if let Entry::Vacant(slot) = known.entry(key) {
                 self.context.budget.spend(68 * joints.len() as u64)?;
                 let binds = skeleton.numbers("bindTransforms");
                 if binds.is_none_or(|binds| binds.len() < joints.len()) {
@@ -150,13 +152,13 @@ impl Reader<'_> {
                 }
                 let inverse_bind = |joint| {
                     let bind_from_joint = binds.and_then(|binds| binds.matrix(joint)).unwrap_or(DMat4::IDENTITY);
-                    let joint_from_bind = glam::DAffine3::from_mat4(self.space.matrix(bind_from_joint)).inverse();
+                    let joint_from_bind = DAffine3::from_mat4(self.space.matrix(bind_from_joint)).inverse();
                     (DMat4::from(joint_from_bind) * bind_from_mesh).as_mat4().to_cols_array()
                 };
                 let mut skin = Skin::default();
                 (skin.name, skin.joints) = (Some(skeleton.label()), joints.clone());
                 skin.inverse_binds = Some(Stream::from_floats((0..joints.len()).map(inverse_bind).collect()));
-                known.insert(key, self.data.add(skin));
+                slot.insert(self.data.add(skin));
             }
             self.data[node].skin = Some(known[&key]);
         }

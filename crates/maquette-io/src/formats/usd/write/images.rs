@@ -1,5 +1,7 @@
 //! Brings materials into the form that UsdPreviewSurface can hold, and their images into PNG or JPEG.
 
+use std::collections::hash_map::Entry;
+
 use glam::Vec3;
 use maquette_scene::{
     Error, Factor, Id, Image, Material, PixelFormat, Pixels, Pose, Processing, SceneData, Shading, Slot,
@@ -87,7 +89,7 @@ fn bake_normal_scales(data: &mut SceneData, writer: &Writer, budget: &Budget) ->
             continue;
         };
         let key = (texture.image, scale.to_bits());
-        if !baked.contains_key(&key) {
+        if let Entry::Vacant(slot) = baked.entry(key) {
             let Some(pixels) = decoded(&data[texture.image], writer, budget)? else { continue };
             budget.spend(pixels.levels[0].len() as u64)?;
             let scaled = pixels.levels[0].as_chunks::<4>().0.iter().flat_map(|&[x, y, z, _]| {
@@ -102,7 +104,7 @@ fn bake_normal_scales(data: &mut SceneData, writer: &Writer, budget: &Budget) ->
                 Vec::from_iter(scaled),
             ));
             image.name.clone_from(&data[texture.image].name);
-            baked.insert(key, data.add(image));
+            slot.insert(data.add(image));
         }
         texture.image = baked[&key];
         data.materials[index].set_texture(Slot::Normal, Some(texture));
