@@ -10,6 +10,8 @@ mod interface;
 mod memory;
 mod path;
 mod search;
+#[cfg(feature = "zip")]
+pub(crate) mod zip_entries;
 
 pub(crate) use folder::{Access, Folder, evict, read_file};
 pub use inputs::{InputLog, Inputs, Stamp};

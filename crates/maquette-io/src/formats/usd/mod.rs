@@ -11,6 +11,7 @@ mod layer;
 mod package;
 #[cfg(feature = "usd")]
 mod read;
+mod signatures;
 #[cfg(feature = "usd")]
 mod stage;
 #[cfg(feature = "usd")]
@@ -22,14 +23,11 @@ mod write;
 
 use super::format::{Format, Holds, Match, Probe, Reading};
 use crate::Codec;
-
-const BINARY_SIGNATURE: &[u8] = b"PXR-USDC";
-const TEXT_SIGNATURE: &[u8] = b"#usda";
-const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
+use signatures::{BINARY_SIGNATURE, LAYER_EXTENSIONS, TEXT_SIGNATURE, ZIP_SIGNATURE, is_layer_name};
 
 pub(super) const LAYER: Format = Format {
     name: "USD",
-    extensions: &["usd", "usda", "usdc"],
+    extensions: LAYER_EXTENSIONS,
     codec: Some(Codec::Usd),
     holds: Holds::OneClip,
     sniff: |file| {
@@ -66,9 +64,4 @@ fn sniff_package(file: &Probe) -> Match {
         _ => first_name().is_some_and(is_layer_name),
     };
     Match::signature_if(file.bytes.starts_with(ZIP_SIGNATURE) && is_package())
-}
-
-fn is_layer_name(name: &[u8]) -> bool {
-    let extension = name.rsplit(|&byte| byte == b'.').next().filter(|extension| extension.len() < name.len());
-    LAYER.extensions.iter().any(|known| extension.is_some_and(|found| found.eq_ignore_ascii_case(known.as_bytes())))
 }

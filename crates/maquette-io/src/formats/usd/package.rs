@@ -6,11 +6,11 @@ use std::io::{self, Cursor};
 use maquette_scene::{Blob, Error, codes};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::is_layer_name;
+use super::signatures::is_layer_name;
 use crate::context::Context;
 use crate::limits::Budget;
-use crate::source::archive::{entries, unpack};
 use crate::source::list_keys;
+use crate::source::zip_entries::{entries, unpack};
 use crate::{Limits, Source};
 
 const ALIGNMENT: usize = 64;

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashSet;
 
-use super::Name;
+use super::path::Name;
 
 /// Maps a layer's time codes to those of the layer that brings it in.
 #[derive(Clone, Copy, Debug, PartialEq)]

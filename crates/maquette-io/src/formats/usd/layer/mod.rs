@@ -9,13 +9,11 @@ use std::rc::Rc;
 
 pub(super) use list_op::{Edit, Item, ListOp, TimeMap};
 use maquette_scene::Error;
-pub(super) use value::{Numbers, Scalar, Shape, TextKind, Value};
+pub(super) use path::Name;
+pub(super) use value::{Numbers, Scalar, Shape, Specifier, TextKind, Value};
 
 use crate::context::Context;
 use crate::limits::exceeded;
-
-/// A name, a path or other text. Most are used many times.
-pub(super) type Name = Rc<str>;
 
 /// What a prim spec, a property and a field are each charged to the budget.
 pub(super) const SPEC_BYTES: u64 = 256;
@@ -80,14 +78,6 @@ fields! {
     VariantSelection "variantSelection" "variants",
     VariantSets "variantSetNames" "variantSets",
     Weight "weight",
-}
-
-/// How a prim spec is introduced. The order is that of the binary format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Specifier {
-    Def,
-    Over,
-    Class,
 }
 
 /// The fields of a spec. Many specs of a binary file share one set.

@@ -1,5 +1,10 @@
 //! Scene paths as text, such as `/World/Chair.points`.
 
+use std::rc::Rc;
+
+/// A name, a path or other text. Most are used many times.
+pub type Name = Rc<str>;
+
 /// The key under which a spec holds a variant. The binary format spells it the same way.
 pub fn variant_key(set: &str, variant: &str) -> String {
     format!("{{{set}={variant}}}")

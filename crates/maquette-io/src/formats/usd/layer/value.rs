@@ -6,7 +6,8 @@ use std::rc::Rc;
 use glam::DMat4;
 use maquette_scene::Blob;
 
-use super::{ListOp, Name, Specifier};
+use super::list_op::ListOp;
+use super::path::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
@@ -157,6 +158,14 @@ pub enum TextKind {
     String,
     Token,
     Asset,
+}
+
+/// How a prim spec is introduced. The order is that of the binary format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Specifier {
+    Def,
+    Over,
+    Class,
 }
 
 #[derive(Clone, Debug)]

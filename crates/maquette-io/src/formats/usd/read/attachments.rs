@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use maquette_scene::{Camera, CameraProperty, Error, Id, Light, LightKind, Node, Projection, Target};
 
-use super::Reader;
+use super::reader::Reader;
 use crate::formats::usd::stage::{Prim, When};
 
 impl<'s> Reader<'s> {

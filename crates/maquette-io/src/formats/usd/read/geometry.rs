@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use maquette_scene::{Error, Topology, codes};
 
-use super::primvars::{Corner, Primvar};
-use super::{Reader, shapes};
+use super::primvars::{Corner, Counts, Primvar};
+use super::reader::Reader;
 use crate::formats::mesh::vertices::{allocate, gather};
 use crate::formats::mesh::weld::allow_count;
 use crate::formats::usd::stage::Prim;
@@ -50,10 +50,6 @@ impl<'s> Geometry<'s> {
     /// `None` if the prim has no points or no faces.
     pub fn of(prim: Prim<'s>, reader: &Reader) -> Result<Option<Self>, Error> {
         let (budget, space) = (reader.context.budget, reader.space);
-        if let Some(shape) = shapes::tessellate(prim, space) {
-            budget.spend(64 * shape.corners.len() as u64)?;
-            return Ok(Some(shape));
-        }
         let points = prim.attribute("points").and_then(|points| points.numbers(prim.rest()));
         let Some(points) = points.filter(|points| points.len() > 0) else { return Ok(None) };
         if points.width() != 3 {
@@ -91,7 +87,7 @@ impl<'s> Geometry<'s> {
             }
         };
         let name = if prim.attribute("primvars:normals").is_some() { "primvars:normals" } else { "normals" };
-        geometry.normals = Primvar::read(prim, name, 3, &geometry, budget)?;
+        geometry.normals = Primvar::read(prim, name, 3, geometry.counts(), budget)?;
         if geometry.is_smooth && geometry.normals.is_none() {
             reader
                 .findings
@@ -102,6 +98,10 @@ impl<'s> Geometry<'s> {
 
     pub fn face_count(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts { faces: self.face_count(), points: self.points.len(), corners: self.corners.len() }
     }
 
     pub fn corners_of(&self, face: u32) -> Range<u32> {

@@ -1,17 +1,18 @@
 //! Point instancers. Still prototypes become GPU instances, and any others are repeated node by node.
 
-use glam::DVec3;
 use maquette_scene::{Error, Instances, Stream, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reader;
-use super::nodes::{Inherited, Role, is_invisible, is_rendered, shown_children};
-use super::space::{Local, Space, unit_quaternion};
+use super::meshes::Meshes;
+use super::placements::Placements;
+use super::reader::Reader;
+use super::roles::{Inherited, Role, is_invisible, is_rendered, shown_children};
+use super::space::Local;
 use super::xform::{Xform, evaluate, is_animated};
 use crate::context::Context;
 use crate::formats::mesh::vertices::allocate;
 use crate::formats::usd::layer::{Field, allow_items};
-use crate::formats::usd::stage::{Attribute, Prim, When};
+use crate::formats::usd::stage::{Prim, When};
 
 /// How deeply instancers may lie in the prototypes of other instancers.
 const DEEPEST_INSTANCER: usize = 32;
@@ -82,33 +83,12 @@ impl<'s> Census<'s> {
     }
 }
 
-/// The arrays of translations, rotations and scales that instancers and skeletal animations both have.
-pub(super) struct Placements<'s>(pub [Option<Attribute<'s>>; 3]);
-
-impl<'s> Placements<'s> {
-    pub fn attributes(&self) -> impl Iterator<Item = Attribute<'s>> {
-        self.0.into_iter().flatten()
-    }
-
-    /// The transform at `index`. What the arrays lack comes from `fallback`.
-    pub fn at(&self, index: usize, when: When, space: Space, fallback: &Local) -> Local {
-        let [translations, rotations, scales] = &self.0;
-        let vector =
-            |of: &Option<Attribute>| of.as_ref()?.element(index, when).map(DVec3::from).filter(|v| v.is_finite());
-        Local {
-            translation: vector(translations).map_or(fallback.translation, |vector| vector * space.unit),
-            rotation: rotations.and_then(|of| of.element(index, when)).map_or(fallback.rotation, unit_quaternion),
-            scale: vector(scales).unwrap_or(fallback.scale),
-            sheared: None,
-        }
-    }
-}
-
 impl<'s> Reader<'s> {
     pub fn add_instances(
         &mut self,
         prim: Prim<'s>,
         below: Inherited,
+        meshes: &mut Meshes<'s>,
         pending: &mut Vec<(Prim<'s>, Inherited)>,
     ) -> Result<(), Error> {
         let rotations = prim.attribute("orientationsf").or_else(|| prim.attribute("orientations"));
@@ -121,7 +101,7 @@ impl<'s> Reader<'s> {
             prim.not_carried("the display colours of single instances were left out");
         }
         for (prototype, instances) in prototypes(prim, self.context)? {
-            if !moves && self.add_gpu_instances(prototype, &instances, |instance| at(instance, rest), below)? {
+            if !moves && self.add_gpu_instances(prototype, &instances, |instance| at(instance, rest), below, meshes)? {
                 continue;
             }
             for instance in instances {
@@ -143,11 +123,12 @@ impl<'s> Reader<'s> {
         instances: &[usize],
         local: impl Fn(usize) -> Local,
         below: Inherited,
+        meshes: &mut Meshes<'s>,
     ) -> Result<bool, Error> {
         let Some(parts) = self.still_parts(prototype)? else { return Ok(false) };
         let mut made = Vec::new();
         for (prim, part) in parts {
-            let Some(mesh) = self.mesh(prim)? else { continue };
+            let Some(mesh) = meshes.get(prim, self)? else { continue };
             if mesh.deforms() {
                 return Ok(false);
             }

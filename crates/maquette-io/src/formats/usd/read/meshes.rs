@@ -2,19 +2,22 @@
 
 use std::rc::Rc;
 
-use maquette_scene::{AlphaMode, Error, Factor, Id, Material, Mesh, Node};
+use maquette_scene::{AlphaMode, Error, Factor, Id, Material, Mesh};
 use rustc_hash::FxHashMap;
 
 use super::binding::bound_material;
 use super::geometry::Geometry;
-use super::materials::Look;
+use super::materials::{Look, Materials};
 use super::morphs::{self, Morphs};
 use super::primitives::{Builder, Shading};
 use super::primvars::{Corner, Domain, Primvar, owner};
-use super::{Reader, skin};
+use super::reader::Reader;
+use super::{shapes, skin};
+use crate::context::Context;
 use crate::formats::mesh::vertices::allocate;
 use crate::formats::usd::layer::{Field, Value};
-use crate::formats::usd::stage::Prim;
+use crate::formats::usd::stage::{Prim, Stage};
+use crate::limits::Budget;
 
 /// The names that exporters give to their first texture coordinates.
 const USUAL_UV_NAMES: [&str; 6] = ["st", "st0", "UVMap", "uv", "st_0", "map1"];
@@ -22,8 +25,8 @@ const USUAL_UV_NAMES: [&str; 6] = ["st", "st0", "UVMap", "uv", "st_0", "map1"];
 #[derive(Clone)]
 pub(super) struct MadeMesh {
     pub id: Id<Mesh>,
-    is_skinned: bool,
-    morphs: Rc<Morphs>,
+    pub is_skinned: bool,
+    pub morphs: Rc<Morphs>,
 }
 
 impl MadeMesh {
@@ -32,8 +35,8 @@ impl MadeMesh {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Meshes<'s> {
+    materials: Materials<'s>,
     by_prim: FxHashMap<usize, Option<MadeMesh>>,
     /// By the prim's type, the identity of every prim that has a say in the mesh, and its materials.
     by_sources: FxHashMap<(&'s str, Vec<[u64; 4]>), Option<MadeMesh>>,
@@ -45,22 +48,17 @@ struct Part<'s> {
     look: Rc<Look>,
 }
 
-impl<'s> Reader<'s> {
-    pub fn add_geometry(&mut self, prim: Prim<'s>, node: Id<Node>, instance: Option<Id<Node>>) -> Result<(), Error> {
-        let Some(mesh) = self.mesh(prim)? else { return Ok(()) };
-        self.data[node].mesh = Some(mesh.id);
-        if mesh.is_skinned {
-            self.skins.defer(prim, node, instance);
-        }
-        self.animate_morphs(prim, node, &mesh.morphs)
+impl<'s> Meshes<'s> {
+    pub fn new(stage: &'s Stage<'s>, context: &'s Context<'s>) -> Self {
+        Self { materials: Materials::new(stage, context), by_prim: <_>::default(), by_sources: <_>::default() }
     }
 
     /// `None` if the prim has nothing to draw.
-    pub fn mesh(&mut self, prim: Prim<'s>) -> Result<Option<MadeMesh>, Error> {
-        if let Some(known) = self.meshes.by_prim.get(&prim.id) {
+    pub fn get(&mut self, prim: Prim<'s>, reader: &mut Reader<'s>) -> Result<Option<MadeMesh>, Error> {
+        if let Some(known) = self.by_prim.get(&prim.id) {
             return Ok(known.clone());
         }
-        let parts = self.parts(prim)?;
+        let parts = self.parts(prim, reader)?;
         let (skeleton, blend_shapes) = (skin::skeleton_of(prim), morphs::blend_shapes(prim));
         let givers = prim
             .ancestry()
@@ -73,20 +71,20 @@ impl<'s> Reader<'s> {
             key.extend(source.identity(shapes_a_mesh).chain([[0; 4]]));
         }
         key.extend(parts.iter().map(|part| [part.look.number as u64, 0, 0, 0]));
-        self.context.budget.spend(32 * key.len() as u64)?;
+        reader.context.budget.spend(32 * key.len() as u64)?;
         let key = (prim.type_name(), key);
-        let made = match self.meshes.by_sources.get(&key) {
+        let made = match self.by_sources.get(&key) {
             Some(known) => known.clone(),
             None => {
-                let made = self.make_mesh(prim, &parts, skeleton, &blend_shapes)?;
-                self.meshes.by_sources.entry(key).or_insert(made).clone()
+                let made = self.make_mesh(prim, &parts, skeleton, &blend_shapes, reader)?;
+                self.by_sources.entry(key).or_insert(made).clone()
             }
         };
-        Ok(self.meshes.by_prim.entry(prim.id).or_insert(made).clone())
+        Ok(self.by_prim.entry(prim.id).or_insert(made).clone())
     }
 
     /// The prim as a whole, and then each of its subsets that has a material of its own.
-    fn parts(&mut self, prim: Prim<'s>) -> Result<Vec<Part<'s>>, Error> {
+    fn parts(&mut self, prim: Prim<'s>, reader: &mut Reader<'s>) -> Result<Vec<Part<'s>>, Error> {
         let is_subset = |child: &Prim| {
             child.type_name() == "GeomSubset"
                 && matches!(child.text("elementType"), None | Some("face"))
@@ -95,8 +93,8 @@ impl<'s> Reader<'s> {
         let subsets = prim.children().filter(|child| child.is_defined() && is_subset(child));
         let mut parts = Vec::new();
         for subset in [None].into_iter().chain(subsets.map(Some)) {
-            let material = bound_material(subset.unwrap_or(prim), self.context.budget)?;
-            parts.push(Part { subset, look: self.materials.look(material, &mut self.data)? });
+            let material = bound_material(subset.unwrap_or(prim), reader.context.budget)?;
+            parts.push(Part { subset, look: self.materials.look(material, &mut reader.data)? });
         }
         Ok(parts)
     }
@@ -107,40 +105,51 @@ impl<'s> Reader<'s> {
         parts: &[Part<'s>],
         skeleton: Option<Prim<'s>>,
         blend_shapes: &[(&'s str, Prim<'s>)],
+        reader: &mut Reader<'s>,
     ) -> Result<Option<MadeMesh>, Error> {
-        let Some(mut geometry) = Geometry::of(prim, self)? else { return Ok(None) };
-        let budget = self.context.budget;
+        let budget = reader.context.budget;
+        let shape = shapes::tessellate(prim, reader.space);
+        budget.spend(shape.as_ref().map_or(0, |shape| 64 * shape.corners.len() as u64))?;
+        let geometry = if shape.is_some() { shape } else { Geometry::of(prim, reader)? };
+        let Some(mut geometry) = geometry else { return Ok(None) };
         if geometry.is_smooth && geometry.normals.is_none() {
             geometry.smooth(budget)?;
         }
         let influences = skeleton.map(|skeleton| skin::influences(prim, skeleton, geometry.points.len(), budget));
         let influences = influences.transpose()?.unwrap_or_default();
-        let (morphs, targets, offsets) = self.morph_targets(prim, blend_shapes, &geometry.points)?;
+        let (morphs, targets, offsets) = reader.morph_targets(prim, blend_shapes, &geometry.points)?;
         let mut builder = Builder::new(&geometry, &influences, &offsets, budget)?;
         let is_double_sided = prim.number("doubleSided").map_or(prim.type_name() == "Plane", |flag| flag != 0.0);
         let mut mesh = Mesh::default();
-        for (part, faces) in
-            parts.iter().zip(self.faces_of_parts(prim, parts, &geometry)?).filter(|(_, faces)| !faces.is_empty())
+        for (part, faces) in parts
+            .iter()
+            .zip(Self::faces_of_parts(prim, parts, &geometry, budget)?)
+            .filter(|(_, faces)| !faces.is_empty())
         {
-            let (mut material, shading) = self.shading(prim, &part.look, &geometry)?;
+            let (mut material, shading) = Self::shading(prim, &part.look, &geometry, budget)?;
             let Some(mut primitive) = builder.build(&faces, &shading)? else { continue };
             material.double_sided = is_double_sided;
-            primitive.material = Some(self.materials.intern(material, &mut self.data));
+            primitive.material = Some(self.materials.intern(material, &mut reader.data));
             mesh.primitives.push(primitive);
         }
         (mesh.name, mesh.targets) = (Some(prim.label()), targets);
-        let id = (!mesh.primitives.is_empty()).then(|| self.data.add(mesh));
+        let id = (!mesh.primitives.is_empty()).then(|| reader.data.add(mesh));
         Ok(id.map(|id| MadeMesh { id, is_skinned: !influences.is_empty(), morphs: morphs.into() }))
     }
 
     /// The faces of each part. Holes are in none.
-    fn faces_of_parts(&self, prim: Prim<'s>, parts: &[Part<'s>], geometry: &Geometry) -> Result<Vec<Vec<u32>>, Error> {
+    fn faces_of_parts(
+        prim: Prim<'s>,
+        parts: &[Part<'s>],
+        geometry: &Geometry,
+        budget: &Budget,
+    ) -> Result<Vec<Vec<u32>>, Error> {
         const HOLE: u32 = u32::MAX;
-        let mut part_of: Vec<u32> = allocate(geometry.face_count(), self.context.budget)?;
+        let mut part_of: Vec<u32> = allocate(geometry.face_count(), budget)?;
         let subsets = (0..).zip(parts).filter_map(|(number, part)| Some((number, part.subset?, "indices")));
         for (number, owner, name) in subsets.chain([(HOLE, prim, "holeIndices")]) {
             let Some(faces) = owner.numbers(name) else { continue };
-            self.context.budget.spend(4 * faces.len() as u64)?;
+            budget.spend(4 * faces.len() as u64)?;
             let faces = faces.indices();
             if faces.iter().any(|&face| face as usize >= part_of.len()) {
                 owner.not_carried(format!("{name} names faces that the mesh does not have; those were ignored"));
@@ -155,9 +164,14 @@ impl<'s> Reader<'s> {
     }
 
     /// The primvars that `look` reads, and its material. A constant colour or opacity goes into the material.
-    fn shading(&self, prim: Prim<'s>, look: &Look, geometry: &Geometry) -> Result<(Material, Shading<'s>), Error> {
+    fn shading(
+        prim: Prim<'s>,
+        look: &Look,
+        geometry: &Geometry,
+        budget: &Budget,
+    ) -> Result<(Material, Shading<'s>), Error> {
         let read =
-            |name: &str, width| Primvar::read(prim, &format!("primvars:{name}"), width, geometry, self.context.budget);
+            |name: &str, width| Primvar::read(prim, &format!("primvars:{name}"), width, geometry.counts(), budget);
         let (mut material, mut shading) = (look.material.clone(), Shading::default());
         for name in &look.uv_names {
             let is_there = !name.is_empty() && owner(prim, &format!("primvars:{name}")).is_some();

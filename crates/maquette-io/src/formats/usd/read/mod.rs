@@ -9,8 +9,11 @@ mod meshes;
 mod morphs;
 mod network;
 mod nodes;
+mod placements;
 mod primitives;
 mod primvars;
+mod reader;
+mod roles;
 mod shapes;
 mod skeleton;
 mod skin;
@@ -19,29 +22,15 @@ mod textures;
 mod timeline;
 mod xform;
 
-use glam::DAffine3;
 use maquette_scene::{Blob, Error, SceneData};
 
 use super::findings::Findings;
+use super::signatures::{BINARY_SIGNATURE, ZIP_SIGNATURE};
 use super::stage::Stage;
-use super::{BINARY_SIGNATURE, ZIP_SIGNATURE};
 use crate::context::Context;
 use crate::formats::recentre::{FAR, bring_near};
+use reader::Reader;
 use space::Space;
-
-/// The state of one conversion. Each module adds the methods for its kind of prim.
-struct Reader<'s> {
-    context: &'s Context<'s>,
-    findings: &'s Findings,
-    space: Space,
-    timeline: timeline::Timeline<'s>,
-    materials: materials::Materials<'s>,
-    meshes: meshes::Meshes<'s>,
-    skins: skin::Skins<'s>,
-    data: SceneData,
-    /// The local transform of each node in double precision, for recentring.
-    exact: Vec<DAffine3>,
-}
 
 pub(super) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> {
     let findings = Findings::default();
@@ -51,14 +40,10 @@ pub(super) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> 
         findings: &findings,
         space: Space::of(&stage),
         timeline: timeline::Timeline::of(&stage, context.budget),
-        materials: materials::Materials::new(&stage, context),
-        meshes: meshes::Meshes::default(),
-        skins: skin::Skins::default(),
         data: SceneData::new(),
         exact: Vec::new(),
     };
-    reader.add_prims(&stage)?;
-    reader.bind_skins()?;
+    nodes::add_prims(&stage, &mut reader)?;
 
     let Reader { mut data, timeline, exact, .. } = reader;
     data.clips.extend(timeline.into_clip());

@@ -2,7 +2,7 @@
 
 use maquette_scene::{Error, Id, MorphTarget, Node, Target};
 
-use super::Reader;
+use super::reader::Reader;
 use super::skeleton::{animation_of, index_by_name};
 use super::skin::skeleton_of;
 use crate::formats::mesh::vertices::allocate;

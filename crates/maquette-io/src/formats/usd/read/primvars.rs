@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use maquette_scene::Error;
 
-use super::geometry::Geometry;
 use crate::formats::usd::layer::{Field, Numbers, Value};
 use crate::formats::usd::stage::Prim;
 use crate::limits::Budget;
@@ -16,6 +15,14 @@ pub(super) enum Domain {
     Face,
     Point,
     Corner,
+}
+
+/// The size of each domain.
+#[derive(Clone, Copy)]
+pub(super) struct Counts {
+    pub faces: usize,
+    pub points: usize,
+    pub corners: usize,
 }
 
 /// One corner of a face, with its index in each domain.
@@ -54,7 +61,7 @@ impl<'s> Primvar<'s> {
         prim: Prim<'s>,
         name: &str,
         width: usize,
-        geometry: &Geometry,
+        counts: Counts,
         budget: &Budget,
     ) -> Result<Option<Self>, Error> {
         let Some(owner) = owner(prim, name).filter(|owner| owner.id == prim.id || name.starts_with("primvars:")) else {
@@ -66,9 +73,9 @@ impl<'s> Primvar<'s> {
         let count = indices.map_or(values.len(), Numbers::len);
         let size = |domain| match domain {
             Domain::Prim => 1,
-            Domain::Face => geometry.starts.len() - 1,
-            Domain::Point => geometry.points.len(),
-            Domain::Corner => geometry.corners.len(),
+            Domain::Face => counts.faces,
+            Domain::Point => counts.points,
+            Domain::Corner => counts.corners,
         };
         let domain = match stated_interpolation(owner, name) {
             Some("uniform") => Domain::Face,

@@ -4,8 +4,8 @@ use glam::DMat4;
 use maquette_scene::{Error, Id, Node};
 use rustc_hash::FxHashMap;
 
-use super::Reader;
-use super::instancer::Placements;
+use super::placements::Placements;
+use super::reader::Reader;
 use super::space::Local;
 use crate::formats::usd::layer::Name;
 use crate::formats::usd::stage::{Prim, When};
@@ -20,7 +20,8 @@ pub(super) fn index_by_name(names: &[Name]) -> FxHashMap<&str, usize> {
 }
 
 impl<'s> Reader<'s> {
-    pub fn add_joints(&mut self, prim: Prim<'s>, node: Id<Node>, instance: Option<Id<Node>>) -> Result<(), Error> {
+    /// Adds the joints below `node`, and returns them in the skeleton's order.
+    pub fn add_joints(&mut self, prim: Prim<'s>, node: Id<Node>) -> Result<Vec<Id<Node>>, Error> {
         let (paths, space) = (prim.texts("joints").unwrap_or_default(), self.space);
         let (rests, binds) = (prim.numbers("restTransforms"), prim.numbers("bindTransforms"));
         let animation = animation_of(prim);
@@ -58,7 +59,6 @@ impl<'s> Reader<'s> {
             joints.push(joint);
             earlier.entry(path).or_insert(index);
         }
-        self.skins.add_skeleton(prim, instance, joints);
-        Ok(())
+        Ok(joints)
     }
 }

@@ -6,8 +6,8 @@ use glam::{DAffine3, DMat4};
 use maquette_scene::{Error, Id, Node, Skin, Stream, codes};
 use rustc_hash::FxHashMap;
 
-use super::Reader;
 use super::primvars::{owner, stated_interpolation};
+use super::reader::Reader;
 use super::skeleton::index_by_name;
 use crate::formats::mesh::vertices::allocate;
 use crate::formats::usd::layer::{Field, Value};
@@ -131,36 +131,36 @@ fn keep_largest(pulls: &mut Vec<(usize, f32)>) {
     pulls.truncate(MOST_WEIGHTS);
 }
 
-impl Reader<'_> {
-    pub fn bind_skins(&mut self) -> Result<(), Error> {
+impl Skins<'_> {
+    pub fn bind(self, reader: &mut Reader) -> Result<(), Error> {
         let mut known = FxHashMap::default();
-        for (prim, node, instance) in std::mem::take(&mut self.skins.deferred) {
-            let found = skeleton_of(prim)
-                .and_then(|skeleton| Some((skeleton, self.skins.joints.get(&(skeleton.id, instance))?)));
+        for (prim, node, instance) in self.deferred {
+            let found =
+                skeleton_of(prim).and_then(|skeleton| Some((skeleton, self.joints.get(&(skeleton.id, instance))?)));
             let Some((skeleton, joints)) = found else {
                 prim.not_carried("its skin was left out, because its skeleton is not a part of the model");
                 continue;
             };
             let stated = prim.ancestry().find_map(|prim| prim.numbers("primvars:skel:geomBindTransform")?.matrix(0));
-            let bind_from_mesh = self.space.matrix(stated.unwrap_or(DMat4::IDENTITY));
+            let bind_from_mesh = reader.space.matrix(stated.unwrap_or(DMat4::IDENTITY));
             let key = (skeleton.id, instance, bind_from_mesh.to_cols_array().map(f64::to_bits));
             if let Entry::Vacant(slot) = known.entry(key) {
-                self.context.budget.spend(68 * joints.len() as u64)?;
+                reader.context.budget.spend(68 * joints.len() as u64)?;
                 let binds = skeleton.numbers("bindTransforms");
                 if binds.is_none_or(|binds| binds.len() < joints.len()) {
                     skeleton.not_carried("joints that have no bind transform were bound at the origin");
                 }
                 let inverse_bind = |joint| {
                     let bind_from_joint = binds.and_then(|binds| binds.matrix(joint)).unwrap_or(DMat4::IDENTITY);
-                    let joint_from_bind = DAffine3::from_mat4(self.space.matrix(bind_from_joint)).inverse();
+                    let joint_from_bind = DAffine3::from_mat4(reader.space.matrix(bind_from_joint)).inverse();
                     (DMat4::from(joint_from_bind) * bind_from_mesh).as_mat4().to_cols_array()
                 };
                 let mut skin = Skin::default();
                 (skin.name, skin.joints) = (Some(skeleton.label()), joints.clone());
                 skin.inverse_binds = Some(Stream::from_floats((0..joints.len()).map(inverse_bind).collect()));
-                slot.insert(self.data.add(skin));
+                slot.insert(reader.data.add(skin));
             }
-            self.data[node].skin = Some(known[&key]);
+            reader.data[node].skin = Some(known[&key]);
         }
         Ok(())
     }

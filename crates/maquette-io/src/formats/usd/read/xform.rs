@@ -3,7 +3,7 @@
 use glam::{DMat4, DQuat, DVec3};
 use maquette_scene::{Error, Id, Node};
 
-use super::Reader;
+use super::reader::Reader;
 use super::space::{Local, Space, unit_quaternion};
 use crate::formats::usd::stage::{Attribute, Prim, When};
 

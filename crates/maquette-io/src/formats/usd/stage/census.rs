@@ -7,8 +7,8 @@ use maquette_scene::Error;
 use rustc_hash::FxHashMap;
 
 use super::arcs::Composer;
+use super::children::{Children, record};
 use super::index::Index;
-use super::{Children, record};
 use crate::context::Context;
 use crate::formats::usd::layer::allow_items;
 

@@ -12,7 +12,8 @@ use crate::formats::format::Probe;
 use crate::formats::usd::findings::Findings;
 use crate::formats::usd::layer::{Field, Layer, SPEC_BYTES, TimeMap};
 use crate::formats::usd::package::Package;
-use crate::formats::usd::{BINARY_SIGNATURE, TEXT_SIGNATURE, ZIP_SIGNATURE, usda, usdc};
+use crate::formats::usd::signatures::{BINARY_SIGNATURE, TEXT_SIGNATURE, ZIP_SIGNATURE};
+use crate::formats::usd::{usda, usdc};
 use crate::memory::is_exhaustion;
 use crate::source::{beside, is_absolute, normalize};
 

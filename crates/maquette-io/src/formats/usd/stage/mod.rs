@@ -3,6 +3,7 @@
 mod arcs;
 mod attribute;
 mod census;
+mod children;
 mod index;
 mod layers;
 mod prim;
@@ -12,29 +13,24 @@ use std::rc::Rc;
 
 use arcs::Composer;
 pub(super) use attribute::{Attribute, When};
-use index::{Arc, Index, Site};
+pub(super) use children::DEEPEST_PRIM;
+use children::{Children, record};
+use index::{Index, Site};
 pub(super) use layers::Location;
 use layers::OpenLayer;
-use maquette_scene::{Blob, Error, codes};
+use maquette_scene::{Blob, Error};
 pub(super) use prim::Prim;
-use prim::{Opinion, Record};
-use rustc_hash::{FxHashMap, FxHashSet};
+use prim::{Record, Tree};
 
 use super::findings::Findings;
-use super::layer::{Field, Fields, Name, SPEC_BYTES, allow_items};
+use super::layer::{Field, Fields, allow_items};
 use super::package::Package;
 use crate::context::Context;
 
-/// Each prim holds its whole path and looks through its ancestors, so the cost of nesting is quadratic.
-pub(super) const DEEPEST_PRIM: usize = 1024;
-
 pub(super) struct Stage<'a> {
-    /// The active prims in depth-first order, after the pseudo-root.
-    prims: Vec<Record>,
-    by_path: FxHashMap<Name, usize>,
+    tree: Tree<'a>,
     root: Rc<OpenLayer>,
     pub packages: Vec<Package<'a>>,
-    findings: &'a Findings,
 }
 
 impl<'a> Stage<'a> {
@@ -64,7 +60,9 @@ impl<'a> Stage<'a> {
             }
         }
         let by_path = prims.iter().map(|record| record.path.clone()).zip(0..).collect();
-        Ok(Self { prims, by_path, root, packages: composer.layers.packages, findings })
+        let start = root.layer.fields().number(Field::StartTimeCode).filter(|start| start.is_finite());
+        let tree = Tree { prims, by_path, start_time_code: start.unwrap_or(0.0), findings };
+        Ok(Self { tree, root, packages: composer.layers.packages })
     }
 
     /// The root layer's fields, which are the stage's.
@@ -77,63 +75,15 @@ impl<'a> Stage<'a> {
     }
 
     pub fn start_time_code(&self) -> f64 {
-        self.fields().number(Field::StartTimeCode).filter(|start| start.is_finite()).unwrap_or(0.0)
+        self.tree.start_time_code
     }
 
     pub fn root(&self) -> Prim<'_> {
-        Prim::new(self, 0)
+        Prim::new(&self.tree, 0)
     }
 
     /// The pseudo-root and then every prim, parents first.
     pub fn prims(&self) -> impl DoubleEndedIterator<Item = Prim<'_>> + ExactSizeIterator {
-        (0..self.prims.len()).map(|id| Prim::new(self, id))
-    }
-
-    pub fn prim_at(&self, path: &str) -> Option<Prim<'_>> {
-        self.by_path.get(path).map(|&id| Prim::new(self, id))
-    }
-}
-
-fn record(index: &Index, parent: Option<usize>) -> Record {
-    let mut opinions = Vec::new();
-    for (at, site) in index.by_strength().into_iter().map(|at| (at, &index.sites[at])) {
-        let mut links = index.ancestry(at).filter_map(|site| site.link.as_ref());
-        let is_inherited = links.any(|link| link.arc == Arc::Inherit && index.is_direct(link));
-        opinions.extend(site.specs.iter().map(|&(layer, spec)| {
-            let (layer, time) = site.stack[layer].clone();
-            Opinion { layer, spec, time: site.time.after(time), route: site.route.clone(), is_inherited }
-        }));
-    }
-    Record { path: index.sites[0].path.clone(), parent, children: Vec::new(), opinions }
-}
-
-/// The children of a prim that are yet to be composed.
-struct Children {
-    parent: Index,
-    is_instance: bool,
-    names: std::vec::IntoIter<Name>,
-}
-
-impl Children {
-    /// `None` if the prim is not active. `depth` is the number of prims above it.
-    fn of(parent: Index, record: &Record, depth: usize, context: &Context) -> Result<Option<Self>, Error> {
-        if parent.flag(Field::Active) == Some(false) {
-            return Ok(None);
-        }
-        if depth > DEEPEST_PRIM {
-            let top: String = record.path.split_inclusive('/').take(4).collect();
-            let message = format!("prims are nested more than {DEEPEST_PRIM} deep");
-            return Err(Error::new(message).at(top + "...").with_code(codes::LIMIT_EXCEEDED));
-        }
-        // Weaker opinions give their names first.
-        let lists = record.opinions.iter().rev().map(|opinion| &opinion.spec().children);
-        context.budget.spend(lists.clone().map(|names| SPEC_BYTES / 2 * (1 + names.len() as u64)).sum())?;
-        let mut seen = FxHashSet::default();
-        let names: Vec<Name> = lists.flatten().filter(|name| seen.insert(*name)).cloned().collect();
-        Ok(Some(Self { is_instance: parent.is_instance(), parent, names: names.into_iter() }))
-    }
-
-    fn next(&mut self, composer: &mut Composer) -> Result<Option<Index>, Error> {
-        self.names.next().map(|name| composer.child(&self.parent, &name, self.is_instance)).transpose()
+        (0..self.tree.prims.len()).map(|id| Prim::new(&self.tree, id))
     }
 }

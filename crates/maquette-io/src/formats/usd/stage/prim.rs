@@ -3,10 +3,12 @@
 use std::ops::Bound;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::attribute::Attribute;
 use super::index::Route;
-use super::layers::OpenLayer;
-use super::{Location, Stage};
+use super::layers::{Location, OpenLayer};
+use crate::formats::usd::findings::Findings;
 use crate::formats::usd::layer::{Field, Fields, Item, Name, Spec, SpecId, Specifier, TimeMap, Value, path};
 
 /// One spec, and how its paths and times become the stage's.
@@ -33,17 +35,25 @@ pub(super) struct Record {
     pub opinions: Vec<Opinion>,
 }
 
+pub(super) struct Tree<'a> {
+    /// The active prims in depth-first order, after the pseudo-root.
+    pub prims: Vec<Record>,
+    pub by_path: FxHashMap<Name, usize>,
+    pub start_time_code: f64,
+    pub findings: &'a Findings,
+}
+
 #[derive(Clone, Copy)]
 pub struct Prim<'s> {
-    pub(super) stage: &'s Stage<'s>,
+    pub(super) tree: &'s Tree<'s>,
     record: &'s Record,
-    /// Its place in [`Stage::prims`].
+    /// Its place among the prims of the stage.
     pub id: usize,
 }
 
 impl<'s> Prim<'s> {
-    pub(super) fn new(stage: &'s Stage<'s>, id: usize) -> Self {
-        Self { stage, record: &stage.prims[id], id }
+    pub(super) fn new(tree: &'s Tree<'s>, id: usize) -> Self {
+        Self { tree, record: &tree.prims[id], id }
     }
 
     pub fn path(self) -> &'s str {
@@ -60,7 +70,7 @@ impl<'s> Prim<'s> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        self.record.parent.map(|id| Self::new(self.stage, id))
+        self.record.parent.map(|id| Self::new(self.tree, id))
     }
 
     /// This prim and those above it.
@@ -69,7 +79,7 @@ impl<'s> Prim<'s> {
     }
 
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> {
-        self.record.children.iter().map(move |&id| Self::new(self.stage, id))
+        self.record.children.iter().map(move |&id| Self::new(self.tree, id))
     }
 
     fn fields(self, field: Field) -> impl DoubleEndedIterator<Item = &'s Value> {
@@ -149,7 +159,7 @@ impl<'s> Prim<'s> {
                 if let Some(Value::Samples(samples)) = fields.get(Field::TimeSamples) { &**samples } else { &[] };
             let default = fields.get(Field::Default);
             if fields.get(Field::Spline).is_some() || matches!(default, Some(Value::Other)) {
-                self.stage
+                self.tree
                     .findings
                     .not_carried(self.path(), format!("{name} has a spline or a value that was not read"));
             }
@@ -176,7 +186,7 @@ impl<'s> Prim<'s> {
                 if mapped.is_none() {
                     let message =
                         format!("{name} was left out: it targets <{}>, outside the referenced prim", item.text);
-                    self.stage.findings.not_carried(self.path(), message);
+                    self.tree.findings.not_carried(self.path(), message);
                 }
                 Some((Item::new(mapped?), ()))
             });
@@ -186,9 +196,9 @@ impl<'s> Prim<'s> {
 
     /// The prim of a path that its property `name` targets. If there is none, that is reported.
     pub fn resolve(self, name: &str, target: &str) -> Option<Self> {
-        let found = self.stage.prim_at(path::split_property(target).0);
+        let found = self.tree.by_path.get(path::split_property(target).0).map(|&id| Self::new(self.tree, id));
         if found.is_none() {
-            self.stage.findings.not_carried(self.path(), format!("{name} was left out: there is no prim <{target}>"));
+            self.tree.findings.not_carried(self.path(), format!("{name} was left out: there is no prim <{target}>"));
         }
         found
     }

@@ -5,12 +5,12 @@ use crate::formats::usd::layer::{Name, Numbers, Value};
 
 impl<'s> Prim<'s> {
     pub fn rest(self) -> When {
-        When::Rest(self.stage.start_time_code())
+        When::Rest(self.tree.start_time_code)
     }
 
     /// Reports content of this prim that is missing from the result, or only approximated there.
     pub fn not_carried(self, message: impl Into<String>) {
-        self.stage.findings.not_carried(self.path(), message);
+        self.tree.findings.not_carried(self.path(), message);
     }
 
     /// The attribute `name`. If it is animated, that is reported.

@@ -16,13 +16,6 @@ pub(super) use write::write;
 use super::layer::Layer;
 use crate::context::Context;
 
-/// The kinds of spec.
-const ATTRIBUTE: u32 = 1;
-const PRIM: u32 = 6;
-const PSEUDO_ROOT: u32 = 7;
-const RELATIONSHIP: u32 = 8;
-const VARIANT: u32 = 10;
-
 pub(super) fn parse(file: &Blob, context: &Context) -> Result<Layer, Error> {
     let layer = tables::Tables::read(file, context).and_then(|tables| specs::assemble(file, &tables, context));
     layer.map_err(|fault| fault.in_binary(file))

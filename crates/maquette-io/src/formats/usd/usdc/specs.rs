@@ -4,9 +4,8 @@ use maquette_scene::Blob;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
-use super::tables::Tables;
+use super::tables::{ATTRIBUTE, PRIM, PSEUDO_ROOT, RELATIONSHIP, Tables, VARIANT};
 use super::values::Values;
-use super::{ATTRIBUTE, PRIM, PSEUDO_ROOT, RELATIONSHIP, VARIANT};
 use crate::context::Context;
 use crate::formats::mesh::text::Fault;
 use crate::formats::usd::layer::{Edit, Field, Fields, Item, Layer, SPEC_BYTES, Spec, SpecId, TimeMap};

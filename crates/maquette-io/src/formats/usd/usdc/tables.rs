@@ -7,6 +7,13 @@ use crate::context::Context;
 use crate::formats::mesh::text::Fault;
 use crate::formats::usd::layer::{Name, allow_items};
 
+/// The kinds of spec.
+pub(super) const ATTRIBUTE: u32 = 1;
+pub(super) const PRIM: u32 = 6;
+pub(super) const PSEUDO_ROOT: u32 = 7;
+pub(super) const RELATIONSHIP: u32 = 8;
+pub(super) const VARIANT: u32 = 10;
+
 /// A path, as its last element and the path that this follows.
 #[derive(Clone, Copy)]
 pub(super) struct Step {

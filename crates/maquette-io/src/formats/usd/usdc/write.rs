@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::compression::{pack, pack_words};
 use super::rep::{self, Rep};
-use super::{ATTRIBUTE, PRIM, PSEUDO_ROOT, RELATIONSHIP};
+use super::tables::{ATTRIBUTE, PRIM, PSEUDO_ROOT, RELATIONSHIP};
 use crate::formats::usd::layer::{
     Edit, Field, Fields, Layer, ListOp, Name, Numbers, Scalar, SpecId, TextKind, Value, path,
 };

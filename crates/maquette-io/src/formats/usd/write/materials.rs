@@ -6,11 +6,11 @@ use maquette_scene::{
 };
 use rustc_hash::FxHashMap;
 
-use super::Exporter;
 use super::author::{Author, Names, Prim, floats, string, token};
 use super::images::Prepared;
 use crate::codecs::images::Kind;
 use crate::formats::mesh::posed::base_color;
+use crate::formats::usd::findings::Findings;
 use crate::formats::usd::layer::{TextKind, Value};
 use crate::source::{file_name, stem};
 
@@ -71,52 +71,49 @@ impl Materials {
         });
         Some(path.clone())
     }
-}
 
-impl Exporter<'_> {
     /// The material prim for `primitive`, which is written when it is first needed.
-    pub fn material(&mut self, primitive: &Primitive) -> Result<Prim, Error> {
+    pub fn prim(
+        &mut self,
+        primitive: &Primitive,
+        author: &mut Author,
+        root: &Prim,
+        findings: &Findings,
+    ) -> Result<Prim, Error> {
         let color_width = primitive.vertices.get(&Attribute::Color(0)).map_or(0, |colors| colors.format().width);
-        if let Some(known) = self.materials.prims.get(&(primitive.material, color_width)) {
+        if let Some(known) = self.prims.get(&(primitive.material, color_width)) {
             return Ok(known.clone());
         }
-        let material = self.materials.get(primitive.material).clone();
-        self.report_losses(&material, primitive.material, color_width);
-        let scope = match self.materials.scope.take() {
+        let material = self.get(primitive.material).clone();
+        report_losses(&material, primitive.material, color_width, findings);
+        let scope = match self.scope.take() {
             Some(scope) => scope,
-            None => self.author.define(&self.root, "Scope", None, "Materials")?,
+            None => author.define(root, "Scope", None, "Materials")?,
         };
-        let prim =
-            self.author.define(self.materials.scope.insert(scope), "Material", material.name.as_deref(), "Material")?;
-        let surface = shader(&mut self.author, &prim, "Surface", "UsdPreviewSurface", "token outputs:surface")?;
-        self.author.properties(&prim).connect("token outputs:surface", &surface, "surface");
-        let mut network = Network {
-            author: &mut self.author,
-            materials: &mut self.materials,
-            material: &material,
-            prim: &prim,
-            surface,
-            readers: Vec::new(),
-        };
+        let prim = author.define(self.scope.insert(scope), "Material", material.name.as_deref(), "Material")?;
+        let surface = shader(author, &prim, "Surface", "UsdPreviewSurface", "token outputs:surface")?;
+        author.properties(&prim).connect("token outputs:surface", &surface, "surface");
+        let mut network =
+            Network { author, materials: self, material: &material, prim: &prim, surface, readers: Vec::new() };
         network.colors(color_width)?;
         if material.shading != Shading::Unlit {
             network.lighting()?;
         }
-        Ok(self.materials.prims.entry((primitive.material, color_width)).or_insert(prim).clone())
+        Ok(self.prims.entry((primitive.material, color_width)).or_insert(prim).clone())
     }
+}
 
-    fn report_losses(&self, material: &Material, id: Option<Id<Material>>, color_width: u8) {
-        let place = id.map_or(String::new(), |id| format!("materials[{}]", id.index()));
-        for (_, name) in LOST_FACTORS.iter().filter(|(factor, _)| material.factor(*factor) != factor.info().default) {
-            self.findings.not_carried(&place, format!("{name} was left out, since UsdPreviewSurface has none"));
-        }
-        if material.scalar(Factor::Transmission) > 0.0 {
-            self.findings.not_carried(&place, "transmission became plain transparency");
-        }
-        if color_width > 0 && material.texture(Slot::BaseColor).is_some() {
-            let message = "UsdPreviewSurface cannot multiply a texture by vertex colours; only the texture is shown";
-            self.findings.add(Finding::new(Severity::Warning, codes::VERTEX_COLORS_NOT_WRITTEN, place, message));
-        }
+fn report_losses(material: &Material, id: Option<Id<Material>>, color_width: u8, findings: &Findings) {
+    let place = id.map_or(String::new(), |id| format!("materials[{}]", id.index()));
+    for (_, name) in LOST_FACTORS.iter().filter(|(factor, _)| material.factor(*factor) != factor.info().default) {
+        findings.not_carried(&place, format!("{name} was left out, since UsdPreviewSurface has none"));
+    }
+    if material.scalar(Factor::Transmission) > 0.0 {
+        findings.not_carried(&place, "transmission became plain transparency");
+    }
+    if color_width > 0 && material.texture(Slot::BaseColor).is_some() {
+        let message = "UsdPreviewSurface cannot multiply a texture by vertex colours; only the texture is shown";
+        findings.add(Finding::new(Severity::Warning, codes::VERTEX_COLORS_NOT_WRITTEN, place, message));
     }
 }
 

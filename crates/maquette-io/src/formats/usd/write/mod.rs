@@ -4,6 +4,8 @@
 //! targets, and the skinned meshes. A time code divided by the rate is the clip's own time.
 
 mod author;
+mod exporter;
+mod geometry;
 mod images;
 mod materials;
 mod meshes;
@@ -22,21 +24,8 @@ use crate::formats::report::Report;
 use crate::limits::Budget;
 use crate::output::companions::Companions;
 use author::{Author, Prim, string, token};
+use exporter::Exporter;
 use motion::{CODES_PER_SECOND, Motion};
-
-/// The state of one conversion. Each module adds the methods for its kind of prim.
-struct Exporter<'a> {
-    scene: &'a Scene,
-    rest: &'a Pose,
-    motion: &'a Motion<'a>,
-    skeleton: &'a skeleton::Skeleton,
-    budget: &'a Budget,
-    findings: &'a Findings,
-    author: Author<'a>,
-    root: Prim,
-    materials: materials::Materials,
-    geometries: meshes::Geometries,
-}
 
 pub(super) fn encode<'a>(
     Subject { scene, .. }: Subject<'a>,

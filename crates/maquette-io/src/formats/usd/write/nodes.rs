@@ -1,12 +1,11 @@
 //! Writes nodes as `Xform` prims, with their animation, instances and cameras.
 
-use glam::{DMat4, Mat4};
 use maquette_scene::{Camera, Error, Id, Node, Projection, Transform, codes};
 
-use super::Exporter;
 use super::author::{Prim, Properties, floats, matrices, token, tokens, vector};
+use super::exporter::Exporter;
 use super::motion::{Aspect, Sample, codes as time_codes};
-use super::skeleton::is_skinned;
+use super::skeleton::{is_skinned, local_matrix};
 use crate::formats::usd::layer::{Numbers, Scalar, Shape, Value};
 use crate::formats::usd::stage::DEEPEST_PRIM;
 
@@ -22,10 +21,6 @@ const OPS: [Op; 3] = [
     }),
     ("float3 xformOp:scale", |transform| floats(&transform.scale)),
 ];
-
-pub(super) fn local_matrix(node: &Node) -> DMat4 {
-    Mat4::from_cols_array_2d(&node.matrix.as_deref().copied().unwrap_or_else(|| node.transform.to_matrix())).as_dmat4()
-}
 
 /// Writes the operations that are not the identity at all times.
 fn set_transform(properties: &mut Properties, rest: &Transform, codes: &[f64], samples: &[Sample]) {

@@ -3,13 +3,12 @@
 //! The skeleton has every joint and every ancestor of one. A USD joint has one bind transform, so a node that two skins
 //! bind differently gets an extra joint below it.
 
-use glam::{DAffine3, DMat4};
+use glam::{DAffine3, DMat4, Mat4};
 use maquette_scene::{Attribute, Error, Id, Mesh, Node, Pose, Primitive, Scene, Skin};
 use rustc_hash::FxHashMap;
 
 use super::author::{Author, Names, Prim, float_array, matrices, tokens};
 use super::motion::{Aspect, Motion, codes};
-use super::nodes::local_matrix;
 use crate::formats::usd::findings::Findings;
 use crate::formats::usd::layer::{Numbers, Scalar, Shape, Value};
 
@@ -34,6 +33,10 @@ impl Skeleton {
     pub fn has_joint_for(&self, node: Id<Node>) -> bool {
         self.joint_of.get(node.index()).is_some_and(Option::is_some)
     }
+}
+
+pub(super) fn local_matrix(node: &Node) -> DMat4 {
+    Mat4::from_cols_array_2d(&node.matrix.as_deref().copied().unwrap_or_else(|| node.transform.to_matrix())).as_dmat4()
 }
 
 pub(super) fn is_skinned(scene: &Scene, node: &Node) -> bool {
