@@ -56,7 +56,10 @@ pub(super) fn unpack_integers<const N: usize>(
     cursor: &mut Cursor,
     count: u64,
     budget: &Budget,
-) -> Result<Vec<[u32; N]>, Fault> {
+) -> Result<Vec<[u32; N]>, Fault>
+where
+    [u32; N]: bytemuck::Zeroable,
+{
     let (start, size) = (*cursor, 4 * N);
     let most = count.saturating_mul(size as u64).saturating_add(count.div_ceil(4) + size as u64);
     let bytes = unpack(cursor, most, budget)?;
