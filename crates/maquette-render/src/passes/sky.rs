@@ -16,6 +16,8 @@ use crate::resources::uniforms::{Lighting, ShadowTile, SourceRecord};
 /// The shader's `SKY_COLUMNS`, and the rows that one set of maps takes.
 const COLUMNS: u32 = 6;
 const ROWS: u32 = 3;
+/// A cone that is narrower than this is a sun.
+const SUN_SPREAD: f32 = 0.15;
 
 /// All that the maps depend on, apart from the figures.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +99,9 @@ impl Sky {
 /// The power that a white surface would send back if it hid `source` and faced the other way, in the open.
 fn bounce(source: &LightSource, all: &[LightSource]) -> f32 {
     let solid_angle = |cone: &LightSource| 1.0 - (1.0 + cone.spread * cone.spread).sqrt().recip();
-    let irradiance: f32 = all.iter().map(|other| other.power.y * (-other.toward.dot(source.toward)).max(0.0)).sum();
+    // An occluder is as likely as not to be out of the sun, and a wrong guess would show as a glowing patch.
+    let wide = all.iter().filter(|other| other.spread > SUN_SPREAD);
+    let irradiance: f32 = wide.map(|other| other.power.y * (-other.toward.dot(source.toward)).max(0.0)).sum();
     // Its radiance is the irradiance over π, and the whole sphere is 4π.
     4.0 * irradiance * solid_angle(source) / all.iter().map(solid_angle).sum::<f32>().max(1e-9)
 }
