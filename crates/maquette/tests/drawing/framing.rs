@@ -38,6 +38,11 @@ fn only_what_can_be_seen_is_framed() {
     let seen = [helper(0.0, AlphaMode::Opaque), helper(0.6, AlphaMode::Mask), helper(0.2, AlphaMode::Blend)];
     assert!(seen.iter().all(|reach| (reach - 10.0).abs() < 1e-3), "{seen:?}");
 
+    let mut shell = cube();
+    shell.vertices.insert(Attribute::Color(0), Stream::from_floats(vec![[1.0, 1.0, 1.0, 0.0]; shell.vertices.len()]));
+    let clear = with_alpha(unlit(WHITE), AlphaMode::Blend);
+    assert_eq!(framed(&cube_and(|data| _ = put(data, shell, clear, at([0.0; 3], 10.0)))).max[0], 1.0);
+
     assert!(framed(&cube_and(painted_shadow)).max[0] < 1.5);
     let black_arrow = |x, y| [0, 0, 0, if (5..8).contains(&x) && y == 5 { 255 } else { 0 }];
     let Bounds { min, max, .. } = framed(&cube_and(|data| card(data, AlphaMode::Mask, black_arrow)));
@@ -45,6 +50,23 @@ fn only_what_can_be_seen_is_framed() {
 
     let alone = swatch(|_| with_alpha(unlit([1.0, 1.0, 1.0, 0.0]), AlphaMode::Blend));
     assert_eq!(framed(&alone).max, [1.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_skeleton_leaves_out_lone_and_hidden_nodes() {
+    let scene = scene(|data| {
+        for (parent, height) in [(None, 0.0), (Some(0), 1.0), (Some(1), 1.0), (None, 50.0)] {
+            let mut node = Node::default();
+            (node.parent, node.transform) = (parent.map(Id::new), at([0.0, height, 0.0], 1.0));
+            data.add(node);
+        }
+    });
+    let top =
+        |pose: &Pose| Framing::of(&Skeleton::new(pose).unwrap().figures(Figure::new(pose))).bounds().max[1].round();
+    let mut pose = Pose::rest(&scene);
+    assert_eq!(top(&pose), 2.0);
+    pose.set_hidden(Id::new(2), true);
+    assert_eq!(top(&pose), 1.0);
 }
 
 fn red_width(scene: &Scene, options: &str) -> usize {

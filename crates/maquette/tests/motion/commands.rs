@@ -281,6 +281,18 @@ fn diff_sees_changed_texture_coordinates_vertex_colours_and_material_animation()
     with("black.glb", Attribute::Color(0), Stream::from_floats(vec![[0.0; 3]; uvs.len()]));
     with("white.glb", Attribute::Color(0), Stream::from_floats(vec![[1.0; 3]; uvs.len()]));
     painted("dull.glb", &|data| data.clips[0].curves[0] = linear(&[0.0, 1.0], &[[1.0], [0.9]]));
+    for (name, weight) in [("morphed.glb", 1.0), ("unmorphed.glb", 0.0)] {
+        painted(name, &|data| {
+            let colors =
+                |value| Vertices::new().with(Attribute::Color(0), Stream::from_floats(vec![[value; 3]; uvs.len()]));
+            let mesh = &mut data.meshes[0];
+            mesh.primitives[0].vertices.insert(Attribute::Color(0), Stream::from_floats(vec![[1.0; 3]; uvs.len()]));
+            mesh.primitives[0].targets = vec![colors(-1.0)];
+            mesh.targets = vec![MorphTarget::default()];
+            mesh.targets[0].weight = weight;
+        });
+    }
+    assert!(desk.run("diff morphed.glb unmorphed.glb", 1)[0].contains("vertex colours"));
     let cases = [
         ("zeroed", "texture coordinates"),
         ("flipped", "texture coordinates"),

@@ -115,6 +115,15 @@ fn maps_keep_their_options_and_are_packed_as_gltf_needs() {
 }
 
 #[test]
+fn a_grey_bump_map_becomes_normals_that_lean_away_from_the_high_side() {
+    let rising = png(64, 1, |x, _| [4 * x as u8, 4 * x as u8, 4 * x as u8, 255]);
+    let scene = with_library("bump h.png", &[("h.png", &rising[..])]);
+    let normals = scene[material(&scene, 0).texture(Slot::Normal).unwrap().image].pixels.as_ref().unwrap();
+    let middle = &normals.levels[0][4 * 32..][..3];
+    assert!(middle[0] < 127 && middle[1] == 128 && middle[2] > 250, "{middle:?}");
+}
+
+#[test]
 fn libraries_and_textures_obey_the_rule_for_what_may_be_read() {
     let folder = Folder::new();
     let model =
