@@ -34,6 +34,8 @@ pub(crate) struct Gpu {
 
 impl Gpu {
     pub fn open(options: &GpuOptions) -> Result<Self, Error> {
+        // A driver fills about this much of the heap as it starts.
+        memory::prime_heap(16 << 20);
         let adapter = find_adapter(options)?;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("maquette"),

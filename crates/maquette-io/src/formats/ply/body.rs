@@ -3,18 +3,11 @@
 use maquette_scene::{Blob, parallel};
 
 use super::header::{Element, Encoding};
-use super::records::skip_binary;
+use super::records::{Run, skip_binary};
 use crate::formats::mesh::text::{self, Fault, Lines};
 use crate::formats::mesh::vertices::{RUN, allocate};
 use crate::limits::Budget;
 use crate::source::evict;
-
-/// Consecutive records of one element.
-#[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
-    pub bytes: &'a [u8],
-    pub count: usize,
-}
 
 /// The part of the file that no element has taken yet.
 pub(super) struct Body<'a> {

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use maquette_scene::{Blob, Error, codes, parallel};
 
-use super::body::Run;
 use super::header::{Element, Encoding};
-use super::records::{Decoder, Record};
+use super::records::{Decoder, Record, Run};
 use super::vertices::ColorProperties;
 use crate::formats::mesh::polygon::Triangulator;
 use crate::formats::mesh::text::Fault;

@@ -6,9 +6,10 @@ use maquette_scene::{
     Vertices, codes,
 };
 
-use super::body::{Body, Run};
+use super::body::Body;
 use super::faces::{FaceReader, Faces, INDICES};
 use super::header::{self, Element, Encoding, Header};
+use super::records::Run;
 use super::vertices::{Table, VertexReader};
 use crate::context::Context;
 use crate::formats::mesh::maps::Maps;

@@ -1,11 +1,17 @@
 //! Decodes the records of an element, whatever the encoding and the types and order of its properties.
 
-use super::body::Run;
 use super::header::{Element, Encoding, Property, Scalar};
 use crate::formats::mesh::text::{Fault, Lines, Words};
 
 /// The most scalar properties that a reader takes from one element.
 const SLOTS: usize = 12;
+
+/// Consecutive records of one element.
+#[derive(Clone, Copy)]
+pub(super) struct Run<'a> {
+    pub bytes: &'a [u8],
+    pub count: usize,
+}
 
 /// The wanted properties of one record, each in its slot.
 #[derive(Default)]

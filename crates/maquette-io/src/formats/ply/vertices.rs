@@ -3,9 +3,8 @@
 use glam::DVec3;
 use maquette_scene::{Blob, Error, codes, parallel};
 
-use super::body::Run;
 use super::header::{Element, Encoding, Scalar};
-use super::records::Decoder;
+use super::records::{Decoder, Run};
 use crate::formats::mesh::text::Fault;
 use crate::formats::mesh::vertices::{Color, Srgb, allocate, unit};
 use crate::formats::mesh::weld::split;

@@ -6,11 +6,22 @@ use std::path::{Path, PathBuf};
 use maquette_io::{FileFormat, Writer};
 use maquette_scene::{Arrangement, Attribute, Component, Error, Format, Processing};
 
-use super::placing::Origin;
 use crate::jobs::axis::Axis;
 use crate::jobs::load_options::LoadOptions;
 use crate::jobs::pose_options::PoseOptions;
-use crate::jobs::settings::{OptionValue, Word, invalid, refuse_any, settings};
+use crate::jobs::settings::{OptionValue, Word, invalid, named, refuse_any, settings};
+
+/// The point of a model's bounding box that a conversion moves to the origin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// Its centre.
+    Center,
+    /// The centre of its bottom face, so that the model stands on the ground.
+    Base,
+}
+
+named!(Origin { Self::Center => "center" | "centre", Self::Base => "base" });
 
 /// What a conversion changes. By default it changes nothing that the output format can hold.
 #[derive(Clone, Debug, Default)]

@@ -6,21 +6,8 @@ use std::sync::Arc;
 use glam::{DVec3, Mat4, Quat, Vec3};
 use maquette_scene::{Error, Factor, Id, LightKind, Node, Pose, Projection, Scene, SceneData, Target, Transform};
 
-use super::options::ConvertOptions;
+use super::options::{ConvertOptions, Origin};
 use crate::jobs::axis::{Axis, up_rotation};
-use crate::jobs::settings::named;
-
-/// The point of a model's bounding box that a conversion moves to the origin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Origin {
-    /// Its centre.
-    Center,
-    /// The centre of its bottom face, so that the model stands on the ground.
-    Base,
-}
-
-named!(Origin { Self::Center => "center" | "centre", Self::Base => "base" });
 
 pub(super) fn apply(scene: Scene, options: &ConvertOptions) -> Result<Scene, Error> {
     if options.scale.is_none() && options.up.is_none() && options.origin.is_none() {

@@ -15,7 +15,7 @@ use crate::jobs::guard;
 use crate::jobs::settings::invalid;
 use crate::jobs::sinks::images::write_color;
 
-/// What [`bench`] measured. The counts are those of the last frame.
+/// What [`bench()`] measured. The counts are those of the last frame.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Benchmark {
