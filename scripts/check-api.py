@@ -15,6 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "interface/library.txt"
+# The folders of rustdoc's pages, with those that define an item before those that only export it again.
+HOMES = ("maquette_scene", "maquette_scene/view", "maquette_io", "maquette_render", "maquette")
 # Marker traits that programs do not name, and that come and go with the compiler.
 UNSTABLE_TRAITS = ("Freeze", "Unpin", "UnwindSafe", "StructuralPartialEq", "TrivialClone")
 
@@ -60,7 +62,7 @@ def present() -> set[str]:
     for file, name in re.findall(r'<li><a href="([^"#]+\.html)">([^<]+)</a>', (folder / "maquette/all.html").read_text()):
         if not name.startswith("wgpu30::wgpu::"):
             # Only the page of the crate that defines an item has the `Item` of an `impl Iterator`.
-            pages = (folder / crate / file for crate in ["maquette_scene", "maquette_io", "maquette_render", "maquette"])
+            pages = (folder / crate / file for crate in HOMES)
             page = next(page for page in pages if page.exists())
             lines.update(f"{name}: {line}" for line in declarations(page.read_text()))
     return lines
