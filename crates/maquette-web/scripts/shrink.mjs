@@ -8,12 +8,12 @@ import { likeWithLike } from "./order.mjs";
 
 /**
  * The mangled name of any instance of `maquette_scene::cold_path`, through which the library calls what few models need.
- * Those instances go to extras.wasm, with all that only they call. That keeps about 50 KB out of the first download.
+ * Those instances go to extras.wasm, with all that only they call. That keeps about 60 KB out of the first download.
  */
 const COLD_PATH = /^_RINv\w*?14maquette_scene4hint9cold_path/;
 
 /** Formatting that only warnings and errors use. It is called through pointers, so it would otherwise always be kept. */
-const FOR_MESSAGES = /4core3fmt5float|13TextureFormat\w*3fmt5Debug|11EscapeAscii\w*3fmt7Display/;
+const FOR_MESSAGES = /13TextureFormat\w*3fmt5Debug|11EscapeAscii\w*3fmt7Display/;
 
 /** Most of `-Oz`. Its inlining, merging and reordering of functions leave fewer bytes, but more once gzipped. */
 const PASSES = `shrink-level=2 optimize-level=2 low-memory-unused zero-filled-memory

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use maquette_io::{InputLog, Inputs};
 use maquette_scene::{Error, codes};
 
+use super::load_options::LoadOptions;
+
 /// Whether both exist, and are the same file or folder.
 pub(crate) fn is_same(first: &Path, second: &Path) -> bool {
     first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
@@ -31,6 +33,13 @@ pub(crate) fn spare_inputs(
         Some(output) => Err(refused(&output, "is one of its textures or other inputs")),
         None => Ok(()),
     }
+}
+
+/// The real paths of the files that loading `model` reads.
+pub(crate) fn named_by(model: &Path, options: &LoadOptions) -> Vec<PathBuf> {
+    let log = InputLog::new();
+    let _ = options.unmapped().logging_loader(&log).decode_images(false).load(model);
+    log.inputs().files.keys().filter_map(|path| path.canonicalize().ok()).collect()
 }
 
 /// Fails if a file has changed since it was read, since a mapped file then gave a mixture of old and new bytes.

@@ -29,6 +29,17 @@ fn a_buffer_that_another_model_shares_is_never_replaced() {
 }
 
 #[test]
+fn a_folder_render_spares_a_texture_that_has_the_name_of_another_models_picture() {
+    let (folder, texture) = (Folder::new(), png(1, 1, |_, _| [9; 4]));
+    folder.put("kit/a.glb", Gltf::triangle().glb());
+    folder.put("kit/b.glb", Gltf::textured(json!({ "uri": "a.glb.png" })).glb());
+    folder.put("kit/a.glb.png", &texture);
+    let outcome = folder.run("render kit -o kit --size 8x8");
+    assert_eq!((outcome.code, folder.read("kit/a.glb.png")), (Some(2), texture));
+    assert_says(outcome.err, &["a.glb.png", "texture"]);
+}
+
+#[test]
 fn the_old_model_loads_until_the_new_one_takes_its_place() {
     let folder = Folder::new();
     folder.put("a.glb", Gltf::triangle().glb());

@@ -102,6 +102,8 @@ impl<'a> Run<'a> {
         };
         if is_converting {
             run.spare_sources()?;
+        } else if batch.output.is_some() {
+            run.spare_textures()?;
         }
         if batch.page {
             page::admit(folder)?;
@@ -133,6 +135,31 @@ impl<'a> Run<'a> {
                 return Err(guard::refused(&result, "is one of the models"));
             } else if input.as_ref().is_some_and(|input| real.starts_with(input)) && !self.may_replace(entry) {
                 return Err(guard::refused(&result, "no earlier run into this folder wrote"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if a picture would replace a file that one of the batch's models reads.
+    fn spare_textures(&self) -> Result<(), Error> {
+        let Ok(input) = self.batch.input.canonicalize() else { return Ok(()) };
+        // The models are loaded here only on the first run into a folder among them, and only if a name is taken.
+        let named = std::cell::LazyCell::new(|| {
+            HashSet::<PathBuf>::from_iter(
+                self.entries
+                    .iter()
+                    .filter(|entry| entry.path.is_file())
+                    .flat_map(|entry| guard::named_by(&entry.path, self.task.load())),
+            )
+        });
+        if self.entries.iter().any(|entry| self.earlier_line(entry).is_some()) {
+            return Ok(());
+        }
+        for entry in &self.entries {
+            let result = self.folder.join(&entry.place);
+            let Ok(real) = result.canonicalize() else { continue };
+            if real.starts_with(&input) && named.contains(&real) {
+                return Err(guard::refused(&result, "is a texture of one of the models"));
             }
         }
         Ok(())
