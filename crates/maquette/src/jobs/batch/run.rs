@@ -140,17 +140,18 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Fails if a picture would replace a file that one of the batch's models reads.
+    /// Fails if a picture would replace a file that another of the batch's models reads. A model whose own picture
+    /// would do so fails alone, when it is drawn.
     fn spare_textures(&self) -> Result<(), Error> {
         let Ok(input) = self.batch.input.canonicalize() else { return Ok(()) };
         // The models are loaded here only on the first run into a folder among them, and only if a name is taken.
         let named = std::cell::LazyCell::new(|| {
-            HashSet::<PathBuf>::from_iter(
-                self.entries
-                    .iter()
-                    .filter(|entry| entry.path.is_file())
-                    .flat_map(|entry| guard::named_by(&entry.path, self.task.load())),
-            )
+            HashSet::<PathBuf>::from_iter(self.entries.iter().filter(|entry| entry.path.is_file()).flat_map(|entry| {
+                let own = self.folder.join(&entry.place).canonicalize().ok();
+                guard::named_by(&entry.path, self.task.load())
+                    .into_iter()
+                    .filter(move |file| Some(file) != own.as_ref())
+            }))
         });
         if self.entries.iter().any(|entry| self.earlier_line(entry).is_some()) {
             return Ok(());
