@@ -1,22 +1,44 @@
 //! Turns a height map, as FBX and OBJ use for bump mapping, into a normal map.
 
 use glam::Vec3;
-use maquette_scene::{Error, PixelFormat, Pixels, Wrap, memory};
+use maquette_scene::{Error, Id, Image, PixelFormat, Pixels, SceneData, TextureRef, Wrap, memory};
+use rustc_hash::FxHashMap;
 
 use crate::limits::Budget;
 
 /// How far white stands above black, as a share of the image's longer side. No format states this.
 const RELIEF: f32 = 0.01;
 
+/// The normal map of each bump image, so that it is made only once.
+#[derive(Default)]
+pub(crate) struct NormalMaps(FxHashMap<Id<Image>, Id<Image>>);
+
+impl NormalMaps {
+    /// The decoded image of `bump` if it is a normal map already, and otherwise one that is made from its heights.
+    pub fn of(&mut self, bump: &TextureRef, data: &mut SceneData, budget: &Budget) -> Result<Id<Image>, Error> {
+        if let Some(&known) = self.0.get(&bump.image) {
+            return Ok(known);
+        }
+        let mut id = bump.image;
+        if let Some(heights) = data[id].pixels.as_ref().filter(|pixels| !is_normal_map(pixels)) {
+            let mut image = Image::from_pixels(normal_map(heights, bump.sampler.wrap, budget)?);
+            image.name = data[id].name.as_ref().map(|name| format!("{name} as normals"));
+            id = data.add(image);
+        }
+        self.0.insert(bump.image, id);
+        Ok(id)
+    }
+}
+
 /// Whether the mean of RGBA8 `pixels` is near (0.5, 0.5, 1), as a normal map's is and a height map's is not.
-pub(crate) fn is_normal_map(pixels: &Pixels) -> bool {
+fn is_normal_map(pixels: &Pixels) -> bool {
     let texels = pixels.levels[0].as_chunks::<4>().0;
     let blueness = texels.iter().map(|&[r, g, b, _]| 2 * i64::from(b) - i64::from(r) - i64::from(g)).sum::<i64>();
     blueness > 64 * texels.len() as i64
 }
 
 /// The tangent-space normal map of RGBA8 `heights`. `wrap` decides what lies beyond the edges.
-pub(crate) fn normal_map(heights: &Pixels, wrap: [Wrap; 2], budget: &Budget) -> Result<Pixels, Error> {
+fn normal_map(heights: &Pixels, wrap: [Wrap; 2], budget: &Budget) -> Result<Pixels, Error> {
     let (texels, size) = (heights.levels[0].as_chunks::<4>().0, [heights.width, heights.height].map(|n| n as usize));
     let mut normals: Vec<u8> =
         memory::zeroed(budget.spend(PixelFormat::Rgba8.byte_len(heights.width, heights.height))?)?;

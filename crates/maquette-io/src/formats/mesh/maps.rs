@@ -7,7 +7,7 @@ use maquette_scene::{
 use rustc_hash::FxHashMap;
 
 use super::vertices::allocate;
-use crate::codecs::images::height_map;
+use crate::codecs::images::height_map::NormalMaps;
 use crate::context::Context;
 use crate::source::file_name;
 
@@ -65,7 +65,7 @@ pub(crate) struct Maps<'a> {
     by_path: FxHashMap<String, Option<Id<Image>>>,
     packed: FxHashMap<[Option<ChannelKey>; 4], Id<Image>>,
     spreads: FxHashMap<Id<Image>, Option<[Spread; 4]>>,
-    normal_maps: FxHashMap<Id<Image>, Id<Image>>,
+    normal_maps: NormalMaps,
 }
 
 impl<'a> Maps<'a> {
@@ -149,20 +149,8 @@ impl<'a> Maps<'a> {
 
     /// The normal map for a bump map, which exporters use for normals and for heights alike.
     pub fn normals_from_bump(&mut self, bump: TextureRef, data: &mut SceneData) -> Result<Option<Id<Image>>, Error> {
-        let id = bump.image;
-        if let Some(&known) = self.normal_maps.get(&id) {
-            return Ok(Some(known));
-        }
-        self.spreads(id, data)?;
-        let Some(pixels) = &data[id].pixels else { return Ok(None) };
-        let mut normals = id;
-        if !height_map::is_normal_map(pixels) {
-            let mut image = Image::from_pixels(height_map::normal_map(pixels, bump.sampler.wrap, self.context.budget)?);
-            image.name = data[id].name.as_ref().map(|name| format!("{name} as normals"));
-            normals = data.add(image);
-        }
-        self.normal_maps.insert(id, normals);
-        Ok(Some(normals))
+        let is_decoded = self.spreads(bump.image, data)?.is_some();
+        is_decoded.then(|| self.normal_maps.of(&bump, data, self.context.budget)).transpose()
     }
 
     /// Makes an image of four channels, at the size of the largest source. One that has no source is white.

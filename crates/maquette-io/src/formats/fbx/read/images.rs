@@ -7,7 +7,7 @@ use maquette_scene::{
 use rustc_hash::FxHashMap;
 
 use super::file::name;
-use crate::codecs::images::height_map;
+use crate::codecs::images::height_map::NormalMaps;
 use crate::context::Context;
 
 /// Returns the file texture behind a material map. For a layered or shader texture, that is its first file texture.
@@ -40,7 +40,7 @@ pub(super) struct Images<'a> {
     embedded: FxHashMap<String, &'a [u8]>,
     by_path: FxHashMap<(String, usize), Option<Id<Image>>>,
     packed: FxHashMap<[Channel; 4], Id<Image>>,
-    normal_maps: FxHashMap<Id<Image>, Id<Image>>,
+    normal_maps: NormalMaps,
     surveys: FxHashMap<Id<Image>, Option<Survey>>,
     /// The first error that fetching an image gave. It fails the load.
     pub failure: Option<Error>,
@@ -145,18 +145,7 @@ impl<'a> Images<'a> {
     /// The normal map for a bump slot: the decoded image of `bump` if it is one already, and otherwise one that is made
     /// from its heights.
     pub fn as_normal_map(&mut self, bump: &TextureRef, data: &mut SceneData) -> Result<Id<Image>, Error> {
-        if let Some(&known) = self.normal_maps.get(&bump.image) {
-            return Ok(known);
-        }
-        let mut id = bump.image;
-        if let Some(heights) = data[id].pixels.as_ref().filter(|pixels| !height_map::is_normal_map(pixels)) {
-            let mut image =
-                Image::from_pixels(height_map::normal_map(heights, bump.sampler.wrap, self.context.budget)?);
-            image.name = data[id].name.as_ref().map(|name| format!("{name} as normals"));
-            id = data.add(image);
-        }
-        self.normal_maps.insert(bump.image, id);
-        Ok(id)
+        self.normal_maps.of(bump, data, self.context.budget)
     }
 
     /// Packs four channels into a new image, at the size of the largest source. Call `survey` on each source first,
