@@ -19,6 +19,11 @@
 //!
 //! Space is metres, right-handed, with +Y up. Vectors are plain arrays, and a [`Matrix`] is four columns.
 
+#[cfg(feature = "cli")]
+extern crate self as maquette;
+
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "jobs")]
 mod jobs;
 #[cfg(feature = "render")]

@@ -5,7 +5,7 @@ use std::path::Path;
 use maquette::{Error, Finding, Severity, codes};
 use serde_json::json;
 
-use crate::terminal;
+use crate::cli::terminal;
 
 /// Arranges that the process ends with an error about `model` and with `exit_code`, if it touches a part of a mapped
 /// file that is gone. Output files have no names until they are whole, so none is left behind.

@@ -4,7 +4,7 @@ use egui::{Color32, RichText, Ui};
 use maquette::{Finding, Severity, advice};
 
 use super::widgets::{grouped, label};
-use crate::terminal::printable;
+use crate::cli::terminal::printable;
 
 const MOST_LISTED: usize = 50;
 const LONGEST_MESSAGE: usize = 500;

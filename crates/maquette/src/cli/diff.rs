@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use maquette::{CompareOptions, Comparison, Error, PoseVerdict, Renderer, compare, compare_pictures};
 use serde_json::json;
 
-use crate::args::load::LoadArgs;
-use crate::args::picture::GpuArgs;
-use crate::{terminal, truncation};
+use crate::cli::args::load::LoadArgs;
+use crate::cli::args::picture::GpuArgs;
+use crate::cli::{terminal, truncation};
 
 const UNREADABLE: u8 = 3;
 

@@ -9,7 +9,7 @@ use maquette::{Error, Finding, JSON_VERSION, Json, Progress, Severity, codes};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::advice;
+use crate::cli::advice;
 
 /// The advice that has already been printed, so that it is not repeated.
 static GIVEN_ADVICE: Mutex<Vec<&str>> = Mutex::new(Vec::new());

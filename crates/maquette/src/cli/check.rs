@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use maquette::{Error, Finding, Fixed, Severity, Task, codes};
 use serde_json::json;
 
-use crate::args::batch::BatchArgs;
-use crate::args::load::LoadArgs;
-use crate::terminal::{self, findings_json, printable};
-use crate::{advice, batch, truncation};
+use crate::cli::args::batch::BatchArgs;
+use crate::cli::args::load::LoadArgs;
+use crate::cli::terminal::{self, findings_json, printable};
+use crate::cli::{advice, batch, truncation};
 
 /// Say what is wrong with a model, or with every model below a folder, and write a repaired copy
 #[derive(clap::Args)]

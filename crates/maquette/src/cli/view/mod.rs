@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use maquette::Error;
 use winit::event_loop::EventLoop;
 
-use crate::args::picture::PictureArgs;
+use crate::cli::args::picture::PictureArgs;
 
 /// Show a model in a window, and reload it when its file changes
 #[derive(clap::Args)]

@@ -16,7 +16,7 @@ use super::panels;
 use super::reader::Report;
 use super::screen::Screen;
 use super::viewer::Viewer;
-use crate::terminal;
+use crate::cli::terminal;
 
 /// If the GPU device is lost again within this time of being reopened, the viewer exits with an error.
 const SHORTEST_LIFE: Duration = Duration::from_secs(10);

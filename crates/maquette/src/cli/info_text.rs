@@ -5,7 +5,7 @@ use std::fmt::Display;
 use maquette::description::{ClipInfo, ImageInfo, MaterialInfo, MeshInfo};
 use maquette::{Description, Id, Node, Scene};
 
-use crate::terminal::printable;
+use crate::cli::terminal::printable;
 
 /// The largest indentation level in the node tree, so that a deep hierarchy does not fill the screen with spaces.
 const DEEPEST_INDENT: usize = 24;

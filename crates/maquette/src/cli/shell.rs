@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use maquette::{Error, Naming, OutputFile};
 
-use crate::terminal;
+use crate::cli::terminal;
 
 /// Print the script that completes maquette's commands and options in a shell
 #[derive(clap::Args)]

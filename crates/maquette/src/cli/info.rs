@@ -7,8 +7,8 @@ use maquette::{DescribeOptions, Description, Error, describe};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::args::load::LoadArgs;
-use crate::{info_text, terminal, truncation};
+use crate::cli::args::load::LoadArgs;
+use crate::cli::{info_text, terminal, truncation};
 
 /// The most items of each list that the text output shows without `--all`.
 const SHORT_LIST: usize = 24;
@@ -17,7 +17,7 @@ const SHORT_LIST: usize = 24;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  maquette info fox.glb --channels\n  maquette info hero.fbx --json")]
 pub struct Args {
-    #[arg(help = format!("A {}", crate::args::formats::read()))]
+    #[arg(help = format!("A {}", crate::cli::args::formats::read()))]
     file: PathBuf,
     /// Print one JSON object, which lists everything
     #[arg(long)]

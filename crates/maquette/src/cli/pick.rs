@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use maquette::{Error, Picked, RenderJob};
 use serde_json::json;
 
-use crate::args::picture::PictureArgs;
-use crate::{terminal, truncation};
+use crate::cli::args::picture::PictureArgs;
+use crate::cli::{terminal, truncation};
 
 /// Report the object at a pixel of the rendered picture
 #[derive(clap::Args)]

@@ -6,14 +6,14 @@ use std::process::{Command, ExitCode};
 use maquette::{Batch, Error, Outcome, Summary, codes};
 use serde_json::{Value, json};
 
-use crate::{advice, terminal};
+use crate::cli::{advice, program, terminal};
 
 /// Runs `batch` with this program as its worker. `tell` prints what it should of each model.
 pub fn run(batch: &Batch, mut tell: impl FnMut(&Outcome)) -> Result<Summary, Error> {
-    let program = std::env::current_exe().map_err(|cause| Error::new(format!("cannot find this program: {cause}")))?;
+    let (executable, arguments) = program::get()?;
     let worker = || {
-        let mut command = Command::new(&program);
-        command.arg("worker");
+        let mut command = Command::new(&executable);
+        command.args(arguments).arg("worker");
         command
     };
     // Advice on missing textures waits for the end, when it is known whether the input folder has them.

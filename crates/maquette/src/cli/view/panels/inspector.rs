@@ -4,7 +4,7 @@ use egui::{CollapsingHeader, Ui};
 use maquette::{Factor, Id, Material, Primitive, Shading};
 
 use super::widgets::{fact, grouped, label, node_label};
-use crate::view::model::Model;
+use crate::cli::view::model::Model;
 
 const MOST_PRIMITIVES: usize = 64;
 const MOST_ATTRIBUTES: usize = 32;

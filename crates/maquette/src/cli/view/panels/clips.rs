@@ -4,7 +4,7 @@ use egui::{Align, Button, DragValue, Layout, RichText, ScrollArea, Slider, Slide
 use maquette::{Clip, Id};
 
 use super::widgets::{ROW_HEIGHT, label};
-use crate::view::model::Model;
+use crate::cli::view::model::Model;
 
 pub fn list(ui: &mut Ui, model: &mut Model, height: f32) {
     let (scene, player) = (model.stage.scene(), &mut model.player);

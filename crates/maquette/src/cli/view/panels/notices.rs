@@ -2,8 +2,8 @@
 
 use egui::{Align2, Area, Color32, Frame, Ui, vec2};
 
-use crate::terminal::printable;
-use crate::view::viewer::Viewer;
+use crate::cli::terminal::printable;
+use crate::cli::view::viewer::Viewer;
 
 const ERROR_FILL: Color32 = Color32::from_rgb(150, 35, 35);
 
@@ -16,7 +16,7 @@ pub fn show(ui: &Ui, viewer: &mut Viewer) {
         }
         Some(error) => (printable(error.to_string().chars().take(1000).collect::<String>()), ERROR_FILL),
         None if viewer.model.is_none() => {
-            (format!("Drop a model here: {}", crate::args::formats::read()), ui.visuals().panel_fill)
+            (format!("Drop a model here: {}", crate::cli::args::formats::read()), ui.visuals().panel_fill)
         }
         None if viewer
             .model

@@ -1,4 +1,8 @@
-//! The command line: it parses arguments, calls the library, and prints.
+//! The `maquette` command, for a program that carries it, as the Python package does.
+//!
+//! It parses arguments, calls the library, and prints.
+
+// These files name the library as `maquette`, and use only what `lib.rs` exports.
 
 mod advice;
 mod args;
@@ -10,6 +14,7 @@ mod diff;
 mod info;
 mod info_text;
 mod pick;
+mod program;
 mod render;
 mod shell;
 mod terminal;
@@ -17,6 +22,7 @@ mod truncation;
 #[cfg(feature = "view")]
 mod view;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -59,10 +65,15 @@ enum Command {
     Worker,
 }
 
-fn main() -> ExitCode {
-    let Cli { command, volume } = Cli::parse();
+/// Runs the command with `arguments`, which do not include its name. Call it once, on the main thread, and exit with
+/// what it returns. It may also end the process itself.
+///
+/// A folder run starts the command again as its worker. `program` is the executable and the first arguments that do
+/// that, or is empty if the running executable takes the command's arguments as they are.
+pub fn run(program: Vec<OsString>, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Cli { command, volume } = Cli::parse_from(["maquette".into()].into_iter().chain(arguments));
     volume.set();
-    quieten_mesa();
+    program::set(program);
     let (json, outcome) = match command {
         Command::Render(args) => (args.json, render::run(&args)),
         #[cfg(feature = "view")]
@@ -84,12 +95,11 @@ fn main() -> ExitCode {
     })
 }
 
-/// Mesa's Vulkan layer that sorts adapters by the display prints an error where there is no display.
-fn quieten_mesa() {
+/// The environment variable to set, before any thread starts, so that drivers print no needless errors.
+///
+/// Mesa's Vulkan layer that sorts adapters by the display prints one where there is no display.
+pub fn quiet_driver_variable() -> Option<(&'static str, &'static str)> {
     let is_unset = |name| std::env::var_os(name).is_none();
-    if cfg!(target_os = "linux") && ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].into_iter().all(is_unset)
-    {
-        // SAFETY: the program has not started any other thread yet.
-        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
-    }
+    let has_no_display = ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].into_iter().all(is_unset);
+    (cfg!(target_os = "linux") && has_no_display).then_some(("NODEVICE_SELECT", "1"))
 }

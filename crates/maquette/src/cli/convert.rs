@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use maquette::{Arrangement, Axis, ConvertOptions, Error, FileFormat, Origin, Statistics, Task, TextureAssignment};
 use serde_json::json;
 
-use crate::args::batch::BatchArgs;
-use crate::args::formats;
-use crate::args::load::LoadArgs;
-use crate::args::pose::PoseArgs;
-use crate::args::value::{named, parsed};
-use crate::{batch, terminal, truncation};
+use crate::cli::args::batch::BatchArgs;
+use crate::cli::args::formats;
+use crate::cli::args::load::LoadArgs;
+use crate::cli::args::pose::PoseArgs;
+use crate::cli::args::value::{named, parsed};
+use crate::cli::{batch, terminal, truncation};
 
 /// Write a model, or every model below a folder, in another format or with changes
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use super::canvas::Canvas;
 use super::model::{Model, Opening};
 use super::reader::{News, Reader, Report};
 use super::viewport::Viewport;
-use crate::terminal;
+use crate::cli::terminal;
 
 pub struct Viewer {
     opening: Opening,

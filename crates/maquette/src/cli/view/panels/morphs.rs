@@ -4,7 +4,7 @@ use egui::{ScrollArea, Slider, SliderClamping, TextWrapMode, Ui};
 use maquette::Node;
 
 use super::widgets::{KEY_SHARE, ROW_HEIGHT, label, node_label};
-use crate::view::model::Model;
+use crate::cli::view::model::Model;
 
 pub fn show(ui: &mut Ui, model: &mut Model) {
     let (scene, pose) = (model.scene().clone(), &mut model.stage.pose);

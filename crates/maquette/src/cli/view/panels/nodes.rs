@@ -4,7 +4,7 @@ use egui::{Button, Checkbox, RichText, ScrollArea, Sense, Shape, Stroke, TextEdi
 use maquette::{Error, Id, Node};
 
 use super::widgets::{ROW_HEIGHT, grouped, node_label};
-use crate::view::model::Model;
+use crate::cli::view::model::Model;
 
 const INDENT: f32 = 7.0;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use egui::Ui;
 
 use super::widgets::{fact, grouped};
-use crate::view::canvas::Canvas;
-use crate::view::model::Model;
+use crate::cli::view::canvas::Canvas;
+use crate::cli::view::model::Model;
 
 pub fn show(ui: &mut Ui, model: &Model, canvas: &Canvas, frame_time: Option<Duration>) {
     let (stats, adapter) = (canvas.stats, canvas.renderer.adapter());

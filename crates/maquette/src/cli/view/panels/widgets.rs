@@ -3,7 +3,7 @@
 use egui::{TextWrapMode, Ui};
 use maquette::{Id, Node, Scene};
 
-use crate::terminal::printable;
+use crate::cli::terminal::printable;
 
 pub const ROW_HEIGHT: f32 = 20.0;
 /// The fraction of a table's width that its first column takes.

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use maquette::{Benchmark, Error};
 use serde_json::json;
 
-use crate::args::picture::PictureArgs;
-use crate::{terminal, truncation};
+use crate::cli::args::picture::PictureArgs;
+use crate::cli::{terminal, truncation};
 
 /// Measure the time to load a model, and to draw and read back each frame
 #[derive(clap::Args)]

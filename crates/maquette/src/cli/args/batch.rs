@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use maquette::{Batch, Error, Task, parse_list};
 
-use crate::terminal::wrong_usage;
+use crate::cli::terminal::wrong_usage;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Many models")]

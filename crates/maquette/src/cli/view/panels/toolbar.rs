@@ -4,9 +4,9 @@ use egui::{Align, Checkbox, ComboBox, DragValue, Layout, Ui};
 use maquette::{Error, Node, RootSet, Variant};
 
 use super::widgets::{label, node_label};
-use crate::view::canvas::Canvas;
-use crate::view::model::Model;
-use crate::view::viewer::Viewer;
+use crate::cli::view::canvas::Canvas;
+use crate::cli::view::model::Model;
+use crate::cli::view::viewer::Viewer;
 use maquette::{OptionValue, Property, Show};
 
 const CONTROLS: [(&str, &str); 10] = [

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use maquette::{Error, Layer, Naming, PictureFormat, RenderJob, RenderOptions, Task, Views};
 use serde_json::json;
 
-use crate::args::batch::BatchArgs;
-use crate::args::picture::PictureArgs;
-use crate::args::value::{named, parsed};
-use crate::{batch, terminal, truncation};
+use crate::cli::args::batch::BatchArgs;
+use crate::cli::args::picture::PictureArgs;
+use crate::cli::args::value::{named, parsed};
+use crate::cli::{batch, terminal, truncation};
 
 const EXAMPLES: &str = "Examples:
   maquette render chair.glb
