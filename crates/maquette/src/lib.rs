@@ -83,19 +83,23 @@ pub use jobs::{
     compare::verdicts::{ClipName, Comparison, PictureVerdict, PoseVerdict},
     compare::{CompareOptions, compare},
     convert::job::{Converted, convert},
+    convert::loaded::{edit_scene, encode_scene, save_scene},
     convert::options::Origin,
     convert::options::{ConvertOptions, TextureAssignment},
     describe::description::Description,
     describe::{DescribeOptions, describe},
     json::{JSON_VERSION, Json},
     load_options::LoadOptions,
+    named_options::NamedOptions,
     pose_options::PoseOptions,
     progress::{Progress, no_progress},
     settings::OptionValue,
+    triangles::{Triangles, world_triangles},
 };
 #[cfg(all(feature = "jobs", feature = "render"))]
 pub use jobs::{
     compare::pictures::compare_pictures,
+    posed::{pick_pose, render_pose, stage_pose},
     render::bench::{Benchmark, bench},
     render::draw::render_frames,
     render::frame::{Exposure, Frame, FrameCamera, FrameObject, FrameSink, Rendered, Sequence},

@@ -45,7 +45,8 @@ impl fmt::Display for Backend {
 pub struct GpuOptions {
     /// Limits the choice to this API.
     pub backend: Option<Backend>,
-    /// An index into the adapters, which are listed best first, or a part of an adapter's name in any letter case.
+    /// An index into the adapters, which are listed best first, a part of an adapter's name in any letter case, or a
+    /// PCI address such as `pci:0000:3b:00.0`, which only Vulkan and Direct3D report.
     pub adapter: Option<String>,
     /// Prefers the API that starts sooner to the one that draws faster, which suits a single picture.
     pub quick_start: bool,
@@ -131,12 +132,11 @@ impl<'a> AdapterSearch<'a> {
             _ => 1,
         });
         adapters.into_iter().find(|adapter| {
-            let (index, name) = (self.listed.len(), adapter.get_info().name);
-            self.listed.push(format!("{index}: {name} ({backend})"));
-            self.choice.is_none_or(|choice| match choice.parse::<usize>() {
-                Ok(wanted) => wanted == index,
-                Err(_) => name.to_lowercase().contains(&choice.to_lowercase()),
-            })
+            let (index, wgpu::AdapterInfo { name, device_pci_bus_id: address, .. }) =
+                (self.listed.len(), adapter.get_info());
+            let place = if address.is_empty() { String::new() } else { format!(", pci:{address}") };
+            self.listed.push(format!("{index}: {name} ({backend}{place})"));
+            self.choice.is_none_or(|choice| is_chosen(choice, index, &name, &address))
         })
     }
 
@@ -150,6 +150,18 @@ impl<'a> AdapterSearch<'a> {
         let choice = self.choice.filter(|_| !self.listed.is_empty())?;
         let message = format!("no adapter matches {choice:?}; there are {}", self.listed.join(", "));
         Some(Error::new(message).with_code(codes::ADAPTER_NOT_FOUND))
+    }
+}
+
+fn is_chosen(choice: &str, index: usize, name: &str, pci_address: &str) -> bool {
+    // Programs differ in the letter case of an address and in how many digits they give its domain.
+    let numbers = |address: &str| -> Option<Vec<u32>> {
+        address.split([':', '.']).map(|number| u32::from_str_radix(number, 16).ok()).collect()
+    };
+    match (choice.parse::<usize>(), choice.strip_prefix("pci:")) {
+        (Ok(wanted), _) => wanted == index,
+        (_, Some(wanted)) => numbers(wanted).is_some_and(|wanted| Some(wanted) == numbers(pci_address)),
+        _ => name.to_lowercase().contains(&choice.to_lowercase()),
     }
 }
 
@@ -171,4 +183,17 @@ fn no_adapter(backends: &[Backend]) -> Error {
     };
     Error::new(format!("there is no {} adapter to draw with. {advice}", names.join(" or ")))
         .with_code(codes::NO_ADAPTER)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_chosen;
+
+    #[test]
+    fn an_adapter_is_chosen_by_its_pci_address_in_any_spelling() {
+        let chooses = |choice, address| is_chosen(choice, 0, "NVIDIA H100", address);
+        assert!(chooses("pci:0000:3b:00.0", "0000:3b:00.0") && chooses("pci:00000000:3B:00.0", "0000:3b:00.0"));
+        assert!(!chooses("pci:0000:3c:00.0", "0000:3b:00.0") && !chooses("pci:0001:3b:00.0", "0000:3b:00.0"));
+        assert!(!chooses("pci:0000:3b:00.0", "") && !chooses("pci:", ""));
+    }
 }

@@ -9,11 +9,15 @@ pub(crate) mod describe;
 mod guard;
 pub(crate) mod json;
 pub(crate) mod load_options;
+pub(crate) mod named_options;
 pub(crate) mod pose_options;
+#[cfg(feature = "render")]
+pub(crate) mod posed;
 pub(crate) mod progress;
 #[cfg(feature = "render")]
 pub(crate) mod render;
 pub(crate) mod settings;
 #[cfg(feature = "render")]
 pub(crate) mod sinks;
+pub(crate) mod triangles;
 mod written;

@@ -111,6 +111,11 @@ impl Word for PathBuf {
 pub(crate) trait Setting {
     fn words(&self) -> Vec<OsString>;
     fn set(&mut self, words: &[OsString]) -> Result<(), Error>;
+
+    /// Whether it takes any number of words, and not just one.
+    fn is_list(&self) -> bool {
+        true
+    }
 }
 
 impl<T: Word> Setting for T {
@@ -121,6 +126,10 @@ impl<T: Word> Setting for T {
     fn set(&mut self, words: &[OsString]) -> Result<(), Error> {
         words.iter().try_for_each(|word| T::from_word(word).map(|value| *self = value))
     }
+
+    fn is_list(&self) -> bool {
+        false
+    }
 }
 
 impl<T: Word> Setting for Option<T> {
@@ -130,6 +139,10 @@ impl<T: Word> Setting for Option<T> {
 
     fn set(&mut self, words: &[OsString]) -> Result<(), Error> {
         words.first().map(|word| T::from_word(word)).transpose().map(|value| *self = value)
+    }
+
+    fn is_list(&self) -> bool {
+        false
     }
 }
 

@@ -1,7 +1,7 @@
 //! The changes that a conversion makes to a loaded model.
 
-use maquette_io::Loader;
-use maquette_scene::{Attribute, Error, Factor, Id, Material, Processing, Scene, Slot, TextureRef};
+use maquette_io::{FileFormat, Loader};
+use maquette_scene::{Attribute, Error, Factor, Id, Material, Pose, Processing, Scene, Slot, TextureRef};
 
 use super::options::ConvertOptions;
 use crate::jobs::pose_options::find_clip;
@@ -16,6 +16,25 @@ pub(super) fn apply(scene: Scene, options: &ConvertOptions, loader: &Loader) -> 
     let mut processing = options.geometry_processing();
     processing.metallic_roughness = options.metallic_roughness;
     scene.process(&processing)
+}
+
+/// As [`apply`], with only the clip that `format` is to store, and with the pose if it stores one.
+pub(super) fn for_format(
+    scene: Scene,
+    format: FileFormat,
+    options: &ConvertOptions,
+    loader: &Loader,
+) -> Result<(Scene, Option<Pose>), Error> {
+    let mut scene = apply(scene, options, loader)?;
+    if !format.holds_one_pose()
+        && let Some((clip, _)) = options.pose.moment(&scene)?
+    {
+        let mut data = scene.edit();
+        data.clips = vec![data[clip].clone()];
+        scene = data.build()?;
+    }
+    let pose = format.holds_one_pose().then(|| options.pose.pose(&scene)).transpose()?;
+    Ok((scene, pose))
 }
 
 fn add_clips(scene: Scene, options: &ConvertOptions, loader: &Loader) -> Result<Scene, Error> {

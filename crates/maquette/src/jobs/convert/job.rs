@@ -86,15 +86,7 @@ pub(crate) fn convert_logged(
         };
         let input_bytes = log.inputs().files.values().flatten().map(|stamp| stamp.bytes).sum();
         let before = (options.geometry_processing() != Processing::default()).then(|| Statistics::of(&scene));
-        let mut scene = edits::apply(scene, options, &loader)?;
-        if !output.format.holds_one_pose()
-            && let Some((clip, _)) = options.pose.moment(&scene)?
-        {
-            let mut data = scene.edit();
-            data.clips = vec![data[clip].clone()];
-            scene = data.build()?;
-        }
-        let pose = output.format.holds_one_pose().then(|| options.pose.pose(&scene)).transpose()?;
+        let (scene, pose) = edits::for_format(scene, output.format, options, &loader)?;
         if !is_in_place {
             guard::spare_inputs(input, &log.inputs(), [output.path.to_owned()])?;
         }

@@ -2,5 +2,6 @@
 
 mod edits;
 pub(crate) mod job;
+pub(crate) mod loaded;
 pub(crate) mod options;
 pub(crate) mod placing;
