@@ -27,7 +27,7 @@ pub use draw::batches::Object;
 pub use maquette_scene::view::{
     Background, Change, Environment, Figure, Framing, LinearPicture, Picture, Show, ToneMap, View, Viewpoint,
 };
-pub use picking::{Pick, Surfaces};
+pub use picking::{Pick, SurfaceProperties, Surfaces};
 pub use renderer::{RenderStats, Renderer};
 pub use resources::image_uses::{ImageUses, PreparedImage};
 pub use resources::prepared::{Prepared, UploadedImages};

@@ -8,7 +8,7 @@ use maquette_scene::{Error, Hit};
 
 use crate::device::readback::Readback;
 use crate::draw::batches::Object;
-use crate::pipeline::keys::SURFACE_FORMAT;
+use crate::pipeline::keys::{SURFACE_FORMAT, Stage};
 use crate::renderer::Renderer;
 
 /// The nearest surface at the middle of each pixel, top row first. Blended surfaces with alpha below 0.1 are ignored.
@@ -51,6 +51,27 @@ impl Surfaces {
     /// The base colour in sRGB, unlit. Alpha is 255, or zero where there is nothing.
     pub fn base_colors(&self) -> impl ExactSizeIterator<Item = [u8; 4]> {
         self.words(3).map(u32::to_le_bytes)
+    }
+}
+
+/// The material at the middle of each pixel, with its textures applied, top row first. All is zero where there is nothing.
+#[derive(Clone, Debug)]
+pub struct SurfaceProperties(Surfaces);
+
+impl SurfaceProperties {
+    /// The perceptual roughness, from 0 to 1.
+    pub fn roughness(&self) -> impl ExactSizeIterator<Item = f32> {
+        self.0.words(3).map(|word| f32::from(word as u16) / 65535.0)
+    }
+
+    /// The metalness, from 0 to 1.
+    pub fn metalness(&self) -> impl ExactSizeIterator<Item = f32> {
+        self.0.words(3).map(|word| f32::from((word >> 16) as u16) / 65535.0)
+    }
+
+    /// The emitted light in linear RGB, which can exceed 1.
+    pub fn emission(&self) -> impl ExactSizeIterator<Item = [f32; 3]> {
+        self.0.texels.as_chunks::<16>().0.iter().map(|texel| bytemuck::pod_read_unaligned(&texel[..12]))
     }
 }
 
@@ -97,7 +118,13 @@ impl Pick {
 impl Renderer {
     /// Starts to find what lies at every pixel of `view`. The lighting, background and samples are ignored.
     pub fn render_surfaces(&mut self, figures: &[Figure], view: &View) -> Result<Readback<Surfaces>, Error> {
-        self.read_surfaces(figures, view, view.size, Mat4::IDENTITY, |surfaces, _| surfaces)
+        self.read_surfaces(figures, view, (Stage::Surface, view.size, Mat4::IDENTITY), |surfaces, _| surfaces)
+    }
+
+    /// As [`Renderer::render_surfaces`], for the roughness, metalness and emission at every pixel.
+    pub fn render_properties(&mut self, figures: &[Figure], view: &View) -> Result<Readback<SurfaceProperties>, Error> {
+        let pass = (Stage::Properties, view.size, Mat4::IDENTITY);
+        self.read_surfaces(figures, view, pass, |surfaces, _| SurfaceProperties(surfaces))
     }
 
     /// Starts to find what lies at one pixel, counted from the top left. Only what could cover it is drawn.
@@ -109,7 +136,7 @@ impl Renderer {
         let middle = [x as f32 + 0.5, y as f32 + 0.5];
         let shift = Vec3::new(width as f32 - 2.0 * middle[0], 2.0 * middle[1] - height as f32, 0.0);
         let crop = Mat4::from_translation(shift) * Mat4::from_scale(Vec3::new(width as f32, height as f32, 1.0));
-        self.read_surfaces(figures, view, [1, 1], crop, move |surfaces, viewpoint| {
+        self.read_surfaces(figures, view, (Stage::Surface, [1, 1], crop), move |surfaces, viewpoint| {
             let (origin, direction) = viewpoint.ray(size, middle);
             let ray @ (origin, direction) = (Vec3::from(origin), Vec3::from(direction));
             let forward = -Vec3::from_slice(&viewpoint.world_from_camera[2]);
@@ -127,15 +154,14 @@ impl Renderer {
         &mut self,
         figures: &[Figure],
         view: &View,
-        size: [u32; 2],
-        crop: Mat4,
+        (stage, size, crop): (Stage, [u32; 2], Mat4),
         finish: impl FnOnce(Surfaces, Viewpoint) -> T + Send + 'static,
     ) -> Result<Readback<T>, Error> {
         let (texture, target) = self.offscreen.get(&self.gpu, size, SURFACE_FORMAT, 1)?;
         let mut encoder = self.gpu.encoder();
         self.update(figures)?;
         let (frame, resources) = self.frame_and_resources();
-        let viewpoint = frame.encode_surfaces(resources, &mut encoder, (&target, crop), figures, view)?;
+        let viewpoint = frame.encode_surfaces(resources, &mut encoder, (stage, &target, crop), figures, view)?;
         let objects = frame.batches.objects.clone();
         let finish = move |texels| Ok(finish(Surfaces { size, texels, objects }, viewpoint));
         Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, finish)

@@ -13,6 +13,7 @@ pub mod memory;
 mod model;
 pub mod parallel;
 mod process;
+pub mod random;
 pub mod sort;
 mod spatial;
 pub mod view;

@@ -40,11 +40,11 @@ pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
 pub use maquette_render::{
     Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, LinearPicture, Object, Pick,
-    Picture, Prepared, Readback, RenderStats, Renderer, Show, Surfaces, ToneMap, View, Viewpoint,
+    Picture, Prepared, Readback, RenderStats, Renderer, Show, SurfaceProperties, Surfaces, ToneMap, View, Viewpoint,
 };
 pub use maquette_scene::codes::{self, advice};
 #[cfg(feature = "render")]
-pub use maquette_scene::view::{LightMeter, Skeleton};
+pub use maquette_scene::view::{LightMeter, Skeleton, SurfaceSamples};
 pub use maquette_scene::{
     Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,
     Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter, Finding, Format,
@@ -87,6 +87,7 @@ pub use jobs::{
     convert::options::Origin,
     convert::options::{ConvertOptions, TextureAssignment},
     describe::description::Description,
+    describe::facts::Facts,
     describe::{DescribeOptions, describe},
     json::{JSON_VERSION, Json},
     load_options::LoadOptions,
@@ -99,14 +100,16 @@ pub use jobs::{
 #[cfg(all(feature = "jobs", feature = "render"))]
 pub use jobs::{
     compare::pictures::compare_pictures,
-    posed::{pick_pose, render_pose, stage_pose},
+    posed::{pick_pose, render_pose, save_pose, stage_pose},
+    render::arrays::{ArrayData, LayerArray},
     render::bench::{Benchmark, bench},
     render::draw::render_frames,
-    render::frame::{Exposure, Frame, FrameCamera, FrameObject, FrameSink, Rendered, Sequence},
+    render::frame::{Exposure, Frame, FrameCamera, FrameJoint, FrameLight, FrameObject, FrameSink, Rendered, Sequence},
     render::job::{RenderJob, render_file},
     render::options::RenderOptions,
     render::pick::Picked,
+    render::random_options::RandomOptions,
     render::stage::Stage,
-    render::values::{EnvironmentSource, Layer, PictureFormat, Property, Views},
+    render::values::{ArrayFormat, EnvironmentSource, Layer, Layout, PictureFormat, Property, Span, Views},
     sinks::files::FileSink,
 };

@@ -1,6 +1,6 @@
 //! The decoder of `KHR_draco_mesh_compression`.
 
-use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointAttribute, PointIndex};
+use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder, PointAttribute, PointIndex};
 use maquette_scene::{Component, Error, Format, Stream, codes};
 
 use super::decoders::{DracoAttribute, DracoMesh};
@@ -17,7 +17,15 @@ pub(crate) fn decode(bytes: &[u8], wanted: &[DracoAttribute], budget: &Budget) -
     let limits =
         DecodeLimits::default().with_max_faces(left / 128).with_max_points(left / 64).with_max_decoded_bytes(left);
     let mut mesh = Mesh::new();
-    MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh).map_err(damaged)?;
+    let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh);
+    decoded.map_err(|cause| match cause.kind() {
+        ErrorKind::LimitExceeded => {
+            let message =
+                format!("the Draco data needs more than the {left} bytes that the limit decoded-bytes leaves");
+            Error::new(message).with_code(codes::LIMIT_EXCEEDED)
+        }
+        _ => damaged(cause),
+    })?;
 
     let streams = wanted.iter().map(|(attribute, id, format)| {
         let values = u32::try_from(*id).ok().and_then(|id| mesh.attribute_by_unique_id(id));

@@ -21,7 +21,7 @@ use crate::draw::lights;
 use crate::draw::lists::{DrawLister, Frustum};
 use crate::draw::placements::Placements;
 use crate::draw::points::point_offsets;
-use crate::pipeline::keys::{ColorStage, Contrast, LayerTest, ScreenKey};
+use crate::pipeline::keys::{ColorStage, Contrast, LayerTest, ScreenKey, Stage};
 use crate::resources::frame_data::FrameData;
 use crate::resources::geometry::convexity::Convexity;
 use crate::resources::targets::{PingPong, RenderTarget, clear_color};
@@ -182,7 +182,7 @@ impl FrameState {
         &mut self,
         Resources { gpu, layouts, pipelines, models }: Resources,
         encoder: &mut wgpu::CommandEncoder,
-        (target, crop): (&RenderTarget, Mat4),
+        (stage, target, crop): (Stage, &RenderTarget, Mat4),
         figures: &[Figure],
         view: &View,
     ) -> Result<Viewpoint, Error> {
@@ -195,7 +195,7 @@ impl FrameState {
 
         let mut planner =
             Planner::new(DrawLister { point_offsets, ..DrawLister::new(batches, placements, models) }, pipelines);
-        let surfaces = SurfacesPass::plan(&mut planner, camera);
+        let surfaces = SurfacesPass::plan(&mut planner, camera, stage);
         let context = &mut planner.finish(gpu, layouts, data, &[])?;
         surfaces.encode(context, encoder, target);
         self.counts = counts(context);

@@ -1,4 +1,4 @@
-//! The surfaces pass: the object, depth, normal and base colour at each pixel, for picking and for datasets.
+//! The surfaces pass: numbers about the nearest surface at each pixel, for picking and for datasets.
 
 use super::context::{Context, Planner};
 use crate::draw::lists::Frustum;
@@ -14,9 +14,9 @@ pub(super) struct SurfacesPass {
 }
 
 impl SurfacesPass {
-    pub fn plan(planner: &mut Planner, camera: CameraUniform) -> Self {
+    pub fn plan(planner: &mut Planner, camera: CameraUniform, stage: Stage) -> Self {
         let draws = planner.lister.all(&Frustum::new(&camera.clip_from_world), false, |_| true);
-        Self { queue: planner.queue(&draws, Stage::Surface), camera: planner.add_camera(camera) }
+        Self { queue: planner.queue(&draws, stage), camera: planner.add_camera(camera) }
     }
 
     pub fn encode(&self, context: &mut Context, encoder: &mut wgpu::CommandEncoder, target: &RenderTarget) {

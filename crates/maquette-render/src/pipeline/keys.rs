@@ -6,7 +6,7 @@ use maquette_scene::{Topology, VertexLayout};
 use super::features::Features;
 use super::layouts::DEPTH_FORMAT;
 
-/// The format of the target of [`Stage::Surface`].
+/// The format of the target of [`Stage::Surface`] and [`Stage::Properties`].
 pub(crate) const SURFACE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 /// The format of the target of [`Stage::Peel`].
 const LAYERS_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
@@ -152,6 +152,8 @@ pub(crate) enum Stage {
     Shadow,
     /// The data for picking and datasets.
     Surface,
+    /// Roughness, metalness and emission, for datasets.
+    Properties,
     /// Depth and normals, for ambient occlusion.
     Occluders {
         reversed_depth: bool,
@@ -163,7 +165,12 @@ pub(crate) enum Stage {
 impl Stage {
     /// Whether it needs a material only to know where there is a surface.
     pub fn is_depth_only(self) -> bool {
-        !matches!(self, Self::Color(_) | Self::Surface)
+        !matches!(self, Self::Color(_)) && !self.is_data()
+    }
+
+    /// Whether it writes numbers about the nearest surface.
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Surface | Self::Properties)
     }
 
     /// A shadow pass has only the depth attachment.
@@ -171,7 +178,7 @@ impl Stage {
         let (color, reversed_depth) = match self {
             Self::Color(color) => return color.attachments,
             Self::Shadow => (SURFACE_FORMAT, false),
-            Self::Surface => (SURFACE_FORMAT, true),
+            Self::Surface | Self::Properties => (SURFACE_FORMAT, true),
             Self::Occluders { reversed_depth } => (OCCLUSION_FORMAT, reversed_depth),
             Self::Peel => (LAYERS_FORMAT, true),
         };

@@ -132,8 +132,8 @@ pub(crate) fn mesh_shader(
     let has_fragment = has_material || stage != Stage::Shadow;
     // glTF 2.0, 3.9.6: points and lines without normals are not lit.
     let is_lit = features.shading != Shading::Unlit && (has_faces || width(Attribute::Normal).is_some());
-    let reads_surface = stage == Stage::Surface || (color_stage.is_some() && (is_lit || show.is_some()));
-    let shades = reads_surface && stage != Stage::Surface && show.is_none();
+    let reads_surface = stage.is_data() || (color_stage.is_some() && (is_lit || show.is_some()));
+    let shades = reads_surface && !stage.is_data() && show.is_none();
     let layer_test = color_stage.map_or(LayerTest::None, |color| color.layers);
     let is_layered = shader.define("LAYERED", layer_test != LayerTest::None) || stage == Stage::Peel;
     let records_normals = matches!(stage, Stage::Occluders { .. });
@@ -198,7 +198,7 @@ pub(crate) fn mesh_shader(
     shader.define("CUT_INVISIBLE", is_blended && is_layered);
     shader.define("CUT_TRANSLUCENT", phase == Phase::OpaqueTexels);
     shader.define("CUT_OPAQUE", phase == Phase::TranslucentTexels);
-    shader.define("CUT_FAINT", is_blended && stage == Stage::Surface);
+    shader.define("CUT_FAINT", is_blended && stage.is_data());
     shader.define("BLEND", phase.blends() || (is_blended && stage == Stage::Shadow));
 
     let frame_set = needs_frame.then(|| framed.map_or(0, |map| map.uv_set));
@@ -279,6 +279,7 @@ fn define_stage(shader: &mut Preprocessor, stage: Stage, has_faces: bool) -> &'s
         Stage::Color(_) => wgsl!("color_pass"),
         Stage::Shadow => wgsl!("shadow_pass"),
         Stage::Surface => wgsl!("surface_pass"),
+        Stage::Properties => wgsl!("properties_pass"),
         Stage::Occluders { .. } => wgsl!("occluders_pass"),
         Stage::Peel => wgsl!("peel_pass"),
     }

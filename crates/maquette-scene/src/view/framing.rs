@@ -228,6 +228,13 @@ impl Framing {
         frames.iter().map(viewpoint).collect()
     }
 
+    /// The centre of the bounding box, and the radius about it that holds everything with the margin.
+    pub fn enclosing_sphere(&self) -> ([f32; 3], f32) {
+        let (center, to_corner) = self.sphere();
+        let reach = self.points.iter().map(|point| ((*point - center) / to_corner).length()).fold(0.0, f32::max);
+        (center.into(), to_corner * if reach > 0.0 { reach } else { 1.0 } * self.widening.unwrap_or(WIDENING))
+    }
+
     fn sphere(&self) -> (Vec3, f32) {
         let bounds = self.bounds();
         let radius = Vec3::from(bounds.size()).as_dvec3().length() as f32 / 2.0;

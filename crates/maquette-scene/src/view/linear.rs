@@ -7,6 +7,10 @@ use glam::Vec4;
 use super::picture::{LinearPicture, Picture};
 use crate::{linear_from_srgb, parallel};
 
+pub(super) fn srgb_from_linear(light: f32) -> f32 {
+    if light <= 0.0031308 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
+}
+
 /// Straight alpha, with every part from 0 to 1.
 fn straight(&[r, g, b, alpha]: &[f32; 4]) -> [f32; 4] {
     let scale = if alpha > 0.0 { alpha.recip() } else { 0.0 };
@@ -50,7 +54,7 @@ impl LinearPicture {
 
     /// The pixels in 16-bit sRGB with straight alpha.
     pub fn to_srgb16(&self) -> Vec<[u16; 4]> {
-        let srgb = |light: f32| if light <= 0.0031308 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
+        let srgb = srgb_from_linear;
         let encode =
             |[r, g, b, a]: [f32; 4]| [srgb(r), srgb(g), srgb(b), a].map(|part| (part * 65535.0).round() as u16);
         self.rgba.iter().map(straight).map(encode).collect()

@@ -17,7 +17,7 @@ const SAMPLES: usize = 8192;
 /// Gives the texels of an image that the scene holds undecoded.
 pub(super) type Decode<'a> = &'a mut dyn FnMut(Id<Image>) -> Option<Pixels>;
 
-fn color_of(material: &Material) -> (Vec4, Slot) {
+pub(super) fn color_of(material: &Material) -> (Vec4, Slot) {
     let (factor, slot) = match material.shading {
         Shading::SpecularGlossiness => (Factor::GlossyDiffuse, Slot::GlossyDiffuse),
         _ => (Factor::BaseColor, Slot::BaseColor),
@@ -25,7 +25,7 @@ fn color_of(material: &Material) -> (Vec4, Slot) {
     (Vec4::from_slice(material.factor(factor)), slot)
 }
 
-fn shows(material: &Material, alpha: f32) -> bool {
+pub(super) fn shows(material: &Material, alpha: f32) -> bool {
     match material.alpha_mode {
         AlphaMode::Opaque => true,
         AlphaMode::Mask => alpha >= material.scalar(Factor::AlphaCutoff),
@@ -114,6 +114,11 @@ impl<'a> Card<'a> {
 
 /// The nearest texel, with its colour roughly in linear light.
 fn texel(pixels: &Pixels, uv: [f32; 2], wrap: [Wrap; 2]) -> Vec4 {
+    let color = Vec4::from(nearest_texel(pixels, uv, wrap).map(f32::from)) / 255.0;
+    color * color.with_w(1.0)
+}
+
+pub(super) fn nearest_texel(pixels: &Pixels, uv: [f32; 2], wrap: [Wrap; 2]) -> [u8; 4] {
     let index = |axis: usize, side: u32| {
         let along = match wrap[axis] {
             Wrap::Repeat => uv[axis] - uv[axis].floor(),
@@ -123,6 +128,5 @@ fn texel(pixels: &Pixels, uv: [f32; 2], wrap: [Wrap; 2]) -> Vec4 {
         ((along * side as f32) as usize).min(side as usize - 1)
     };
     let at = index(1, pixels.height) * pixels.width as usize + index(0, pixels.width);
-    let color = Vec4::from(pixels.levels[0].as_chunks::<4>().0[at].map(f32::from)) / 255.0;
-    color * color.with_w(1.0)
+    pixels.levels[0].as_chunks::<4>().0[at]
 }

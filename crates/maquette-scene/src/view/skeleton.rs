@@ -64,6 +64,11 @@ impl Skeleton {
         Ok(skeleton)
     }
 
+    /// Each joint, with the nearest joint above it. Parents come first.
+    pub fn joints(&self) -> &[(Id<Node>, Option<Id<Node>>)] {
+        &self.joints
+    }
+
     /// Moves the joints and bones to where they are in `pose`.
     pub fn follow(&mut self, pose: &Pose) {
         let radius = self.radius;

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maquette::{Error, Layer, Naming, PictureFormat, RenderJob, RenderOptions, Task, Views};
+use maquette::{Error, Layout, Naming, PictureFormat, RenderJob, RenderOptions, Task};
 use serde_json::json;
 
 use crate::cli::args::batch::BatchArgs;
+use crate::cli::args::dataset::DatasetArgs;
 use crate::cli::args::picture::PictureArgs;
-use crate::cli::args::value::{named, parsed};
+use crate::cli::args::value::named;
 use crate::cli::{batch, terminal, truncation};
 
 const EXAMPLES: &str = "Examples:
@@ -17,7 +18,8 @@ const EXAMPLES: &str = "Examples:
   maquette render fox.glb --clip Run -o run.gif
   maquette render chair.glb --spin --variant all -o chair.mp4
   maquette render models -o pictures --size 512x512 --resume --page
-  maquette render models -o dataset --views sphere:24 --layers color,depth,mask --unit-box";
+  maquette render models -o dataset --views sphere:24 --layers color,depth,mask --unit-box
+  maquette render models -o shards --views random:24 --environments skies --random-turn --layout webdataset";
 
 /// Draw a model, or every model below a folder
 #[derive(clap::Args)]
@@ -36,6 +38,9 @@ pub struct Args {
     /// The bits of each colour in a PNG
     #[arg(long, value_name = "8|16", default_value = "8")]
     bit_depth: u32,
+    /// Also replace frames, layers and shards that no earlier run wrote, and shards that hold other models
+    #[arg(long)]
+    overwrite: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -57,15 +62,12 @@ pub struct Args {
     /// The number of frames [default: the clip's length, or 4 seconds, times --fps]
     #[arg(long, value_name = "N", help_heading = "Motion")]
     frames: Option<u32>,
-    /// Draw several numbered views: on a ring, spread over a sphere, or from the six sides
-    #[arg(long, value_name = "ring:N|sphere:N|sides", value_parser = parsed::<Views>, help_heading = "Datasets")]
-    #[arg(conflicts_with_all = ["eye", "camera", "animate", "turntable", "frames"])]
-    views: Option<Views>,
-    /// What to write for each view: depth and ids as .npy, and the others as pictures. With this or --views, OUT.json
-    /// gets the cameras and the names of the ids
-    #[arg(long, value_name = "LAYER,...", value_delimiter = ',', value_parser = named::<Layer>(), help_heading = "Datasets")]
-    layers: Vec<Layer>,
 
+    #[command(flatten)]
+    dataset: DatasetArgs,
+    /// The models in each shard of a WebDataset
+    #[arg(long, value_name = "N", default_value = "100", help_heading = "Many models")]
+    models_per_shard: usize,
     #[command(flatten)]
     batch: BatchArgs,
 }
@@ -74,8 +76,9 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let mut options = args.picture.options()?;
     (options.animate, options.turntable, options.fps, options.frames) =
         (args.animate, args.turntable, args.fps, args.frames);
-    (options.views, options.layers, options.format) = (args.views, args.layers.clone(), args.format);
-    (options.spin, options.bit_depth) = (args.spin, args.bit_depth);
+    (options.spin, options.bit_depth, options.format) = (args.spin, args.bit_depth, args.format);
+    options.overwrite = args.overwrite;
+    args.dataset.apply(&mut options);
     if let Some(model) = args.batch.single_model(args.input.as_deref())? {
         return render_one(args, model, &options);
     }
@@ -83,7 +86,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         .output
         .as_deref()
         .ok_or_else(|| terminal::wrong_usage("many models need a folder to go to: give -o OUTFOLDER"))?;
-    let batch = args.batch.batch(Task::Render(options), args.input.as_deref(), Some(output))?;
+    let mut batch = args.batch.batch(Task::Render(options), args.input.as_deref(), Some(output))?;
+    (batch.models_per_shard, batch.overwrite) = (args.models_per_shard, args.overwrite);
     let summary = batch::run(&batch, |outcome| {
         terminal::warn(
             outcome.model.display(),
@@ -95,9 +99,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
 
 fn render_one(args: &Args, model: &Path, options: &RenderOptions) -> Result<ExitCode, Error> {
     let default_name =
-        args.format.unwrap_or(PictureFormat::Png).append_to(model.file_name().unwrap_or(model.as_os_str()));
+        Path::new(model.file_name().unwrap_or(model.as_os_str())).with_added_extension(options.extension());
+    let takes_folder = matches!(options.layout, Layout::Nerfstudio | Layout::Colmap);
     let (output, naming) = match &args.output {
-        Some(folder) if folder.is_dir() => (folder.join(default_name), Naming::Derived),
+        Some(folder) if folder.is_dir() && !takes_folder => (folder.join(default_name), Naming::Derived),
         Some(given) => (given.clone(), Naming::Given),
         None => (default_name, Naming::Derived),
     };
@@ -114,7 +119,8 @@ fn render_one(args: &Args, model: &Path, options: &RenderOptions) -> Result<Exit
         let outputs: Vec<_> = rendered.outputs.iter().map(|path| path.to_string_lossy()).collect();
         terminal::print_json(&json!({
             "ok": true, "file": model.to_string_lossy(), "outputs": outputs, "adapter": job.adapter().to_string(),
-            "metered": rendered.metered, "findings": terminal::findings_json(&rendered.findings),
+            "metered": rendered.metered, "coverage": rendered.coverage, "brightness": rendered.brightness,
+            "findings": terminal::findings_json(&rendered.findings),
         }))?;
     }
     // The system takes the memory back faster than dropping it would.

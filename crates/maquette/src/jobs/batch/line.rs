@@ -6,7 +6,7 @@ use std::path::Path;
 use maquette_io::{Inputs, Stamp};
 use serde::{Deserialize, Serialize};
 
-use crate::jobs::written::{Written, path_text};
+use crate::jobs::written::{Written, folder_of, path_text};
 
 /// The fields of a line that a batch reads back. Those that the first release did not write are optional.
 #[derive(Deserialize)]
@@ -22,6 +22,8 @@ pub(super) struct Line {
     output_bytes: Option<u64>,
     pub inputs: Option<RecordedInputs>,
     written: Option<Written>,
+    /// The offset and the length of the model's samples in its WebDataset shard.
+    pub shard_range: Option<[u64; 2]>,
     /// When the first release last wrote the report, if no later one has written it since.
     #[serde(skip)]
     pub reported_at: Option<i128>,
@@ -37,7 +39,7 @@ impl Line {
     }
 
     pub fn is_dataset(&self) -> bool {
-        self.has_option("--views") || self.has_option("--layers")
+        ["--views", "--layers", "--cameras", "--joints", "--points"].iter().any(|name| self.has_option(name))
     }
 
     pub fn task(&self) -> &str {
@@ -90,7 +92,7 @@ impl Line {
             .chain(self.output.iter().map(name).filter(has_size))
             .map(|name| result.with_file_name(name))
             .collect();
-        Written::of(paths.iter().map(|path| &**path))
+        Written::of(folder_of(result), paths.iter().map(|path| &**path))
     }
 }
 

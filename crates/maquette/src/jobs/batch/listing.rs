@@ -15,6 +15,8 @@ pub(super) struct Entry {
     pub path: PathBuf,
     /// Its result's path below the output folder.
     pub place: PathBuf,
+    /// The number of the WebDataset shard that it belongs to, in a run that writes those.
+    pub shard: Option<usize>,
 }
 
 /// Calls `visit` with the path, relative to `folder`, of everything below it but not below `except`.
@@ -66,7 +68,10 @@ pub(super) fn below(
         _ => {}
     })?;
     models.sort();
-    Ok(models.into_iter().map(|place| Entry { name: path_text(&place), path: folder.join(&place), place }).collect())
+    Ok(models
+        .into_iter()
+        .map(|place| Entry { name: path_text(&place), path: folder.join(&place), place, shard: None })
+        .collect())
 }
 
 /// How an image is told from others when it is searched for: by its name up to the last dot, in any letter case.
@@ -108,7 +113,7 @@ pub(super) fn listed(names: &[String], folder: &Path) -> Result<Vec<Entry>, Erro
             (folder.join(name), Path::new(name).components().filter_map(inside_output).collect());
         let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
         match paths_by_place.insert(place.clone(), tidy.clone()) {
-            None => entries.push(Entry { name: name.clone(), path, place }),
+            None => entries.push(Entry { name: name.clone(), path, place, shard: None }),
             Some(earlier) if earlier == tidy => {}
             Some(earlier) => {
                 return Err(Error::new(format!(

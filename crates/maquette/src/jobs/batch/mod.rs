@@ -15,4 +15,5 @@ mod report;
 pub(crate) mod results;
 mod resume;
 pub(crate) mod run;
+mod shards;
 pub(crate) mod worker;

@@ -10,7 +10,7 @@ use crate::jobs::convert::options::ConvertOptions;
 use crate::jobs::load_options::LoadOptions;
 #[cfg(feature = "render")]
 use crate::jobs::render::{options::RenderOptions, values::PictureFormat};
-use crate::jobs::settings::{Changes, OptionValue, Settings, invalid};
+use crate::jobs::settings::{Changes, OptionValue, Settings, fingerprint, invalid};
 
 /// What a [`Batch`] does to each model.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub enum Task {
     Convert(ConvertOptions),
     /// Checks it. A model fails if one of its findings is an error.
     Check(LoadOptions),
+    /// Reads it, and reports its [`Facts`](crate::Facts).
+    Describe(LoadOptions),
 }
 
 /// A task for every model below a folder, or of a list. [`Batch::run`] runs it.
@@ -36,7 +38,7 @@ pub struct Batch {
     pub input: PathBuf,
     /// The models, in place of all that are below `input`. See [`parse_list`](crate::parse_list).
     pub list: Option<Vec<String>>,
-    /// The folder for the results and for `report.jsonl`. Only a check can do without one.
+    /// The folder for the results and for `report.jsonl`. Only checking and describing can do without one.
     pub output: Option<PathBuf>,
     /// Skips the models that the report has as done with the same options, and whose inputs have not changed.
     pub resume: bool,
@@ -49,8 +51,11 @@ pub struct Batch {
     pub jobs: Option<usize>,
     /// Also writes `index.html`, to look through the results.
     pub page: bool,
-    /// Lets a conversion replace models in the output folder that no earlier run wrote.
+    /// Lets a conversion replace models in the output folder that no earlier run wrote, and a WebDataset replace shards
+    /// that hold other models.
     pub overwrite: bool,
+    /// The number of models in each shard of a WebDataset. The default is 100.
+    pub models_per_shard: usize,
 }
 
 impl Batch {
@@ -69,6 +74,7 @@ impl Batch {
             jobs: None,
             page: false,
             overwrite: false,
+            models_per_shard: 100,
         }
     }
 
@@ -85,6 +91,7 @@ impl Task {
             Self::Render(_) => "render",
             Self::Convert(_) => "convert",
             Self::Check(_) => "check",
+            Self::Describe(_) => "info",
         }
     }
 
@@ -97,7 +104,7 @@ impl Task {
             #[cfg(feature = "render")]
             Self::Render(options) => &options.load,
             Self::Convert(options) => &options.load,
-            Self::Check(options) => options,
+            Self::Check(options) | Self::Describe(options) => options,
         }
     }
 
@@ -105,9 +112,9 @@ impl Task {
     pub(super) fn named_files(&self) -> Vec<&Path> {
         match self {
             #[cfg(feature = "render")]
-            Self::Render(options) => options.environment.file().into_iter().collect(),
+            Self::Render(options) => options.named_files().collect(),
             Self::Convert(options) => options.animations.iter().map(PathBuf::as_path).collect(),
-            Self::Check(_) => Vec::new(),
+            Self::Check(_) | Self::Describe(_) => Vec::new(),
         }
     }
 
@@ -123,9 +130,9 @@ impl Task {
     pub(super) fn format(&self) -> String {
         match self {
             #[cfg(feature = "render")]
-            Self::Render(options) => options.format.unwrap_or(PictureFormat::Png).extension(),
+            Self::Render(options) => options.extension(),
             Self::Convert(options) => options.format.unwrap_or(FileFormat::Glb).text(),
-            Self::Check(_) => String::new(),
+            Self::Check(_) | Self::Describe(_) => String::new(),
         }
     }
 
@@ -137,6 +144,10 @@ impl Task {
             Self::Render(options) => {
                 *options = options.for_format(options.format.unwrap_or(PictureFormat::Png))?;
                 options.format.take_if(|format| *format == PictureFormat::Png);
+                (options.rest_if_static, options.overwrite) = (false, false);
+                if options.random.name.is_some() {
+                    return Err(invalid("each of many models is named by its own path, so they take no name"));
+                }
                 if options.format.is_some_and(PictureFormat::is_video) {
                     crate::jobs::sinks::video::require_ffmpeg()?;
                 }
@@ -145,7 +156,7 @@ impl Task {
                 options.format.take_if(|format| *format == FileFormat::Glb);
                 options.validate(options.format.unwrap_or(FileFormat::Glb))?;
             }
-            Self::Check(_) => {}
+            Self::Check(_) | Self::Describe(_) => {}
         }
         Ok(task)
     }
@@ -155,8 +166,25 @@ impl Task {
             #[cfg(feature = "render")]
             Self::Render(options) => options.changes(),
             Self::Convert(options) => options.changes(),
-            Self::Check(options) => options.changes(),
+            Self::Check(options) | Self::Describe(options) => options.changes(),
         }
+    }
+
+    /// The `options` of a report's line. A pool of environments adds a digest of the names and sizes of its files, since
+    /// each of them shifts what is chosen from it.
+    pub(super) fn fingerprint(&self) -> Result<String, Error> {
+        let text = fingerprint(&self.changes());
+        #[cfg(feature = "render")]
+        if let Self::Render(options) = self
+            && !options.random.environments.is_empty()
+        {
+            let pool = crate::jobs::render::lighting::pool(&options.random.environments)?;
+            let label =
+                |path: &PathBuf| format!("{:?} {}", path.file_name(), path.metadata().map_or(0, |file| file.len()));
+            let digest = maquette_scene::random::Random::new(0, &[&pool.iter().map(label).collect::<String>()]).bits();
+            return Ok(format!("{text} (pool {digest:016x})"));
+        }
+        Ok(text)
     }
 
     pub(super) fn from_changes(name: &str, changes: &Changes) -> Result<Self, Error> {
@@ -165,6 +193,7 @@ impl Task {
             "render" => Settings::from_changes(changes).map(Self::Render),
             "convert" => Settings::from_changes(changes).map(Self::Convert),
             "check" => Settings::from_changes(changes).map(Self::Check),
+            "info" => Settings::from_changes(changes).map(Self::Describe),
             _ => Err(invalid(format!("the worker was built without the task {name}"))),
         }
     }

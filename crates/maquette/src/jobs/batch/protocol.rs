@@ -24,6 +24,8 @@ pub(super) struct Order {
 pub(super) struct Job {
     pub number: usize,
     pub model: OsString,
+    /// The model's path below the input folder, which its random cameras and light depend on.
+    pub name: String,
     /// The result's path below the output folder.
     pub place: OsString,
     /// Whether a converted model may replace a file that is there.

@@ -9,12 +9,14 @@ use maquette_render::{PreparedImage, Renderer, UploadedImages};
 use maquette_scene::Error;
 use maquette_scene::view::View;
 
+use crate::jobs::describe::facts::Facts;
 use crate::jobs::guard;
 use crate::jobs::progress::no_progress;
 use crate::jobs::render::draw::{Drawing, SharedRenderer, lock};
 use crate::jobs::render::frame::Rendered;
 use crate::jobs::render::options::RenderOptions;
 use crate::jobs::render::shots::Shots;
+use crate::jobs::render::stage::Stage;
 use crate::jobs::render::startup::{self, BlockFormat, Loaded};
 use crate::jobs::sinks::files::FileSink;
 
@@ -48,7 +50,7 @@ impl Device {
         picture: &Path,
         options: &RenderOptions,
         log: &InputLog,
-    ) -> Result<Rendered, Error> {
+    ) -> Result<(Rendered, Facts), Error> {
         let renderer = || {
             let (renderers, _) = self.opened.wait();
             &renderers[seat % renderers.len()]
@@ -59,13 +61,15 @@ impl Device {
             uploaded
         };
         let loader = self.block_format.loader(options.load.logging_loader(log));
-        let Loaded { mut stage, plan, prepared, findings } =
-            startup::load(&loader, model, options, |stage| Shots::plan(stage, options), upload)?;
+        let plan = |stage: &mut Stage| Ok((Shots::plan(stage, options)?, Facts::of(stage.scene())));
+        let Loaded { mut stage, plan: (shots, facts), prepared, findings } =
+            startup::load(&loader, model, options, plan, upload)?;
+        shots.environment_files().for_each(|path| log.add_file(path));
         guard::unchanged(log)?;
         let mut sink = FileSink::new(picture, Naming::Derived).sparing(model, log.inputs()).recorded_by_caller();
-        let drawing = Drawing::new(renderer(), &mut stage, self.opened.wait().1.clone(), Some(prepared));
-        let rendered = drawing.run(&plan, options, &mut sink, &mut no_progress);
+        let drawing = Drawing::new(renderer(), &mut stage, &shots, self.opened.wait().1.clone(), Some(prepared));
+        let rendered = drawing.run(options, &mut sink, &mut no_progress);
         stage.figures().iter().for_each(|figure| _ = lock(renderer()).remove(figure.pose.scene()));
-        rendered.map(|rendered| Rendered { findings: [findings, rendered.findings].concat(), ..rendered })
+        rendered.map(|rendered| (Rendered { findings: [findings, rendered.findings].concat(), ..rendered }, facts))
     }
 }

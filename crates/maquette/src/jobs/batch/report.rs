@@ -62,6 +62,16 @@ impl Lines {
         })
     }
 
+    /// The whole of the line for `file` that has this `format`.
+    pub fn fields(&self, file: &str, format: &str) -> Option<Value> {
+        let mut lines = self.by_file.get(file)?.iter().filter_map(|text| serde_json::from_str(text).ok());
+        lines.find(|line: &Value| line["format"] == format)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Line> {
+        self.by_file.keys().flat_map(|file| self.of(file))
+    }
+
     /// The lines of all models, in order of path.
     pub fn sorted(&self) -> impl Iterator<Item = &String> {
         let mut files: Vec<_> = self.by_file.iter().collect();

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use maquette_scene::{Error, Finding};
 
+use crate::jobs::describe::facts::Facts;
+
 /// What became of one model of a batch.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -17,6 +19,8 @@ pub struct Outcome {
     pub error: Option<Error>,
     /// The flaws that were found.
     pub findings: Vec<Finding>,
+    /// What the model holds, if it was drawn or described.
+    pub facts: Option<Facts>,
     /// The files that were written.
     pub outputs: Vec<PathBuf>,
     /// The time that it took, in milliseconds.

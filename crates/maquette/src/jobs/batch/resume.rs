@@ -28,8 +28,10 @@ pub(super) fn judge(line: &Line, model: &Path, folder: &Path, options: &str, tas
     if !line.ok || line.options.as_deref() != Some(options) || was_drawn_wrongly(line) {
         return Earlier::Stale;
     }
-    let written: Option<Vec<i128>> =
-        line.outputs.iter().map(|path| Some(Stamp::of(folder.join(path))?.modified)).collect();
+    // A power cut can leave a new file empty. COLMAP's list of points is so when there are none.
+    let is_whole = |path: &String, stamp: &Stamp| stamp.bytes > 0 || path.ends_with("points3D.txt");
+    let time = |path| Some(Stamp::of(folder.join(path)).filter(|stamp| is_whole(path, stamp))?.modified);
+    let written: Option<Vec<i128>> = line.outputs.iter().map(time).collect();
     let is_current = |inputs: Inputs| {
         // From another working directory, the same option may name another file.
         let was_read =

@@ -18,11 +18,12 @@ use super::protocol::{Job, Order};
 use super::report::{Lines, Report};
 use super::results::{Outcome, Summary};
 use super::resume::{self, Earlier};
+use super::shards::{self, Shards};
 use crate::jobs::guard;
 use crate::jobs::json::{JSON_VERSION, Json, error_from, findings_from};
 use crate::jobs::progress::{Progress, step};
-use crate::jobs::settings::{fingerprint, refuse_any};
-use crate::jobs::written::Written;
+use crate::jobs::settings::refuse_any;
+use crate::jobs::written::{Written, folder_of, path_text};
 
 type Listener<'a> = &'a mut dyn FnMut(Progress, Option<&Outcome>) -> ControlFlow<()>;
 
@@ -51,6 +52,8 @@ struct Run<'a> {
     report: Option<Report>,
     earlier: Lines,
     entries: Vec<Entry>,
+    /// The shards, in a run that writes a WebDataset.
+    shards: Option<Shards>,
     progress: Listener<'a>,
     summary: Summary,
     finished: usize,
@@ -63,11 +66,12 @@ impl<'a> Run<'a> {
         let (task, folder) = (batch.task.normalised()?, batch.output.as_deref().unwrap_or(Path::new("")));
         let is_converting = matches!(task, Task::Convert(_));
         refuse_any([
-            (batch.output.is_none() && !matches!(task, Task::Check(_)), "many models need a folder for their results"),
+            (batch.output.is_none() && !task.format().is_empty(), "many models need a folder for their results"),
             (
                 batch.output.is_none() && (batch.resume || batch.page),
                 "resuming and the page need a folder for the report",
             ),
+            (batch.models_per_shard == 0, "a shard must hold at least one model"),
             (batch.shard.is_some_and(|(index, count)| count == 0 || index > count), "a shard is I of N, as in 1/4"),
             (
                 is_converting && batch.list.is_none() && guard::is_same(&batch.input, folder),
@@ -86,7 +90,11 @@ impl<'a> Run<'a> {
         let report = batch.output.as_deref().map(Report::in_folder).transpose()?;
         summary.report = report.as_ref().map(|report| report.path.clone());
         let earlier = report.as_ref().map(Report::lines).transpose()?.unwrap_or_default();
-        let (options, missing_images) = (fingerprint(&task.changes()), Vec::new());
+        let (options, missing_images, mut shards) = (task.fingerprint()?, Vec::new(), None);
+        if task.format() == shards::FORMAT {
+            shards::assign(&mut entries, batch.models_per_shard);
+            shards = Some(Shards::new(folder, &entries, &earlier, batch.overwrite)?);
+        }
         let mut run = Self {
             batch,
             task,
@@ -95,6 +103,7 @@ impl<'a> Run<'a> {
             report,
             earlier,
             entries,
+            shards,
             progress,
             summary,
             finished: 0,
@@ -102,7 +111,7 @@ impl<'a> Run<'a> {
         };
         if is_converting {
             run.spare_sources()?;
-        } else if batch.output.is_some() {
+        } else if !run.task.format().is_empty() {
             run.spare_textures()?;
         }
         if batch.page {
@@ -117,9 +126,14 @@ impl<'a> Run<'a> {
         self.earlier.of(&entry.name).find(|line| line.task() == self.task.name() && line.format() == self.task.format())
     }
 
-    fn may_replace(&self, entry: &Entry) -> bool {
+    /// Whether an earlier run wrote the result of `entry`, and it is unchanged.
+    fn is_own(&self, entry: &Entry) -> bool {
         let result = self.folder.join(&entry.place);
-        self.batch.overwrite || self.earlier_line(entry).is_some_and(|line| line.written(&result).holds(&result))
+        self.earlier_line(entry).is_some_and(|line| line.written(&result).holds(folder_of(&result), &result))
+    }
+
+    fn may_replace(&self, entry: &Entry) -> bool {
+        self.batch.overwrite || self.is_own(entry)
     }
 
     /// Fails if a result would replace one of the batch's models, or a file in the input folder that no run wrote.
@@ -144,7 +158,7 @@ impl<'a> Run<'a> {
     /// would do so fails alone, when it is drawn.
     fn spare_textures(&self) -> Result<(), Error> {
         let Ok(input) = self.batch.input.canonicalize() else { return Ok(()) };
-        // The models are loaded here only on the first run into a folder among them, and only if a name is taken.
+        // The models are loaded here only if a file among them that no run wrote has the name of a picture.
         let named = std::cell::LazyCell::new(|| {
             HashSet::<PathBuf>::from_iter(self.entries.iter().filter(|entry| entry.path.is_file()).flat_map(|entry| {
                 let own = self.folder.join(&entry.place).canonicalize().ok();
@@ -153,13 +167,10 @@ impl<'a> Run<'a> {
                     .filter(move |file| Some(file) != own.as_ref())
             }))
         });
-        if self.entries.iter().any(|entry| self.earlier_line(entry).is_some()) {
-            return Ok(());
-        }
         for entry in &self.entries {
             let result = self.folder.join(&entry.place);
             let Ok(real) = result.canonicalize() else { continue };
-            if real.starts_with(&input) && named.contains(&real) {
+            if real.starts_with(&input) && real.is_file() && !self.is_own(entry) && named.contains(&real) {
                 return Err(guard::refused(&result, "is a texture of one of the models"));
             }
         }
@@ -168,23 +179,37 @@ impl<'a> Run<'a> {
 
     fn judge(&self, entry: &Entry) -> Earlier {
         let line = self.batch.resume.then(|| self.earlier_line(entry)).flatten();
+        let line = line.filter(|line| self.shards.as_ref().is_none_or(|shards| shards.holds(entry, line)));
         line.map_or(Earlier::Stale, |line| resume::judge(&line, &entry.path, self.folder, &self.options, &self.task))
     }
 
-    /// Keeps the entries of this shard that are not done yet, in the order to work on them.
+    /// Keeps the entries of this run's share that are not done yet, in the order to work on them. A WebDataset is
+    /// shared out by whole shards.
     fn select(&mut self) {
         let (index, count) = self.batch.shard.unwrap_or((1, 1));
-        let mut entries: Vec<_> =
-            std::mem::take(&mut self.entries).into_iter().skip((index + count - 1) % count).step_by(count).collect();
-        let before = entries.len();
-        entries.retain(|entry| !matches!(self.judge(entry), Earlier::Current));
-        self.summary.skipped = before - entries.len();
+        let (all, mut entries) = (std::mem::take(&mut self.entries).into_iter().enumerate(), Vec::new());
+        for (_, entry) in all.filter(|(at, entry)| entry.shard.unwrap_or(*at) % count == (index + count - 1) % count) {
+            let is_current = matches!(self.judge(&entry), Earlier::Current);
+            if let Some(shards) = &mut self.shards {
+                shards.expect(&entry, is_current.then(|| self.earlier.fields(&entry.name, shards::FORMAT)).flatten());
+            }
+            self.summary.skipped += usize::from(is_current);
+            entries.extend((!is_current).then_some(entry));
+        }
         self.entries = listing::in_working_order(entries);
     }
 
     fn finish(mut self, worker: &dyn Fn() -> Command) -> Result<Summary, Error> {
         self.batch.output.as_deref().map_or(Ok(()), guard::make_folder)?;
-        let worked = self.work(worker);
+        let worked = self.work(worker).and_then(|()| {
+            self.shards
+                .iter()
+                .flat_map(Shards::numbers)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .try_for_each(|number| self.pack(number))?;
+            self.shards.iter().try_for_each(Shards::remove_surplus)
+        });
         // A run that could not start leaves the report as it was.
         let report = self.report.as_ref().filter(|_| worked.is_ok() || self.finished > 0);
         let lines = report.map(Report::compact).transpose();
@@ -255,7 +280,8 @@ impl<'a> Run<'a> {
         let job = Job {
             number,
             model: entry.path.clone().into(),
-            place: entry.place.clone().into(),
+            name: path_text(&entry.place.with_extension("")),
+            place: self.shards.as_ref().and_then(|shards| shards.piece(entry)).unwrap_or(entry.place.clone()).into(),
             may_replace: self.may_replace(entry),
             unless_older_than: self.unless_older_than(entry),
         };
@@ -286,7 +312,8 @@ impl<'a> Run<'a> {
         let result = self.folder.join(&entry.place);
         let withdrawn: Vec<_> =
             self.earlier.of(&entry.name).filter(is_at_risk).map(|line| line.written(&result)).collect();
-        if withdrawn.is_empty() {
+        // A shard is replaced whole.
+        if withdrawn.is_empty() || self.shards.is_some() {
             return Ok(());
         }
         let written = Written(withdrawn.into_iter().flat_map(|written| written.0).collect());
@@ -307,11 +334,15 @@ impl<'a> Run<'a> {
         self.tell(None)
     }
 
-    /// Completes `line`, removes the files that it makes stale, and appends it to the report.
-    fn append(&self, entry: &Entry, line: &mut Value) -> Result<(), Error> {
+    fn complete(&self, entry: &Entry, line: &mut Value) {
         (line["version"], line["file"]) = (JSON_VERSION.into(), entry.name.as_str().into());
         (line["task"], line["format"]) = (self.task.name().into(), self.task.format().into());
         line["options"] = self.options.as_str().into();
+    }
+
+    /// Completes `line`, removes the files that it makes stale, and appends it to the report.
+    fn append(&self, entry: &Entry, line: &mut Value) -> Result<(), Error> {
+        self.complete(entry, line);
         let Some(report) = &self.report else { return Ok(()) };
         let result = self.folder.join(&entry.place);
         let new: Line = serde::Deserialize::deserialize(&*line)
@@ -321,7 +352,7 @@ impl<'a> Run<'a> {
             old.0.append(&mut earlier.written(&result).0);
         }
         if new.ok {
-            old.remove_stale(&result.with_file_name(""), &new.written(&result))?;
+            old.remove_stale(folder_of(&result), &new.written(&result))?;
         } else if !old.0.is_empty() {
             // A failure leaves the earlier files, and passes on the proof that they are a batch's own.
             line["written"] = json!(old);
@@ -329,14 +360,31 @@ impl<'a> Run<'a> {
         report.append(line)
     }
 
+    fn pack(&mut self, shard: usize) -> Result<(), Error> {
+        let (Some(shards), Some(report)) = (&mut self.shards, &self.report) else { return Ok(()) };
+        shards.pack(shard, |line| report.append(line))
+    }
+
+    /// Reports a model of a WebDataset: at once if it failed, and otherwise when its shard is written.
+    fn add_to_shard(&mut self, number: usize, shard: usize, line: &mut Value) -> Result<(), Error> {
+        self.complete(&self.entries[number], line);
+        self.shards.iter_mut().for_each(|shards| shards.take(&self.entries[number], line));
+        self.report.iter().filter(|_| line["ok"] != true).try_for_each(|report| report.append(line))?;
+        self.pack(shard)
+    }
+
     fn record(&mut self, number: usize, mut line: Value) -> Result<(), Error> {
-        self.append(&self.entries[number], &mut line)?;
+        match self.entries[number].shard {
+            Some(shard) => self.add_to_shard(number, shard, &mut line)?,
+            None => self.append(&self.entries[number], &mut line)?,
+        }
         let outputs = line["outputs"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let outcome = Outcome {
             model: self.entries[number].path.clone(),
             ok: line["ok"] == true,
             error: line.get("error").map(error_from),
             findings: findings_from(&line["findings"]),
+            facts: serde::Deserialize::deserialize(&line["model"]).ok(),
             outputs: outputs.map(|path| self.folder.join(path)).collect::<Vec<PathBuf>>(),
             ms: line["ms"].as_u64().unwrap_or(0),
         };

@@ -16,9 +16,10 @@ use super::options::Task;
 use super::protocol::{Answer, Job, Order};
 use super::resume;
 use crate::jobs::convert::job::{Destination, convert_logged};
+use crate::jobs::describe::facts::Facts;
 use crate::jobs::guard;
 use crate::jobs::json::Json;
-use crate::jobs::written::{Written, path_text};
+use crate::jobs::written::{Written, folder_of, path_text};
 
 /// Serves a [`Batch`](crate::Batch) on standard input and output, until the batch ends or its process dies.
 ///
@@ -106,7 +107,7 @@ impl Worker {
         let task = Task::from_changes(&order.task, &order.options)?;
         let shared_inputs = match &task {
             #[cfg(feature = "render")]
-            Task::Render(options) => crate::jobs::render::startup::environment_log(options),
+            Task::Render(options) => crate::jobs::render::startup::options_log(options),
             _ => InputLog::new(),
         };
         Ok(Self {
@@ -156,8 +157,14 @@ impl Worker {
             #[cfg(feature = "render")]
             Task::Render(options) => {
                 self.refuse_linked_folder(&result)?;
-                let rendered = self.device.render(seat, model, &result, options, log)?;
-                let mut line = json!({ "findings": Json(&rendered.findings[..]), "triangles": rendered.triangles });
+                let mut options = options.clone();
+                (options.random.name, options.rest_if_static) = (Some(job.name.clone()), true);
+                let (rendered, facts) = self.device.render(seat, model, &result, &options, log)?;
+                let rounded = |share: Option<f32>| share.map(|share| (f64::from(share) * 1e4).round() / 1e4);
+                let mut line = json!({
+                    "findings": Json(&rendered.findings[..]), "triangles": rendered.triangles, "model": facts,
+                    "coverage": rounded(rendered.coverage), "brightness": rounded(rendered.brightness),
+                });
                 rendered.metered.into_iter().for_each(|metered| line["metered"] = json!(metered));
                 (line, rendered.outputs, usize::MAX)
             }
@@ -173,6 +180,12 @@ impl Worker {
                 // The companion files may be shared with other models, so they never count as this model's own.
                 (line, converted.outputs, 1)
             }
+            Task::Describe(options) => {
+                let scene = options.logging_loader(log).decode_images(false).load(model)?;
+                let facts = Facts::of(&scene);
+                guard::unchanged(log)?;
+                return Ok(json!({ "ok": true, "findings": Json(&scene.findings[..]), "model": facts }));
+            }
             Task::Check(options) => {
                 let findings = options.logging_loader(log).check(model);
                 guard::unchanged(log)?;
@@ -182,7 +195,7 @@ impl Worker {
         };
         line["ok"] = true.into();
         line["outputs"] = outputs.iter().map(below_folder).collect();
-        line["written"] = json!(Written::of(outputs.iter().take(own).map(PathBuf::as_path)));
+        line["written"] = json!(Written::of(folder_of(&result), outputs.iter().take(own).map(PathBuf::as_path)));
         Ok(line)
     }
 

@@ -51,6 +51,7 @@ macro_rules! parts {
 
 parts! {
     /// An axis-aligned bounding box, in metres.
+    #[derive(serde::Deserialize)]
     BoundsInfo { min: [f64; 3], max: [f64; 3], size: [f64; 3] }
 
     /// The GPU memory that a model takes, with shared data counted once and mipmaps included.

@@ -1,6 +1,7 @@
 //! Describes a model: its nodes, meshes, materials and other objects, its vertex layouts and its GPU memory use.
 
 pub(crate) mod description;
+pub(crate) mod facts;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -233,18 +234,25 @@ fn list<T, U>(items: &[T], most: usize, describe: impl Fn(&T) -> U) -> Vec<U> {
     items.iter().take(most).map(describe).collect()
 }
 
-/// Describes `scene`. Its images need not be decoded.
-pub fn describe(scene: &Scene, options: &DescribeOptions) -> Description {
-    let (pose, most) = (Pose::rest(scene), options.most.unwrap_or(usize::MAX));
-    let (bounds, triangles_of): (_, Vec<u64>) = (pose.bounds(), scene.meshes.iter().map(triangles).collect());
-    let shown = scene.all::<Node>().filter(|(id, _)| pose.is_shown(*id));
-    let shown: u64 =
-        shown.filter_map(|(id, node)| Some(triangles_of[node.mesh?.index()] * pose.instance_count(id) as u64)).sum();
-    let in_file = |corner: [f32; 3]| match scene.origin {
+/// The bounding box in the file's coordinates.
+fn bounds(pose: &Pose) -> Option<BoundsInfo> {
+    let in_file = |corner: [f32; 3]| match pose.scene().origin {
         [0.0, 0.0, 0.0] => corner.map(same_digits),
         origin => std::array::from_fn(|axis| f64::from(corner[axis]) + origin[axis]),
     };
-    let size = bounds.size().map(same_digits);
+    let bounds = Some(pose.bounds()).filter(|bounds| !bounds.is_empty())?;
+    Some(BoundsInfo { min: in_file(bounds.min), max: in_file(bounds.max), size: bounds.size().map(same_digits) })
+}
+
+fn shown_triangles(pose: &Pose) -> u64 {
+    let (scene, triangles_of): (_, Vec<u64>) = (pose.scene(), pose.scene().meshes.iter().map(triangles).collect());
+    let shown = scene.all::<Node>().filter(|(id, _)| pose.is_shown(*id));
+    shown.filter_map(|(id, node)| Some(triangles_of[node.mesh?.index()] * pose.instance_count(id) as u64)).sum()
+}
+
+/// Describes `scene`. Its images need not be decoded.
+pub fn describe(scene: &Scene, options: &DescribeOptions) -> Description {
+    let (pose, most) = (Pose::rest(scene), options.most.unwrap_or(usize::MAX));
     let (stored_vertices, gpu_bytes) = geometry_totals(scene);
     Description {
         format: scene.asset.format.clone(),
@@ -253,9 +261,9 @@ pub fn describe(scene: &Scene, options: &DescribeOptions) -> Description {
         extensions_used: scene.asset.extensions_used.clone(),
         extensions_required: scene.asset.extensions_required.clone(),
         origin: scene.origin,
-        bounds: (!bounds.is_empty()).then(|| BoundsInfo { min: in_file(bounds.min), max: in_file(bounds.max), size }),
-        triangles: shown,
-        stored_triangles: triangles_of.iter().sum(),
+        bounds: bounds(&pose),
+        triangles: shown_triangles(&pose),
+        stored_triangles: scene.meshes.iter().map(triangles).sum(),
         stored_vertices,
         gpu_bytes,
         counts: BTreeMap::from([

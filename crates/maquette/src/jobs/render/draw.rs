@@ -1,22 +1,24 @@
 //! Draws the planned shots of a model, and hands each frame to a sink.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use glam::{DMat4, DVec3, Mat4, Vec3};
-use maquette_render::{Object, Prepared, RenderStats, Renderer, Surfaces};
-use maquette_scene::view::{LinearPicture, Picture, View};
-use maquette_scene::{Error, Finding, Scene, Severity, codes};
+use glam::{DMat4, DVec3};
+use maquette_render::{Prepared, Readback, RenderStats, Renderer, Surfaces};
+use maquette_scene::view::{Picture, SurfaceSamples, View};
+use maquette_scene::{Error, Finding, Pose, Scene, Severity, codes};
 
 use super::choices::why_blank;
-use super::frame::{Exposure, Frame, FrameCamera, FrameObject, FrameSink, Rendered, Sequence, rows};
+use super::flow::{self, Moment};
+use super::frame::{Exposure, Frame, FrameCamera, FrameSink, Rendered, Sequence, rows};
+use super::joints::Joints;
+use super::layers::{self, Ids};
+use super::measures::Measures;
 use super::options::RenderOptions;
 use super::picture;
 use super::shots::{Shot, Shots, spun};
 use super::stage::Stage;
 use super::values::Layer;
-use crate::jobs::describe::node_index;
 use crate::jobs::progress::{Callback, Progress, step};
 
 /// Draws a model that is already loaded, with a renderer of the caller's, and hands each frame to `sink`.
@@ -33,7 +35,7 @@ pub fn render_frames(
     let mut stage = Stage::new(scene, options)?;
     let shots = Shots::plan(&mut stage, options)?;
     let renderer = Mutex::new(renderer);
-    Drawing::new(&renderer, &mut stage, options.view()?, None).run(&shots, options, sink, &mut progress)
+    Drawing::new(&renderer, &mut stage, &shots, options.view()?, None).run(options, sink, &mut progress)
 }
 
 /// A renderer that the jobs of a batch may share. Each holds it only while a frame is drawn, not while it is encoded.
@@ -46,57 +48,94 @@ pub(crate) fn lock<'a, 'r>(renderer: &'a SharedRenderer<'r>) -> MutexGuard<'a, &
 pub(crate) struct Drawing<'a, 'r> {
     renderer: &'a SharedRenderer<'r>,
     stage: &'a mut Stage,
+    shots: &'a Shots,
     view: View,
     /// Geometry that is uploaded with the first frame, so that the findings of the upload go to this job.
     prepared: Option<Prepared>,
     findings: Vec<Finding>,
     stats: RenderStats,
-    pivot: Option<Vec3>,
     metered: Option<Exposure>,
-    /// Numbered as they are first seen.
-    ids: BTreeMap<Object, u32>,
+    ids: Ids,
+    joints: Joints,
+    measures: Measures,
+    /// The moment that this job last posed the model at.
+    posed_at: Option<f32>,
+    /// The pose that optical flow leads to, and its moment.
+    next_pose: Option<(Pose, Option<f32>)>,
 }
 
 impl<'a, 'r> Drawing<'a, 'r> {
-    pub fn new(renderer: &'a SharedRenderer<'r>, stage: &'a mut Stage, view: View, prepared: Option<Prepared>) -> Self {
-        let (findings, stats, ids) = Default::default();
-        Self { renderer, stage, view, prepared, findings, stats, pivot: None, metered: None, ids }
+    pub fn new(
+        renderer: &'a SharedRenderer<'r>,
+        stage: &'a mut Stage,
+        shots: &'a Shots,
+        view: View,
+        prepared: Option<Prepared>,
+    ) -> Self {
+        let (findings, stats, metered, ids, joints, measures, posed_at, next_pose) = Default::default();
+        Self {
+            renderer,
+            stage,
+            shots,
+            view,
+            prepared,
+            findings,
+            stats,
+            metered,
+            ids,
+            joints,
+            measures,
+            posed_at,
+            next_pose,
+        }
     }
 
     pub fn run(
         mut self,
-        shots: &Shots,
         options: &RenderOptions,
         sink: &mut dyn FrameSink,
         progress: Callback,
     ) -> Result<Rendered, Error> {
-        let (scene, mut outputs) = (self.stage.scene().clone(), Vec::new());
+        let (scene, shots, mut outputs) = (self.stage.scene().clone(), self.shots, Vec::new());
         let (frames, all_variants) = (shots.list.len(), self.stage.all_variants.clone());
         let sequences = all_variants.len().max(1);
-        self.prepare_view(shots);
+        self.prepare_view();
+        if options.joints {
+            self.joints = Joints::of(self.stage)?;
+        }
         step(progress, 0, frames * sequences)?;
         let mut rendered = Rendered::default();
         for sequence in 0..sequences {
             let variant = all_variants.get(sequence).copied();
             self.stage.variant = variant.or(self.stage.variant);
             let samples = shots.list.iter().step_by(frames.div_ceil(sink.previews().max(1))).take(sink.previews());
-            let previews = samples.map(|shot| Ok(self.picture(shot, options)?.0)).collect::<Result<_, Error>>()?;
-            let variant = variant.map(|variant| scene[variant].name.as_str());
-            sink.begin(&Sequence { options, variant, frames, seconds_each: shots.seconds_each, previews })?;
+            let previews = samples.map(|shot| self.preview(shot, options)).collect::<Result<_, Error>>()?;
+            let points = (options.points > 0).then(|| self.points(options)).transpose()?;
+            sink.begin(&Sequence {
+                options,
+                variant: variant.map(|variant| scene[variant].name.as_str()),
+                frames,
+                views: shots.views,
+                is_last: sequence + 1 == sequences,
+                world_from_model: self.world_from_model(),
+                points: points.clone(),
+                seconds_each: shots.seconds_each,
+                previews,
+            })?;
             for (index, shot) in shots.list.iter().enumerate() {
                 sink.frame(self.frame(index, shot, options)?)?;
                 step(progress, sequence * frames + index + 1, frames * sequences)?;
             }
-            rendered = Rendered { outputs, ..self.summary() };
+            rendered = Rendered { outputs, points, ..self.summary() };
             sink.finish(&mut rendered)?;
             outputs = rendered.outputs.clone();
         }
         Ok(rendered)
     }
 
-    fn prepare_view(&mut self, shots: &Shots) {
-        (self.view.ground_level, self.pivot) = (shots.ground_level, shots.pivot);
-        if shots.meter.is_some_and(|meter| meter.expose(&mut self.view)) {
+    fn prepare_view(&mut self) {
+        self.view.ground_level = self.shots.ground_level;
+        if self.shots.meter.is_some_and(|meter| meter.expose(&mut self.view)) {
             let (exposure, lights) = (self.view.exposure, self.view.light_intensity.unwrap_or(1.0));
             let message = format!(
                 "the file's lights would burn out the picture, so they are multiplied by {lights:.3e}, \
@@ -107,50 +146,106 @@ impl<'a, 'r> Drawing<'a, 'r> {
         }
     }
 
+    fn points(&mut self, options: &RenderOptions) -> Result<Arc<SurfaceSamples>, Error> {
+        self.set_up(&self.shots.list[0]);
+        self.stage.surface_samples(options.points as usize, options.random.numbers("points", 0).bits()).map(Arc::new)
+    }
+
+    fn preview(&mut self, shot: &Shot, options: &RenderOptions) -> Result<Picture, Error> {
+        let view = self.set_up(shot);
+        Ok(self.draw(|renderer, stage| picture::draw(renderer, &stage.figures(), &view, options))?.0)
+    }
+
     fn frame(&mut self, index: usize, shot: &Shot, options: &RenderOptions) -> Result<Frame, Error> {
-        let (color, linear) = options.has_layer(Layer::Color).then(|| self.picture(shot, options)).transpose()?.unzip();
-        let needs_surfaces = options.layers.iter().any(|&layer| layer != Layer::Color);
-        let surfaces = needs_surfaces.then(|| self.surfaces(shot)).transpose()?;
-        let layer = |layer| surfaces.as_ref().filter(|_| options.has_layer(layer));
-        let mut id_of = |object: Option<Object>| {
-            let next = self.ids.len() as u32 + 1;
-            object.map_or(0, |object| *self.ids.entry(object).or_insert(next))
-        };
-        Ok(Frame {
+        let view = self.set_up(shot);
+        let (picture, surfaces, properties) = self.draw(|renderer, stage| {
+            let (model, mut layers) = ([stage.figure()], options.layers.iter());
+            let needs_properties = layers.clone().any(|layer| layer.is_property());
+            let needs_surfaces = layers.any(|&layer| layer != Layer::Color && !layer.is_property());
+            // All passes are started before any is waited for.
+            let surfaces = needs_surfaces.then(|| renderer.render_surfaces(&model, &view)).transpose()?;
+            let properties = needs_properties.then(|| renderer.render_properties(&model, &view)).transpose()?;
+            let picture =
+                options.has_layer(Layer::Color).then(|| picture::draw(renderer, &stage.figures(), &view, options));
+            Ok((
+                picture.transpose()?,
+                surfaces.map(Readback::wait).transpose()?,
+                properties.map(Readback::wait).transpose()?,
+            ))
+        })?;
+        let ((color, linear), camera) = (picture.unzip(), self.camera(&view, shot));
+        self.measures.add(view.size, color.as_ref(), surfaces.as_ref(), view.background);
+        let property = |layer| properties.as_ref().filter(|_| options.has_layer(layer));
+        let mut frame = Frame {
             index,
+            view: shot.view,
+            step: shot.step,
+            time: self.stage.time,
             variant: self.stage.variant.map(|variant| self.stage.scene()[variant].name.clone()),
+            camera,
+            light: self.shots.lighting(shot).map(|lighting| lighting.light.clone()),
             color,
             linear: linear.flatten(),
-            depth: layer(Layer::Depth).map(|surfaces| surfaces.depths().collect()),
-            normals: layer(Layer::Normals).map(|surfaces| surfaces.normals().collect()),
-            base_color: layer(Layer::BaseColor).map(|surfaces| surfaces.base_colors().collect()),
-            mask: layer(Layer::Mask).map(|surfaces| surfaces.base_colors().map(|[.., alpha]| alpha).collect()),
-            ids: layer(Layer::Ids).map(|surfaces| surfaces.objects().map(&mut id_of).collect()),
-            time: self.stage.time,
-            camera: FrameCamera::new(&self.view.viewpoint.unwrap_or(shot.viewpoint), self.view.size, self.stage.origin),
-        })
+            roughness: property(Layer::Roughness).map(|properties| properties.roughness().collect()),
+            metalness: property(Layer::Metalness).map(|properties| properties.metalness().collect()),
+            emission: property(Layer::Emission).map(|properties| properties.emission().collect()),
+            joints: self.joints.seen_by(&camera, self.stage),
+            depth: None,
+            normals: None,
+            base_color: None,
+            mask: None,
+            ids: None,
+            camera_normals: None,
+            position: None,
+            flow: None,
+            objects: Vec::new(),
+        };
+        if let Some(surfaces) = &surfaces {
+            layers::fill(&mut frame, surfaces, options);
+            if options.has_layer(Layer::Ids) {
+                self.ids.fill(&mut frame, surfaces, self.stage);
+            }
+            frame.flow = options.has_layer(Layer::Flow).then(|| self.flow(shot, surfaces, camera));
+        }
+        Ok(frame)
     }
 
-    fn picture(&mut self, shot: &Shot, options: &RenderOptions) -> Result<(Picture, Option<LinearPicture>), Error> {
-        self.draw(shot, |renderer, stage, view| picture::draw(renderer, &stage.figures(), view, options))
+    fn flow(&mut self, shot: &Shot, surfaces: &Surfaces, camera: FrameCamera) -> Vec<[f32; 2]> {
+        let after = self.shots.after(shot);
+        let (mut pose, time) = self.next_pose.take().unwrap_or_else(|| (self.stage.pose.clone(), shot.time));
+        if let Some((clip, time)) = self.stage.clip.zip(after.time).filter(|_| after.time != time) {
+            pose.sample(clip, time);
+        }
+        let next = Moment { pose: &pose, camera: self.camera(&self.view_of(&after, &pose), &after) };
+        let now = Moment { pose: if after.time == shot.time { &pose } else { &self.stage.pose }, camera };
+        let flow = flow::flow(surfaces, self.stage.user_from_scene(), &now, &next);
+        self.next_pose = Some((pose, after.time));
+        flow
     }
 
-    fn surfaces(&mut self, shot: &Shot) -> Result<Surfaces, Error> {
-        self.draw(shot, |renderer, stage, view| renderer.render_surfaces(&[stage.figure()], view)?.wait())
+    /// Poses the model for `shot`, and gives its view. The views of one moment share a pose, and so its shadows.
+    fn set_up(&mut self, shot: &Shot) -> View {
+        if let Some(time) = shot.time.filter(|_| shot.time != self.posed_at) {
+            self.stage.seek(time);
+            self.posed_at = shot.time;
+        }
+        self.view_of(shot, &self.stage.pose)
     }
 
-    fn draw<T>(
-        &mut self,
-        shot: &Shot,
-        draw: impl FnOnce(&mut Renderer, &Stage, &View) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        shot.time.into_iter().for_each(|time| self.stage.seek(time));
-        self.view.viewpoint = self.stage.own_viewpoint().or(Some(shot.viewpoint));
-        let spun = self.pivot.map(|pivot| spun(&self.view, &self.stage.figure(), pivot, shot.spin));
-        self.view.viewpoint = spun.as_ref().unwrap_or(&self.view).viewpoint;
+    fn view_of(&self, shot: &Shot, pose: &Pose) -> View {
+        let view = self.view.clone().seen_from(self.stage.own_viewpoint_in(pose).unwrap_or(shot.viewpoint));
+        let view = self.shots.lighting(shot).into_iter().fold(view, |view, lighting| lighting.applied_to(view));
+        self.shots.pivot.into_iter().fold(view, |view, pivot| spun(view, &self.stage.figure(), pivot, shot.spin))
+    }
+
+    fn camera(&self, view: &View, shot: &Shot) -> FrameCamera {
+        FrameCamera::new(&view.viewpoint.unwrap_or(shot.viewpoint), view.size, self.stage.origin)
+    }
+
+    fn draw<T>(&mut self, draw: impl FnOnce(&mut Renderer, &Stage) -> Result<T, Error>) -> Result<T, Error> {
         let mut renderer = lock(self.renderer);
         let uploaded = self.prepared.take().map_or(Ok(()), |prepared| renderer.add(prepared));
-        let drawn = uploaded.and_then(|()| draw(&mut renderer, self.stage, spun.as_ref().unwrap_or(&self.view)));
+        let drawn = uploaded.and_then(|()| draw(&mut renderer, self.stage));
         for finding in renderer.take_findings() {
             if !self.findings.contains(&finding) {
                 self.findings.push(finding);
@@ -160,35 +255,23 @@ impl<'a, 'r> Drawing<'a, 'r> {
         drawn
     }
 
+    fn world_from_model(&self) -> [[f64; 4]; 4] {
+        rows(self.stage.user_from_scene() * DMat4::from_translation(-DVec3::from(self.stage.scene().origin)))
+    }
+
     fn summary(&self) -> Rendered {
-        let (stage, scene) = (&*self.stage, self.stage.scene());
-        let describe = |(object, &id): (&Object, &u32)| {
-            let mesh = scene[object.node].mesh.map(|mesh| &scene[mesh]);
-            let material = mesh.and_then(|mesh| mesh.primitives[object.primitive].material_for(stage.variant));
-            FrameObject {
-                id,
-                node: node_index(scene, object.node),
-                node_name: scene[object.node].name.clone(),
-                mesh_name: mesh.and_then(|mesh| mesh.name.clone()),
-                material_name: material.and_then(|material| scene[material].name.clone()),
-                primitive: object.primitive,
-                instance: object.instance,
-            }
-        };
-        let mut objects: Vec<_> = self.ids.iter().map(describe).collect();
-        objects.sort_by_key(|object| object.id);
-        let blank = self.stats.is_blank.then(|| why_blank(&stage.pose));
+        let blank = self.stats.is_blank.then(|| why_blank(&self.stage.pose));
         let blank = blank.map(|message| Finding::new(Severity::Warning, codes::NOTHING_IN_VIEW, "", message));
-        let world_from_model = DMat4::from_translation(stage.origin.into())
-            * Mat4::from_cols_array_2d(&stage.world_from_scene).as_dmat4()
-            * DMat4::from_translation(-DVec3::from(scene.origin));
         Rendered {
             outputs: Vec::new(),
-            findings: stage.findings.iter().chain(&self.findings).cloned().chain(blank).collect(),
+            findings: self.stage.findings.iter().chain(&self.findings).cloned().chain(blank).collect(),
             metered: self.metered,
             triangles: self.stats.triangles,
-            objects,
-            world_from_model: rows(world_from_model),
+            objects: self.ids.objects(self.stage),
+            world_from_model: self.world_from_model(),
+            coverage: self.measures.coverage(),
+            brightness: self.measures.brightness(),
+            points: None,
         }
     }
 }

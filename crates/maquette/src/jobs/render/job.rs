@@ -17,6 +17,7 @@ use super::startup::{self, Ready};
 use crate::jobs::progress::Progress;
 use crate::jobs::settings::invalid;
 use crate::jobs::sinks::files::FileSink;
+use crate::jobs::written::path_text;
 
 /// Draws the model at `model`, and writes the result to `output`, whose extension gives the format.
 ///
@@ -43,9 +44,11 @@ pub struct RenderJob {
 impl RenderJob {
     /// Loads the model at `model`. To save a movie, pass options from [`RenderOptions::for_output`].
     pub fn open(model: impl AsRef<Path>, options: &RenderOptions) -> Result<Self, Error> {
-        let model = model.as_ref();
-        let ready = startup::start(model, options, options.is_one_frame(), |stage| Shots::plan(stage, options))?;
-        Ok(Self { ready, model: model.into(), options: options.clone() })
+        let (model, mut options) = (model.as_ref(), options.clone());
+        options.random.name.get_or_insert_with(|| path_text(model.file_name().unwrap_or_default().as_ref()));
+        let ready = startup::start(model, &options, options.is_one_frame(), |stage| Shots::plan(stage, &options))?;
+        ready.plan.environment_files().for_each(|path| ready.log.add_file(path));
+        Ok(Self { ready, model: model.into(), options })
     }
 
     /// What the job draws with.
@@ -66,7 +69,7 @@ impl RenderJob {
     ) -> Result<Rendered, Error> {
         let Ready { renderer, view, stage, plan, findings, .. } = &mut self.ready;
         let renderer = Mutex::new(renderer);
-        let drawn = Drawing::new(&renderer, stage, view.clone(), None).run(plan, &self.options, sink, &mut progress);
+        let drawn = Drawing::new(&renderer, stage, plan, view.clone(), None).run(&self.options, sink, &mut progress);
         let mut rendered = drawn.map_err(|error| error.in_file(self.model.display()))?;
         rendered.findings.splice(0..0, findings.iter().cloned());
         Ok(rendered)
@@ -80,8 +83,8 @@ impl RenderJob {
         progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Rendered, Error> {
         let output = output.as_ref();
-        let format = self.options.for_output(output)?.format;
-        let mut sink = FileSink::new(output, naming).in_format(format).sparing(&self.model, self.ready.log.inputs());
+        self.options.for_output(output)?;
+        let mut sink = FileSink::new(output, naming).sparing(&self.model, self.ready.log.inputs());
         self.render(&mut sink, progress)
     }
 

@@ -1,21 +1,23 @@
 //! What a render job draws, and how.
 
 use std::f32::consts::PI;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 use maquette_render::GpuOptions;
 use maquette_scene::Error;
 use maquette_scene::view::{Background, Environment, Framing, ToneMap, View};
 
-use super::values::{EnvironmentSource, Layer, PictureFormat, Property, Views};
+use super::random_options::RandomOptions;
+use super::values::{ArrayFormat, EnvironmentSource, Layer, Layout, PictureFormat, Property, Views};
 use crate::jobs::axis::Axis;
 use crate::jobs::load_options::LoadOptions;
 use crate::jobs::pose_options::PoseOptions;
-use crate::jobs::settings::{Setting, Settings, invalid, refuse_any, settings};
+use crate::jobs::settings::{OptionValue, Setting, Settings, invalid, refuse_any, settings};
 use crate::pictures::load_environment;
 
 pub(crate) const MOST_FRAMES: u32 = 100_000;
+const MOST_POINTS: u32 = 10_000_000;
 
 /// What a render job draws. The default is one framed, studio-lit picture of the rest pose, 640 pixels square.
 #[derive(Clone, Debug)]
@@ -79,6 +81,8 @@ pub struct RenderOptions {
     pub unit_box: bool,
     /// The clip, and the moment in it.
     pub pose: PoseOptions,
+    /// Draws a model with no animation at rest, where a clip or a time would otherwise be an error. A batch always does.
+    pub rest_if_static: bool,
 
     /// Draws the whole clip.
     pub animate: bool,
@@ -90,10 +94,24 @@ pub struct RenderOptions {
     pub fps: f32,
     /// The number of frames. The default is `fps` times the clip's length, or times 4 seconds for a turntable.
     pub frames: Option<u32>,
-    /// Draws the model from several cameras.
+    /// Draws the model from several cameras. With `animate`, each of them sees every frame of the clip.
     pub views: Option<Views>,
+    /// Takes the views from this file: a dataset's own JSON, or a `transforms.json` as nerfstudio reads it.
+    pub cameras: Option<PathBuf>,
+    /// Varies the cameras and the light.
+    pub random: RandomOptions,
     /// What each frame holds. If this is empty, it holds the colour alone.
     pub layers: Vec<Layer>,
+    /// Gives each frame the positions of the model's joints.
+    pub joints: bool,
+    /// Takes this many samples of the surface, in the pose of the first frame.
+    pub points: u32,
+    /// How the files are arranged.
+    pub layout: Layout,
+    /// The format of depth, ids and the other arrays. The default is `npz` for COLMAP and WebDataset, and else `npy`.
+    pub arrays: Option<ArrayFormat>,
+    /// Lets frames and layers replace files that no earlier job wrote, or that were changed since.
+    pub overwrite: bool,
     /// The format of the files where no file name gives one. The default is PNG.
     pub format: Option<PictureFormat>,
 
@@ -111,7 +129,9 @@ settings!(RenderOptions {
     animate: "animate", turntable: "turntable", fps: "fps", frames: "frames", views: "views", layers: "layers",
     format: "format", supersample: "supersample", bit_depth: "bit-depth", margin: "margin", lights: "lights",
     hide: "hide", spin: "spin", environment_rotation: "environment-rotation",
-} and pose and load and gpu);
+    rest_if_static: "rest-if-static", cameras: "cameras", joints: "joints", points: "points", layout: "layout",
+    arrays: "arrays", overwrite: "overwrite",
+} and random and pose and load and gpu);
 
 impl Settings for GpuOptions {
     fn visit(&mut self, visit: &mut dyn FnMut(&str, &mut dyn Setting)) {
@@ -157,6 +177,14 @@ impl Default for RenderOptions {
             frames: None,
             views: None,
             layers: Vec::new(),
+            rest_if_static: false,
+            cameras: None,
+            random: RandomOptions::default(),
+            joints: false,
+            points: 0,
+            layout: Layout::Files,
+            arrays: None,
+            overwrite: false,
             format: None,
             load: LoadOptions::default(),
             gpu: GpuOptions::default(),
@@ -178,6 +206,7 @@ impl RenderOptions {
         let has_fixed_camera = self.eye.is_some() || self.camera.is_some();
         let is_moving = self.animate || self.turntable || self.spin;
         self.pose.validate()?;
+        self.random.validate(self.views)?;
         refuse_any([
             (!self.size.iter().all(|side| (1..=65535).contains(side)), "the width and height must be from 1 to 65535"),
             (!matches!(self.samples, 1 | 4), "the number of samples must be 1 or 4"),
@@ -207,13 +236,37 @@ impl RenderOptions {
             ),
             (self.frames.is_some_and(|count| !is_count(count)), "the number of frames must be from 1 to 100000"),
             (
-                matches!(self.views, Some(Views::Ring(count) | Views::Sphere(count)) if !is_count(count)),
+                matches!(self.views, Some(Views::Ring(count) | Views::Sphere(count) | Views::Random(count)) if !is_count(count)),
                 "the number of views must be from 1 to 100000",
             ),
             (self.frames.is_some() && !is_moving, "a number of frames needs an animation or a turntable"),
-            (self.views.is_some() && is_moving, "several views cannot be combined with an animation or a turntable"),
+            (self.has_views() && (self.turntable || self.spin), "several views cannot be combined with a turntable"),
             (
-                has_fixed_camera && (self.views.is_some() || self.turntable),
+                self.cameras.is_some() && (self.views.is_some() || self.fov.is_some() || self.orthographic),
+                "a file of cameras gives the views and their lenses, so they cannot also be chosen",
+            ),
+            (
+                self.from.is_some() && (self.cameras.is_some() || matches!(self.views, Some(Views::Random(_)))),
+                "random views and a file of cameras have no first direction to choose",
+            ),
+            (
+                self.random.fov_range.is_some() && (self.fov.is_some() || self.orthographic),
+                "a range for the field of view takes no fixed one, and no orthographic camera",
+            ),
+            (
+                !self.random.environments.is_empty() && self.environment != EnvironmentSource::Studio,
+                "give either one environment or a pool of them",
+            ),
+            (self.has_layer(Layer::Flow) && self.is_one_frame(), "optical flow needs views, a clip or a turntable"),
+            (self.points > MOST_POINTS, "the number of points must be at most 10000000"),
+            (self.layout.is_folder() && self.orthographic, "nerfstudio and COLMAP need perspective cameras"),
+            (self.layout.is_folder() && !self.has_layer(Layer::Color), "nerfstudio and COLMAP need the color layer"),
+            (
+                self.layout == Layout::Nerfstudio && self.arrays == Some(ArrayFormat::Npz),
+                "nerfstudio reads depth as npy or png, and not as npz",
+            ),
+            (
+                has_fixed_camera && (self.has_views() || self.turntable),
                 "several views and a turntable move the camera, so it cannot also be fixed",
             ),
             (self.animate && self.pose.time.is_some(), "an animation draws the whole clip, so it takes no time"),
@@ -221,16 +274,27 @@ impl RenderOptions {
     }
 
     /// The options for writing to `output`, whose extension gives the format. See [`RenderOptions::for_format`].
+    ///
+    /// A `.tar` is a WebDataset. With the layouts of nerfstudio and COLMAP, `output` is a folder.
     pub fn for_output(&self, output: impl AsRef<Path>) -> Result<Self, Error> {
         let name = output.as_ref().display();
+        let is_tar = output.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tar"));
+        let layout = if is_tar && self.layout == Layout::Files { Layout::WebDataset } else { self.layout };
+        if layout == Layout::WebDataset && !is_tar {
+            return Err(invalid(format!("a WebDataset is a .tar, which {name} does not end in")));
+        } else if layout.is_folder() && (is_tar || PictureFormat::of(&output).is_some()) {
+            return Err(invalid(format!("the layout {} is a folder, and {name} is a file's name", layout.text())));
+        } else if layout != Layout::Files {
+            return Self { layout, ..self.clone() }.for_format(self.format.unwrap_or(PictureFormat::Png));
+        }
         match (PictureFormat::of(&output), self.format) {
             (Some(named), Some(asked)) if named.extension() != asked.extension() => {
                 Err(invalid(format!("the format is not what {name} ends in")))
             }
             (_, Some(format)) | (Some(format), _) => self.for_format(format),
-            (None, None) => {
-                Err(invalid(format!("{name} does not end in .png, .jpg, .webp, .exr, .gif, .apng, .mp4 or .webm")))
-            }
+            (None, None) => Err(invalid(format!(
+                "{name} does not end in .png, .jpg, .webp, .exr, .gif, .apng, .mp4, .webm or .tar"
+            ))),
         }
     }
 
@@ -271,7 +335,16 @@ impl RenderOptions {
         options.validate().map(|()| options)
     }
 
-    /// The [`View`] that these options describe, without its viewpoint, which depends on the model.
+    /// What is added to a model's name to name its result: the format's extension, `tar`, or the layout of a folder.
+    pub fn extension(&self) -> String {
+        match self.layout {
+            Layout::Files => self.format.unwrap_or(PictureFormat::Png).extension(),
+            Layout::WebDataset => "tar".to_owned(),
+            layout => layout.text(),
+        }
+    }
+
+    /// The [`View`] that these options describe, without its viewpoint and random light, which depend on the model.
     pub fn view(&self) -> Result<View, Error> {
         let mut view = View::without_light(self.size[0], self.size[1]);
         view.environment = match &self.environment {
@@ -302,7 +375,21 @@ impl RenderOptions {
     }
 
     pub(crate) fn is_one_frame(&self) -> bool {
-        !self.animate && !self.turntable && !self.spin && self.views.is_none()
+        !self.animate && !self.turntable && !self.spin && !self.has_views()
+    }
+
+    pub(crate) fn has_views(&self) -> bool {
+        self.views.is_some() || self.cameras.is_some()
+    }
+
+    /// The files that these options name, and that shape every frame.
+    pub(crate) fn named_files(&self) -> impl Iterator<Item = &Path> {
+        self.environment.file().into_iter().chain(self.cameras.as_deref())
+    }
+
+    pub(crate) fn array_format(&self) -> ArrayFormat {
+        let is_compressed = matches!(self.layout, Layout::Colmap | Layout::WebDataset);
+        self.arrays.unwrap_or(if is_compressed { ArrayFormat::Npz } else { ArrayFormat::Npy })
     }
 
     pub(crate) fn is_metered(&self) -> bool {
@@ -311,7 +398,11 @@ impl RenderOptions {
 
     /// Whether the cameras and object ids are written beside the pictures.
     pub(crate) fn is_dataset(&self) -> bool {
-        self.views.is_some() || !self.layers.is_empty()
+        self.has_views() || !self.layers.is_empty() || self.joints || self.points > 0 || self.layout != Layout::Files
+    }
+
+    pub(crate) fn drawn_layers(&self) -> impl Iterator<Item = Layer> {
+        Layer::ALL.iter().copied().filter(|&layer| self.has_layer(layer))
     }
 
     pub(crate) fn has_layer(&self, layer: Layer) -> bool {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use glam::{DVec3, Mat4, Vec3};
+use glam::{DMat4, DVec3, Mat4, Vec3};
 use maquette_io::Loader;
-use maquette_scene::view::{Figure, Framing, LightMeter, Skeleton, Viewpoint};
+use maquette_scene::view::{Figure, Framing, LightMeter, Skeleton, SurfaceSamples, Viewpoint};
 use maquette_scene::{
     Bounds, Clip, Error, Factor, Finding, Id, Image, Material, Matrix, Node, Pixels, Pose, Scene, Variant,
 };
@@ -63,8 +63,9 @@ pub(crate) fn frame_times(clip: &Clip, options: &RenderOptions) -> Result<Vec<f3
 impl Stage {
     /// Poses and places `scene`. It fails if the options name a clip, scene, variant or camera that is not there.
     pub fn new(scene: &Scene, options: &RenderOptions) -> Result<Self, Error> {
-        let (mut pose, mut moment) = (Pose::rest(scene), options.pose.moment(scene)?);
-        if options.animate && moment.is_none() {
+        let rests = options.rest_if_static && scene.default_clip().is_none();
+        let (mut pose, mut moment) = (Pose::rest(scene), if rests { None } else { options.pose.moment(scene)? });
+        if options.animate && moment.is_none() && !rests {
             let no_clip = || Error::new("an animation needs a clip, and the model has none that animates anything");
             moment = Some(scene.default_clip().map(|clip| (clip, scene[clip].start)).ok_or_else(no_clip)?);
         }
@@ -168,6 +169,21 @@ impl Stage {
         framing
     }
 
+    /// Takes `count` random points of the model's surface as it is posed now, in the user's coordinates.
+    pub fn surface_samples(&self, count: usize, seed: u64) -> Result<SurfaceSamples, Error> {
+        let mut decode = |id| self.loader.decode_image(&self.scene()[id]).ok();
+        let mut samples = SurfaceSamples::of(&self.figure(), count, seed, &mut decode)?;
+        for position in &mut samples.positions {
+            *position = (Vec3::from(*position).as_dvec3() + DVec3::from(self.origin)).as_vec3().into();
+        }
+        Ok(samples)
+    }
+
+    /// The transform from the pose's space to the user's coordinates, in which a dataset's cameras are given.
+    pub(crate) fn user_from_scene(&self) -> DMat4 {
+        DMat4::from_translation(self.origin.into()) * Mat4::from_cols_array_2d(&self.world_from_scene).as_dmat4()
+    }
+
     /// Measures the model's own lights, now and through `times` of its clip. It may be left at any of them.
     pub fn meter(&mut self, times: &[f32]) -> LightMeter {
         let mut meter = LightMeter::of(&[self.figure()]);
@@ -194,7 +210,11 @@ impl Stage {
 
     /// The file's camera as it is posed now, if one was chosen.
     pub fn own_viewpoint(&self) -> Option<Viewpoint> {
-        Some(Viewpoint::of_node(&self.pose, self.camera?)?.moved_by(&self.world_from_scene))
+        self.own_viewpoint_in(&self.pose)
+    }
+
+    pub(crate) fn own_viewpoint_in(&self, pose: &Pose) -> Option<Viewpoint> {
+        Some(Viewpoint::of_node(pose, self.camera?)?.moved_by(&self.world_from_scene))
     }
 
     /// The viewpoint that `options` ask for. Unless they fix the camera, it holds all of `framing`.

@@ -32,10 +32,10 @@ impl BlockFormat {
     }
 }
 
-/// A log that holds the one input of a render job that no loader reads: its environment.
-pub(crate) fn environment_log(options: &RenderOptions) -> InputLog {
+/// A log that holds the inputs of a render job that no loader reads: its environment and its cameras.
+pub(crate) fn options_log(options: &RenderOptions) -> InputLog {
     let log = InputLog::new();
-    options.environment.file().into_iter().for_each(|path| log.add_file(path));
+    options.named_files().for_each(|path| log.add_file(path));
     log
 }
 
@@ -99,7 +99,7 @@ pub(crate) fn start<T: Send>(
     plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
 ) -> Result<Ready<T>, Error> {
     options.validate()?;
-    let (block_format, log, mut gpu) = (BlockFormat::default(), environment_log(options), options.gpu.clone());
+    let (block_format, log, mut gpu) = (BlockFormat::default(), options_log(options), options.gpu.clone());
     gpu.quick_start |= quick_start;
     let loader = block_format.loader(options.load.logging_loader(&log));
     let mut renderer = Err(Error::new("the device was not started"));

@@ -80,14 +80,127 @@ pub enum Layer {
     Mask,
     /// A number for each primitive of each node and instance.
     Ids,
+    /// The perceptual roughness.
+    Roughness,
+    /// The metalness.
+    Metalness,
+    /// The emitted light.
+    Emission,
+    /// Normals in the camera's axes.
+    CameraNormals,
+    /// World-space positions.
+    Position,
+    /// How far each pixel's surface moves in the picture until the next frame.
+    Flow,
 }
 
 named!(Layer {
     Self::Color => "color", Self::Depth => "depth", Self::Normals => "normals", Self::BaseColor => "base-color",
-    Self::Mask => "mask", Self::Ids => "ids",
+    Self::Mask => "mask", Self::Ids => "ids", Self::Roughness => "roughness", Self::Metalness => "metalness",
+    Self::Emission => "emission", Self::CameraNormals => "camera-normals", Self::Position => "position",
+    Self::Flow => "flow",
 });
 
-/// A set of cameras around the model, all at one distance from its centre.
+impl Layer {
+    /// Every layer.
+    pub const ALL: &'static [Self] = &[
+        Self::Color,
+        Self::Depth,
+        Self::Normals,
+        Self::BaseColor,
+        Self::Mask,
+        Self::Ids,
+        Self::Roughness,
+        Self::Metalness,
+        Self::Emission,
+        Self::CameraNormals,
+        Self::Position,
+        Self::Flow,
+    ];
+
+    /// Its name in options and in the names of files.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    /// Whether the properties pass gives it.
+    pub(crate) fn is_property(self) -> bool {
+        matches!(self, Self::Roughness | Self::Metalness | Self::Emission)
+    }
+}
+
+/// How a dataset's files are arranged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Numbered files beside the output, and one JSON file with the cameras.
+    #[default]
+    Files,
+    /// A folder with nerfstudio's `transforms.json`.
+    Nerfstudio,
+    /// A folder with a COLMAP model in `sparse/0`.
+    Colmap,
+    /// A tar file with a WebDataset sample for each frame.
+    WebDataset,
+}
+
+named!(Layout {
+    Self::Files => "files", Self::Nerfstudio => "nerfstudio", Self::Colmap => "colmap", Self::WebDataset => "webdataset",
+});
+
+impl Layout {
+    pub(crate) fn is_folder(self) -> bool {
+        matches!(self, Self::Nerfstudio | Self::Colmap)
+    }
+}
+
+/// The file format of the layers that hold numbers and not colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ArrayFormat {
+    /// NumPy's format, uncompressed.
+    Npy,
+    /// NumPy's compressed archive, with one array that has the layer's name. It loses nothing.
+    Npz,
+    /// Depth and ids as 16-bit PNGs, which round the depth, and the other layers as [`ArrayFormat::Npz`].
+    Png,
+}
+
+named!(ArrayFormat { Self::Npy => "npy", Self::Npz => "npz", Self::Png => "png" });
+
+/// The numbers from `low` to `high`, written as `-10..60`. One number alone is both ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    /// The least.
+    pub low: f32,
+    /// The greatest.
+    pub high: f32,
+}
+
+impl Span {
+    /// The number that lies `share` of the way from the low end to the high one.
+    pub(crate) fn at(self, share: f64) -> f32 {
+        self.low + (self.high - self.low) * share as f32
+    }
+
+    pub(crate) fn is_within(self, least: f32, most: f32) -> bool {
+        least <= self.low && self.low <= self.high && self.high <= most
+    }
+}
+
+impl OptionValue for Span {
+    fn parse(text: &str) -> Result<Self, Error> {
+        let (low, high) = text.split_once("..").or_else(|| text.split_once([',', ':'])).unwrap_or((text, text));
+        let ends = low.trim().parse().ok().zip(high.trim().parse().ok());
+        ends.map(|(low, high)| Self { low, high }).ok_or_else(|| invalid("expected a range, as in -10..60"))
+    }
+
+    fn text(&self) -> String {
+        format!("{}..{}", self.low, self.high)
+    }
+}
+
+/// A set of cameras around the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Views {
@@ -97,6 +210,8 @@ pub enum Views {
     Sphere(u32),
     /// The six sides: +Z, +X, -Z, -X, +Y and -Y.
     Sides,
+    /// This many in random directions. See [`RandomOptions`](crate::RandomOptions).
+    Random(u32),
 }
 
 impl OptionValue for Views {
@@ -104,8 +219,9 @@ impl OptionValue for Views {
         match text.split_once(':').map(|(kind, count)| (kind, count.parse())) {
             Some(("ring", Ok(count))) => Ok(Self::Ring(count)),
             Some(("sphere", Ok(count))) => Ok(Self::Sphere(count)),
+            Some(("random", Ok(count))) => Ok(Self::Random(count)),
             None if text == "sides" => Ok(Self::Sides),
-            _ => Err(invalid("expected ring:N, sphere:N or sides")),
+            _ => Err(invalid("expected ring:N, sphere:N, random:N or sides")),
         }
     }
 
@@ -113,6 +229,7 @@ impl OptionValue for Views {
         match self {
             Self::Ring(count) => format!("ring:{count}"),
             Self::Sphere(count) => format!("sphere:{count}"),
+            Self::Random(count) => format!("random:{count}"),
             Self::Sides => "sides".to_owned(),
         }
     }

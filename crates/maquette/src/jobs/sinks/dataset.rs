@@ -1,62 +1,62 @@
-//! The JSON file that describes a dataset's cameras and object ids.
+//! The JSON that describes a dataset's cameras, lights, joints and object ids.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use maquette_io::{Naming, OutputFile};
-use maquette_scene::Error;
 use serde_json::{Value, json};
 
-use crate::jobs::guard;
+use super::layer_files::LayerFiles;
 use crate::jobs::json::JSON_VERSION;
-use crate::jobs::render::frame::{Frame, Rendered};
+use crate::jobs::render::frame::{Frame, FrameCamera};
+use crate::jobs::render::values::Layer;
 
-const CONVENTION: &str = "OpenCV: the camera looks along +Z, with +X right and +Y down. Matrices are lists of rows, and \
-    multiply column vectors. Pixel (x, y) has its middle at (x + 0.5, y + 0.5). Intrinsics take a point of the camera to \
-    pixels: after dividing by its Z for a perspective camera, and with Z replaced by 1 for an orthographic one. Depth is \
-    that Z, in the world's units, and 0 where there is nothing. The world is right-handed with +Y up.";
+const CONVENTION: &str = "COLMAP: the camera looks along +Z, with +X right and +Y down. Matrices are lists of rows, and \
+    multiply column vectors. Pixel (x, y) has its middle at (x + 0.5, y + 0.5), so for OpenCV subtract 0.5 from the \
+    principal point. Intrinsics take a point of the camera to pixels: after dividing by its Z for a perspective camera, \
+    and with Z replaced by 1 for an orthographic one. Depth times depth_scale is that Z, in the world's units, and 0 \
+    where there is nothing. The world is right-handed with +Y up.";
 
-pub(super) struct Dataset {
-    pub path: PathBuf,
-    size: [u32; 2],
-    views: Vec<Value>,
+/// What the files that other tools read need to know of a frame.
+pub(super) struct WrittenView {
+    pub camera: FrameCamera,
+    pub step: usize,
+    /// Each layer's path from the dataset's folder.
+    pub files: Vec<(Layer, String)>,
 }
 
-impl Dataset {
-    /// The description goes beside `output`. It replaces only an earlier description, and no other JSON file.
-    pub fn new(output: &Path, size: [u32; 2]) -> Result<Self, Error> {
-        let path = output.with_extension("json");
-        let is_description = || {
-            let old: Option<Value> = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-            old.is_some_and(|old| old["convention"].is_string() && old["world_from_model"].is_array())
-        };
-        if path.is_file() && !path.is_symlink() && !is_description() {
-            return Err(guard::refused(&path, "is not the description of an earlier dataset"));
-        }
-        Ok(Self { path, size, views: Vec::new() })
+impl WrittenView {
+    pub fn file(&self, layer: Layer) -> Option<&str> {
+        self.files.iter().find(|(own, _)| *own == layer).map(|(_, path)| &**path)
     }
+}
 
-    pub fn add_view(&mut self, frame: &Frame, files: &[PathBuf]) {
-        let names = files.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy());
-        self.views.push(json!({
-            "files": names.collect::<Vec<_>>(),
-            "time": frame.time,
-            "projection": if frame.camera.is_orthographic { "orthographic" } else { "perspective" },
-            "intrinsics": frame.camera.intrinsics,
-            "camera_from_world": frame.camera.camera_from_world,
-            "world_from_camera": frame.camera.world_from_camera,
-        }));
-    }
+/// The fields that are the same for all frames.
+pub(super) fn common_fields([width, height]: [u32; 2], world_from_model: [[f64; 4]; 4]) -> Value {
+    json!({
+        "version": JSON_VERSION, "convention": CONVENTION, "width": width, "height": height,
+        "world_from_model": world_from_model,
+    })
+}
 
-    pub fn write(&self, rendered: &Rendered) -> Result<(), Error> {
-        let description = json!({
-            "version": JSON_VERSION,
-            "convention": CONVENTION,
-            "width": self.size[0],
-            "height": self.size[1],
-            "world_from_model": rendered.world_from_model,
-            "views": self.views,
-            "objects": rendered.objects,
-        });
-        OutputFile::with(&self.path, Naming::Derived, |file| writeln!(file, "{description}"))?.commit()
+pub(super) fn view_fields(frame: &Frame, files: &LayerFiles) -> Value {
+    let mut fields = json!({
+        "view": frame.view,
+        "step": frame.step,
+        "time": frame.time,
+        "projection": if frame.camera.is_orthographic { "orthographic" } else { "perspective" },
+        "intrinsics": frame.camera.intrinsics,
+        "camera_from_world": frame.camera.camera_from_world,
+        "world_from_camera": frame.camera.world_from_camera,
+    });
+    files.depth_scale(frame).into_iter().for_each(|scale| fields["depth_scale"] = scale.into());
+    frame.light.iter().for_each(|light| fields["light"] = json!(light));
+    if !frame.joints.is_empty() {
+        fields["joints"] = json!(frame.joints);
     }
+    fields
+}
+
+/// Whether the file at `path` is the description of a dataset, and not some other JSON.
+pub(super) fn is_description(path: &Path) -> bool {
+    let old: Option<Value> = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    old.is_some_and(|old| old["convention"].is_string() && old["world_from_model"].is_array())
 }

@@ -1,213 +1,223 @@
-//! The sink that writes frames to files, and the names of those files.
+//! The sink that writes frames to files.
 
-use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use maquette_io::{Inputs, Naming, OutputFile};
 use maquette_scene::Error;
 
 use super::animated_webp::AnimatedWebp;
-use super::dataset::Dataset;
 use super::gif::{Gif, PALETTE_PREVIEWS};
-use super::images::{write_color, write_grey, write_npy, write_rgba};
+use super::layer_files::LayerFiles;
 use super::movie::{Movie, apng};
+use super::names::{Names, Numbering, VariantNames};
 use super::series::Series;
+use super::stills::Stills;
 use super::video::{Video, require_ffmpeg};
+use super::webdataset::{Samples, Shard};
 use crate::jobs::guard;
 use crate::jobs::render::frame::{Frame, FrameSink, Rendered, Sequence};
-use crate::jobs::render::values::{Layer, PictureFormat};
-use crate::jobs::settings::OptionValue;
+use crate::jobs::render::options::RenderOptions;
+use crate::jobs::render::values::{Layout, PictureFormat};
 
 /// Writes frames to files, each whole or not at all, and makes their folder if it is missing.
 ///
 /// One picture or a movie goes to the output path itself. Several pictures are numbered, so `run.png` becomes
 /// `run.000.png`, `run.001.png` and so on. Other layers get names such as `run.000.depth.npy`, and a job with views or
-/// layers also writes its cameras and object ids to `run.json`. The frames and layers that an earlier job left at the
-/// same output are removed, unless they were changed since. If a job draws all variants, each gets its name after the
-/// output's stem, as in `chair.Red_velvet.png`.
+/// layers also writes its cameras and object ids to `run.json`. With another [`Layout`], the output is a folder or a tar
+/// file. The frames and layers that an earlier job left at the same output are removed, unless they were changed since.
+/// A file that no such job wrote is not replaced, unless it is the output itself or [`RenderOptions::overwrite`] is set.
+/// If a job draws all variants, each gets its name after the output's stem, as in `chair.Red_velvet.png`.
 pub struct FileSink {
-    /// The output that was asked for, and the lower-case names that its variants have taken.
-    asked: (PathBuf, HashSet<String>),
     output: PathBuf,
     naming: Naming,
-    format: PictureFormat,
     /// The model and its inputs, which must not be replaced.
     spared: Option<(PathBuf, Inputs)>,
-    size: [u32; 2],
-    /// The number of digits in a file's name, if the frames are numbered.
-    digits: Option<usize>,
-    movie: Option<(OutputFile, Box<dyn Movie>)>,
-    dataset: Option<Dataset>,
-    series: Option<Series>,
     /// Whether the caller records the written files itself, as a batch does in its report.
     is_recorded: bool,
+    variants: VariantNames,
+    /// Where the frames of the current sequence go, and whether it is the last.
+    target: Option<(Target, bool)>,
+    /// The one tar file that all sequences of a WebDataset go to.
+    shard: Option<Shard>,
+    series: Option<Series>,
+    /// The files of all sequences, and how many of them are in the series and in the job's outputs already.
     written: Vec<PathBuf>,
+    listed: usize,
+    reported: usize,
+}
+
+enum Target {
+    Movie(PathBuf, OutputFile, Box<dyn Movie>),
+    Stills(Stills),
+    Samples(Samples),
 }
 
 impl FileSink {
     /// The extension of `output` gives the format, which is otherwise PNG.
     pub fn new(output: impl Into<PathBuf>, naming: Naming) -> Self {
-        let output = output.into();
-        let format = PictureFormat::of(&output).unwrap_or(PictureFormat::Png);
-        let (spared, digits, movie, dataset, series, written) = (None, None, None, None, None, Vec::new());
-        Self {
-            asked: (output.clone(), HashSet::new()),
-            output,
-            naming,
-            format,
-            spared,
-            size: [0; 2],
-            digits,
-            movie,
-            dataset,
-            series,
-            is_recorded: false,
-            written,
-        }
+        // A slash at the end of a folder's name is dropped.
+        let output = output.into().components().collect();
+        let (spared, is_recorded, variants, target, shard, series, written, listed, reported) = Default::default();
+        Self { output, naming, spared, is_recorded, variants, target, shard, series, written, listed, reported }
     }
 
     pub(crate) fn recorded_by_caller(self) -> Self {
         Self { is_recorded: true, ..self }
     }
 
-    fn writes_several_files(&self) -> bool {
-        self.digits.is_some() || self.dataset.is_some()
-    }
-
     pub(crate) fn sparing(self, model: &Path, inputs: Inputs) -> Self {
         Self { spared: Some((model.into(), inputs)), ..self }
     }
 
-    pub(crate) fn in_format(self, format: Option<PictureFormat>) -> Self {
-        Self { format: format.unwrap_or(self.format), ..self }
-    }
-
-    /// Sends the next sequence to files that are named after `variant`.
-    fn name_after(&mut self, variant: &str) {
-        let (asked, taken) = &mut self.asked;
-        let plain = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
-        let mut name: String = variant.chars().take(40).map(plain).collect();
-        while name.is_empty() || !taken.insert(name.to_lowercase()) {
-            name += &format!("_{}", taken.len());
+    /// `options` with the format and the layout that the output's name gives.
+    fn options_for(&self, options: &RenderOptions) -> Result<RenderOptions, Error> {
+        let named = PictureFormat::of(&self.output);
+        let is_tar = self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tar"));
+        if is_tar || options.layout != Layout::Files {
+            return options.for_output(&self.output);
         }
-        let stem = if PictureFormat::of(&asked).is_some() { asked.with_extension("") } else { asked.clone() };
-        (self.output, self.naming) = (self.format.append_to(stem.with_added_extension(name)), Naming::Derived);
+        let named = named.unwrap_or(PictureFormat::Png);
+        options.for_format(options.format.filter(|asked| asked.extension() == named.extension()).unwrap_or(named))
     }
 
-    fn start_movie(&self, file: io::BufWriter<std::fs::File>, sequence: &Sequence) -> io::Result<Box<dyn Movie>> {
-        Ok(match self.format {
-            PictureFormat::Gif => Box::new(Gif::new(file, sequence)?),
-            PictureFormat::Apng => Box::new(apng(file, sequence)?),
-            PictureFormat::AnimatedWebp => Box::new(AnimatedWebp::new(file, sequence)?),
-            format => Box::new(Video::new(file, sequence, format)?),
-        })
+    /// Whether the output's name is the model's whole name with an extension, so that the files belong to that model.
+    fn is_named_after_model(&self) -> bool {
+        self.is_recorded || self.spared.as_ref().is_some_and(|(model, _)| model.file_name() == self.output.file_stem())
     }
 
-    /// Where `layer` of frame `index` goes.
-    fn path(&self, index: usize, layer: Layer) -> PathBuf {
-        let ending = match layer {
-            Layer::Color if self.digits.is_none() => return self.output.clone(),
-            Layer::Color => self.format.extension(),
-            Layer::Depth | Layer::Ids => layer.text() + ".npy",
-            Layer::Normals | Layer::BaseColor | Layer::Mask => layer.text() + ".png",
+    fn spare_inputs(&self, outputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
+        self.spared.as_ref().map_or(Ok(()), |(model, inputs)| guard::spare_inputs(model, inputs, outputs))
+    }
+
+    /// Where the sequence of a variant goes, and who named that.
+    fn output_for(&self, variant: Option<String>, options: &RenderOptions) -> (PathBuf, Naming) {
+        let Some(variant) = variant else { return (self.output.clone(), self.naming) };
+        if options.layout.is_folder() {
+            return (self.output.join(variant), Naming::Derived);
+        }
+        let stem = if PictureFormat::of(&self.output).is_some() {
+            self.output.with_extension("")
+        } else {
+            self.output.clone()
         };
-        let number = self.digits.map_or(String::new(), |digits| format!("{index:0digits$}."));
-        self.output.with_extension(number + &ending)
+        (stem.with_added_extension(variant).with_added_extension(options.extension()), Naming::Derived)
     }
 
-    fn write_layers(&mut self, frame: &Frame) -> Result<Vec<PathBuf>, Error> {
-        let (size, mut paths) = (self.size, Vec::new());
-        let mut path = |layer| paths.push_mut(self.path(frame.index, layer)).clone();
-        if let Some(picture) = &frame.color {
-            let naming = if self.digits.is_some() { Naming::Derived } else { self.naming };
-            write_color(&path(Layer::Color), naming, self.format, picture, frame.linear.as_ref())?;
+    fn start_movie(
+        &self,
+        path: PathBuf,
+        naming: Naming,
+        format: PictureFormat,
+        sequence: &Sequence,
+    ) -> Result<Target, Error> {
+        if format.is_video() {
+            require_ffmpeg()?;
         }
-        if let Some(depths) = &frame.depth {
-            write_npy(&path(Layer::Depth), size, "<f4", depths.iter().map(|depth| depth.to_le_bytes()))?;
-        }
-        if let Some(normals) = &frame.normals {
-            let encode = |normal: &[f32; 3]| {
-                let [x, y, z] = normal.map(|along| (along * 127.5 + 128.0) as u8);
-                if *normal == [0.0; 3] { [0; 4] } else { [x, y, z, u8::MAX] }
-            };
-            let texels: Vec<[u8; 4]> = normals.iter().map(encode).collect();
-            write_rgba(&path(Layer::Normals), Naming::Derived, PictureFormat::Png, size, texels.as_flattened())?;
-        }
-        if let Some(colors) = &frame.base_color {
-            write_rgba(&path(Layer::BaseColor), Naming::Derived, PictureFormat::Png, size, colors.as_flattened())?;
-        }
-        if let Some(mask) = &frame.mask {
-            write_grey(&path(Layer::Mask), size, mask)?;
-        }
-        if let Some(ids) = &frame.ids {
-            write_npy(&path(Layer::Ids), size, "<u4", ids.iter().map(|id| id.to_le_bytes()))?;
-        }
-        Ok(paths)
+        self.spare_inputs([path.clone()])?;
+        path.parent().map_or(Ok(()), guard::make_folder)?;
+        let output = OutputFile::new(&path, naming)?;
+        let file = output.writer()?;
+        let start = || -> std::io::Result<Box<dyn Movie>> {
+            Ok(match format {
+                PictureFormat::Gif => Box::new(Gif::new(file, sequence)?),
+                PictureFormat::Apng => Box::new(apng(file, sequence)?),
+                PictureFormat::AnimatedWebp => Box::new(AnimatedWebp::new(file, sequence)?),
+                _ => Box::new(Video::new(file, sequence, format)?),
+            })
+        };
+        let movie = start().map_err(|cause| output.error(&cause))?;
+        Ok(Target::Movie(path, output, movie))
+    }
+
+    /// Adds the files that were written since the last call to the series, if the job writes several.
+    fn list_written(&mut self) -> Result<(), Error> {
+        let fresh = &self.written[std::mem::replace(&mut self.listed, self.written.len())..];
+        self.series.iter_mut().filter(|series| series.has_several_files).try_for_each(|series| series.add(fresh))
     }
 }
 
 impl FrameSink for FileSink {
     fn previews(&self) -> usize {
-        if self.format == PictureFormat::Gif { PALETTE_PREVIEWS } else { 0 }
+        if PictureFormat::of(&self.output) == Some(PictureFormat::Gif) { PALETTE_PREVIEWS } else { 0 }
     }
 
     fn begin(&mut self, sequence: &Sequence) -> Result<(), Error> {
-        let options = sequence.options;
-        self.format =
-            options.format.filter(|asked| asked.extension() == self.format.extension()).unwrap_or(self.format);
-        options.for_format(self.format)?;
-        if self.format.is_video() {
-            require_ffmpeg()?;
-        }
-        sequence.variant.into_iter().for_each(|variant| self.name_after(variant));
-        let is_numbered = !options.is_one_frame() && !self.format.is_movie();
-        self.size = options.size;
-        self.digits = is_numbered.then(|| (sequence.frames - 1).to_string().len().max(3));
-        if let Some((model, inputs)) = &self.spared {
-            let layers = if options.layers.is_empty() { &[Layer::Color] } else { &options.layers[..] };
-            let frames = 0..if is_numbered { sequence.frames } else { 1 };
-            let paths = frames.flat_map(|index| layers.iter().map(move |&layer| (index, layer)));
-            let description = options.is_dataset().then(|| self.output.with_extension("json"));
-            guard::spare_inputs(model, inputs, paths.map(|(index, layer)| self.path(index, layer)).chain(description))?;
-        }
-        self.dataset = options.is_dataset().then(|| Dataset::new(&self.output, self.size)).transpose()?;
-        self.output.parent().map_or(Ok(()), guard::make_folder)?;
-        self.series = Some(Series::new(&self.output, is_numbered));
-        if self.format.is_movie() {
-            let file = OutputFile::new(&self.output, self.naming)?;
-            let movie = self.start_movie(file.writer()?, sequence).map_err(|cause| file.error(&cause))?;
-            self.movie = Some((file, movie));
-        }
+        let options = self.options_for(sequence.options)?;
+        let (files, format) = (LayerFiles::new(&options), options.format.unwrap_or(PictureFormat::Png));
+        let variant = sequence.variant.map(|variant| self.variants.next(variant));
+        let is_numbered = options.layout.is_folder() || !sequence.options.is_one_frame() && !format.is_movie();
+        let target = if options.layout == Layout::WebDataset {
+            if self.shard.is_none() {
+                self.spare_inputs([self.output.clone()])?;
+                self.output.parent().map_or(Ok(()), guard::make_folder)?;
+                self.shard = Some(Shard::new(&self.output, self.naming)?);
+            }
+            Target::Samples(Samples::new(sequence, files, variant))
+        } else {
+            let (output, naming) = self.output_for(variant, &options);
+            let mut series = self.series.take().unwrap_or_else(|| Series::new(&self.output, is_numbered, sequence));
+            let is_guarded = series.has_several_files && !self.is_named_after_model();
+            let admit = |paths: &[PathBuf]| if is_guarded && !options.overwrite { series.admit(paths) } else { Ok(()) };
+            let (target, derived) = if format.is_movie() {
+                let derived = vec![output.clone()];
+                admit(&derived)?;
+                (self.start_movie(output, naming, format, sequence)?, derived)
+            } else {
+                let names = Names { output, files, numbering: is_numbered.then(|| Numbering::new(sequence)) };
+                let stills = Stills::new(names, naming, sequence);
+                let derived = if is_guarded { stills.derived_paths() } else { Vec::new() };
+                self.spare_inputs(stills.paths())?;
+                admit(&derived)?;
+                stills.prepare()?;
+                (Target::Stills(stills), derived)
+            };
+            if is_guarded {
+                series.claim(&derived)?;
+            }
+            self.series = Some(series);
+            target
+        };
+        self.target = Some((target, sequence.is_last));
         Ok(())
     }
 
     fn frame(&mut self, frame: Frame) -> Result<(), Error> {
-        if let Some(((file, movie), picture)) = self.movie.as_mut().zip(frame.color.as_ref()) {
-            return movie.add(frame.index, picture).map_err(|cause| file.error(&cause));
+        match self.target.as_mut().map(|(target, _)| target) {
+            Some(Target::Movie(_, file, movie)) => frame
+                .color
+                .iter()
+                .try_for_each(|picture| movie.add(frame.index, picture))
+                .map_err(|cause| file.error(&cause)),
+            Some(Target::Samples(samples)) => self.shard.iter_mut().try_for_each(|shard| shard.add(samples, &frame)),
+            Some(Target::Stills(stills)) => stills.add(&frame, &mut self.written).and(self.list_written()),
+            None => Err(Error::new("a frame came before its sequence began")),
         }
-        let paths = self.write_layers(&frame)?;
-        self.dataset.iter_mut().for_each(|dataset| dataset.add_view(&frame, &paths));
-        if self.writes_several_files() {
-            self.series.iter_mut().try_for_each(|series| series.add(&paths))?;
-        }
-        self.written.extend(paths);
-        Ok(())
     }
 
     fn finish(&mut self, rendered: &mut Rendered) -> Result<(), Error> {
-        let stays_listed = self.writes_several_files() && !self.is_recorded;
-        if let Some((file, movie)) = self.movie.take() {
-            movie.finish().map_err(|cause| file.error(&cause))?;
-            file.commit()?;
+        let Some((target, is_last)) = self.target.take() else { return Ok(()) };
+        match target {
+            Target::Movie(path, file, movie) => {
+                movie.finish().map_err(|cause| file.error(&cause))?;
+                file.commit()?;
+                self.written.push(path);
+                self.list_written()?;
+            }
+            Target::Stills(stills) => stills.finish(rendered, &mut self.written).and(self.list_written())?,
+            Target::Samples(_) => {}
+        }
+        if let Some(shard) = self.shard.take_if(|_| is_last) {
+            shard.finish()?;
             self.written.push(self.output.clone());
         }
-        if let Some(dataset) = self.dataset.take() {
-            dataset.write(rendered)?;
-            self.written.push(dataset.path);
+        if let Some(series) = self.series.take_if(|_| is_last) {
+            series.finish(&self.written, !self.is_recorded)?;
         }
-        self.series.take().map_or(Ok(()), |series| series.finish(&self.written, stays_listed))?;
-        rendered.outputs.append(&mut self.written);
+        rendered.outputs.extend_from_slice(&self.written[std::mem::replace(&mut self.reported, self.written.len())..]);
+        if is_last {
+            self.variants = VariantNames::default();
+            (self.written, self.listed, self.reported) = Default::default();
+        }
         Ok(())
     }
 }
