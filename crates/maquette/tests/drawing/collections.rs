@@ -78,6 +78,9 @@ fn resuming_draws_only_what_a_kill_left_undone() {
     assert_eq!(["drawn", "skipped"].map(|key| json(&output.stdout)[key].as_u64()), [Some(2), Some(1)]);
     assert_eq!((report(folder.path()).0, std::fs::read(&pictures[0]).unwrap()), (all_good_and(&[]), b"kept".to_vec()));
     assert!(pictures[1].exists());
+    // A power cut can leave a picture empty.
+    std::fs::write(&pictures[1], "").unwrap();
+    assert_eq!(json(&run(folder.path(), &format!("{line} --resume"), 0).stdout)["drawn"], 1);
 
     run(folder.path(), &format!("{line} --adapter nonesuch"), 1);
     assert_eq!(report(folder.path()).0, all_good_and(&[]));

@@ -6,6 +6,8 @@ mod changes;
 mod collections;
 mod commands;
 mod counts;
+mod dataset_layers;
+mod datasets;
 mod deformation;
 mod extensions;
 mod fixtures;

@@ -122,3 +122,39 @@ fn each_variant_gets_a_file_of_its_own_inside_the_folder() {
     let movies = ["cube.glb.BLUE_1.gif", "cube.glb.___moss_green.gif", "cube.glb.blue.gif", "plain.glb.gif"];
     assert_eq!(names(&folder.path().join("all"))[..4], movies);
 }
+
+#[test]
+fn the_picture_of_a_variant_that_was_renamed_is_removed() {
+    let (folder, mut data) = (folder_with(&sliding_cube()), sliding_cube().edit());
+    let draw = |options: &str| run(folder.path(), &format!("render cube.glb --size 8 -o out/a.png{options}"), 0);
+    draw(" --variant all");
+    data.variants[0].name = "navy".into();
+    Writer::new().save(&data.build().unwrap(), folder.path().join("cube.glb")).unwrap();
+    draw(" --variant all");
+    draw("");
+    assert_eq!(names(&folder.path().join("out")), [".a.maquette", "a.navy.png", "a.png"]);
+}
+
+#[test]
+fn a_frame_or_a_layer_replaces_only_what_an_earlier_run_wrote() {
+    let folder = folder_with(&sliding_cube());
+    let draw =
+        |options: &str, code| run(folder.path(), &format!("render cube.glb --size 8 --shadows off {options}"), code);
+    for (options, taken) in [
+        ("-o a.png --animate --frames 3", "a.002.png"),
+        ("-o b.png --layers color,mask", "b.mask.png"),
+        ("-o c.gif --frames 2 --variant all", "c.blue.gif"),
+    ] {
+        let (taken, before) = (folder.path().join(taken), names(folder.path()).len());
+        std::fs::write(&taken, "the user's own").unwrap();
+        assert!(said(&draw(options, 2)).contains("--overwrite"));
+        assert_eq!(
+            (std::fs::read(&taken).unwrap(), names(folder.path()).len()),
+            (b"the user's own".into(), before + 1)
+        );
+        draw(&format!("{options} --overwrite"), 0);
+        draw(options, 0);
+        std::fs::write(&taken, "retouched").unwrap();
+        draw(options, 2);
+    }
+}

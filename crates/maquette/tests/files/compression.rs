@@ -36,6 +36,17 @@ fn draco_data_is_decoded_and_checked_like_plain_data() {
     assert_eq!(errors(draco_triangle(&draco([0, 1, 2], &[f32::NAN; 9])).glb()), ["ACCESSOR_INVALID_FLOAT"]);
 }
 
+#[test]
+fn draco_data_that_is_only_too_large_is_not_called_damaged() {
+    let mut limits = maquette::Limits::default();
+    limits.decoded_bytes = 100_000;
+    // It claims 16,384 faces, and has the bytes for them.
+    let large = [&b"DRACO\x02\x02\x01\x00\x00\x00\x80\x80\x01\x03\x01"[..], &[0; 3 << 14]].concat();
+    let error = maquette::Loader::new().limits(limits).load_bytes(draco_triangle(&large).glb()).unwrap_err();
+    assert_eq!(error.code(), Some("LIMIT_EXCEEDED"), "{error}");
+    assert_says(error, &["Draco", "decoded-bytes"]);
+}
+
 /// A wavy grid with normals and texture coordinates, and one vertex `stray` metres to the side.
 fn grid(stray: f32) -> Scene {
     const SIDE: u16 = 24;

@@ -31,6 +31,8 @@ fn a_buffer_that_another_model_shares_is_never_replaced() {
 #[test]
 fn a_folder_render_spares_a_texture_that_has_the_name_of_another_models_picture() {
     let (folder, texture) = (Folder::new(), png(1, 1, |_, _| [9; 4]));
+    folder.put("kit/earlier.glb", Gltf::triangle().glb());
+    assert_eq!(folder.run("render kit -o kit --size 8x8").code, Some(0));
     folder.put("kit/a.glb", Gltf::triangle().glb());
     folder.put("kit/b.glb", Gltf::textured(json!({ "uri": "a.glb.png" })).glb());
     folder.put("kit/a.glb.png", &texture);
