@@ -4,8 +4,8 @@
     python benchmarks/python.py [FOLDER] [--bin target/release/maquette]
 
 It needs only the installed package. Without a folder of GLB files, it generates textured models. Each figure is the
-best of several runs, which take turns. It exits with 1 if Python is below 90% of the command line's rate, or if it is
-below 5 times pyrender's.
+best of several runs, which take turns. It exits with 1 if Python is below 90% of the command line's rate, or if its
+faster way without shadows is below 5 times pyrender's.
 """
 
 import argparse

@@ -50,6 +50,11 @@ impl Loader {
         self.parse(bytes)?.finish(source)
     }
 
+    /// As [`Loader::load_from`], for bytes whose file is called `name`. That decides the format where they cannot.
+    pub fn load_named(&self, name: &str, bytes: impl Into<Blob>, source: &dyn Source) -> Result<Scene, Error> {
+        self.parse_named(bytes.into(), name)?.finish_named(source, name, &Budget::new(&self.limits))
+    }
+
     /// The first of two steps, for a caller that must fetch files in between, as a browser does.
     pub fn parse(&self, bytes: impl Into<Blob>) -> Result<Parsed, Error> {
         self.parse_named(bytes.into(), "")

@@ -31,11 +31,12 @@ impl From<Scene> for Model {
 }
 
 #[pyfunction]
-pub fn load(py: Python, source: Source, options: Words, decode_images: bool) -> PyResult<Model> {
+pub fn load(py: Python, source: Source, name: PathBuf, options: Words, decode_images: bool) -> PyResult<Model> {
     let load: LoadOptions = parse(&options)?;
     work::compute(py, None, move |_| {
         let (path, log) = (source.path(), InputLog::new());
-        let scene = source.load(&load.loader().decode_images(decode_images).log_inputs(&log))?;
+        let loader = load.loader().decode_images(decode_images).log_inputs(&log);
+        let scene = source.load(&loader, &name.file_name().unwrap_or_default().to_string_lossy())?;
         Ok(Model { scene, source: path.map(|path| Arc::new((path, log.inputs()))), load })
     })
 }

@@ -23,9 +23,10 @@ impl Source {
         if let Self::File(path) = self { Some(path.clone()) } else { None }
     }
 
-    pub fn load(self, loader: &Loader) -> Result<Scene, Error> {
+    /// `name` is the file name of a model in memory, or empty.
+    pub fn load(self, loader: &Loader, name: &str) -> Result<Scene, Error> {
         match self {
-            Self::Memory(bytes, files) => loader.load_from(Blob::new(bytes), &in_memory(files)),
+            Self::Memory(bytes, files) => loader.load_named(name, Blob::new(bytes), &in_memory(files)),
             Self::File(path) => loader.load(path),
         }
     }

@@ -65,3 +65,8 @@ def test_a_child_that_cannot_start_blames_no_model() -> None:
     with pytest.raises(maquette.Error) as failure:
         next(IsolatedRenderer(Order({"adapter": "no such GPU"}, jobs=1), time_limit=60).render([good(0)]))
     assert failure.value.code == "ADAPTER_NOT_FOUND"
+
+
+def test_a_reserved_gpu_is_not_replaced_by_the_cpu() -> None:
+    with pytest.raises(maquette.Error, match="would draw on the CPU"):
+        next(IsolatedRenderer(Order({"adapter": "llvmpipe"}, jobs=1, needs_gpu=True), time_limit=60).render([good(0)]))

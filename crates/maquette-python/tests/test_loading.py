@@ -24,6 +24,13 @@ def test_every_kind_of_source_gives_the_same_model(flag_file: Path) -> None:
     assert len(maquette.load(models.tetrahedron()).pose().triangles()[1]) == 4
 
 
+def test_a_name_decides_the_format_where_the_bytes_cannot() -> None:
+    content = b"newmtl Blue\n" + models.tetrahedron()
+    with pytest.raises(maquette.Error, match="expected one of"):
+        maquette.load(content)
+    assert len(maquette.load(content, name="sets/odd.obj").pose().triangles()[1]) == 4
+
+
 def test_stored_vertices_are_read_only_views_that_keep_their_memory_alive() -> None:
     content = models.flag().glb()
     primitive = maquette.load(content).meshes[0].primitives[0]

@@ -53,6 +53,7 @@ class Order:
 
     options: Mapping[str, Option]
     jobs: int
+    needs_gpu: bool = False
 
 
 def serve() -> None:
@@ -82,12 +83,15 @@ def serve() -> None:
     try:
         choice: dict[str, Any] = gpu
         renderer, threads = Renderer(**choice), ThreadPoolExecutor(order.jobs)
+        if order.needs_gpu and renderer.adapter.is_software:
+            message = f"the reserved GPU has no graphics driver, and {renderer.adapter.name} would draw on the CPU"
+            raise Error(message, "ADAPTER_NOT_FOUND")
         answer(None, renderer.adapter)
         while True:
             threads.submit(draw, *pickle.load(sys.stdin.buffer))
     except Error as error:
         answer(None, error)
-    except EOFError:
+    except (EOFError, pickle.UnpicklingError):
         # The parent is done, or dead. Exit handlers can hang while other threads are inside a driver.
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)

@@ -149,12 +149,12 @@ def load(
     """Loads a model in any format from a path, bytes or a binary file object, or raises `Error`.
 
     A model in memory finds its buffers and textures in `files`, by their paths. `name` stands in for the name of its
-    file. With `decode_images=False` loading is faster, but the model cannot be drawn. The options are `root`,
-    `textures`, `entry` and `limit`.
+    file, and decides the format where the bytes cannot. With `decode_images=False` loading is faster, but the model
+    cannot be drawn. The options are `root`, `textures`, `entry` and `limit`.
     """
     path = name_of(source)
     try:
-        native = _native.load(native_source(source, files), spell("load", options), decode_images)
+        native = _native.load(native_source(source, files), name or path or "", spell("load", options), decode_images)
     except Error as error:
         if error.file or error.code == "INVALID_OPTIONS" or not (file := name or path):
             raise

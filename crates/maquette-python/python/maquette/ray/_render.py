@@ -26,9 +26,9 @@ class RenderViews:
     """An actor, which keeps its renderer from batch to batch. Ray shows its name in progress bars."""
 
     def __init__(self, options: dict[str, Any], folder: str | None, jobs: int | None, time_limit: float) -> None:
-        if "adapter" not in options:
-            options = {**options, "adapter": adapter_for(ray.get_gpu_ids())}
-        self._renderer = IsolatedRenderer(Order(options, jobs or default_jobs()), time_limit)
+        assigned = None if "adapter" in options else adapter_for(ray.get_gpu_ids())
+        order = Order({"adapter": assigned, **options}, jobs or default_jobs(), needs_gpu=assigned is not None)
+        self._renderer = IsolatedRenderer(order, time_limit)
         self._folder, self._schema = folder, schema_for(options["layers"] + ["points"] * ("points" in options))
 
     def __call__(self, models: pa.Table) -> Iterator[pa.Table]:
