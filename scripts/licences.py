@@ -21,7 +21,7 @@ distributes a binary must pass on. `scripts/licences.py` writes this page.
 def page() -> str:
     command = ["cargo", "tree", "--locked", "--edges", "normal", "--prefix", "none", "--format", "{p}|{l}"]
     command += [f"--target={platform}" for platform in PLATFORMS]
-    native = subprocess.check_output([*command, "-p", "maquette"], cwd=ROOT, text=True)
+    native = subprocess.check_output([*command, "-p", "maquette", "-p", "maquette-python"], cwd=ROOT, text=True)
     browser = subprocess.check_output([*command, "--workspace"], cwd=ROOT / "crates/maquette-web", text=True)
     crates = defaultdict(set)
     for line in filter(None, (native + browser).splitlines()):

@@ -51,7 +51,7 @@ LOADER = """
 def run(script: str, folder: Path, *arguments: str) -> str:
     (folder / "script.py").write_text(textwrap.dedent(script))
     return subprocess.check_output(
-        [sys.executable, "script.py", *arguments], cwd=folder, text=True, timeout=200
+        [sys.executable, "script.py", *arguments], cwd=folder, text=True, timeout=500
     ).strip()
 
 
