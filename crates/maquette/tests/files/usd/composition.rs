@@ -6,7 +6,7 @@ use super::*;
 use crate::fixture::assert_says;
 use crate::meshes::load_with;
 
-fn composed(root: &str, files: &[(&str, String)]) -> Scene {
+pub(super) fn composed(root: &str, files: &[(&str, String)]) -> Scene {
     load_with(root, &Vec::from_iter(files.iter().map(|(name, text)| (*name, text.as_bytes())))).unwrap()
 }
 
@@ -22,6 +22,22 @@ fn an_earlier_sublayer_is_stronger_and_paths_start_at_their_layer() {
     let scene =
         composed(&root, &[("parts/strong.usda", strong), ("parts/weak.usda", weak), ("parts/mesh.usda", asset(3.0))]);
     assert_eq!((places(&scene, None), told(&scene.findings)), (vec![2.0], String::new()));
+}
+
+#[test]
+fn layers_in_two_folders_that_spell_a_reference_alike_add_both() {
+    let part = || layer("def Xform \"A\" (prepend references = @./part.usda@) {}");
+    let holding = |name, x| layer(&format!("def \"P\" {{ def Mesh \"{name}\" {{ TRIANGLE {} }} }}", moved(x)));
+    let files = [
+        ("a/top.usda", part()),
+        ("a/part.usda", holding("L", 1.0)),
+        ("b/top.usda", part()),
+        ("b/part.usda", holding("R", 2.0)),
+    ];
+    assert_eq!(
+        places(&composed(&layer_with("subLayers = [@a/top.usda@, @b/top.usda@]", ""), &files), None),
+        [2.0, 1.0]
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! USD: composition, geometry, materials, animation, and writing USDZ.
 
 mod animation;
+mod classes;
 mod composition;
 mod damage;
 mod geometry;

@@ -1,6 +1,6 @@
-//! Follows the references, payloads, inherits, specializes and variants of a prim.
+//! Follows the references, payloads, inherits, specializes and variants of a prim, in the order that OpenUSD does.
 
-use std::collections::VecDeque;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use maquette_scene::{Error, codes};
@@ -8,13 +8,18 @@ use rustc_hash::FxHashMap;
 
 use super::index::{Arc, Index, Link, PathMap, Site};
 use super::layers::{Layers, Stack, change_of_rate};
+use super::strength;
 use crate::context::Context;
 use crate::formats::usd::findings::Findings;
 use crate::formats::usd::layer::{Field, Item, Name, SPEC_BYTES, TimeMap, Value, path};
+use crate::source::{beside, normalize};
 
 /// The most arcs that may lead on from each other, and the most that one prim may have in all.
 const LONGEST_CHAIN: usize = 64;
 const MOST_SITES: usize = 1 << 12;
+
+const CYCLE: &str = "it forms a cycle";
+const NO_SUCH_PRIM: &str = "there is no such prim";
 
 const ARCS: [(Field, Arc); 4] = [
     (Field::References, Arc::Reference),
@@ -30,36 +35,132 @@ pub(super) struct Composer<'a> {
     /// The indices of the ancestors of the prims that arcs lead to, by stack and path. One that is being made is `None`.
     ancestors: FxHashMap<(usize, Name), Option<Rc<Index>>>,
     nesting: usize,
+    /// Whether a class that is not a root prim is being composed. No arc in it adds a site that the index has already.
+    is_in_class: bool,
+    /// The sites that arcs led to and that had no specs, but had classes that may yet give them some.
+    doubts: Vec<(usize, Item)>,
 }
 
 impl<'a> Composer<'a> {
     pub fn new(context: &'a Context<'a>, findings: &'a Findings) -> Self {
-        Self { layers: Layers::new(context, findings), context, findings, ancestors: FxHashMap::default(), nesting: 0 }
+        let (ancestors, nesting, is_in_class, doubts) = Default::default();
+        Self { layers: Layers::new(context, findings), context, findings, ancestors, nesting, is_in_class, doubts }
     }
 
     /// The whole index of the child `name` of the prim that has the index `parent`.
     pub fn child(&mut self, parent: &Index, name: &str, is_instance: bool) -> Result<Index, Error> {
-        let mut index = self.descend(parent, name, is_instance)?;
-        // The variant sets that each site has yet to choose from.
-        let (mut undecided, mut decided) = (Vec::<VecDeque<Name>>::new(), FxHashMap::default());
+        let mut index = self.descend(parent, name, is_instance, self.is_in_branch())?;
+        let (first_doubt, mut first_new) = (self.doubts.len(), index.sites.len());
+        // The variant sets that each site has yet to choose from, with their numbers.
+        let (mut undecided, mut decided) = (Vec::<Vec<(usize, Name)>>::new(), FxHashMap::default());
         loop {
-            while let Some(site) = index.sites.get(undecided.len()) {
-                let sets =
-                    self.composed_list(site, Field::VariantSets)?.into_iter().map(|(item, _)| item.text).collect();
-                self.follow_arcs(&mut index, undecided.len())?;
-                undecided.push(sets);
+            self.expand(&mut index, 0, first_new)?;
+            first_new = index.sites.len();
+            for site in &index.sites[undecided.len()..] {
+                let sets = self.composed_list(site, Field::VariantSets)?;
+                undecided.push(sets.into_iter().map(|(item, _)| item.text).enumerate().collect());
             }
-            if undecided.iter().all(VecDeque::is_empty) {
-                return Ok(index);
+            if undecided.iter().all(Vec::is_empty) {
+                break;
             }
             self.choose_variant(&mut index, &mut undecided, &mut decided)?;
         }
+        for (target, item) in self.doubts.split_off(first_doubt).into_iter().filter(|_| !self.is_in_branch()) {
+            self.spend_on_search(&index)?;
+            let mut with_specs = (target..index.sites.len()).filter(|&site| !index.sites[site].specs.is_empty());
+            if !with_specs.any(|site| index.lineage(site).any(|above| above == target)) {
+                self.report(&index, &item, NO_SUCH_PRIM);
+            }
+        }
+        Ok(index)
     }
 
-    fn descend(&self, parent: &Index, name: &str, is_instance: bool) -> Result<Index, Error> {
+    /// Follows all arcs but variants at and below the site `top`, after which the index has no other sites. The classes
+    /// of the sites before `first_new` are implied and hoisted already.
+    fn expand(&mut self, index: &mut Index, top: usize, first_new: usize) -> Result<(), Error> {
+        // For each kind of arc, and for each later step, the first site that it has yet to take.
+        let (mut unfollowed, mut unhoisted, mut unimplied) = ([top; ARCS.len()], first_new, first_new);
+        let mut heirs = BTreeSet::new();
+        loop {
+            let count = index.sites.len();
+            let classes = (unimplied..count).filter(|&site| index.sites[site].class_link().is_some());
+            heirs.extend(classes.map(|class| index.heir_of(class)).filter(|&heir| heir > top));
+            unimplied = count;
+            // A class is added only once, so this order decides which of several arcs gives it its strength.
+            if let Some(kind) = unfollowed.iter().position(|&site| site < count) {
+                self.follow_all(index, unfollowed[kind], ARCS[kind])?;
+                unfollowed[kind] += 1;
+            } else if unhoisted < count {
+                self.hoist(index, unhoisted)?;
+                unhoisted += 1;
+            } else if let Some(heir) = index.first_heir(&heirs) {
+                heirs.remove(&heir);
+                self.imply_classes(index, heir)?;
+            } else {
+                index.sites[top..].iter_mut().for_each(|site| site.is_followed = true);
+                return Ok(());
+            }
+        }
+    }
+
+    fn follow_all(&mut self, index: &mut Index, parent: usize, (field, arc): (Field, Arc)) -> Result<(), Error> {
+        if index.sites[parent].is_followed {
+            return Ok(());
+        }
+        for (number, (item, layer)) in self.composed_list(&index.sites[parent], field)?.iter().enumerate() {
+            let (depth, time) = (index.sites[parent].depth(), item.time);
+            self.follow(index, Link { parent, origin: parent, arc, number, depth, map: None, time }, item, *layer)?;
+        }
+        Ok(())
+    }
+
+    /// Grafts the result of [`Self::branch`]. A prim that is not a root prim is composed before any other arc is.
+    pub(super) fn add_branch(&mut self, index: &mut Index, branch: Index, link: &Link) -> Result<usize, Error> {
+        if branch.sites[0].depth() <= 1 {
+            return self.graft(index, branch, link);
+        }
+        self.context.budget.spend(8 * (index.sites.len() * branch.sites.len()) as u64)?;
+        let (is_in_class, place) = (self.is_in_class || link.arc.is_class(), index.sites[0].path.clone());
+        let is_repeated = |site: &Site| {
+            let may_repeat = site.is_inert || site.is_variant || (!is_in_class && site.class_link().is_none());
+            !may_repeat && index.has(&site.stack, &site.path)
+        };
+        let branch = branch.without(is_repeated);
+        let site = self.graft(index, branch, link)?;
+        self.nested(&place, is_in_class, |composer| composer.expand(index, site, site + 1))?;
+        Ok(site)
+    }
+
+    fn nested<T>(
+        &mut self,
+        place: &str,
+        is_in_class: bool,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.nesting >= LONGEST_CHAIN {
+            return Err(too_many_arcs().at(place));
+        }
+        let outer = (self.nesting, self.is_in_class);
+        (self.nesting, self.is_in_class) = (self.nesting + 1, is_in_class);
+        let outcome = work(self);
+        (self.nesting, self.is_in_class) = outer;
+        outcome
+    }
+
+    /// Whether what is being composed is the prim that an arc leads to, or an ancestor of that.
+    pub(super) fn is_in_branch(&self) -> bool {
+        self.nesting > 0
+    }
+
+    /// Charges the budget for a pass over all sites, so that it bounds the time too.
+    pub(super) fn spend_on_search(&self, index: &Index) -> Result<(), Error> {
+        self.context.budget.spend(32 * index.sites.len() as u64).map(drop)
+    }
+
+    fn descend(&self, parent: &Index, name: &str, is_instance: bool, keeps_classes: bool) -> Result<Index, Error> {
         let size = |site: &Site| SPEC_BYTES / 2 + (site.path.len() + name.len() + 16 * site.specs.len()) as u64;
         self.context.budget.spend(parent.sites.iter().map(size).sum())?;
-        Ok(parent.descend(name, is_instance))
+        Ok(parent.descend(name, is_instance, keeps_classes))
     }
 
     /// The list that the layers of a site make together. Each item has the layer that it came from.
@@ -68,22 +169,21 @@ impl<'a> Composer<'a> {
         for &at in site.specs.iter().rev() {
             let Some(list) = site.spec(at).fields.list(field) else { continue };
             self.context.budget.spend(64 * (items.len() + list.items().count()) as u64)?;
-            list.apply(&mut items, |item| Some((item.clone(), at.0)));
+            // Layers in different folders may spell the paths of different files alike, or those of one differently.
+            let layer = &site.stack[at.0].0.location.path;
+            let anchored = |asset: &Name| {
+                if asset.starts_with('.') { normalize(&beside(layer, asset)).into() } else { asset.clone() }
+            };
+            list.apply(&mut items, |item| {
+                Some((Item { asset: item.asset.as_ref().map(anchored), ..item.clone() }, (item.clone(), at.0)))
+            });
         }
-        Ok(items)
+        Ok(items.into_iter().map(|(_, stated)| stated).collect())
     }
 
-    fn follow_arcs(&mut self, index: &mut Index, parent: usize) -> Result<(), Error> {
-        for (field, arc) in ARCS {
-            for (item, layer) in self.composed_list(&index.sites[parent], field)? {
-                self.follow(index, parent, arc, &item, layer)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn follow(&mut self, index: &mut Index, parent: usize, arc: Arc, item: &Item, layer: usize) -> Result<(), Error> {
-        let (site, place) = (&index.sites[parent], index.sites[0].path.clone());
+    /// Adds the arc that `item` states, in one of the layers of the parent that `link` names.
+    fn follow(&mut self, index: &mut Index, link: Link, item: &Item, layer: usize) -> Result<(), Error> {
+        let (site, place) = (&index.sites[link.parent], index.sites[0].path.clone());
         let (from, from_time) = site.stack[layer].clone();
 
         let (mut stack, mut time) = (site.stack.clone(), item.time);
@@ -98,75 +198,62 @@ impl<'a> Composer<'a> {
         let stated = Some(&item.text).filter(|text| !text.is_empty());
         let stated = stated.or_else(|| root.fields().text(Field::DefaultPrim)).or_else(only_child);
         let target: Name = path::absolute(stated.map_or("", |text| text), "/").into();
-        let findings = self.findings;
-        let skip = |why: &str| {
-            let asset = item.asset.as_ref().map_or(String::new(), |asset| format!("@{asset}@"));
-            findings.not_carried(&place, format!("the arc to {asset}<{}> was left out: {why}", item.text));
-            Ok(())
-        };
-        if &*target == "/" {
-            return skip("it names no prim, and its layer has no default prim");
-        }
-        let is_cycle = index.would_cycle(parent, &stack, &target);
-        let Some(branch) = (if is_cycle { None } else { self.branch(&stack, &target)? }) else {
-            return skip("it forms a cycle");
-        };
-        if branch.sites.iter().all(|site| site.specs.is_empty()) && !arc.is_class() {
-            return skip("there is no such prim");
-        }
         let map = PathMap { source: target.clone(), target: site.path.clone(), keeps_others: item.asset.is_none() };
-        let link = Link { parent, arc, depth: site.depth(), map: Some(map), time };
-        let first = index.sites.len();
-        self.graft(index, branch, &link)?;
-        // The ancestors of the target may have brought classes too.
-        for at in first..index.sites.len() {
-            if let Some(&Link { parent, arc, .. }) = index.sites[at].link.as_ref().filter(|link| link.arc.is_class()) {
-                let arc = if arc.is_specialize() { Arc::ImpliedSpecialize } else { arc };
-                self.imply_class(index, parent, arc, index.sites[at].path.clone())?;
+        let link = Link { map: Some(map), time, ..link };
+        let why = if &*target == "/" {
+            "it names no prim, and its layer has no default prim"
+        } else if link.arc.is_class() {
+            if !self.add_class(index, &link, &target)?.is_cycle() {
+                return Ok(());
             }
-        }
-        Ok(())
-    }
-
-    /// A layer stack that references a prim can have its own opinions about the classes of that prim.
-    fn imply_class(&self, index: &mut Index, mut at: usize, arc: Arc, mut class: Name) -> Result<(), Error> {
-        while let Some(Link { parent, map, .. }) = index.sites[at].link.clone() {
-            let mapped = map.and_then(|map| map.apply(&class)).map_or(class.clone(), Name::from);
-            let above = &index.sites[parent];
-            if mapped != class || !Rc::ptr_eq(&above.stack, &index.sites[at].stack) {
-                self.context.budget.spend(16 * (above.stack.len() + index.sites.len()) as u64)?;
-                let site = Site::new(&above.stack, &mapped);
-                let is_same = |other: &Site| Rc::ptr_eq(&other.stack, &site.stack) && other.path == site.path;
-                if !site.specs.is_empty()
-                    && !index.sites.iter().any(is_same)
-                    && !index.would_cycle(parent, &site.stack, &mapped)
-                {
-                    let map = PathMap { source: mapped.clone(), target: above.path.clone(), keeps_others: true };
-                    let link = Link { parent, arc, depth: above.depth(), map: Some(map), time: TimeMap::IDENTITY };
-                    self.graft(index, Index::of(site), &link)?;
+            CYCLE
+        } else if index.would_cycle(link.parent, &stack, &target) {
+            CYCLE
+        } else if self.is_in_class && index.has(&stack, &target) {
+            return Ok(());
+        } else {
+            match self.branch(&stack, &target)? {
+                None => CYCLE,
+                Some(branch) if branch.is_blank() => NO_SUCH_PRIM,
+                Some(branch) => {
+                    let has_specs = branch.sites.iter().any(|site| !site.specs.is_empty());
+                    let site = self.add_branch(index, branch, &link)?;
+                    self.doubts.extend((!has_specs).then(|| (site, item.clone())));
+                    return Ok(());
                 }
             }
-            (at, class) = (parent, mapped);
-        }
+        };
+        self.report(index, item, why);
         Ok(())
     }
 
-    fn graft(&self, index: &mut Index, branch: Index, link: &Link) -> Result<(), Error> {
-        if index.sites.len() + branch.sites.len() > MOST_SITES || index.ancestry(link.parent).count() > LONGEST_CHAIN {
+    fn report(&self, index: &Index, item: &Item, why: &str) {
+        let asset = item.asset.as_ref().map_or(String::new(), |asset| format!("@{asset}@"));
+        let message = format!("the arc to {asset}<{}> was left out: {why}", item.text);
+        self.findings.not_carried(&index.sites[0].path, message);
+    }
+
+    /// Hangs `branch` where `link` says, and returns the site of its root.
+    pub(super) fn graft(&self, index: &mut Index, branch: Index, link: &Link) -> Result<usize, Error> {
+        let site = index.sites.len();
+        let chain = index.lineage(link.source()).filter(|&site| index.unhoisted(site) == site).count();
+        if site + branch.sites.len() > MOST_SITES || chain > LONGEST_CHAIN {
             return Err(too_many_arcs().at(&*index.sites[0].path));
         }
+        self.spend_on_search(index)?;
         self.context.budget.spend(SPEC_BYTES * branch.sites.len() as u64)?;
-        index.graft(branch, link);
-        Ok(())
+        let place = strength::place(index, link, Rc::ptr_eq(&branch.sites[0].stack, &index.sites[0].stack));
+        index.graft(branch, link, place);
+        Ok(site)
     }
 
     /// The index of `target` in `stack` with what the arcs of its ancestors give it, or `None` if that needs itself.
-    fn branch(&mut self, stack: &Stack, target: &str) -> Result<Option<Index>, Error> {
+    pub(super) fn branch(&mut self, stack: &Stack, target: &str) -> Result<Option<Index>, Error> {
         self.context.budget.spend(16 * stack.len() as u64)?;
         let (parent, name) = path::split_name(target);
         let mut index = Rc::new(Index::of(Site::new(stack, "/")));
         for step in parent.split('/').filter(|step| !step.is_empty()) {
-            if index.sites.iter().all(|site| site.specs.is_empty()) {
+            if index.is_blank() {
                 return Ok(Some(Index::of(Site::new(stack, target))));
             }
             let key = (Rc::as_ptr(stack).addr(), Name::from(path::child(&index.sites[0].path, step)));
@@ -174,18 +261,17 @@ impl<'a> Composer<'a> {
             index = match self.ancestors.get(&key) {
                 Some(Some(known)) => known.clone(),
                 Some(None) => return Ok(None),
-                None if self.nesting >= LONGEST_CHAIN => return Err(too_many_arcs().at(target)),
                 None => {
                     self.ancestors.insert(key.clone(), None);
-                    self.nesting += 1;
-                    let made = Rc::new(self.child(&index, step, index.is_instance())?);
-                    self.nesting -= 1;
+                    let made = Rc::new(
+                        self.nested(target, false, |composer| composer.child(&index, step, index.is_instance()))?,
+                    );
                     self.ancestors.insert(key, Some(made.clone()));
                     made
                 }
             };
         }
-        self.descend(&index, name, index.is_instance()).map(Some)
+        self.descend(&index, name, index.is_instance(), true).map(Some)
     }
 
     /// Decides the strongest of the variant sets that have a selection. If none has, they all stay empty. Sets of one
@@ -193,37 +279,37 @@ impl<'a> Composer<'a> {
     fn choose_variant(
         &self,
         index: &mut Index,
-        undecided: &mut [VecDeque<Name>],
+        undecided: &mut [Vec<(usize, Name)>],
         decided: &mut FxHashMap<Name, Name>,
     ) -> Result<(), Error> {
-        let order = index.by_strength();
-        let fields = || {
-            order.iter().map(|&at| &index.sites[at]).flat_map(|site| site.specs.iter().map(|&at| &site.spec(at).fields))
-        };
+        let fields = || index.by_strength().flat_map(|site| site.specs.iter().map(|&at| &site.spec(at).fields));
         let selection = |set: &Name| {
             fields().find_map(|fields| match fields.get(Field::VariantSelection)? {
                 Value::Selections(selections) => selections.get(set).cloned(),
                 _ => None,
             })
         };
-        let sets =
-            order.iter().flat_map(|&site| undecided[site].iter().enumerate().map(move |(at, set)| (site, at, set)));
+        let sets = index
+            .order
+            .iter()
+            .flat_map(|&site| undecided[site].iter().enumerate().map(move |(at, (_, set))| (site, at, set)));
         self.context.budget.spend(8 * (sets.clone().count() * fields().count()) as u64)?;
         let place = index.sites[0].path.clone();
         let Some((parent, at, variant)) = sets.clone().find_map(|(site, at, set)| Some((site, at, selection(set)?)))
         else {
-            for set in undecided.iter_mut().flat_map(|sets| sets.drain(..)) {
+            for (_, set) in undecided.iter_mut().flat_map(|sets| sets.drain(..)) {
                 self.findings
                     .not_carried(&place, format!("the variant set {set:?} has no selection, and was left out"));
             }
             return Ok(());
         };
-        let (site, set) = (&index.sites[parent], undecided[parent].remove(at).unwrap_or_default());
+        let (site, (number, set)) = (&index.sites[parent], undecided[parent].remove(at));
         self.findings.not_shown(&place, format!("of the variant set {set:?}, only the selected variant was read"));
         let specs = site.members(&path::variant_key(&set, decided.entry(set.clone()).or_insert(variant)));
-        let link = Link { parent, arc: Arc::Variant, depth: site.depth(), map: None, time: TimeMap::IDENTITY };
-        let branch = Index::of(Site { specs, link: None, ..site.clone() });
-        self.graft(index, branch, &link)
+        let (depth, time) = (site.depth(), TimeMap::IDENTITY);
+        let link = Link { parent, origin: parent, arc: Arc::Variant, number, depth, map: None, time };
+        let branch = Index::of(Site { specs, is_variant: true, is_followed: false, link: None, ..site.clone() });
+        self.graft(index, branch, &link).map(drop)
     }
 }
 

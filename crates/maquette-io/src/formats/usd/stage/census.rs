@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::formats::usd::layer::allow_items;
 
 /// A stage with fewer prims than this is not worth a second pass.
-pub(super) const PRIMS_BEFORE_COUNTING: usize = 1 << 15;
+pub(super) const PRIMS_BEFORE_COUNTING: usize = 1 << 14;
 
 /// Fails if the stage whose pseudo-root has the index `top` has more prims than the limit allows.
 pub(super) fn allow(top: &Index, composer: &mut Composer, context: &Context) -> Result<(), Error> {

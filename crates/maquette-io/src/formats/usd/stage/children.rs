@@ -14,7 +14,7 @@ pub const DEEPEST_PRIM: usize = 1024;
 
 pub(super) fn record(index: &Index, parent: Option<usize>) -> Record {
     let mut opinions = Vec::new();
-    for (at, site) in index.by_strength().into_iter().map(|at| (at, &index.sites[at])) {
+    for (at, site) in index.order.iter().map(|&at| (at, &index.sites[at])) {
         let mut links = index.ancestry(at).filter_map(|site| site.link.as_ref());
         let is_inherited = links.any(|link| link.arc == Arc::Inherit && index.is_direct(link));
         opinions.extend(site.specs.iter().map(|&(layer, spec)| {

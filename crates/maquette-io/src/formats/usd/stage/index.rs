@@ -1,6 +1,6 @@
 //! A prim index: the tree of the places that have opinions about one prim, and their order of strength.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::layers::Stack;
@@ -9,9 +9,6 @@ use crate::formats::usd::layer::{Field, Layer, Name, Spec, SpecId, TimeMap, path
 /// The kinds of composition arc, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Arc {
-    /// A referencing layer stack's own opinions about a specialized prim. They are weaker than all but those of other
-    /// specialized prims.
-    ImpliedSpecialize,
     Inherit,
     Variant,
     Reference,
@@ -20,12 +17,8 @@ pub(super) enum Arc {
 }
 
 impl Arc {
-    pub fn is_specialize(self) -> bool {
-        matches!(self, Self::Specialize | Self::ImpliedSpecialize)
-    }
-
     pub fn is_class(self) -> bool {
-        self == Self::Inherit || self.is_specialize()
+        matches!(self, Self::Inherit | Self::Specialize)
     }
 }
 
@@ -65,12 +58,28 @@ impl Route {
 #[derive(Clone)]
 pub(super) struct Link {
     pub parent: usize,
+    /// The site that this one is implied by or hoisted from. For an arc that a layer states, it is the parent.
+    pub origin: usize,
     pub arc: Arc,
+    /// The arc's place in the list that states it.
+    pub number: usize,
     /// The depth of the prim that has the arc. An arc of a deeper prim is stronger than one of its ancestor.
     pub depth: usize,
     pub map: Option<PathMap>,
     /// From the time codes of this site's stack to those of its parent's.
     pub time: TimeMap,
+}
+
+impl Link {
+    /// Whether it hangs a specialized prim from the root, in place of its origin, whose paths and times it keeps.
+    pub fn is_hoisted(&self) -> bool {
+        self.arc == Arc::Specialize && self.map.is_none()
+    }
+
+    /// The parent, or for a hoisted site its origin.
+    pub fn source(&self) -> usize {
+        if self.is_hoisted() { self.origin } else { self.parent }
+    }
 }
 
 /// A prim in one layer stack.
@@ -79,8 +88,14 @@ pub(super) struct Site {
     pub stack: Stack,
     /// It has no variant selections.
     pub path: Name,
+    /// Whether its specs are those of a variant, or lie inside one.
+    pub is_variant: bool,
     /// The layers of the stack that have a spec here, strongest first.
     pub specs: Vec<(usize, SpecId)>,
+    /// Whether it has no specs because it only holds a place in the tree.
+    pub is_inert: bool,
+    /// Whether the arcs that its specs state are in the index, other than variants.
+    pub is_followed: bool,
     /// `None` for the root.
     pub link: Option<Link>,
     pub route: Option<Rc<Route>>,
@@ -96,7 +111,31 @@ impl Site {
             names.try_fold(Layer::ROOT, |spec, name| layer.specs[spec].members.get(name).copied())
         };
         let specs = stack.iter().enumerate().filter_map(|(at, (open, _))| Some((at, find(&open.layer)?))).collect();
-        Self { stack: stack.clone(), path: path.into(), specs, link: None, route: None, time: TimeMap::IDENTITY }
+        Self { specs, is_inert: false, ..Self::inert(stack, path) }
+    }
+
+    pub fn inert(stack: &Stack, path: &str) -> Self {
+        let (stack, path, time) = (stack.clone(), path.into(), TimeMap::IDENTITY);
+        Self {
+            stack,
+            path,
+            specs: Vec::new(),
+            is_inert: true,
+            is_variant: false,
+            is_followed: false,
+            link: None,
+            route: None,
+            time,
+        }
+    }
+
+    /// Whether it is the prim `path` of `stack`, and not a variant of that prim.
+    pub fn is_at(&self, stack: &Stack, path: &str) -> bool {
+        Rc::ptr_eq(&self.stack, stack) && *self.path == *path && !self.is_variant
+    }
+
+    pub fn class_link(&self) -> Option<&Link> {
+        self.link.as_ref().filter(|link| link.arc.is_class())
     }
 
     pub fn spec(&self, (layer, spec): (usize, SpecId)) -> &Spec {
@@ -113,75 +152,144 @@ impl Site {
     }
 }
 
-/// Parents come before their children, and the root is first.
-#[derive(Clone, Default)]
+/// Parents and origins come before the sites that name them, and the root is first.
+#[derive(Clone)]
 pub(super) struct Index {
     pub sites: Vec<Site>,
+    /// The sites from the strongest to the weakest, which is a depth-first order.
+    pub order: Vec<usize>,
 }
 
 impl Index {
     pub fn of(site: Site) -> Self {
-        Self { sites: vec![site] }
+        Self { sites: vec![site], order: vec![0] }
     }
 
-    /// The index of the child prim `name`, before its own arcs are followed. Branches with no specs are dropped.
-    /// If this prim is an instance, only the arcs that it has itself contribute.
-    pub fn descend(&self, name: &str, is_instance: bool) -> Self {
-        let mut is_direct = vec![!is_instance; self.sites.len()];
-        let mut specs = Vec::with_capacity(self.sites.len());
-        for (at, site) in self.sites.iter().enumerate() {
-            if let Some(link) = site.link.as_ref().filter(|_| is_instance) {
-                is_direct[at] = is_direct[link.parent] || self.is_direct(link);
-            }
-            specs.push(if is_direct[at] { site.members(name) } else { Vec::new() });
-        }
-        let mut is_kept: Vec<bool> = specs.iter().enumerate().map(|(at, specs)| at == 0 || !specs.is_empty()).collect();
+    /// The index of the child prim `name`, before its own arcs are followed. If this prim is an instance, only the
+    /// arcs that it has itself contribute.
+    ///
+    /// Branches that have no specs for this prim are dropped. An index that will be grafted keeps its classes, since an
+    /// outer layer may override any of them.
+    pub fn descend(&self, name: &str, is_instance: bool, keeps_classes: bool) -> Self {
+        let is_shared = is_instance.then(|| self.shared_sites());
+        let is_active = |at: usize| is_shared.as_ref().is_none_or(|is_shared| is_shared[at]);
+        let mut is_kept = vec![false; self.sites.len()];
         for (at, site) in self.sites.iter().enumerate().rev() {
-            site.link.iter().for_each(|link| is_kept[link.parent] |= is_kept[at]);
+            let is_new = site.link.as_ref().is_none_or(|link| self.is_direct(link));
+            is_kept[at] |= is_new || !site.specs.is_empty() || (keeps_classes && site.class_link().is_some());
+            for above in site.link.iter().flat_map(|link| [link.parent, link.origin]) {
+                is_kept[above] |= is_kept[at];
+            }
         }
+        self.select(&is_kept, |at, site| Site {
+            stack: site.stack.clone(),
+            path: path::child(&site.path, name).into(),
+            specs: if is_active(at) { site.members(name) } else { Vec::new() },
+            is_inert: site.is_inert || !is_active(at),
+            is_followed: false,
+            link: site.link.clone(),
+            route: site.route.clone(),
+            ..*site
+        })
+    }
+
+    /// This index without the sites that `is_unwanted` picks, and without all that follows from them. The root stays.
+    pub fn without(&self, is_unwanted: impl Fn(&Site) -> bool) -> Self {
+        let mut is_kept = Vec::with_capacity(self.sites.len());
+        for site in &self.sites {
+            let follows = |link: &Link| is_kept[link.parent] && is_kept[link.origin];
+            is_kept.push(site.link.as_ref().is_none_or(|link| follows(link) && !is_unwanted(site)));
+        }
+        self.select(&is_kept, |_, site| site.clone())
+    }
+
+    /// The index of what `copy` makes of the sites that are kept, which must include their parents and origins.
+    fn select(&self, is_kept: &[bool], copy: impl Fn(usize, &Site) -> Site) -> Self {
         let (mut sites, mut places) = (Vec::new(), vec![0; self.sites.len()]);
-        for (at, (site, specs)) in self.sites.iter().zip(specs).enumerate().filter(|(at, _)| is_kept[*at]) {
+        for (at, site) in self.sites.iter().enumerate().filter(|(at, _)| is_kept[*at]) {
+            let mut site = copy(at, site);
+            site.link
+                .iter_mut()
+                .for_each(|link| (link.parent, link.origin) = (places[link.parent], places[link.origin]));
             places[at] = sites.len();
-            let link = site.link.clone().map(|link| Link { parent: places[link.parent], ..link });
-            let (stack, path, route) = (site.stack.clone(), path::child(&site.path, name).into(), site.route.clone());
-            sites.push(Site { stack, path, specs, link, route, time: site.time });
+            sites.push(site);
         }
-        Self { sites }
+        Self { sites, order: self.order.iter().filter(|&&at| is_kept[at]).map(|&at| places[at]).collect() }
+    }
+
+    /// Whether the prim `path` of `stack` gives it opinions already.
+    pub fn has(&self, stack: &Stack, path: &str) -> bool {
+        self.sites.iter().any(|site| !site.is_inert && site.is_at(stack, path))
+    }
+
+    pub fn by_strength(&self) -> impl Iterator<Item = &Site> + Clone {
+        self.order.iter().map(|&at| &self.sites[at])
+    }
+
+    /// Whether it has no specs, and no classes that may give it some.
+    pub fn is_blank(&self) -> bool {
+        self.sites.iter().all(|site| site.specs.is_empty() && site.class_link().is_none())
     }
 
     /// The strongest opinion about a field of the prim that is true or false.
     pub fn flag(&self, field: Field) -> Option<bool> {
         let of_site = |site: &Site| site.specs.iter().find_map(|&at| site.spec(at).fields.number(field));
-        self.sites.iter().find_map(of_site)?;
-        self.by_strength().into_iter().find_map(|at| of_site(&self.sites[at])).map(|flag| flag != 0.0)
+        self.by_strength().find_map(of_site).map(|flag| flag != 0.0)
     }
 
-    /// Whether the prim is instanceable, and has an arc of its own.
+    /// Whether the prim is instanceable, and an arc of its own gives it something to share.
     pub fn is_instance(&self) -> bool {
-        let has_arc = || self.sites.iter().filter_map(|site| site.link.as_ref()).any(|link| self.is_direct(link));
-        self.flag(Field::Instanceable) == Some(true) && has_arc()
+        self.flag(Field::Instanceable) == Some(true) && self.shared_sites().contains(&true)
+    }
+
+    /// For each site, whether it has specs that an arc of the prim itself leads to.
+    fn shared_sites(&self) -> Vec<bool> {
+        let mut is_own = Vec::with_capacity(self.sites.len());
+        for site in &self.sites {
+            is_own.push(site.link.as_ref().is_some_and(|link| is_own[link.parent] || self.is_direct(link)));
+        }
+        is_own.into_iter().zip(&self.sites).map(|(is_own, site)| is_own && !site.specs.is_empty()).collect()
     }
 
     /// Whether the prim has this arc itself, and not from an ancestor.
     pub fn is_direct(&self, link: &Link) -> bool {
-        link.depth == self.sites[link.parent].depth()
+        self.levels_below(link) == 0
     }
 
-    /// Hangs all of `branch` from one of these sites.
-    pub fn graft(&mut self, branch: Self, link: &Link) {
+    /// How far the prim lies below the ancestor that has this arc.
+    pub fn levels_below(&self, link: &Link) -> usize {
+        self.sites[link.parent].depth().saturating_sub(link.depth)
+    }
+
+    /// Hangs all of `branch` from one of these sites, at `place` in the order of strength.
+    pub fn graft(&mut self, branch: Self, link: &Link, place: usize) {
         let first = self.sites.len();
         for mut site in branch.sites {
-            let link = site.link.take().map_or_else(|| link.clone(), |own| Link { parent: first + own.parent, ..own });
-            let Site { route: outer, time, .. } = &self.sites[link.parent];
+            let moved = |own: Link| Link { parent: first + own.parent, origin: first + own.origin, ..own };
+            let link = site.link.take().map_or_else(|| link.clone(), moved);
+            let Site { route: outer, time, .. } = &self.sites[link.source()];
             site.route = link.map.clone().map(|map| Rc::new(Route { map, outer: outer.clone() })).or(outer.clone());
             (site.time, site.link) = (time.after(link.time), Some(link));
             self.sites.push(site);
         }
+        self.order.splice(place..place, branch.order.into_iter().map(|at| first + at));
+    }
+
+    /// The sites that hang from `parent`, strongest first.
+    pub fn children(&self, parent: usize) -> impl Iterator<Item = (usize, &Link)> {
+        self.order
+            .iter()
+            .filter_map(move |&at| Some((at, self.sites[at].link.as_ref().filter(|own| own.parent == parent)?)))
     }
 
     /// `site` and the sites above it, up to the root.
     pub fn ancestry(&self, site: usize) -> impl Iterator<Item = &Site> {
         std::iter::successors(Some(&self.sites[site]), |site| Some(&self.sites[site.link.as_ref()?.parent]))
+    }
+
+    /// `site` and the sites whose arcs led to it. Unlike its ancestry, this goes from a hoisted site to its origin.
+    pub fn lineage(&self, site: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(site), |&site| self.sites[site].link.as_ref().map(Link::source))
     }
 
     /// Whether an arc from `site` to the prim `target` of `stack` leads back into a prim that led to the site.
@@ -190,19 +298,50 @@ impl Index {
         self.ancestry(site).any(|above| Rc::ptr_eq(&above.stack, stack) && overlaps(&above.path))
     }
 
-    /// The sites from the strongest to the weakest. Whatever is specialized is weaker than everything else.
-    pub fn by_strength(&self) -> Vec<usize> {
-        let key = |at: usize| self.sites[at].link.as_ref().map(|link| (link.parent, link.arc, Reverse(link.depth), at));
-        let mut links: Vec<_> = (1..self.sites.len()).filter_map(key).collect();
-        links.sort_unstable();
-        let (mut order, mut pending) = (Vec::with_capacity(self.sites.len()), vec![(0, 0)]);
-        while let Some((weakness, at)) = pending.pop() {
-            order.push((weakness, at));
-            let children =
-                &links[links.partition_point(|link| link.0 < at)..links.partition_point(|link| link.0 <= at)];
-            pending.extend(children.iter().rev().map(|link| (weakness + usize::from(link.1.is_specialize()), link.3)));
+    /// `site`, or its origin if it is hoisted.
+    pub fn unhoisted(&self, site: usize) -> usize {
+        self.sites[site].link.as_ref().filter(|link| link.is_hoisted()).map_or(site, |link| link.origin)
+    }
+
+    /// The site that has the arcs of `site`: the one that is hoisted from it, or else itself.
+    pub fn hoisted(&self, site: usize) -> usize {
+        self.children(0).find(|(_, link)| link.is_hoisted() && link.origin == site).map_or(site, |(at, _)| at)
+    }
+
+    /// For a class in a chain of classes that one prim has, the site of that prim and the first class of the chain.
+    pub fn class_chain(&self, class: usize) -> (usize, usize) {
+        let levels = |site: usize| self.sites[site].class_link().map(|link| self.levels_below(link));
+        let (mut first, mut heir) = (class, self.unhoisted(class));
+        let own_levels = levels(heir);
+        while let Some(link) = self.sites[heir].class_link().filter(|_| levels(heir) == own_levels) {
+            (first, heir) = (heir, self.unhoisted(link.parent));
         }
-        order.sort_by_key(|(weakness, _)| *weakness);
-        order.into_iter().map(|(_, at)| at).collect()
+        (heir, first)
+    }
+
+    /// The strongest of `heirs` that has none of the others below it.
+    pub fn first_heir(&self, heirs: &BTreeSet<usize>) -> Option<usize> {
+        let is_below = |site, top| self.ancestry(site).any(|above| std::ptr::eq(above, &self.sites[top]));
+        heirs.first()?;
+        let by_strength = self.order.iter().copied().filter(|site| heirs.contains(site));
+        by_strength.reduce(|first, later| if is_below(later, first) { later } else { first })
+    }
+
+    /// The site whose classes must be implied in its parent, once the index has the site `class`.
+    pub fn heir_of(&self, class: usize) -> usize {
+        let mut heir = class;
+        while self.sites[heir].class_link().is_some() {
+            let first;
+            (heir, first) = self.class_chain(heir);
+            // A class inside an ancestor's class belongs to that one, and is implied from there.
+            if let Some(link) = self.sites[heir].class_link() {
+                let outer =
+                    (0..self.levels_below(link)).fold(&*self.sites[heir].path, |path, _| path::split_name(path).0);
+                if path::below(&self.sites[first].path, outer).is_some() {
+                    break;
+                }
+            }
+        }
+        heir
     }
 }

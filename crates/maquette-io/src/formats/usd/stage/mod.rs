@@ -4,10 +4,12 @@ mod arcs;
 mod attribute;
 mod census;
 mod children;
+mod classes;
 mod index;
 mod layers;
 mod prim;
 mod rest;
+mod strength;
 
 use std::rc::Rc;
 
