@@ -100,6 +100,38 @@ pub(crate) fn chunks(mut text: &[u8], may_end: impl Fn(&[u8]) -> bool) -> Vec<&[
     chunks
 }
 
+/// The number such as `-12.345` or `1.5e-03` that starts `text`, and its length, if it has few enough digits.
+///
+/// Its digits and its power of ten are then exact as `f64`, so one division or product rounds it correctly (Clinger, 1990).
+#[inline(always)]
+fn short_decimal(text: &[u8]) -> Option<(f64, usize)> {
+    const POWERS: [f64; 23] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+        1e20, 1e21, 1e22,
+    ];
+    let digits = |mut at: usize, mut value: u64| {
+        while let Some(digit @ 0..10) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+            (at, value) = (at + 1, value.wrapping_mul(10).wrapping_add(digit.into()));
+        }
+        (at, value)
+    };
+    let start = usize::from(*text.first()? == b'-');
+    let (point, whole) = digits(start, 0);
+    let (mut end, value) = if text.get(point) == Some(&b'.') { digits(point + 1, whole) } else { (point, whole) };
+    if point == start || end - start > 15 {
+        return None;
+    }
+    let mut exponent = -(end.saturating_sub(point + 1) as i64);
+    if let [b'e' | b'E', rest @ ..] = &text[end..] {
+        let first = end + 1 + usize::from(matches!(rest, [b'-' | b'+', ..]));
+        let (after, size) = Some(digits(first, 0)).filter(|(after, _)| (1..=3).contains(&(after - first)))?;
+        (end, exponent) = (after, if rest[0] == b'-' { exponent - size as i64 } else { exponent + size as i64 });
+    }
+    let (value, power) = (value as i64 as f64, *POWERS.get(exponent.unsigned_abs() as usize)?);
+    let size = if exponent <= 0 { value / power } else { value * power };
+    Some((f64::from_bits(size.to_bits() | (start as u64) << 63), end))
+}
+
 /// A cursor over words that are separated by white space.
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'a>(pub &'a [u8]);
@@ -129,10 +161,10 @@ impl<'a> Words<'a> {
         word
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<f64, Fault> {
         let text = self.rest();
-        if let Ok((number, len)) = fast_float2::parse_partial::<f64, _>(text)
+        if let Some((number, len)) = short_decimal(text).or_else(|| fast_float2::parse_partial::<f64, _>(text).ok())
             && text.get(len).is_none_or(|&next| next <= b' ')
         {
             self.0 = &text[len..];
@@ -182,5 +214,26 @@ impl<'a> Words<'a> {
             self.0 = rest;
             sign * value
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_rounded_as_the_standard_library_rounds_them() {
+        let digits =
+            ["0", "7", "12.", "0.1", "3.141593", "99999999.999999", "123456789012345", "9007199254740993", ".5"];
+        for (sign, digits) in ["", "-", "+"].into_iter().flat_map(|sign| digits.map(|digits| (sign, digits))) {
+            for exponent in ["", "e0", "E+03", "e-7", "e22", "e23", "e-22", "e-300", "e0001", "e999"] {
+                let text = format!("{sign}{digits}{exponent}");
+                let number = Words(text.as_bytes()).number().unwrap();
+                assert_eq!(number.to_bits(), text.parse::<f64>().unwrap().to_bits(), "{text}");
+            }
+        }
+        ["-", "1e", "1e+", "1.2.3", "1x"]
+            .iter()
+            .for_each(|text| assert!(Words(text.as_bytes()).number().is_err(), "{text}"));
     }
 }

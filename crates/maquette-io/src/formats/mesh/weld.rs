@@ -1,7 +1,8 @@
 //! Turns a sequence of corners into distinct vertices and indices, on all cores.
 //!
-//! Each thread first welds its own corners in a table that fits the cache. That removes most duplicates, because
-//! neighbouring faces are usually near each other in a file. Only what is left goes through one large table.
+//! Each thread first welds its own corners in a small table that forgets a key when another takes its slot. That removes
+//! most duplicates with no branches, because neighbouring faces are usually near each other in a file. Only what is left
+//! goes through one large, exact table.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
@@ -14,7 +15,7 @@ use crate::limits::{Budget, exceeded};
 /// What makes a corner distinct: the bits of a position, or three indices.
 pub(crate) type Key = [u32; 3];
 
-/// The most distinct keys in a [`Piece`].
+/// The most keys in a [`Piece`].
 const PIECE_KEYS: usize = 1 << 14;
 
 /// A hash function that is chosen at random, so that no file can be made to collide. No result depends on it.
@@ -29,16 +30,21 @@ impl Default for Hasher {
 }
 
 impl Hasher {
+    #[inline]
+    fn sum(&self, key: Key) -> u64 {
+        let term = |lane: usize| u64::from(key[lane]).wrapping_mul(self.0[lane]);
+        term(0).wrapping_add(term(1)).wrapping_add(term(2))
+    }
+
     /// The high bits are the best mixed.
     #[inline]
     fn hash(&self, key: Key) -> u64 {
-        let term = |lane: usize| u64::from(key[lane]).wrapping_mul(self.0[lane]);
-        let sum = term(0).wrapping_add(term(1)).wrapping_add(term(2));
+        let sum = self.sum(key);
         (sum ^ sum >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 
-/// Consecutive corners, as indices into their distinct keys.
+/// Consecutive corners, as indices into their keys, a few of which may be equal.
 #[derive(Default)]
 pub(crate) struct Piece {
     pub keys: Vec<Key>,
@@ -48,46 +54,38 @@ pub(crate) struct Piece {
 /// Collects the corners of one thread into pieces.
 #[derive(Default)]
 pub(crate) struct Welder {
-    hasher: Hasher,
-    /// Open addressing. An entry is an index into the open piece's keys, plus one.
+    /// For each hash, the index of the latest key that had it. It may be one from an earlier piece.
     table: Vec<u16>,
     open: Piece,
     closed: Vec<Piece>,
 }
 
 impl Welder {
-    #[inline]
+    /// A collision only leaves a duplicate, so this hash is fixed, and so is the memory that a file takes.
+    const HASHER: Hasher = Hasher([0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f, 0x1656_67b1_9e37_79f9]);
+
+    #[inline(always)]
     pub fn add(&mut self, key: Key) {
-        if self.open.keys.len() * 4 >= self.table.len() {
+        if self.open.keys.len() * 2 >= self.table.len() {
             self.make_room();
         }
-        let slot = self.slot_of(key);
-        if self.table[slot] == 0 {
-            self.open.keys.push(key);
-            self.table[slot] = self.open.keys.len() as u16;
-        }
-        self.open.indices.push(self.table[slot] - 1);
-    }
-
-    #[inline]
-    fn slot_of(&self, key: Key) -> usize {
-        let mask = self.table.len() - 1;
-        let mut slot = (self.hasher.hash(key) >> 48) as usize & mask;
-        while self.table[slot] != 0 && self.open.keys[usize::from(self.table[slot]) - 1] != key {
-            slot = (slot + 1) & mask;
-        }
-        slot
+        let (Piece { keys, indices }, mask) = (&mut self.open, self.table.len() - 1);
+        let (slot, next) = (&mut self.table[(Self::HASHER.sum(key) >> 49) as usize & mask], keys.len());
+        keys.push(key);
+        let known = usize::from(*slot).min(next);
+        let difference = (keys[known][0] ^ key[0]) | (keys[known][1] ^ key[1]) | (keys[known][2] ^ key[2]);
+        let index = std::hint::select_unpredictable(difference == 0, known, next);
+        keys.truncate(next.max(index + 1));
+        *slot = index as u16;
+        indices.push(index as u16);
     }
 
     #[cold]
     fn make_room(&mut self) {
         if self.open.keys.len() == PIECE_KEYS {
             self.close();
-        }
-        self.table = vec![0; (self.table.len() * 16).clamp(256, 4 * PIECE_KEYS)];
-        for index in 0..self.open.keys.len() {
-            let slot = self.slot_of(self.open.keys[index]);
-            self.table[slot] = index as u16 + 1;
+        } else {
+            self.table = vec![0; (self.table.len() * 16).clamp(128, 2 * PIECE_KEYS)];
         }
     }
 
@@ -131,9 +129,6 @@ pub(crate) fn concatenate<T: bytemuck::Pod + Send>(mut parts: Vec<Vec<T>>) -> Re
 
 /// The distinct keys of `pieces` in the order of their first use, and the index of each corner among them.
 pub(crate) fn merge(mut pieces: Vec<Piece>) -> Result<(Vec<Key>, Vec<u32>), Error> {
-    if let [only] = &mut pieces[..] {
-        return Ok((std::mem::take(&mut only.keys), only.indices.iter().map(|&index| index.into()).collect()));
-    }
     let mut starts = vec![0];
     starts.extend(pieces.iter().scan(0, |end, piece| {
         *end += piece.keys.len();
@@ -141,21 +136,21 @@ pub(crate) fn merge(mut pieces: Vec<Piece>) -> Result<(Vec<Key>, Vec<u32>), Erro
     }));
     let mut keys = concatenate(pieces.iter_mut().map(|piece| std::mem::take(&mut piece.keys)).collect())?;
     let places = deduplicate(&mut keys)?;
-    let indices = indices(&pieces, |piece, local| places[starts[piece] + local])?;
-    if pieces.len() > 16 {
-        drop((pieces, places));
-        memory::trim_heap();
+    let lens = Vec::from_iter(pieces.iter().map(|piece| piece.indices.len()));
+    let mut indices = memory::zeroed(allow_count("corners", lens.iter().sum())?)?;
+    let is_large = indices.len() >= 1 << 22;
+    let mut tasks = split(&mut indices, lens.into_iter()).into_iter().zip(pieces).zip(starts);
+    // The pieces are freed in a few waves, so that they are never all held beside the indices.
+    let wave = if is_large { tasks.len().div_ceil(4) } else { tasks.len() };
+    while tasks.len() > 0 {
+        parallel::for_each(tasks.by_ref().take(wave), |((room, piece), start)| {
+            room.iter_mut().zip(piece.indices).for_each(|(to, local)| *to = places[start + usize::from(local)]);
+        });
+        if is_large {
+            memory::trim_heap();
+        }
     }
     Ok((keys, indices))
-}
-
-fn indices(pieces: &[Piece], index_of: impl Fn(usize, usize) -> u32 + Sync) -> Result<Vec<u32>, Error> {
-    let lens = pieces.iter().map(|piece| piece.indices.len());
-    let mut indices = memory::zeroed(allow_count("corners", lens.clone().sum())?)?;
-    parallel::for_each(split(&mut indices, lens).into_iter().enumerate(), |(piece, room)| {
-        room.iter_mut().zip(&pieces[piece].indices).for_each(|(to, &local)| *to = index_of(piece, local.into()));
-    });
-    Ok(indices)
 }
 
 /// Refuses more of `what` than an index can number.

@@ -145,27 +145,33 @@ struct Indexer {
 }
 
 impl Indexer {
-    #[inline]
+    #[inline(always)]
     fn corner(&self, words: &mut Words) -> Result<Key, Fault> {
-        let (start, mut key) = (*words, [ABSENT; 3]);
-        for (kind, index) in key.iter_mut().enumerate() {
-            if let Some(number) = words.leading_integer() {
-                let found = if number < 0 { self.before[kind] as i64 + number } else { number - 1 };
-                if (found as u64) < self.totals[kind] as u64 {
-                    *index = found as u32;
-                } else if kind == 0 || (number != 0 && self.totals[kind] > 0) {
-                    // Files that lost their `vt` or `vn` lines, or that write 0 for none, are common, and harmless.
-                    return Err(self.out_of_range(start.0, kind, number));
-                }
-            }
-            let [b'/', rest @ ..] = words.0 else { break };
-            words.0 = rest;
-        }
-        if key[0] == ABSENT || !matches!(words.0, [] | [..=b' ' | b'#' | b'\\', ..]) {
+        let start = *words;
+        let takes_slash = |words: &mut Words| words.0.strip_prefix(b"/").map(|rest| words.0 = rest).is_some();
+        let position = self.index(words, 0, start)?;
+        let uv = if takes_slash(words) { self.index(words, 1, start)? } else { ABSENT };
+        let normal = if takes_slash(words) { self.index(words, 2, start)? } else { ABSENT };
+        takes_slash(words);
+        if position == ABSENT || !matches!(words.0, [] | [..=b' ' | b'#' | b'\\', ..]) {
             let message = format!("expected indices such as 1/2/3, and found {}", quoted({ start }.word()));
             return Err(Fault::at(start.0, message));
         }
-        Ok(key)
+        Ok([position, uv, normal])
+    }
+
+    #[inline(always)]
+    fn index(&self, words: &mut Words, kind: usize, corner: Words) -> Result<u32, Fault> {
+        let Some(number) = words.leading_integer() else { return Ok(ABSENT) };
+        let found = if number < 0 { self.before[kind] as i64 + number } else { number - 1 };
+        if (found as u64) < self.totals[kind] as u64 {
+            Ok(found as u32)
+        } else if kind == 0 || (number != 0 && self.totals[kind] > 0) {
+            Err(self.out_of_range(corner.0, kind, number))
+        } else {
+            // Files that lost their `vt` or `vn` lines, or that write 0 for none, are common, and harmless.
+            Ok(ABSENT)
+        }
     }
 
     #[cold]

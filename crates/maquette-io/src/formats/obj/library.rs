@@ -105,7 +105,18 @@ impl<'a> Definition<'a> {
     }
 }
 
-/// Some exporters put a path in quotes.
+/// Some exporters put a path in quotes. A name may have a `#` in it, so a comment starts only after an extension.
 pub(super) fn file_path(stated: &[u8]) -> String {
-    text::name(stated).trim_matches('"').to_owned()
+    let stated = text::name(stated);
+    let has_extension = |path: &&str| {
+        let extension = path.trim_end_matches('"').rsplit_once('.').unwrap_or_default().1;
+        (3..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_alphabetic())
+    };
+    let before_comment = stated.split_once('#').filter(|(path, _)| path.ends_with([' ', '\t']));
+    before_comment
+        .map(|(path, _)| path.trim_end())
+        .filter(has_extension)
+        .unwrap_or(&stated)
+        .trim_matches('"')
+        .to_owned()
 }

@@ -13,7 +13,7 @@ use super::materials::Materials;
 use crate::context::Context;
 use crate::formats::mesh::text::{self, Fault, Words};
 use crate::formats::mesh::vertices::{
-    Srgb, add_normals, color_stream, far_centre, gather, index_stream, node_with, normal_stream, plain_material,
+    RUN, Srgb, add_normals, color_stream, far_centre, gather, index_stream, node_with, normal_stream, plain_material,
     set_origin,
 };
 use crate::formats::mesh::weld::{self, Key};
@@ -130,25 +130,23 @@ struct Welded<'a> {
     label: Label<'a>,
     keys: Vec<Key>,
     indices: Vec<u32>,
-    positions: Vec<[f32; 3]>,
     normals: Vec<[f32; 3]>,
 }
 
 fn build<'a>(parts: Vec<Part<'a>>, file: &Attributes, budget: &Budget) -> Result<Vec<(Label<'a>, Primitive)>, Error> {
     let weld = |(label, pieces): Part<'a>| {
         let (keys, indices) = weld::merge(pieces)?;
-        let positions = gather(&keys, budget, |key| file.positions[key[0] as usize])?;
         let stated = |key: &Key| file.normals.get(key[2] as usize).copied().unwrap_or_default();
         let normals = if label.has_normals { gather(&keys, budget, stated)? } else { Vec::new() };
-        Ok(Welded { label, keys, indices, positions, normals })
+        Ok(Welded { label, keys, indices, normals })
     };
     let mut parts = parts.into_iter().map(weld).collect::<Result<Vec<_>, Error>>()?;
-    smooth(&mut parts)?;
+    smooth(&mut parts, file, budget)?;
     parts.into_iter().map(|part| Ok((part.label, primitive(part, file, budget)?))).collect()
 }
 
 /// Generates the normals of smoothing groups. They are continuous across texture seams and changes of material.
-fn smooth(parts: &mut [Welded]) -> Result<(), Error> {
+fn smooth(parts: &mut [Welded], file: &Attributes, budget: &Budget) -> Result<(), Error> {
     let is_smoothed = |key: &Key| (SMOOTHED..ABSENT).contains(&key[2]);
     let mut parts: Vec<_> =
         parts.iter_mut().filter(|part| part.label.has_normals && part.keys.iter().any(is_smoothed)).collect();
@@ -157,7 +155,8 @@ fn smooth(parts: &mut [Welded]) -> Result<(), Error> {
     let places = weld::split(&mut places, parts.iter().map(|part| part.keys.len()));
     let mut sums = memory::zeroed(points.len())?;
     for (part, places) in parts.iter().zip(&places) {
-        add_normals(&mut sums, &part.positions, &part.indices, |vertex| places[vertex as usize]);
+        let positions = gather(&part.keys, budget, |key| file.positions[key[0] as usize])?;
+        add_normals(&mut sums, &positions, &part.indices, |vertex| places[vertex as usize]);
     }
     for (part, places) in parts.iter_mut().zip(places) {
         for ((normal, key), &place) in part.normals.iter_mut().zip(&part.keys).zip(&*places) {
@@ -170,7 +169,7 @@ fn smooth(parts: &mut [Welded]) -> Result<(), Error> {
 }
 
 fn primitive(part: Welded, file: &Attributes, budget: &Budget) -> Result<Primitive, Error> {
-    let (Welded { label, keys, indices, positions, normals }, mut vertices) = (part, Vertices::new());
+    let (Welded { label, mut keys, indices, normals }, mut vertices) = (part, Vertices::new());
     if !file.uvs.is_empty() && keys.iter().any(|key| key[1] != ABSENT) {
         let uvs = gather(&keys, budget, |key| file.uvs.get(key[1] as usize).copied().unwrap_or([0.0, 1.0]))?;
         vertices.insert(Attribute::TexCoord(0), Stream::from_floats(uvs));
@@ -183,12 +182,17 @@ fn primitive(part: Welded, file: &Attributes, budget: &Budget) -> Result<Primiti
         };
         vertices.insert(Attribute::Color(0), color_stream(gather(&keys, budget, color)?));
     }
+    // The positions take the place of the keys, which are as large.
+    parallel::for_each(keys.chunks_mut(RUN), |keys| {
+        keys.iter_mut().for_each(|key| *key = file.positions[key[0] as usize].map(f32::to_bits));
+    });
+    let (count, positions) = (keys.len(), bytemuck::cast_vec::<Key, [f32; 3]>(keys));
     let triangles = if label.topology == Topology::Triangles { &indices[..] } else { &[] };
     if let Some(normals) = normal_stream(normals, &positions, triangles) {
         vertices.insert(Attribute::Normal, normals);
     }
     vertices.insert(Attribute::Position, Stream::from_floats(positions));
-    let mut primitive = Primitive::new(vertices, Some(index_stream(indices, keys.len())));
+    let mut primitive = Primitive::new(vertices, Some(index_stream(indices, count)));
     primitive.topology = label.topology;
     Ok(primitive)
 }

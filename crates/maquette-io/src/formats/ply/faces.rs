@@ -24,8 +24,8 @@ pub(super) enum Faces {
     Plain(Vec<u32>),
     /// The corners for each texture's number. A key is a vertex and the bits of two texture coordinates.
     Textured(BTreeMap<usize, Vec<Piece>>),
-    /// A key is a vertex and the bits of a colour.
-    Colored(Vec<Piece>),
+    /// A key of `colors` is a vertex and the bits of a colour. `uvs` is empty, or has the same corners as textured faces.
+    Colored { colors: Vec<Piece>, uvs: Vec<Piece> },
 }
 
 pub(super) struct FaceReader<'a> {
@@ -90,14 +90,21 @@ impl FaceReader<'_> {
         element.find(INDICES, true).ok_or_else(missing).map(Some)
     }
 
-    /// The colours of faces are read only if `takes_colors`.
-    pub fn faces(&self, element: &Element, runs: &[Run], takes_colors: bool) -> Result<Faces, Fault> {
+    /// The colours of faces are read only if `takes_colors`, and if the faces show no texture.
+    pub fn faces(
+        &self,
+        element: &Element,
+        runs: &[Run],
+        takes_colors: bool,
+        has_textures: bool,
+    ) -> Result<Faces, Fault> {
         let lists = [Self::list_of(element)?, element.find(&["texcoord"], true)];
-        if lists[1].is_some() {
-            let decoder = Decoder::new(element, self.encoding, &[element.find(&["texnumber"], false)], &lists);
-            return self.textured(&decoder, runs).map(Faces::Textured);
-        }
-        if takes_colors && let Some(colors) = ColorProperties::of(element, self.encoding, runs)? {
+        let textured = |number| self.textured(&Decoder::new(element, self.encoding, &[number], &lists), runs);
+        let has_uvs = lists[1].is_some();
+        if takes_colors
+            && !(has_uvs && has_textures)
+            && let Some(colors) = ColorProperties::of(element, self.encoding, runs)?
+        {
             let decoder = Decoder::new(element, self.encoding, &colors.properties, &lists);
             let pieces = self.each_run(runs, |run| {
                 let (mut welder, mut triangulator) = (Welder::default(), Triangulator::default());
@@ -107,7 +114,11 @@ impl FaceReader<'_> {
                 })?;
                 Ok(welder.take(self.budget)?)
             })?;
-            return Ok(Faces::Colored(pieces.into_iter().flatten().collect()));
+            let uvs = if has_uvs { textured(None)?.into_values().flatten().collect() } else { Vec::new() };
+            return Ok(Faces::Colored { colors: pieces.into_iter().flatten().collect(), uvs });
+        }
+        if has_uvs {
+            return textured(element.find(&["texnumber"], false)).map(Faces::Textured);
         }
         let decoder = Decoder::new(element, self.encoding, &[], &lists);
         let add = |record: &Record, triangulator: &mut _, indices: &mut Vec<u32>| {

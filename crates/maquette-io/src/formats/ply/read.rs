@@ -15,9 +15,9 @@ use crate::context::Context;
 use crate::formats::mesh::maps::Maps;
 use crate::formats::mesh::text::Fault;
 use crate::formats::mesh::vertices::{
-    color_stream, far_centre, gather, index_stream, node_with, normal_stream, plain_material, set_origin,
+    allocate, color_stream, far_centre, gather, index_stream, node_with, normal_stream, plain_material, set_origin,
 };
-use crate::formats::mesh::weld::{self, Key, allow_count};
+use crate::formats::mesh::weld::{self, Key, Piece, allow_count};
 use crate::limits::Budget;
 
 pub(super) fn read(file: &Blob, context: &Context) -> Result<SceneData, Error> {
@@ -75,12 +75,16 @@ fn read_elements(file: &Blob, header: &Header, budget: &Budget, data: &mut Scene
 
     let reader = FaceReader { file, encoding: header.encoding, positions: &table.positions, budget };
     if let Some((element, runs)) = find("face") {
-        faces = reader.faces(element, runs, table.colors.is_empty())?;
+        faces = reader.faces(element, runs, table.colors.is_empty(), !header.texture_files.is_empty())?;
     } else if let Some((element, runs)) = find("tristrips") {
         faces = Faces::Plain(reader.strips(element, runs)?);
     }
     let edges = find("edge").map_or(Ok(Vec::new()), |(element, runs)| reader.edges(element, runs))?;
     Ok(Geometry { table, faces, edges })
+}
+
+fn uv_of(key: &Key) -> [f32; 2] {
+    [key[1], key[2]].map(f32::from_bits)
 }
 
 struct Builder<'a> {
@@ -106,16 +110,14 @@ impl Builder<'_> {
             Faces::Textured(parts) => {
                 for (number, pieces) in parts.into_iter().filter(|(_, pieces)| !pieces.is_empty()) {
                     let (keys, indices) = weld::merge(pieces)?;
-                    let uvs = gather(&keys, self.budget, |key| [key[1], key[2]].map(f32::from_bits))?;
+                    let uvs = gather(&keys, self.budget, uv_of)?;
                     let part = Table { uvs, ..self.select(&table, &keys)? };
                     primitives.push(self.primitive(part, Topology::Triangles, indices, number)?);
                 }
             }
-            Faces::Colored(pieces) if pieces.is_empty() => {}
-            Faces::Colored(pieces) => {
-                let (keys, indices) = weld::merge(pieces)?;
-                let colors = gather(&keys, self.budget, |key| bytemuck::cast([key[1], key[2]]))?;
-                let part = Table { colors, ..self.select(&table, &keys)? };
+            Faces::Colored { colors, .. } if colors.is_empty() => {}
+            Faces::Colored { colors, uvs } => {
+                let (part, indices) = self.colored(&table, colors, uvs)?;
                 primitives.push(self.primitive(part, Topology::Triangles, indices, 0)?);
             }
         }
@@ -123,6 +125,25 @@ impl Builder<'_> {
             primitives.push(self.primitive(self.without_gaps(table)?, Topology::Points, Vec::new(), 0)?);
         }
         Ok(primitives)
+    }
+
+    /// The vertices and indices of faces that have colours, and perhaps texture coordinates, of their own.
+    fn colored(&self, table: &Table, colors: Vec<Piece>, uvs: Vec<Piece>) -> Result<(Table, Vec<u32>), Error> {
+        let ((mut keys, mut indices), mut own_uvs) = (weld::merge(colors)?, None);
+        if !uvs.is_empty() {
+            let (uv_keys, uv_indices) = weld::merge(uvs)?;
+            let mut pairs: Vec<Key> = allocate(indices.len(), self.budget)?;
+            pairs
+                .iter_mut()
+                .zip(indices.iter().zip(uv_indices))
+                .for_each(|(pair, (&color, uv))| *pair = [color, uv, 0]);
+            indices = weld::deduplicate(&mut pairs)?;
+            keys = gather(&pairs, self.budget, |pair| keys[pair[0] as usize])?;
+            own_uvs = Some(gather(&pairs, self.budget, |pair| uv_of(&uv_keys[pair[1] as usize]))?);
+        }
+        let (colors, part) =
+            (gather(&keys, self.budget, |key| bytemuck::cast([key[1], key[2]]))?, self.select(table, &keys)?);
+        Ok((Table { colors, uvs: own_uvs.unwrap_or(part.uvs), ..part }, indices))
     }
 
     /// The vertices that the first numbers of `keys` name.

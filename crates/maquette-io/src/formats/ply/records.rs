@@ -116,7 +116,7 @@ impl<'a> Decoder<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_word(words: &mut Words, scalar: Scalar) -> Result<f64, Fault> {
     if !scalar.is_float() {
         let mut ahead = Words(words.rest());

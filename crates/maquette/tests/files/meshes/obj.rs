@@ -87,6 +87,16 @@ fn factors_follow_phong_and_the_pbr_extension() {
 }
 
 #[test]
+fn a_comment_may_follow_a_file_name_and_a_name_may_have_a_hash() {
+    let model = "mtllib my lib.mtl # exported\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl Material #25\nf 1/1 2/1 3/1";
+    for (stated, path) in [("a.png\t# oak", "a.png"), ("\"a b.png\" #oak", "a b.png"), ("Map #1.png", "Map #1.png")] {
+        let library = format!("newmtl Material #25\nmap_Kd {stated}");
+        let scene = load_with(model, &[("my lib.mtl", library.as_bytes()), (path, &swatch(1))]).unwrap();
+        assert_eq!((scene.images[0].path.as_deref(), scene.findings.len()), (Some(path), 0));
+    }
+}
+
+#[test]
 fn maps_keep_their_options_and_are_packed_as_gltf_needs() {
     let grey = |value| png(1, 1, |_, _| [value, value, value, 255]);
     let images = [

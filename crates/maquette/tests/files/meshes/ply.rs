@@ -77,6 +77,19 @@ fn faces_have_their_own_coordinates_textures_and_colours() {
 }
 
 #[test]
+fn faces_with_coordinates_and_no_texture_keep_their_colours_too() {
+    let header = format!(
+        "{POINTS}\nelement face 2; list uchar int vertex_indices; list uchar float texcoord; float red; float green; float blue"
+    );
+    let faces = ["b3 i0 i1 i2 b6 f0 f0 f1 f0 f0 f1 f1 f0 f0", "b3 i0 i2 i1 b6 f1 f1 f0 f1 f1 f0 f0 f0 f1"];
+    for encoding in ENCODINGS {
+        let scene = loaded(file(encoding, &header, &[&CORNERS[..], &faces].concat()));
+        assert_eq!(at_corners(primitives(&scene)[0], Attribute::Color(0))[2..4], [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+        assert_eq!(at_corners(primitives(&scene)[0], Attribute::TexCoord(0))[2..4], [[0.0, 0.0], [1.0, 0.0]]);
+    }
+}
+
+#[test]
 fn strips_and_edges_are_read() {
     let header =
         format!("{POINTS}\nelement tristrips 1; list int int vertex_indices\nelement edge 1; int vertex1; int vertex2");
