@@ -19,8 +19,8 @@ pub use crate::json::NumberParser;
 pub use crate::limits::Budget;
 use crate::source::fetch::Fetch;
 use crate::source::files::Files;
-use crate::source::{is_absolute, normalize};
-use crate::{Codec, Limits, Loader, Source, Writer};
+use crate::source::{file_name, is_absolute, normalize};
+use crate::{Codec, InputLog, Limits, Loader, Source, Writer};
 
 /// What fits in WebAssembly's 4 GiB, beside the copies that go to the GPU.
 pub fn limits() -> Limits {
@@ -115,9 +115,20 @@ impl Decoders for ConverterDecoders {
     }
 }
 
-/// Converts a model in any other format to a GLB. The findings are those of both reading and writing.
-pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>, Vec<Finding>), Error> {
-    let (loader, budget) = (Loader::new().limits(limits()), Budget::new(&limits()));
+/// What [`convert`] made of a model.
+pub struct Converted {
+    /// The model as a GLB.
+    pub glb: Vec<u8>,
+    /// Those of both reading and writing.
+    pub findings: Vec<Finding>,
+    /// The file names of the missing images that have absolute paths. The source is never asked for such a path.
+    pub sought_names: Vec<String>,
+}
+
+/// Converts a model in any other format to a GLB.
+pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<Converted, Error> {
+    let log = InputLog::new();
+    let (loader, budget) = (Loader::new().limits(limits()).log_inputs(&log), Budget::new(&limits()));
     let files = Box::new(Files::new(&loader, source, name));
     let context = Context {
         loader: &loader,
@@ -133,7 +144,9 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<(Vec<u8>
     };
     let scene = data.build()?;
     let (glb, findings) = Writer::with_decoders(&ConverterDecoders).limits(limits()).to_glb(&scene)?;
-    Ok((glb, [scene.findings.clone(), findings].concat()))
+    let sought = log.inputs().searches.into_iter().filter(|(stated, found)| found.is_none() && is_absolute(stated));
+    let sought_names = sought.map(|(stated, _)| file_name(&stated).to_owned()).collect();
+    Ok(Converted { glb, findings: [scene.findings.clone(), findings].concat(), sought_names })
 }
 
 /// Transcodes a KTX2 image to `block_format`, or to RGBA8.

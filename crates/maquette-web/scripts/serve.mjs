@@ -8,9 +8,14 @@ import { fileURLToPath } from "node:url";
 export const site = fileURLToPath(new URL("../site", import.meta.url));
 const TYPES = { ".html": "text/html; charset=utf-8", ".js": "text/javascript", ".wasm": "application/wasm" };
 
-/** Each request is answered from one of `folders` that has the file. Port 0 is any that is free. */
-export function serve(folders, port = 0) {
+/**
+ * Each request is answered from one of `folders` that has the file, unless `redirectOf` gives another address for its
+ * path. Port 0 is any that is free.
+ */
+export function serve(folders, port = 0, redirectOf = () => undefined) {
   const server = createServer(async (request, response) => {
+    const location = redirectOf(request.url);
+    if (location) return response.writeHead(302, { location }).end();
     try {
       const path = normalize(decodeURIComponent(request.url.split("?")[0]).replace(/^\/?/, "/").replace(/\/$/, "/index.html"));
       const body = await Promise.any(folders.map((folder) => readFile(join(folder, path))));

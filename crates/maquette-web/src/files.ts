@@ -1,6 +1,6 @@
 // Locates a model and the files that it refers to, either on a server or among the files that the caller supplied.
 
-import { addressOf } from "./access.js";
+import { Refused, addressOf } from "./access.js";
 import type { LoadOptions, ModelSource } from "./types.js";
 import type { Bytes } from "./wasm.js";
 
@@ -51,10 +51,11 @@ async function onServer(address: URL, root: URL | undefined, transfer: Transfer)
   const read = async (path: string) => {
     // Relative paths cannot be resolved against a data: or blob: URL.
     if (!URL.canParse(".", base)) return;
-    const allowed = addressOf(path, base, root);
     try {
-      return (await download(allowed, transfer)).bytes;
-    } catch {
+      // A page cannot see where a redirect leads until it has made the request, so none is followed.
+      return (await download(addressOf(path, base, root), transfer, "manual")).bytes;
+    } catch (error) {
+      if (error instanceof Refused) throw error;
       transfer.signal.throwIfAborted();
     }
   };
@@ -73,10 +74,11 @@ export function nameOf(source: ModelSource): string {
   }
 }
 
-async function download(address: URL, { signal, count }: Transfer): Promise<{ bytes: Bytes; base: string }> {
-  const response = await fetch(address, { signal }).catch(() => {
+async function download(address: URL, { signal, count }: Transfer, redirect?: RequestRedirect): Promise<{ bytes: Bytes; base: string }> {
+  const response = await fetch(address, { signal, redirect }).catch(() => {
     throw new Error("the server cannot be reached, or does not let this page read from it (CORS)");
   });
+  if (response.type === "opaqueredirect") throw new Refused("a redirect is never followed");
   if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
   // For a compressed response, Content-Length is the compressed size, so the total is unknown.
   count(0, response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length")));

@@ -7,7 +7,7 @@ import type { Bytes } from "./wasm.js";
 import { unzip } from "./zip.js";
 
 /** The extensions of model files, in order of preference. */
-const MODEL_EXTENSIONS = ["glb", "gltf", "fbx", "maq", "zip"];
+const MODEL_EXTENSIONS = ["glb", "gltf", "vrm", "fbx", "maq", "obj", "ply", "stl", "zip"];
 
 const rank = (path: string) => MODEL_EXTENSIONS.indexOf(path.slice(path.lastIndexOf(".") + 1).toLowerCase());
 /** macOS stores a file's metadata in an AppleDouble file called `._NAME`, which has the same extension. */
@@ -41,7 +41,7 @@ async function inFolder(folder: Folder, entry?: string): Promise<Located> {
   // among these files, it may be inside a zip, so the zip is chosen.
   const likeliest = paths.length === 1 ? paths[0] : models[0];
   const name = entry === undefined || paths.length === 1 || (!folder.has(entry) && /\.zip$/i.test(likeliest)) ? likeliest : entry;
-  if (name === undefined) throw new Error(`none of these ${paths.length} files is a .glb, .gltf, .fbx or .zip`);
+  if (name === undefined) throw new Error(`none of these ${paths.length} files is a model (.${MODEL_EXTENSIONS.join(", .")})`);
   const open = folder.get(name);
   if (!open) throw new Error(`there is no ${name} among these files`);
 

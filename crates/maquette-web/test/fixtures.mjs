@@ -129,6 +129,35 @@ export function flag({ image = quarters(), name = "Flag", clip = "Slide" } = {})
   return file;
 }
 
+/** A ball with the extension of a VRM avatar. */
+export function avatar(extension) {
+  const file = new Gltf();
+  file.show(file.ball(1), file.unlit({}));
+  file.json.extensions = { [file.uses(extension)]: {} };
+  return file;
+}
+
+/** The corners of the flag's square, counter-clockwise, each with its texture coordinates from the bottom left. */
+const SQUARE = [[-1, -1, 0, 0, 0], [1, -1, 0, 1, 0], [1, 1, 0, 1, 1], [-1, 1, 0, 0, 1]];
+const lines = (...parts) => parts.flat().map((line) => `${line}\n`).join("");
+
+export const mtl = (image) => lines("newmtl Sign", "illum 0", `map_Kd ${image}`);
+
+export const obj = (library) =>
+  lines(`mtllib ${library}`, SQUARE.flatMap(([x, y, z, u, v]) => [`v ${x} ${y} ${z}`, `vt ${u} ${v}`]), "usemtl Sign", "f 1/1 2/2 3/3 4/4");
+
+export const ply = (image) => lines(
+  ["ply", "format ascii 1.0", `comment TextureFile ${image}`, "element vertex 4", ...[..."xyzst"].map((name) => `property float ${name}`)],
+  ["element face 1", "property list uchar int vertex_indices", "end_header", ...SQUARE.map((corner) => corner.join(" ")), "4 0 1 2 3"],
+);
+
+/** It has +Z up, so it stands as the others do. */
+export function stl() {
+  const vertex = (corner) => `vertex ${SQUARE[corner][0]} 0 ${SQUARE[corner][1]}`;
+  const facet = (corners) => ["facet normal 0 -1 0", "outer loop", ...corners.map(vertex), "endloop", "endfacet"];
+  return lines("solid sign", facet([0, 1, 2]), facet([0, 2, 3]), "endsolid sign");
+}
+
 /** Balls that take the renderer down each of its paths: skin, morph, normal map, glass, blending and a shadow. */
 export function stillLife() {
   const file = new Gltf();

@@ -22,10 +22,12 @@ const NOTHING = ["none", "none", "none", "none"];
 
 const models = mkdtempSync(join(tmpdir(), "maquette-web-"));
 const native = (...values) => execFileSync(process.env.MAQUETTE ?? "maquette", values, { cwd: models, stdio: "pipe" });
+/** The paths that the server redirects, and those that it was asked for. */
+const [redirects, served] = [new Map(), []];
 let browser, server;
 
 before(async () => {
-  [browser, server] = await Promise.all([launch(), serve([site, models])]);
+  [browser, server] = await Promise.all([launch(), serve([site, models], 0, (path) => (served.push(path), redirects.get(path)))]);
   save("flag.glb", fixtures.flag().glb());
 });
 
@@ -270,6 +272,57 @@ visit("an FBX finds its texture, and moves", async (page, fetched) => {
   await assertShows(page, await drop(page, join(models, "flag.maq")), FLAG);
 });
 
+visit("an OBJ finds its library and its texture on a server, in a folder, in a drop and in a zip", async (page, fetched) => {
+  const files = { "obj/sign.obj": fixtures.obj("looks/sign.mtl"), "obj/looks/sign.mtl": fixtures.mtl("maps/my sign.png"), "obj/looks/maps/my sign.png": fixtures.quarters() };
+  const paths = Object.entries(files).map(([path, bytes]) => save(path, bytes));
+  await assertShows(page, await setSource(page, "obj/sign.obj"), FLAG);
+  assert.deepEqual(modulesIn(fetched), ["fbx", "viewer"]);
+  await assertShows(page, await drop(page, join(models, "obj")), FLAG);
+  await assertShows(page, await drop(page, save("obj.zip", fixtures.zip(files))), FLAG);
+  assert.match((await drop(page, paths[0])).warnings.join(), /sign\.mtl/);
+  assert.match((await drop(page, ...paths)).warnings.join(), /used "sign\.mtl"/);
+  await lookFromFront(page);
+  assert.deepEqual(await quartersAt(page), FLAG);
+
+  // The paths of the artist's machine give only the names.
+  save("stale/sign.mtl", fixtures.mtl("C:\\Art\\sign.png"));
+  save("stale/sign.png", fixtures.quarters());
+  save("stale/model.obj", fixtures.obj("C:\\Art\\sign.mtl"));
+  assert.match((await setSource(page, "stale/model.obj")).warnings.join(), /used "sign\.mtl"/);
+  await lookFromFront(page);
+  assert.deepEqual(await quartersAt(page), FLAG);
+});
+
+visit("STL and PLY are shown, in binary and as text", async (page, fetched) => {
+  save("scan/sign.png", fixtures.quarters());
+  save("scan/sign.ply", fixtures.ply("sign.png"));
+  await assertShows(page, await setSource(page, "scan/sign.ply"), FLAG);
+  native("convert", "flag.glb", "scan/binary.ply");
+  await assertShows(page, await setSource(page, "scan/binary.ply"), FLAG);
+
+  save("print/text.STL", fixtures.stl());
+  native("convert", "print/text.STL", "print/binary.stl");
+  assert.deepEqual((await drop(page, join(models, "print"))).entries, ["print/binary.stl", "print/text.STL"]);
+  for (const name of ["text.STL", "binary.stl"]) {
+    assert.deepEqual((await setSource(page, `print/${name}`)).warnings, []);
+    await lookFromFront(page);
+    const { position } = await withViewer(page, (viewer, [x, y]) => viewer.pick(x, y), pixelOf(0.5, 0.25));
+    assert(Math.hypot(position[0] - 0.5, position[1] - 0.25, position[2]) < 1e-3, `${position}`);
+  }
+  assert.deepEqual(modulesIn(fetched), ["fbx", "viewer"]);
+});
+
+visit("a VRM is found in a folder, and seen from its front", async (page) => {
+  for (const [extension, front] of [["VRM", -1], ["VRMC_vrm", 1]]) {
+    save(`${extension}/readme.txt`, "An avatar.");
+    save(`${extension}/avatar.vrm`, fixtures.avatar(extension).glb());
+    const { name, warnings } = await drop(page, join(models, extension));
+    assert.deepEqual([name, warnings.length], [`${extension}/avatar.vrm`, 1]);
+    assert.match(warnings[0], new RegExp(`^extensionsUsed: ${extension} `), "toon shading and springs are not shown");
+    assert.equal(Math.sign(await withViewer(page, (viewer) => viewer.camera.eye[2])), front);
+  }
+});
+
 visit("a glTF finds its files on a server, in a folder, in a drop and in a zip", async (page) => {
   const flag = fixtures.flag({ image: "maps/my%20flag.png" });
   // The material is opaque, so the colours must outlast an alpha of zero.
@@ -331,13 +384,37 @@ visit("a model's files are fetched only from its folder, or from the root that t
   assert.deepEqual(requests, ["site/shared/flag.bin"]);
   await assertShows(page, outcome, FLAG);
 
-  // Images and FBX textures follow the same rule, with a warning in place of the error.
+  // Images and the textures of FBX and OBJ follow the same rule, with a warning in place of the error.
   await withViewer(page, (viewer) => viewer.removeAttribute("root"));
   save("site/secret.png", fixtures.quarters());
   save("site/kit/image.glb", fixtures.flag({ image: "../secret.png" }).glb());
   save("site/kit/image.fbx", fixtures.fbx("..\\secret.png"));
-  for (const name of ["image.glb", "image.fbx"]) assert.match((await setSource(page, `site/kit/${name}`)).warnings.join(), /secret\.png/);
+  save("site/kit/image.obj", fixtures.obj("image.mtl"));
+  save("site/kit/image.mtl", fixtures.mtl("../secret.png"));
+  for (const name of ["image.glb", "image.fbx", "image.obj"]) assert.match((await setSource(page, `site/kit/${name}`)).warnings.join(), /secret\.png/);
   assert(!fetched.includes("site/secret.png"));
+});
+
+visit("a redirect is followed for the model, and never for a file that it names", async (page) => {
+  const flag = fixtures.flag();
+  for (const [name, bytes] of [["flag.bin", flag.binary], ["sign.png", fixtures.quarters()], ["sign.mtl", fixtures.mtl("sign.png")]]) {
+    save(`private/${name}`, bytes);
+    redirects.set(`/upload/${name}`, `/private/${name}`);
+  }
+  save("upload/buffer.gltf", flag.text("flag.bin"));
+  save("upload/image.glb", fixtures.flag({ image: "sign.png" }).glb());
+  save("upload/sign.obj", fixtures.obj("sign.mtl"));
+  save("upload/sign.ply", fixtures.ply("sign.png"));
+  assert.match((await setSource(page, "upload/buffer.gltf")).error, /flag\.bin.*redirect/);
+  assert.match((await setSource(page, "upload/image.glb")).warnings.join(), /sign\.png.*redirect/);
+  assert.match((await setSource(page, "upload/sign.obj")).warnings.join(), /sign\.mtl.*redirect/);
+  assert.match((await setSource(page, "upload/sign.ply")).warnings.join(), /sign\.png.*redirect/);
+  assert.deepEqual(served.filter((path) => path.startsWith("/private/")), []);
+
+  save("v2/flag.gltf", flag.text("flag.bin"));
+  save("v2/flag.bin", flag.binary);
+  redirects.set("/latest.gltf", "/v2/flag.gltf");
+  await assertShows(page, await setSource(page, "latest.gltf"), FLAG);
 });
 
 visit("among dropped files, a model gets neither hidden files nor those of an unrelated folder", async (page) => {
@@ -362,6 +439,8 @@ visit("a bad file gets a plain message, and the next is shown", async (page) => 
     ["page.glb", "<!doctype html><html>", /web page/],
     ["cut-draco.glb", fixtures.draco(20).glb(), /Draco data cannot be decoded/],
     ["cut.fbx", fixtures.fbx("a.png").subarray(0, 300), /FBX file/],
+    ["index.obj", "v 0 0 0\nf 1 2 3\n", /line 2.*no vertex 2/],
+    ["cut.ply", fixtures.ply("a.png").slice(0, -12), /cut short/],
     ["cut.zip", fixtures.zip({ "a.glb": glb }).subarray(0, 200), /zip archive is damaged/],
     ["checksum.zip", fixtures.zip({ "a.glb": glb }, 1), /checksum of a\.glb is wrong/],
   ]) {

@@ -31,6 +31,7 @@ fn texture_format(format: TextureFormat) -> String {
         TextureFormat::Rgba16Float => "rgba16float",
         TextureFormat::Rgba32Uint => "rgba32uint",
         TextureFormat::Depth32Float => "depth32float",
+        TextureFormat::Bc5RgUnorm => "bc5-rg-unorm",
         TextureFormat::Bc7RgbaUnorm => "bc7-rgba-unorm",
         TextureFormat::Etc2Rgba8Unorm => "etc2-rgba8unorm",
         TextureFormat::Astc { block: AstcBlock::B4x4, channel: AstcChannel::Unorm } => "astc-4x4-unorm",
