@@ -94,6 +94,7 @@ codes! {
     ATTRIBUTE_DROPPED: Lost;
     BIND_POSE_MISMATCH: Kept;
     BLEND_ON_OPAQUE: Kept;
+    BUDGET_NOT_REACHED: Kept;
     BUFFER_BYTE_LENGTH_MISMATCH: Kept, "The .bin is cut short, or belongs to another export: copy both files again.";
     BUFFER_DATA_URI_MIME_TYPE_INVALID: Kept, CONVERT;
     BUFFER_GLB_CHUNK_TOO_BIG: Kept, CONVERT;
@@ -129,6 +130,7 @@ codes! {
     EXTENSION_BLOCKS_CHANGE: Kept, "Write the model without that change, or drop its unknown extensions first.";
     EXTENSION_DROPPED: Lost;
     EXTENSION_FILE_NOT_COPIED: Kept;
+    EXTENSION_NOT_ALLOWED: Kept, "Export without the extension, or add it to those that the rules allow.";
     EXTRAS_DROPPED: Lost;
     FAR_FROM_ORIGIN: Kept;
     FBX_ALL_TRANSPARENT: Kept;
@@ -169,6 +171,7 @@ codes! {
     IMAGE_UNEXPECTED_EOS: Kept, "The image was cut short: copy or save it again.";
     IMAGE_UNRECOGNIZED_FORMAT: Kept, "Other viewers will not show it. Save it as PNG or JPEG; converting the file re-encodes those that maquette reads.";
     INPUT_CHANGED: Kept;
+    INPUT_KEPT: Kept;
     INSIDE_OUT: Kept;
     INTERRUPTED: Kept;
     INVALID_EXTENSION_NAME_FORMAT: Kept, CONVERT;
@@ -239,9 +242,12 @@ codes! {
     NOT_MENDED: Kept;
     NOT_TRIANGLES: Lost;
     NO_ADAPTER: Kept;
+    NO_NODE_MATCHES: Kept;
     ONE_OF_MISMATCH: Kept, CONVERT;
+    OUTPUT_LARGER: Kept;
     OUTPUT_REFUSED: Kept;
     OUT_OF_MEMORY: Kept;
+    OVER_BUDGET: Kept, "Make the model smaller, or raise the budget in the file of rules.";
     PATTERN_MISMATCH: Kept, CONVERT;
     PICTURE_SIZE_UNSUPPORTED: Kept;
     RECENTRED: Kept;

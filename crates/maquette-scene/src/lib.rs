@@ -48,5 +48,7 @@ pub use process::{
     Arrangement, Processing, Statistics, generate_morph_normals, generate_normals, generate_tangents, weld,
 };
 #[cfg(feature = "optimize")]
-pub use process::{StripJoin, triangle_strips};
+pub use process::{
+    Reduction, ReductionErrors, StripJoin, Tolerance, fold_constant_textures, texels_needed, triangle_strips,
+};
 pub use spatial::Hit;

@@ -39,6 +39,8 @@ pub enum PixelFormat {
     Etc2Rgba8,
     /// ASTC with 4x4 blocks.
     Astc4x4,
+    /// Red and green in 16 bytes for each block of 4x4, for a normal map. Its Z follows from those.
+    Bc5,
 }
 
 impl PixelFormat {
@@ -46,7 +48,7 @@ impl PixelFormat {
     pub const fn block(self) -> (u32, u32) {
         match self {
             Self::Rgba8 => (1, 4),
-            Self::Bc7 | Self::Etc2Rgba8 | Self::Astc4x4 => (4, 16),
+            Self::Bc5 | Self::Bc7 | Self::Etc2Rgba8 | Self::Astc4x4 => (4, 16),
         }
     }
 

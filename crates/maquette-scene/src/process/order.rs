@@ -20,7 +20,7 @@ pub enum StripJoin {
 }
 
 /// The input has been checked and is in memory already, so the library's own budgets would only refuse big meshes.
-fn workspace() -> meshopt::Workspace {
+pub(super) fn workspace() -> meshopt::Workspace {
     meshopt::Workspace::new(meshopt::Limits { max_bytes: usize::MAX, max_work: u64::MAX })
 }
 
@@ -116,6 +116,12 @@ pub(super) fn apply(scene: &SceneData, batch: &mut Batch, makes_strips: bool) ->
     }
     batch.compact(elements);
     Ok(())
+}
+
+/// A list of triangles in the order of a strip, whose indices and vertices meshopt compresses best.
+pub(super) fn for_compression(list: &[u32], vertex_count: usize) -> Result<Vec<u32>, Error> {
+    let mut reorder = |list: &[u32], count| meshopt::optimize_vertex_cache_strip(list, count, &mut workspace());
+    with_bounded_valence(list, vertex_count, &mut reorder).map_err(failure)
 }
 
 #[cfg(test)]

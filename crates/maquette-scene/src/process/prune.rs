@@ -96,6 +96,15 @@ fn drop_unused<T: Referred>(data: &mut SceneData) -> usize {
     replace::<T>(data, &replacements)
 }
 
+#[cfg(feature = "optimize")]
+pub(super) fn drop_unused_meshes(data: &mut SceneData) {
+    drop_unused::<Mesh>(data);
+}
+
+pub(super) fn drop_unused_skins(data: &mut SceneData) {
+    drop_unused::<Skin>(data);
+}
+
 fn drop_unused_curves(data: &mut SceneData) -> usize {
     let mut dropped = 0;
     for clip in &mut data.clips {

@@ -105,6 +105,14 @@ fn mesh_key(mesh: &Mesh) -> impl Hash + Eq {
     (&mesh.name, &mesh.metadata, targets, mesh.primitives.iter().map(part).collect::<Vec<_>>())
 }
 
+/// Shares equal streams and meshes, and leaves the ids of images and materials as they are.
+#[cfg(feature = "optimize")]
+pub(super) fn share_meshes(data: &mut SceneData) {
+    share_streams(data);
+    let replacements = firsts(data.meshes.iter().map(|mesh| Some(mesh_key(mesh))));
+    replace::<Mesh>(data, &replacements);
+}
+
 pub(super) fn share(data: &mut SceneData) {
     share_streams(data);
     let replacements = firsts(data.images.iter().map(image_key));
