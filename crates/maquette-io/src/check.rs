@@ -76,8 +76,8 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
         data.build()?
     };
 
-    // Only the specification checks report errors. The loader's repairs are at most warnings, and are omitted if those
-    // checks have already reported the same problem.
+    // Only the specification checks report errors. The loader's findings are at most warnings, but for a missing texture,
+    // and are omitted if those checks have already reported the same problem.
     let size_of = |image: &Image| image_header(image.encoded.as_deref()?).map(|header| (header.width, header.height));
     let loading = scene.findings.iter().cloned();
     let mut more: Vec<Finding> = loading
@@ -85,7 +85,8 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
         .filter(|finding| !is_duplicate(finding, findings))
         .collect();
     for finding in &mut more {
-        finding.severity = finding.severity.min(Severity::Warning);
+        let is_missing = finding.code == codes::IMAGE_MISSING;
+        finding.severity = if is_missing { Severity::Error } else { finding.severity.min(Severity::Warning) };
         finding.name = name_in(&scene, &finding.place).map(|name| brief(name));
     }
     findings.append(&mut more);
@@ -95,8 +96,8 @@ fn diagnose(scene: Scene, context: &Context, findings: &mut Vec<Finding>) -> Res
 impl Loader {
     /// Validates the model at `path` and returns all findings, errors first. An unreadable file gives one finding.
     ///
-    /// An error is either a violation of the glTF specification, reported with the Khronos validator's code, or a file
-    /// that cannot be read. Content that is valid but looks wrong gives a warning or a note. [`advice`](maquette_scene::codes::advice) says what to do
+    /// An error is either a violation of the glTF specification, reported with the Khronos validator's code, a missing
+    /// texture, or a file that cannot be read. Content that is valid but looks wrong gives a warning or a note. [`advice`](maquette_scene::codes::advice) says what to do
     /// about each code.
     pub fn check(&self, path: impl AsRef<Path>) -> Vec<Finding> {
         self.check_file(path.as_ref(), self.access)

@@ -21,6 +21,7 @@ mod write_options;
 mod writer;
 
 pub use codecs::Codec;
+pub use codecs::encoders::texture::{TextureEncoding, TextureFormat, TextureUse};
 #[cfg(feature = "hdr")]
 pub use codecs::images::decode_hdr;
 #[cfg(feature = "exr")]
@@ -33,6 +34,8 @@ pub use loader::{Parsed, load};
 pub use options::Loader;
 pub use output::file::{Naming, OutputFile};
 pub use output::model::StagedModel;
+#[cfg(feature = "zip")]
+pub use source::archive::models_in_archive;
 pub use source::{InputLog, Inputs, MemorySource, Source, Stamp, has_image_extension};
 pub use used_images::UndecodedImages;
 pub use write_options::Writer;

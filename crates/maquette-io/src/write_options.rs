@@ -1,5 +1,7 @@
 //! The options for writing models. `writer.rs` has the methods that write.
 
+use maquette_scene::{Id, Node};
+
 use crate::Limits;
 use crate::codecs::decoders::Decoders;
 use crate::codecs::linked::LinkedDecoders;
@@ -17,6 +19,11 @@ use crate::codecs::linked::LinkedDecoders;
 pub struct Writer {
     pub(crate) quantize: bool,
     pub(crate) meshopt: bool,
+    pub(crate) normal_bits: Option<u32>,
+    pub(crate) draco: bool,
+    pub(crate) compact: bool,
+    /// Each node that has coarser levels, with the nodes of those.
+    pub(crate) lods: Vec<(Id<Node>, Vec<Id<Node>>)>,
     pub(crate) compress_textures: bool,
     pub(crate) max_texture_size: Option<u32>,
     pub(crate) limits: Limits,
@@ -28,6 +35,9 @@ impl std::fmt::Debug for Writer {
         f.debug_struct("Writer")
             .field("quantize", &self.quantize)
             .field("meshopt", &self.meshopt)
+            .field("normal_bits", &self.normal_bits)
+            .field("draco", &self.draco)
+            .field("compact", &self.compact)
             .field("compress_textures", &self.compress_textures)
             .field("max_texture_size", &self.max_texture_size)
             .field("limits", &self.limits)
@@ -43,8 +53,20 @@ impl Default for Writer {
 
 impl Writer {
     pub(crate) fn with_decoders(decoders: &'static dyn Decoders) -> Self {
-        let (quantize, meshopt, compress_textures, max_texture_size, limits) = Default::default();
-        Self { quantize, meshopt, compress_textures, max_texture_size, limits, decoders }
+        let (quantize, meshopt, normal_bits, draco, compact, lods, compress_textures, max_texture_size, limits) =
+            Default::default();
+        Self {
+            quantize,
+            meshopt,
+            normal_bits,
+            draco,
+            compact,
+            lods,
+            compress_textures,
+            max_texture_size,
+            limits,
+            decoders,
+        }
     }
 
     /// Keeps vertices and images as they are.
@@ -67,7 +89,38 @@ impl Writer {
         self
     }
 
-    /// Stores a cooked file's textures as BC7, in a quarter of the space, at a small loss.
+    /// With meshopt or Draco, keeps this many bits of each normal's two angles, from 4 to 16, and 8 bits of skin weights
+    /// and colours. It also turns on meshopt's filters.
+    #[must_use]
+    pub fn normal_bits(mut self, bits: u32) -> Self {
+        self.normal_bits = Some(bits.clamp(4, 16));
+        self
+    }
+
+    /// Compresses glTF's triangles with `KHR_draco_mesh_compression`, which rounds them. Needs the `draco-encoder` feature.
+    #[must_use]
+    pub fn draco(mut self, compress: bool) -> Self {
+        self.draco = compress;
+        self
+    }
+
+    /// Leaves out of glTF's JSON the defaults, the names of accessors, images and textures, and digits that are only noise.
+    #[must_use]
+    pub fn compact(mut self, compact: bool) -> Self {
+        self.compact = compact;
+        self
+    }
+
+    /// Writes `MSFT_lod` on each first node, with the nodes that stand in for it from further away.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn lods(mut self, lods: Vec<(Id<Node>, Vec<Id<Node>>)>) -> Self {
+        self.lods = lods;
+        self
+    }
+
+    /// Stores a cooked file's normal maps as BC5 and its other textures as BC7, in a quarter of the space, at a small loss.
+    /// Needs the `bc-encoder` feature.
     #[must_use]
     pub fn compress_textures(mut self, compress: bool) -> Self {
         self.compress_textures = compress;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use maquette::{Batch, ConvertOptions, Json, LoadOptions, Outcome, RenderOptions, Rendered, Task};
+use maquette::{Batch, CheckOptions, ConvertOptions, Gate, Json, LoadOptions, Outcome, RenderOptions, Rendered, Task};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -33,8 +33,8 @@ pub fn rendered_json(rendered: &Rendered) -> String {
 
 #[pyfunction]
 pub fn check(py: Python, source: Source, options: Words) -> PyResult<String> {
-    let options: LoadOptions = parse(&options)?;
-    work::compute(py, None, move |_| Ok(json!(Json(&source.check(&options.loader())[..])).to_string()))
+    let options: CheckOptions = parse(&options)?;
+    work::compute(py, None, move |_| Ok(json!(Json(&source.check(&Gate::new(&options)?)[..])).to_string()))
 }
 
 #[pyfunction]
@@ -50,12 +50,14 @@ pub fn fix(py: Python, input: PathBuf, output: PathBuf, options: Words) -> PyRes
 #[pyfunction]
 pub fn convert(py: Python, input: PathBuf, output: PathBuf, options: Words) -> PyResult<String> {
     let options: ConvertOptions = parse(&options)?;
-    work::compute(py, None, move |_| {
-        let converted = maquette::convert(input, output, &options)?;
+    let draws = options.shrink.max_bytes.is_some() || options.shrink.max_triangles.is_some();
+    let job = move |control: &work::Control| {
+        let converted = maquette::convert_with_progress(input, output, &options, control.progress())?;
         let mut fields = json!(converted);
         fields["outputs"] = texts(&converted.outputs);
         Ok(fields.to_string())
-    })
+    };
+    if draws { work::draw(py, None, job) } else { work::compute(py, None, job) }
 }
 
 #[pyfunction]
@@ -85,6 +87,7 @@ pub struct Plan {
     page: bool,
     overwrite: bool,
     models_per_shard: Option<usize>,
+    only: Vec<String>,
 }
 
 /// `program` is the executable and the arguments that start the `maquette` command.
@@ -107,6 +110,7 @@ pub fn run_batch(
     let mut batch = Batch::new(task, plan.input, "");
     (batch.list, batch.output, batch.resume, batch.shard) = (plan.list, plan.output, plan.resume, plan.shard);
     (batch.jobs, batch.page, batch.overwrite) = (plan.jobs, plan.page, plan.overwrite);
+    batch.only = plan.only;
     batch.models_per_shard = plan.models_per_shard.unwrap_or(batch.models_per_shard);
     batch.time_limit = plan.time_limit.map_or(batch.time_limit, |seconds| Duration::try_from_secs_f64(seconds).ok());
     let worker = move || {
@@ -127,7 +131,7 @@ pub fn run_batch(
 
 fn outcome_json(outcome: &Outcome) -> Value {
     json!({
-        "model": text(&outcome.model), "ok": outcome.ok, "error": outcome.error.as_ref().map(Json),
+        "model": text(&outcome.archive_entry.iter().fold(outcome.model.clone(), |archive, entry| archive.join(entry))), "ok": outcome.ok, "error": outcome.error.as_ref().map(Json),
         "findings": Json(&outcome.findings[..]), "outputs": texts(&outcome.outputs), "ms": outcome.ms,
         "facts": outcome.facts,
     })

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use maquette::{ConvertOptions, GpuOptions, LoadOptions, NamedOptions, RenderOptions};
+use maquette::{CheckOptions, ConvertOptions, GpuOptions, LoadOptions, NamedOptions, RenderOptions};
 use pyo3::prelude::*;
 
 use crate::errors::{invalid, raise};
@@ -21,6 +21,7 @@ pub fn parse<T: NamedOptions + Default>(given: &Words) -> PyResult<T> {
 pub fn option_names(kind: &str) -> PyResult<Vec<String>> {
     match kind {
         "load" => Ok(LoadOptions::default().names()),
+        "check" => Ok(CheckOptions::default().names()),
         "convert" => Ok(ConvertOptions::default().names()),
         "render" => Ok(RenderOptions::default().names()),
         "gpu" => Ok(GpuOptions::default().names()),

@@ -186,10 +186,12 @@ impl Renderer {
         })
     }
 
-    fn compare_pictures(&self, py: Python, first: &Model, second: &Model) -> PyResult<String> {
+    fn compare_pictures(&self, py: Python, first: &Model, second: &Model, threshold: Option<f32>) -> PyResult<String> {
+        let mut options = maquette::PictureOptions::default();
+        options.threshold = threshold;
         let (first, second) = (first.scene.clone(), second.scene.clone());
-        self.run(py, vec![first.clone(), second.clone()], None, move |renderer, _| {
-            Ok(json!(maquette::compare_pictures(renderer, &first, &second)?).to_string())
+        self.run(py, vec![first.clone(), second.clone()], None, move |renderer, control| {
+            Ok(json!(maquette::compare_pictures(renderer, &first, &second, &options, control.progress())?).to_string())
         })
     }
 }

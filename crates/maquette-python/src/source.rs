@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use maquette::{Blob, Error, Finding, Loader, MemorySource, Scene};
+use maquette::{Blob, Error, Finding, Gate, Loader, MemorySource, Scene};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -31,10 +31,10 @@ impl Source {
         }
     }
 
-    pub fn check(self, loader: &Loader) -> Vec<Finding> {
+    pub fn check(self, gate: &Gate) -> Vec<Finding> {
         match self {
-            Self::Memory(bytes, files) => loader.check_from(Blob::new(bytes), &in_memory(files)),
-            Self::File(path) => loader.check(path),
+            Self::Memory(bytes, files) => gate.check_from(Blob::new(bytes), &in_memory(files)),
+            Self::File(path) => gate.check(path),
         }
     }
 }

@@ -24,7 +24,8 @@ impl Renderer {
         let mut encoder = self.gpu.encoder();
         self.encode_picture(&mut encoder, (&target, Owner::Renderer), figures, view)?;
         let ([width, height], is_transparent) = (view.size, view.background == Background::Transparent);
-        Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, move |mut rgba| {
+        Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, move |rows| {
+            let mut rgba = rows.to_vec()?;
             if is_transparent {
                 rgba.as_chunks_mut().0.iter_mut().for_each(unpremultiply);
             }
@@ -43,10 +44,11 @@ impl Renderer {
         let mut encoder = self.gpu.encoder();
         self.encode_picture(&mut encoder, (&target, Owner::Renderer), figures, view)?;
         let [width, height] = view.size;
-        Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, move |bytes| {
-            let pixels = bytes.as_chunks::<2>().0.as_chunks::<4>().0;
-            let mut rgba = memory::with_capacity(pixels.len())?;
-            rgba.extend(pixels.iter().map(|pixel| pixel.map(|half| f16::from_le_bytes(half).to_f32())));
+        Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, move |rows| {
+            let mut rgba = memory::with_capacity(width as usize * height as usize)?;
+            for pixels in rows.iter().map(|row| row.as_chunks::<2>().0.as_chunks::<4>().0) {
+                rgba.extend(pixels.iter().map(|pixel| pixel.map(|half| f16::from_le_bytes(half).to_f32())));
+            }
             LinearPicture::new(width, height, rgba)
         })
     }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{Mat4, Vec3};
+use glam::{Mat4, Vec3, Vec3A};
 use maquette_scene::view::{Figure, View, Viewpoint};
-use maquette_scene::{Error, Hit};
+use maquette_scene::{Error, Hit, memory};
 
-use crate::device::readback::Readback;
+use crate::device::readback::{Readback, Rows};
 use crate::draw::batches::Object;
 use crate::pipeline::keys::{SURFACE_FORMAT, Stage};
 use crate::renderer::Renderer;
@@ -15,8 +15,20 @@ use crate::renderer::Renderer;
 #[derive(Clone, Debug)]
 pub struct Surfaces {
     size: [u32; 2],
-    texels: Vec<u8>,
+    /// Each word of the pass's texels, for all pixels. A dataset often needs only one or two.
+    planes: [Vec<u32>; 4],
     objects: Arc<Vec<Object>>,
+}
+
+fn planes(rows: &Rows, [width, height]: [u32; 2]) -> Result<[Vec<u32>; 4], Error> {
+    let plane = || memory::with_capacity(width as usize * height as usize);
+    let mut planes = [plane()?, plane()?, plane()?, plane()?];
+    for texels in rows.iter().map(|row| row.as_chunks::<4>().0.as_chunks::<4>().0) {
+        for (word, plane) in planes.iter_mut().enumerate() {
+            plane.extend(texels.iter().map(|texel| u32::from_ne_bytes(texel[word])));
+        }
+    }
+    Ok(planes)
 }
 
 impl Surfaces {
@@ -26,7 +38,7 @@ impl Surfaces {
     }
 
     fn words(&self, word: usize) -> impl ExactSizeIterator<Item = u32> {
-        self.texels.as_chunks::<16>().0.iter().map(move |texel| bytemuck::pod_read_unaligned(&texel[4 * word..][..4]))
+        self.planes[word].iter().copied()
     }
 
     /// What each pixel shows, if anything.
@@ -39,13 +51,22 @@ impl Surfaces {
         self.words(1).map(f32::from_bits)
     }
 
+    /// As [`Surfaces::depths`], as a slice.
+    pub fn depth_map(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.planes[1])
+    }
+
     /// The shading normal in the world, with its normal map, or zero where there is nothing.
     pub fn normals(&self) -> impl ExactSizeIterator<Item = [f32; 3]> {
-        let unpack = |word: u32| {
-            Vec3::new((word & 2047) as f32 / 1023.0, (word >> 11 & 2047) as f32 / 1023.0, (word >> 22) as f32 / 511.0)
+        // The centres are those of the shader's encoding, and the third part has half the steps.
+        let unpack = |word: i32| {
+            Vec3A::new(
+                ((word & 2047) - 1023) as f32,
+                ((word >> 11 & 2047) - 1023) as f32,
+                (2 * ((word >> 22 & 1023) - 511)) as f32 * (1023.0 / 1022.0),
+            )
         };
-        self.words(2)
-            .map(move |word| if word == 0 { [0.0; 3] } else { (unpack(word) - 1.0).normalize_or_zero().into() })
+        self.words(2).map(move |word| if word == 0 { [0.0; 3] } else { unpack(word as i32).normalize_or_zero().into() })
     }
 
     /// The base colour in sRGB, unlit. Alpha is 255, or zero where there is nothing.
@@ -71,7 +92,7 @@ impl SurfaceProperties {
 
     /// The emitted light in linear RGB, which can exceed 1.
     pub fn emission(&self) -> impl ExactSizeIterator<Item = [f32; 3]> {
-        self.0.texels.as_chunks::<16>().0.iter().map(|texel| bytemuck::pod_read_unaligned(&texel[..12]))
+        self.0.words(0).zip(self.0.words(1)).zip(self.0.words(2)).map(|((r, g), b)| [r, g, b].map(f32::from_bits))
     }
 }
 
@@ -163,7 +184,7 @@ impl Renderer {
         let (frame, resources) = self.frame_and_resources();
         let viewpoint = frame.encode_surfaces(resources, &mut encoder, (stage, &target, crop), figures, view)?;
         let objects = frame.batches.objects.clone();
-        let finish = move |texels| Ok(finish(Surfaces { size, texels, objects }, viewpoint));
+        let finish = move |rows: Rows| Ok(finish(Surfaces { size, planes: planes(&rows, size)?, objects }, viewpoint));
         Readback::start(&self.gpu, &self.offscreen.spares, encoder, &texture, finish)
     }
 }

@@ -56,10 +56,12 @@ pub use maquette_scene::{
     diagnose, generate_morph_normals, generate_normals, generate_tangents, upload_plan, weld,
 };
 #[cfg(feature = "optimize")]
-pub use maquette_scene::{StripJoin, triangle_strips};
+pub use maquette_scene::{Reduction, ReductionErrors, StripJoin, Tolerance, triangle_strips};
 #[cfg(feature = "render")]
 pub use pictures::{load_environment, save_png};
 
+#[cfg(feature = "jobs")]
+pub use maquette_io::TextureFormat;
 pub use maquette_io::{InputLog, Inputs, Naming, OutputFile, StagedModel, Stamp, UndecodedImages};
 
 /// The parts of a [`Description`].
@@ -82,13 +84,18 @@ pub use jobs::{
     check::{Fixed, fix},
     compare::verdicts::{ClipName, Comparison, PictureVerdict, PoseVerdict},
     compare::{CompareOptions, compare},
-    convert::job::{Converted, convert},
+    convert::breakdown::Breakdown,
+    convert::job::{Converted, convert, convert_with_progress},
     convert::loaded::{edit_scene, encode_scene, save_scene},
     convert::options::Origin,
     convert::options::{ConvertOptions, TextureAssignment},
+    convert::shrink::Losses,
+    convert::shrink_options::{Amount, Preset, ShrinkOptions},
     describe::description::Description,
     describe::facts::Facts,
     describe::{DescribeOptions, describe},
+    gate::sarif::sarif,
+    gate::{CheckOptions, Deny, Gate},
     json::{JSON_VERSION, Json},
     load_options::LoadOptions,
     named_options::NamedOptions,
@@ -99,7 +106,8 @@ pub use jobs::{
 };
 #[cfg(all(feature = "jobs", feature = "render"))]
 pub use jobs::{
-    compare::pictures::compare_pictures,
+    compare::files::{FileComparer, ModelPair, pair_models},
+    compare::pictures::{PictureOptions, compare_pictures},
     posed::{pick_pose, render_pose, save_pose, stage_pose},
     render::arrays::{ArrayData, LayerArray},
     render::bench::{Benchmark, bench},

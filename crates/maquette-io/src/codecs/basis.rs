@@ -7,7 +7,7 @@ use maquette_scene::{Blob, Error, PixelFormat, Pixels, memory};
 use ruzstd::io::Read;
 
 use super::images::allowance::{Allowance, check_working_memory, damaged, rgba};
-use super::images::bc7;
+use super::images::blocks;
 use crate::codecs::decoders::BlockFormat;
 
 /// The channel ID of an ETC1S slice that holds green, in the Khronos Data Format Specification.
@@ -73,7 +73,7 @@ fn decode_plain(
         Format::B8G8R8A8_UNORM | Format::B8G8R8A8_SRGB => (4, |texel| [texel[2], texel[1], texel[0], texel[3]]),
         Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => {
             let blocks = unpack(PixelFormat::Bc7.byte_len(width, height) as usize)?;
-            return bc7::decompress(&Pixels::new(width, height, PixelFormat::Bc7, blocks));
+            return blocks::decompress(&Pixels::new(width, height, PixelFormat::Bc7, blocks));
         }
         _ => return Err(damaged(format_args!("it holds {format:?}, which is not read"))),
     };

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::report::Report;
 use crate::Writer;
 use crate::codecs::images::encode::{encode, shrink};
-use crate::codecs::images::{Kind, bc7, why_not_an_image};
+use crate::codecs::images::{Kind, blocks, why_not_an_image};
 use crate::image_header;
 use crate::limits::Budget;
 use crate::memory::is_exhaustion;
@@ -45,6 +45,8 @@ impl ImageFile {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Use {
     srgb: bool,
+    /// Whether it is read as anything but a normal map.
+    is_more_than_normals: bool,
     alpha: AlphaUse,
 }
 
@@ -55,6 +57,7 @@ fn uses(data: &SceneData) -> Vec<Option<Use>> {
         for (slot, texture) in material.textures() {
             let usage = uses[texture.image.index()].get_or_insert_default();
             usage.srgb |= slot.info().srgb;
+            usage.is_more_than_normals |= !matches!(slot, Slot::Normal | Slot::ClearcoatNormal);
             usage.alpha.include(material, slot);
         }
     }
@@ -64,11 +67,15 @@ fn uses(data: &SceneData) -> Vec<Option<Use>> {
     uses
 }
 
+fn is_bc(pixels: &Pixels) -> bool {
+    matches!(pixels.format, PixelFormat::Bc7 | PixelFormat::Bc5)
+}
+
 pub(crate) fn rgba_of(image: &Image, writer: &Writer, budget: &Budget) -> Result<Pixels, Error> {
     match (&image.pixels, &image.encoded) {
         (Some(pixels), _) if pixels.format == PixelFormat::Rgba8 => Ok(pixels.clone()),
         (_, Some(encoded)) => writer.decoders.image(encoded, &writer.limits, budget, None),
-        (Some(pixels), _) if pixels.format == PixelFormat::Bc7 => bc7::decompress(pixels),
+        (Some(pixels), _) if is_bc(pixels) => blocks::decompress(pixels),
         _ => Err(Error::new("its pixels are in a format that only a GPU reads")),
     }
 }
@@ -151,7 +158,7 @@ pub(crate) fn to_files(
             return Ok(Some(file));
         }
         let pixels = rgba_of(image, writer, &budget)?;
-        let Use { srgb, alpha } = usage.unwrap_or_default();
+        let Use { srgb, alpha, .. } = usage.unwrap_or_default();
         let pixels = shrink(&pixels, writer.max_texture_size.unwrap_or(u32::MAX), srgb, alpha)?;
         let bytes = encode(&pixels, image.encoded.as_deref().and_then(Kind::of) == Some(Kind::Jpeg))?;
         Ok(Kind::of(&bytes).map(|kind| ImageFile { bytes, kind }))
@@ -165,13 +172,15 @@ pub(crate) fn to_files(
 
 /// Gives each image that a material reads its mipmaps, compressed if that was asked for.
 pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -> Result<(), Error> {
+    if writer.compress_textures && !cfg!(feature = "bc-encoder") {
+        return Err(crate::codecs::encoders::missing("BC7", "bc-encoder"));
+    }
     let (budget, largest) = (Budget::new(&writer.limits), writer.max_texture_size.unwrap_or(u32::MAX));
     // A fallback is never drawn, so it keeps only its file.
     let source = data.gltf_source.take();
     let cooked = for_each_image(data, report, |image, usage| {
-        let Some(Use { srgb, alpha }) = usage else { return Ok(None) };
-        let is_done =
-            |pixels: &&Pixels| pixels.format == PixelFormat::Bc7 && pixels.width.max(pixels.height) <= largest;
+        let Some(Use { srgb, alpha, is_more_than_normals }) = usage else { return Ok(None) };
+        let is_done = |pixels: &&Pixels| is_bc(pixels) && pixels.width.max(pixels.height) <= largest;
         if let Some(pixels) = image.pixels.as_ref().filter(is_done) {
             return Ok(Some((pixels.clone(), image.encoded.clone())));
         }
@@ -180,7 +189,8 @@ pub(crate) fn cook(data: &mut SceneData, writer: &Writer, report: &mut Report) -
         let compress = writer.compress_textures && pixels.width.is_multiple_of(4) && pixels.height.is_multiple_of(4);
         // Keep the encoded file, so that converting back loses nothing. Loading never reads it.
         let source = usable_file(image, writer).filter(|file| file.kind.mime_type().is_some() && !compress);
-        Ok(Some((if compress { bc7::compress(&pixels)? } else { pixels }, source.map(|file| file.bytes))))
+        let format = if is_more_than_normals { PixelFormat::Bc7 } else { PixelFormat::Bc5 };
+        Ok(Some((if compress { blocks::compress(&pixels, format)? } else { pixels }, source.map(|file| file.bytes))))
     })?;
     let uses = uses(data);
     data.gltf_source = source;

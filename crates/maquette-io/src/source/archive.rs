@@ -57,6 +57,28 @@ impl<'a> Archive<'a> {
     }
 }
 
+/// A download often holds one model in several formats, and a USD stage has its other layers in folders below. The file
+/// with the lowest rank is the one to load.
+fn rank(path: &str) -> (Option<Holds>, usize) {
+    let holds = Kind::of_model(path).map(Kind::holds);
+    (holds, if holds == Some(Holds::OneClip) { path.matches('/').count() } else { 0 })
+}
+
+/// The paths of the different models in the zip archive at `path`, or `None` if it cannot be read. Of the files that have one
+/// name in several formats, it gives the one that holds most.
+pub fn models_in_archive(path: &std::path::Path) -> Option<Vec<String>> {
+    let zip = ZipArchive::new(io::BufReader::new(std::fs::File::open(path).ok()?)).ok()?;
+    let all: Vec<String> = entries(&zip).into_keys().filter(|path| Kind::of_model(path).is_some()).collect();
+    let stem = |path: &str| fold(file_name(path).rsplit_once('.').map_or(path, |(stem, _)| stem));
+    let mut best = BTreeMap::new();
+    for path in &all {
+        best.entry(stem(path)).and_modify(|known: &mut (_, _)| *known = rank(path).min(*known)).or_insert(rank(path));
+    }
+    let top_stage = all.iter().map(|path| rank(path)).filter(|(holds, _)| *holds == Some(Holds::OneClip)).min();
+    let is_layer = |path: &str| top_stage.is_some_and(|top| rank(path).0 == top.0 && rank(path) != top);
+    Some(all.iter().filter(|path| best[&stem(path)] == rank(path) && !is_layer(path)).cloned().collect())
+}
+
 fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Result<String, Error> {
     let models: Vec<&str> = entries.keys().map(String::as_str).filter(|path| Kind::of_model(path).is_some()).collect();
     let wanted = wanted.map(normalize);
@@ -69,11 +91,6 @@ fn choose_model(entries: &BTreeMap<String, usize>, wanted: Option<&str>) -> Resu
     };
     let mut fitting = Some(named(str::to_owned)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| named(fold));
     if wanted.is_none() {
-        // A download often holds one model in several formats, and a USD stage has its other layers in folders below.
-        let rank = |path: &str| {
-            let holds = Kind::of_model(path).map(Kind::holds);
-            (holds, if holds == Some(Holds::OneClip) { path.matches('/').count() } else { 0 })
-        };
         let best = fitting.iter().map(|path| rank(path)).min();
         fitting.retain(|path| Some(rank(path)) == best);
     }

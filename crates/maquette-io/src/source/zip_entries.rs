@@ -11,7 +11,7 @@ use crate::Limits;
 use crate::limits::Budget;
 
 /// The index of each file of an archive, by its path.
-pub(crate) fn entries(zip: &ZipArchive<Cursor<Blob>>) -> BTreeMap<String, usize> {
+pub(crate) fn entries<R: Read + std::io::Seek>(zip: &ZipArchive<R>) -> BTreeMap<String, usize> {
     let mut entries = BTreeMap::new();
     for (index, raw) in zip.file_names_raw().enumerate() {
         // Many archivers write UTF-8 without setting the flag for it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -60,8 +60,10 @@ class _Plan:
     page: bool = False
     overwrite: bool = False
     models_per_shard: int | None = None
+    only: str | Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        self.only = self.only.split(",") if isinstance(self.only, str) else [*self.only]
         if self.shard is not None:
             parts = self.shard.split("/") if isinstance(self.shard, str) else [str(part) for part in self.shard]
             if len(parts) != 2 or not all(part.isdecimal() and len(part) < 10 for part in parts):
@@ -112,7 +114,7 @@ def render_folder(
     """Does what `maquette render FOLDER -o OUTPUT` does, for a folder or a list of paths.
 
     A model that fails, crashes or hangs is a line of the report, and the rest go on. `on_model` is called as each one
-    ends. Besides the options of rendering, there are `resume`, `shard`, `time_limit`, `jobs`, `page`, and for
+    ends. Besides the options of rendering, there are `only`, `resume`, `shard`, `time_limit`, `jobs`, `page`, and for
     WebDataset `models_per_shard` and `overwrite`.
     """
     return _run("render", "render", models, output, on_model, options)
@@ -133,7 +135,7 @@ def check_folder(
     **options: Option,
 ) -> Summary:
     """As `render_folder`, but checks each model. Without `output`, no report is written."""
-    return _run("check", "load", models, output, on_model, options)
+    return _run("check", "check", models, output, on_model, options)
 
 
 def describe_folder(

@@ -20,7 +20,7 @@ from maquette._sources import Bytes, Source, StrPath, native_source
 
 def check(source: Source, *, files: Mapping[str, Bytes] | None = None, **options: Option) -> list[Finding]:
     """All that is wrong with a file, as `maquette check` lists it. One that cannot be read gets a finding too."""
-    return findings_from(json.loads(_native.check(native_source(source, files), spell("load", options))))
+    return findings_from(json.loads(_native.check(native_source(source, files), spell("check", options))))
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ def fix(source: StrPath, output: StrPath, **options: Option) -> Fixed:
 
 @dataclass(frozen=True)
 class Converted:
-    """The files that were written, and what had to change. `before` and `after` count the geometry, if that changed."""
+    """The files that were written, and what had to change. `before` and `after` count the geometry, if that changed.
+
+    After a lossy step, `bytes` tells where the bytes went before and after, and `losses` has the measured errors.
+    """
 
     outputs: list[Path]
     findings: list[Finding]
@@ -48,6 +51,8 @@ class Converted:
     output_bytes: int
     before: dict[str, float] | None
     after: dict[str, float] | None
+    bytes: dict[str, dict[str, int]] | None
+    losses: dict[str, float | None] | None
 
 
 def convert(source: StrPath, output: StrPath, **options: Option) -> Converted:
@@ -75,15 +80,23 @@ class Comparison:
 
 
 def compare(
-    first: Model | Source, second: Model | Source, *, tolerance: float = 0.001, renderer: Renderer | None = None
+    first: Model | Source,
+    second: Model | Source,
+    *,
+    tolerance: float = 0.001,
+    renderer: Renderer | None = None,
+    threshold: float | None = None,
 ) -> Comparison:
     """Compares two models' materials, and their geometry at rest and through every clip.
 
-    `tolerance` is a share of the larger one's diagonal. With a renderer, their pictures are compared too.
+    `tolerance` is a share of the larger one's diagonal. With a renderer, their pictures are compared too. With a
+    `threshold` for their FLIP error, the pictures alone decide, as long as both models have the same clips.
     """
+    renderer = renderer or (None if threshold is None else Renderer())
     a, b = (one if isinstance(one, Model) else load(one, decode_images=bool(renderer)) for one in (first, second))
     told = json.loads(_native.compare(a._native, b._native, tolerance))
     if renderer:
-        told["pictures"] = json.loads(renderer._native.compare_pictures(drawable(a)._native, drawable(b)._native))
-        told["alike"] &= told["pictures"]["alike"]
+        seen = json.loads(renderer._native.compare_pictures(drawable(a)._native, drawable(b)._native, threshold))
+        has_same_clips = all(bool(pose["clips"][0]) == bool(pose["clips"][1]) for pose in told["poses"])
+        told.update(pictures=seen, alike=seen["alike"] and (told["alike"] if threshold is None else has_same_clips))
     return record(Comparison, told)

@@ -242,6 +242,7 @@ pub(crate) fn whole_view(texture: &wgpu::Texture) -> wgpu::TextureView {
 
 pub(crate) fn texture_format(format: PixelFormat, srgb: bool) -> wgpu::TextureFormat {
     let plain = match format {
+        PixelFormat::Bc5 => wgpu::TextureFormat::Bc5RgUnorm,
         PixelFormat::Bc7 => wgpu::TextureFormat::Bc7RgbaUnorm,
         PixelFormat::Etc2Rgba8 => wgpu::TextureFormat::Etc2Rgba8Unorm,
         PixelFormat::Astc4x4 => {

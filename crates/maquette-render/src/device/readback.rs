@@ -24,7 +24,27 @@ pub struct Readback<T> {
     outcome: Option<Result<(), wgpu::BufferAsyncError>>,
     /// The size of a row and the stride between rows, in bytes.
     row: (usize, usize),
-    finish: Box<dyn FnOnce(Vec<u8>) -> Result<T, Error> + Send>,
+    finish: Finish<T>,
+}
+
+type Finish<T> = Box<dyn FnOnce(Rows) -> Result<T, Error> + Send>;
+
+/// The texels of a texture, where the GPU has put them.
+pub(crate) struct Rows<'a> {
+    padded: &'a [u8],
+    /// The size of a row and the stride between rows, in bytes.
+    row: (usize, usize),
+}
+
+impl<'a> Rows<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let (row_bytes, stride) = self.row;
+        self.padded.chunks(stride).map(move |row| &row[..row_bytes])
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<u8>, Error> {
+        without_padding(self.padded, self.row)
+    }
 }
 
 impl<T> Readback<T> {
@@ -34,7 +54,7 @@ impl<T> Readback<T> {
         spares: &Spares,
         mut encoder: wgpu::CommandEncoder,
         texture: &wgpu::Texture,
-        finish: impl FnOnce(Vec<u8>) -> Result<T, Error> + Send + 'static,
+        finish: impl FnOnce(Rows) -> Result<T, Error> + Send + 'static,
     ) -> Result<Self, Error> {
         let row_bytes = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
         let stride = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
@@ -83,14 +103,14 @@ impl<T> Readback<T> {
         outcome.map_err(|error| failed(&error))?;
 
         let mapped = self.buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
-        let bytes = without_padding(&mapped, self.row);
+        let result = (self.finish)(Rows { padded: &mapped, row: self.row });
         drop(mapped);
         self.buffer.unmap();
         let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
         spares.insert(0, self.buffer);
         spares.truncate(8);
         drop(spares);
-        (self.finish)(bytes?)
+        result
     }
 }
 

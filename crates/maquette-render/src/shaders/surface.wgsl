@@ -77,7 +77,9 @@ fn in_tangent_frame(direction: vec2f, u: vec4f, v: vec4f) -> vec2f {
 }
 
 fn mapped_normal(frame: mat3x3f, texel: vec4f, scale: f32, u: vec4f, v: vec4f) -> vec3f {
-    let normal = texel.xyz * 2.0 - 1.0;
+    var normal = texel.xyz * 2.0 - 1.0;
+    // A map of two channels has no blue.
+    normal.z = select(normal.z, sqrt(saturate(1.0 - dot(normal.xy, normal.xy))), texel.z == 0.0);
     return renormalize(frame * vec3f(in_tangent_frame(normal.xy * scale, u, v), normal.z + 1e-4));
 }
 #endif

@@ -25,6 +25,7 @@ const ADVICE: &[(&str, &str, &str)] = &[
     (codes::OUTPUT_REFUSED, "no earlier run into this folder", "--overwrite allows that"),
     (codes::OUTPUT_REFUSED, "a model that this run lacks", "--overwrite allows that"),
     (codes::OUTPUT_REFUSED, "or which was changed since", "--overwrite allows that"),
+    (codes::BUDGET_NOT_REACHED, "", "raise the budget, or leave things out with --drop-clip or --drop-node"),
     (codes::EXTENSION_BLOCKS_CHANGE, "", "`convert --drop-unknown-extensions` removes such extensions first"),
     (codes::ADAPTER_NOT_FOUND, "", "give --adapter one of those, or leave it out"),
     (codes::PICTURE_SIZE_UNSUPPORTED, "", "choose a smaller --size"),

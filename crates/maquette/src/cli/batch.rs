@@ -1,6 +1,7 @@
 //! Runs a batch with a progress bar, and prints its summary.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use maquette::{Batch, Error, Outcome, Summary, codes};
@@ -41,6 +42,11 @@ pub fn run(batch: &Batch, mut tell: impl FnMut(&Outcome)) -> Result<Summary, Err
         )),
     }
     summary
+}
+
+/// The model's file, with its path in that if it is one of an archive's.
+pub fn path_of(outcome: &Outcome) -> PathBuf {
+    outcome.archive_entry.iter().fold(outcome.model.clone(), |archive, entry| archive.join(entry))
 }
 
 /// Prints the summary, in which `verb` names the models that succeeded. `fields` are added to its JSON.

@@ -4,11 +4,13 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maquette::{Error, Finding, Fixed, Severity, Task, codes};
+use maquette::{CheckOptions, Deny, Error, Finding, Fixed, Gate, Severity, Task, codes};
 use serde_json::json;
 
 use crate::cli::args::batch::BatchArgs;
 use crate::cli::args::load::LoadArgs;
+use crate::cli::args::value::named;
+use crate::cli::repeats::Repeats;
 use crate::cli::terminal::{self, findings_json, printable};
 use crate::cli::{advice, batch, truncation};
 
@@ -17,11 +19,21 @@ use crate::cli::{advice, batch, truncation};
 #[command(after_help = "Examples:
   maquette check hero.glb
   maquette check hero.glb --fix mended.glb
-  maquette check uploads -o checked --resume")]
+  maquette check uploads -o checked --resume
+  maquette check assets hero.glb --rules rules.toml --deny warnings --sarif")]
 pub struct Args {
-    /// A model, or a folder of them
+    /// Models, and folders of them
     #[arg(value_name = "FILE|FOLDER", required_unless_present = "list")]
-    input: Option<PathBuf>,
+    inputs: Vec<PathBuf>,
+    /// A TOML file with budgets, and with the severity of each code
+    #[arg(long, value_name = "FILE", conflicts_with = "fix")]
+    rules: Option<PathBuf>,
+    /// Count these findings as errors
+    #[arg(long, value_name = "FINDINGS", value_parser = named::<Deny>(), conflicts_with = "fix")]
+    deny: Option<Deny>,
+    /// Print the findings as SARIF 2.1.0
+    #[arg(long, conflicts_with_all = ["json", "fix"])]
+    sarif: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -47,8 +59,8 @@ impl Page {
         Self { text: String::new(), has_colour: terminal::has_colour(&std::io::stdout()) }
     }
 
-    /// Writes each finding, and then a summary line. Consecutive findings with one code get their advice only once.
-    fn findings(&mut self, file: &Path, findings: &[Finding]) {
+    /// Writes each finding, and then a line that counts `all`. Consecutive findings with one code get their advice only once.
+    fn findings(&mut self, file: &Path, findings: &[Finding], all: &[Finding]) {
         for (index, finding) in findings.iter().enumerate() {
             let label = match finding.severity {
                 Severity::Error => "error",
@@ -59,7 +71,7 @@ impl Page {
             let advice = [codes::advice(&finding.code), advice::of(&finding.code, &finding.message)];
             self.finding(label, file, finding, advice.into_iter().flatten().filter(|_| is_last_of_kind));
         }
-        self.summary(file, findings);
+        self.summary(file, all);
     }
 
     /// Writing to a `String` cannot fail, so errors are not passed on.
@@ -92,14 +104,17 @@ impl Page {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
-    let Some(file) = args.batch.single_model(args.input.as_deref())? else { return run_batch(args) };
+    let mut options = CheckOptions::default();
+    (options.rules, options.deny, options.load) = (args.rules.clone(), args.deny, args.load.options()?);
+    let only = args.inputs.first().filter(|_| args.inputs.len() == 1).map(PathBuf::as_path);
+    let Some(file) = args.batch.single_model(only)? else { return run_batch(args, only, options) };
     if args.output.is_some() {
         return Err(terminal::wrong_usage("--output is for a folder or a --list; --fix OUT writes a repaired copy"));
     }
     truncation::guard(file, args.json, 1);
-    let load = args.load.options()?;
+    let load = options.load.clone();
     let (findings, fixed) = match args.fix.as_deref().map(|output| (output, maquette::fix(file, output, &load))) {
-        None => (load.loader().check(file), None),
+        None => (Gate::new(&options)?.check(file), None),
         Some((output, Ok(fixed))) => (fixed.remaining.clone(), Some((output, fixed))),
         Some((_, Err(error))) if terminal::is_wrong_usage(&error) => return Err(error),
         Some((_, Err(error))) => {
@@ -114,7 +129,9 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     };
 
     let is_sound = findings.iter().all(|finding| finding.severity != Severity::Error);
-    if args.json {
+    if args.sarif {
+        terminal::print(&maquette::sarif(&[(file.into(), findings)]))?;
+    } else if args.json {
         let mut report =
             json!({ "ok": is_sound, "file": file.display().to_string(), "findings": findings_json(&findings) });
         if let Some((output, Fixed { fixed, removed, .. })) = &fixed {
@@ -128,8 +145,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
             fixed.iter().for_each(|change| page.finding("fixed", file, change, None));
             removed.iter().for_each(|change| page.finding("removed", file, change, None));
         }
-        page.findings(fixed.as_ref().map_or(file, |(output, _)| output), &findings);
-        if args.fix.is_none() && !is_sound {
+        page.findings(fixed.as_ref().map_or(file, |(output, _)| output), &findings, &findings);
+        if args.fix.is_none() && !is_sound && args.rules.is_none() && args.deny.is_none() {
             page.text += "If the model loads, --fix OUT.glb writes a repaired copy.\n";
         }
         terminal::print(&page.text)?;
@@ -137,29 +154,44 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     Ok(if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn run_batch(args: &Args) -> Result<ExitCode, Error> {
+/// `only` is the one folder that was given, if there are not several inputs.
+fn run_batch(args: &Args, only: Option<&Path>, options: CheckOptions) -> Result<ExitCode, Error> {
     if args.fix.is_some() {
         return Err(terminal::wrong_usage(
             "--fix is for one model; `maquette convert IN OUT` writes valid copies of many",
         ));
     }
-    let batch = args.batch.batch(Task::Check(args.load.options()?), args.input.as_deref(), args.output.as_deref())?;
-    let mut listed = Vec::new();
-    let summary = batch::run(&batch, |outcome| match (&args.output, args.json) {
-        (Some(_), _) => {}
-        (None, true) => {
-            let failure = outcome.error.iter().map(|error| Finding::from_error(Severity::Error, error));
-            for finding in outcome.findings.iter().cloned().chain(failure) {
-                let fields = listed.push_mut(findings_json(&[finding])[0].take());
-                fields["file"] = outcome.model.display().to_string().into();
-            }
-        }
-        (None, false) if outcome.error.is_none() => {
+    let mut batch = args.batch.batch(Task::Check(options), only, args.output.as_deref())?;
+    if args.inputs.len() > 1 {
+        let name = |input: &PathBuf| {
+            input
+                .to_str()
+                .map(str::to_owned)
+                .ok_or_else(|| terminal::wrong_usage("the names of several inputs must be Unicode"))
+        };
+        batch.list.get_or_insert_default().extend(args.inputs.iter().map(name).collect::<Result<Vec<_>, _>>()?);
+    }
+    let (mut checked, mut repeats) = (Vec::new(), Repeats::default());
+    let summary = batch::run(&batch, |outcome| {
+        let (file, failure) =
+            (batch::path_of(outcome), outcome.error.iter().map(|error| Finding::from_error(Severity::Error, error)));
+        if args.sarif || args.json && args.output.is_none() {
+            checked.push((file, outcome.findings.iter().cloned().chain(failure).collect::<Vec<_>>()));
+        } else if args.output.is_none() && outcome.error.is_none() {
             let mut page = Page::new();
-            page.findings(&outcome.model, &outcome.findings);
+            page.findings(&file, &repeats.news(&outcome.findings), &outcome.findings);
             let _ = terminal::print(&page.text);
         }
-        (None, false) => {}
     })?;
+    repeats.conclude();
+    checked.sort_by(|a, b| a.0.cmp(&b.0));
+    if args.sarif {
+        terminal::print(&maquette::sarif(&checked))?;
+        return Ok(if summary.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    let mut listed = Vec::new();
+    for (file, finding) in checked.iter().flat_map(|(file, findings)| findings.chunks(1).map(move |one| (file, one))) {
+        listed.push_mut(findings_json(finding)[0].take())["file"] = file.display().to_string().into();
+    }
     batch::conclude(&summary, "passed", args.json, json!({ "findings": listed }))
 }

@@ -3,21 +3,27 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use maquette::{Arrangement, Axis, ConvertOptions, Error, FileFormat, Origin, Statistics, Task, TextureAssignment};
+use maquette::{
+    Arrangement, Axis, Breakdown, ConvertOptions, Converted, Error, FileFormat, Origin, Statistics, Task,
+    TextureAssignment,
+};
 use serde_json::json;
 
 use crate::cli::args::batch::BatchArgs;
 use crate::cli::args::formats;
 use crate::cli::args::load::LoadArgs;
 use crate::cli::args::pose::PoseArgs;
+use crate::cli::args::shrink::ShrinkArgs;
 use crate::cli::args::value::{named, parsed};
+use crate::cli::repeats::Repeats;
 use crate::cli::{batch, terminal, truncation};
 
 /// Write a model, or every model below a folder, in another format or with changes
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   maquette convert hero.fbx hero.glb --animations walk.fbx run.fbx
-  maquette convert scan.glb web.glb --optimize --quantize --meshopt --max-texture-size 2048
+  maquette convert scan.glb web.glb --preset web
+  maquette convert scan.glb web.glb --max-bytes 5M
   maquette convert hero.glb frame.obj --clip Walk --time 0.5
   maquette convert part.stl part.glb --scale 0.001 --origin base
   maquette convert pack cooked --to maq")]
@@ -29,7 +35,7 @@ pub struct Args {
     #[arg(help = format!("The format for a folder's models: {}. The default is glb", formats::written("")))]
     #[arg(long, value_name = "FORMAT", value_parser = parsed::<FileFormat>)]
     to: Option<FileFormat>,
-    /// For a folder, also replace models in the output folder that no earlier run wrote
+    /// Also replace levels of detail, and models in the output folder, that no earlier run wrote
     #[arg(long)]
     overwrite: bool,
     /// Print one JSON object
@@ -55,9 +61,11 @@ pub struct Args {
     /// Halve images until neither side is longer than this
     #[arg(long, value_name = "PIXELS", help_heading = "Compression")]
     max_texture_size: Option<u32>,
-    /// Store a .maq's textures as BC7
+    /// Store a .maq's textures as BC7, and its normal maps as BC5
     #[arg(long, help_heading = "Compression")]
     compress_textures: bool,
+    #[command(flatten)]
+    shrink: ShrinkArgs,
     #[command(flatten)]
     pose: PoseArgs,
     #[command(flatten)]
@@ -124,6 +132,7 @@ impl Args {
         (options.quantize, options.meshopt) = (self.quantize, self.meshopt);
         (options.max_texture_size, options.compress_textures) = (self.max_texture_size, self.compress_textures);
         (options.pose, options.load) = (self.pose.options(), self.load.options()?);
+        (options.shrink, options.overwrite) = (self.shrink.options(), self.overwrite);
         Ok(options)
     }
 }
@@ -133,7 +142,11 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let Some(input) = args.batch.single_model(Some(&args.input))? else {
         let mut batch = args.batch.batch(Task::Convert(options), Some(&args.input), Some(&args.output))?;
         batch.overwrite = args.overwrite;
-        let summary = batch::run(&batch, |outcome| terminal::warn(outcome.model.display(), &outcome.findings))?;
+        let mut repeats = Repeats::default();
+        let summary = batch::run(&batch, |outcome| {
+            terminal::warn(batch::path_of(outcome).display(), &repeats.news(&outcome.findings))
+        })?;
+        repeats.conclude();
         return batch::conclude(&summary, "converted", args.json, json!({}));
     };
     // A misspelt folder is a missing input, and not a wrong output name.
@@ -141,7 +154,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         return Err(Error::new(format!("cannot be read: {cause}")).in_file(input.display()));
     }
     truncation::guard(input, args.json, 1);
-    let converted = maquette::convert(input, &args.output, &options)?;
+    let bar = terminal::ProgressBar::new("steps");
+    let converted = maquette::convert_with_progress(input, &args.output, &options, |progress| bar.show(progress));
+    drop(bar);
+    let converted = converted?;
     terminal::warn(input.display(), &converted.findings);
     if args.json {
         let mut fields = json!(converted);
@@ -151,8 +167,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         fields["outputs"] = converted.outputs.iter().map(|path| path.display().to_string()).collect();
         terminal::print_json(&fields)?;
     } else {
-        let (table, name) =
-            (converted.statistics.map_or(String::new(), table), terminal::printable(args.output.display()));
+        let (table, name) = (
+            converted.statistics.map_or(String::new(), table) + &losses(&converted),
+            terminal::printable(args.output.display()),
+        );
         let beside = match converted.outputs.len() - 1 {
             0 => String::new(),
             1 => " and 1 file beside it".to_owned(),
@@ -162,6 +180,26 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         terminal::summary(&format!("{table}wrote {name}{beside}: {after} bytes, from {before}\n"))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The rows of where the bytes went, and a line of the errors.
+fn losses(converted: &Converted) -> String {
+    let Some((bytes, losses)) = converted.bytes.zip(converted.losses) else { return String::new() };
+    let [before, after] =
+        bytes.map(|Breakdown { textures, geometry, clips, json, other, .. }| [textures, geometry, clips, json, other]);
+    let parts = ["textures", "geometry", "clips", "JSON", "the rest"].into_iter().zip(before).zip(after);
+    let rows = parts
+        .map(|((part, before), after)| format!("{:<24}{before:>12}{after:>12}\n", format!("file bytes in {part}")));
+    let lengths = [("simplifying", losses.simplification), ("rounding", losses.rounding), ("clips", losses.clips)];
+    let lengths = lengths
+        .into_iter()
+        .filter(|(_, metres)| *metres > 0.0)
+        .map(|(step, metres)| format!("{step} {:.2} mm", metres * 1000.0));
+    let errors: Vec<_> = lengths
+        .chain((losses.textures > 0.0).then(|| format!("textures {:.1} levels of 255", losses.textures)))
+        .chain(losses.flip.map(|flip| format!("FLIP {flip:.3}")))
+        .collect();
+    rows.chain((!errors.is_empty()).then(|| format!("errors: {}\n", errors.join(", ")))).collect()
 }
 
 fn table([before, after]: [Statistics; 2]) -> String {

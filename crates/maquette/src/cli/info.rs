@@ -83,16 +83,17 @@ fn run_batch(args: &Args) -> Result<ExitCode, Error> {
         args.batch.batch(Task::Describe(args.load.options()?), args.input.as_deref(), args.output.as_deref())?;
     let mut models = Vec::new();
     let summary = batch::run(&batch, |outcome| models.extend(args.output.is_none().then(|| outcome.clone())))?;
-    models.sort_by(|a, b| a.model.cmp(&b.model));
+    models.sort_by_key(batch::path_of);
     let mut fields = json!({});
     if args.json && args.output.is_none() {
         let entry = |outcome: &maquette::Outcome| {
-            let (file, error) = (outcome.model.to_string_lossy(), outcome.error.as_ref().map(maquette::Json));
+            let (file, error) =
+                (batch::path_of(outcome).display().to_string(), outcome.error.as_ref().map(maquette::Json));
             json!({ "file": file, "ok": outcome.ok, "model": outcome.facts, "error": error })
         };
         fields["models"] = models.iter().map(entry).collect();
     } else if models.iter().any(|outcome| outcome.ok) {
-        let rows = models.iter().filter_map(|outcome| Some(row(outcome.facts.as_ref()?, &outcome.model)));
+        let rows = models.iter().filter_map(|outcome| Some(row(outcome.facts.as_ref()?, &batch::path_of(outcome))));
         terminal::print(&rows.fold(HEADING.to_owned(), |text, row| text + &row))?;
     }
     batch::conclude(&summary, "described", args.json, fields)

@@ -16,6 +16,7 @@ mod info_text;
 mod pick;
 mod program;
 mod render;
+mod repeats;
 mod shell;
 mod terminal;
 mod truncation;

@@ -127,6 +127,10 @@ pub fn warning(line: impl Display) {
     }
 }
 
+pub fn is_verbose() -> bool {
+    Volume::get().verbose
+}
+
 /// Prints a note, but only with `--verbose`.
 pub fn detail(line: impl Display) {
     if Volume::get().verbose {

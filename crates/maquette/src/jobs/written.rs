@@ -54,12 +54,10 @@ impl Written {
     }
 
     /// Files at `paths` that are yet to be written. That proves nothing about their contents.
-    #[cfg(feature = "render")]
     pub fn claiming(folder: &Path, paths: &[std::path::PathBuf]) -> Self {
         Self(paths.iter().map(|path| (name_of(folder, path), String::new())).collect())
     }
 
-    #[cfg(feature = "render")]
     pub fn claims(&self, folder: &Path, path: &Path) -> bool {
         self.0.get(&name_of(folder, path)).is_some_and(String::is_empty)
     }

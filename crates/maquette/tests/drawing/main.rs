@@ -25,6 +25,7 @@ mod outputs;
 mod own_device;
 mod picking;
 mod shadows;
+mod shipping;
 mod textures;
 #[cfg(all(target_os = "linux", feature = "view"))]
 mod window;

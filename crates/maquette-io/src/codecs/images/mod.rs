@@ -1,7 +1,7 @@
 //! Image codecs. An image's first bytes decide its format, whatever its name and MIME type claim.
 
 pub(crate) mod allowance;
-pub(crate) mod bc7;
+pub(crate) mod blocks;
 mod channels;
 #[cfg(feature = "legacy-images")]
 mod dds;

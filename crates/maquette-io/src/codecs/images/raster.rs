@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use jpeg_encoder::SamplingFactor;
 use png::{ColorType, DeflateCompression};
 
 /// An image to be encoded. The alpha channel is left out if every pixel is opaque.
@@ -34,13 +35,22 @@ impl<'a> Raster<'a> {
         if self.is_opaque() {
             return self;
         }
-        let rgb: Vec<[u8; 3]> = self.bytes.as_chunks::<4>().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
-        Self { size: self.size, kind: ColorType::Rgb, bytes: rgb.into_flattened().into() }
+        // Each pixel is copied whole, and the next one overwrites its alpha.
+        let pixels = self.bytes.as_chunks::<4>().0;
+        let mut rgb = vec![0; 3 * pixels.len() + 1];
+        pixels.iter().enumerate().for_each(|(at, pixel)| rgb[3 * at..][..4].copy_from_slice(pixel));
+        rgb.pop();
+        Self { size: self.size, kind: ColorType::Rgb, bytes: rgb.into() }
     }
 
     /// Writes a PNG with the fastest compression.
     pub fn write_png(self, file: &mut dyn Write) -> io::Result<()> {
         self.write_png_with(file, |encoder| encoder.set_compression(png::Compression::Fast))
+    }
+
+    /// Writes a somewhat larger PNG in half the time, by not choosing a filter for each row.
+    pub fn write_png_in_haste(self, file: &mut dyn Write) -> io::Result<()> {
+        self.write_png_with(file, |encoder| encoder.set_compression(png::Compression::Fastest))
     }
 
     /// Writes a smaller PNG more slowly. That suits a texture, which is written once and downloaded many times.
@@ -59,12 +69,19 @@ impl<'a> Raster<'a> {
 
     /// Writes a JPEG of quality 92, and drops any alpha.
     pub fn write_jpeg(self, file: &mut dyn Write) -> io::Result<()> {
+        self.write_jpeg_with(file, 92, true)
+    }
+
+    /// Without `keeps_chroma`, the colour planes have half the size.
+    pub(crate) fn write_jpeg_with(self, file: &mut dyn Write, quality: u8, keeps_chroma: bool) -> io::Result<()> {
         let opaque = self.without_alpha();
         let [Ok(width), Ok(height)] = opaque.size.map(u16::try_from) else {
             return Err(io::Error::other("a JPEG can be at most 65535 pixels wide and high"));
         };
         let rows = JpegRows { bytes: &opaque.bytes, width, height, is_grey: opaque.kind == ColorType::Grayscale };
-        jpeg_encoder::Encoder::new(file, 92).encode_image(rows).map_err(io::Error::other)
+        let mut encoder = jpeg_encoder::Encoder::new(file, quality);
+        encoder.set_sampling_factor(if keeps_chroma { SamplingFactor::F_1_1 } else { SamplingFactor::F_2_2 });
+        encoder.encode_image(rows).map_err(io::Error::other)
     }
 
     /// Writes a lossless WebP.

@@ -11,7 +11,7 @@ use maquette_scene::{
 use rustc_hash::FxHashSet;
 
 use super::records::{self as record, Header, NONE, Record, Section, TABLES};
-use crate::codecs::images::bc7;
+use crate::codecs::images::blocks;
 use crate::context::Context;
 use crate::formats::gltf::names::{self, TOPOLOGIES};
 use crate::limits::exceeded;
@@ -104,15 +104,15 @@ pub(super) fn read(file: &Blob, context: &Context) -> Result<SceneData, Error> {
     Ok(data)
 }
 
-/// Decompresses BC7 to RGBA if the caller's GPU does not support BC7.
+/// Decompresses BC7 and BC5 to RGBA if the caller's GPU does not support them.
 fn expand_unreadable(data: &mut SceneData, context: &Context) -> Result<(), Error> {
     let all = data.images.iter_mut().filter_map(|image| image.pixels.as_mut());
-    for pixels in all.filter(|pixels| pixels.format == PixelFormat::Bc7) {
+    for pixels in all.filter(|pixels| matches!(pixels.format, PixelFormat::Bc7 | PixelFormat::Bc5)) {
         if context.loader.block_format.as_ref().is_none_or(|choose| choose() == Some(PixelFormat::Bc7)) {
             break;
         }
         context.budget.spend(PixelFormat::Rgba8.byte_len(pixels.width, pixels.height))?;
-        *pixels = bc7::decompress(pixels)?;
+        *pixels = blocks::decompress(pixels)?;
     }
     Ok(())
 }

@@ -136,8 +136,8 @@ pub(super) const SHADINGS: [Shading; 3] = [Shading::MetallicRoughness, Shading::
 pub(super) const ALPHA_MODES: [AlphaMode; 3] = [AlphaMode::Opaque, AlphaMode::Mask, AlphaMode::Blend];
 pub(super) const FILTERS: [Option<Filter>; 3] = [None, Some(Filter::Nearest), Some(Filter::Linear)];
 pub(super) const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Mirror, Wrap::Clamp];
-pub(super) const PIXEL_FORMATS: [PixelFormat; 4] =
-    [PixelFormat::Rgba8, PixelFormat::Bc7, PixelFormat::Etc2Rgba8, PixelFormat::Astc4x4];
+pub(super) const PIXEL_FORMATS: [PixelFormat; 5] =
+    [PixelFormat::Rgba8, PixelFormat::Bc7, PixelFormat::Etc2Rgba8, PixelFormat::Astc4x4, PixelFormat::Bc5];
 pub(super) const INTERPOLATIONS: [Interpolation; 3] =
     [Interpolation::Step, Interpolation::Linear, Interpolation::CubicSpline];
 pub(super) const UV_PROPERTIES: [UvProperty; 3] = [UvProperty::Offset, UvProperty::Rotation, UvProperty::Scale];

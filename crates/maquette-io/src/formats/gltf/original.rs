@@ -227,6 +227,8 @@ pub(crate) fn keeps_indices(data: &SceneData, original: &Original, writer: &Writ
         (source.is_processed, "mesh and material processing"),
         (writer.quantize, "quantisation"),
         (writer.meshopt, "meshopt compression"),
+        (writer.draco, "Draco compression"),
+        (writer.compact, "compacting"),
         (writer.compress_textures, "texture compression"),
         (writer.max_texture_size.is_some_and(|limit| sides.any(|side| side > limit)), "scaling images down"),
     ];

@@ -184,3 +184,54 @@ fn scale_back(data: &mut SceneData, cubes: &[Option<Cube>]) {
     }
     skins::replace_unused_originals(data, &originals);
 }
+
+/// Stores skin weights, joints and colours in 8 bits where they fit, for an encoder that works on each attribute alone. With
+/// `direction_bits`, normals and tangents become integers for meshopt's filter, unless Draco is going to take them.
+pub(crate) fn shorten(data: &mut SceneData, direction_bits: Option<u32>, draco: bool) {
+    let (mut streams, mut weights) = (Memo::default(), Memo::default());
+    for primitive in data.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        let bits = direction_bits.filter(|_| !draco || !primitive.targets.is_empty());
+        for (attribute, stream) in primitive.vertices.clone().iter() {
+            let short = streams.of((attribute.clone(), bits), &[stream], || shortened(attribute, stream, bits));
+            short.into_iter().for_each(|short| primitive.vertices.insert(attribute.clone(), short));
+        }
+        let vertices = primitive.vertices.clone();
+        let sets: Vec<&Stream> = (0..=u8::MAX).map_while(|set| vertices.get(&Attribute::Weights(set))).collect();
+        if sets.is_empty() {
+            continue;
+        }
+        let bytes = weights.of((), &sets, || skins::quantize_weights(&sets, Component::U8));
+        for (set, bytes) in (0..=u8::MAX).zip(bytes) {
+            // A joint whose weight is zero, or was rounded to that, should be zero too.
+            let name = Attribute::Joints(set);
+            let zeroed = vertices.get(&name).and_then(|joints| {
+                streams.of((name.clone(), None), &[joints, &bytes], || Some(weighted_joints(joints, &bytes)))
+            });
+            zeroed.into_iter().for_each(|joints| primitive.vertices.insert(name.clone(), joints));
+            primitive.vertices.insert(Attribute::Weights(set), bytes);
+        }
+    }
+}
+
+fn weighted_joints(joints: &Stream, weights: &Stream) -> Stream {
+    let (joints, weights) = (joints.integers(), weights.flat_floats());
+    let kept = joints.iter().zip(weights.iter()).map(|(&joint, &weight)| if weight > 0.0 { joint as u16 } else { 0 });
+    match kept.clone().map(u8::try_from).collect::<Result<Vec<_>, _>>() {
+        Ok(bytes) => Stream::packed(bytes.into(), Format::new(Component::U8, 4)),
+        Err(_) => Stream::packed(Blob::from_values(kept.collect()), Format::new(Component::U16, 4)),
+    }
+}
+
+fn shortened(attribute: &Attribute, stream: &Stream, direction_bits: Option<u32>) -> Option<Stream> {
+    let unit = |[x, y, z, sign]: [f32; 4]| Vec3::new(x, y, z).normalize_or(Vec3::Y).extend(sign).to_array();
+    Some(match attribute {
+        Attribute::Normal | Attribute::Tangent if direction_bits? <= 8 => {
+            convert(stream, Component::I8, |vector| unit(vector).map(|along| (along * 127.0).round() as i8))
+        }
+        Attribute::Normal | Attribute::Tangent => {
+            convert(stream, Component::I16, |vector| unit(vector).map(|along| (along * 32767.0).round() as i16))
+        }
+        Attribute::Color(_) => convert(stream, Component::U8, |color| color.map(|share| (share * 255.0 + 0.5) as u8)),
+        _ => return None,
+    })
+}

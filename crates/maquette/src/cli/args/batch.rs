@@ -15,6 +15,9 @@ pub struct BatchArgs {
     /// Take the models that this file lists, one a line and relative to FOLDER if that is given; - is standard input
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
+    /// Take only the models with these extensions, also from archives
+    #[arg(long, value_name = "EXTENSION,...", value_delimiter = ',')]
+    only: Vec<String>,
     /// Skip the models that the report has as done with the same options, and whose inputs have not changed
     #[arg(long)]
     resume: bool,
@@ -55,12 +58,16 @@ fn read_list(list: &Path) -> Result<Vec<String>, Error> {
 impl BatchArgs {
     /// The one model that the command is for, or `None` if it is for a folder or a list.
     pub fn single_model<'a>(&self, input: Option<&'a Path>) -> Result<Option<&'a Path>, Error> {
-        let is_used =
-            self.resume || self.page || self.shard.is_some() || self.time_limit.is_some() || self.jobs.is_some();
+        let is_used = self.resume
+            || self.page
+            || !self.only.is_empty()
+            || self.shard.is_some()
+            || self.time_limit.is_some()
+            || self.jobs.is_some();
         match input.filter(|input| !input.is_dir() && self.list.is_none()) {
-            Some(_) if is_used => {
-                Err(wrong_usage("--resume, --shard, --page, --jobs and --time-limit are for a folder or a --list"))
-            }
+            Some(_) if is_used => Err(wrong_usage(
+                "--only, --resume, --shard, --page, --jobs and --time-limit are for a folder or a --list",
+            )),
             model => Ok(model),
         }
     }
@@ -70,6 +77,7 @@ impl BatchArgs {
         (batch.output, batch.list) = (output.map(Into::into), self.list.as_deref().map(read_list).transpose()?);
         (batch.resume, batch.shard, batch.page) = (self.resume, self.shard, self.page);
         (batch.time_limit, batch.jobs) = (self.time_limit.or(batch.time_limit), self.jobs.map(Into::into));
+        batch.only.clone_from(&self.only);
         Ok(batch)
     }
 }

@@ -6,4 +6,5 @@ pub mod formats;
 pub mod load;
 pub mod picture;
 pub mod pose;
+pub mod shrink;
 pub mod value;

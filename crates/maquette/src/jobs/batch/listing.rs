@@ -7,9 +7,11 @@ use maquette_io::FileKind;
 use maquette_scene::{Error, codes};
 
 use crate::jobs::guard;
+use crate::jobs::load_options::LoadOptions;
 use crate::jobs::written::path_text;
 
-pub(super) struct Entry {
+#[derive(Clone, Default)]
+pub(crate) struct Entry {
     /// What the report calls it: its path below the folder, or its line of the list.
     pub name: String,
     pub path: PathBuf,
@@ -17,6 +19,10 @@ pub(super) struct Entry {
     pub place: PathBuf,
     /// The number of the WebDataset shard that it belongs to, in a run that writes those.
     pub shard: Option<usize>,
+    /// Its path in the archive at `path`, if that holds several models.
+    pub archive_entry: Option<String>,
+    /// Whether the user named this very file.
+    pub is_listed: bool,
 }
 
 /// Calls `visit` with the path, relative to `folder`, of everything below it but not below `except`.
@@ -53,7 +59,7 @@ fn walk(folder: &Path, except: Option<&Path>, mut visit: impl FnMut(PathBuf, boo
 }
 
 /// The models below `folder`, in order. `unread` counts, by extension, the files in formats that are not read.
-pub(super) fn below(
+pub(crate) fn below(
     folder: &Path,
     except: Option<&Path>,
     unread: &mut BTreeMap<String, usize>,
@@ -70,7 +76,7 @@ pub(super) fn below(
     models.sort();
     Ok(models
         .into_iter()
-        .map(|place| Entry { name: path_text(&place), path: folder.join(&place), place, shard: None })
+        .map(|place| Entry { name: path_text(&place), path: folder.join(&place), place, ..Entry::default() })
         .collect())
 }
 
@@ -106,14 +112,28 @@ pub fn parse_list(bytes: &[u8]) -> Result<Vec<String>, Error> {
 }
 
 /// The models that `names` lists, relative to `folder`, each once.
-pub(super) fn listed(names: &[String], folder: &Path) -> Result<Vec<Entry>, Error> {
+pub(super) fn listed(
+    names: &[String],
+    folder: &Path,
+    unread: &mut BTreeMap<String, usize>,
+) -> Result<Vec<Entry>, Error> {
     let (mut entries, mut paths_by_place) = (Vec::new(), BTreeMap::new());
+    let mut files = Vec::new();
     for name in names {
+        match folder.join(name).is_dir() {
+            true => files.extend(below(&folder.join(name), None, unread)?.iter().map(|entry| {
+                (path_text(&Path::new(name).join(&entry.place)), Some(Path::new(name).join(&entry.place)))
+            })),
+            false => files.push((name.clone(), None)),
+        }
+    }
+    for (name, found) in &files {
+        let (relative, is_listed) = (found.as_deref().unwrap_or(name.as_ref()), found.is_none());
         let (path, place): (_, PathBuf) =
-            (folder.join(name), Path::new(name).components().filter_map(inside_output).collect());
+            (folder.join(relative), relative.components().filter_map(inside_output).collect());
         let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
         match paths_by_place.insert(place.clone(), tidy.clone()) {
-            None => entries.push(Entry { name: name.clone(), path, place, shard: None }),
+            None => entries.push(Entry { name: name.clone(), path, place, is_listed, ..Entry::default() }),
             Some(earlier) if earlier == tidy => {}
             Some(earlier) => {
                 return Err(Error::new(format!(
@@ -124,6 +144,58 @@ pub(super) fn listed(names: &[String], folder: &Path) -> Result<Vec<Entry>, Erro
         }
     }
     Ok(entries)
+}
+
+/// `entries` with each archive replaced by its models, and with only those that have one of the extensions `only`, if there
+/// are any. `unread` counts the archives that hold no model.
+pub(super) fn chosen(
+    entries: Vec<Entry>,
+    only: &[String],
+    load: &LoadOptions,
+    unread: &mut BTreeMap<String, usize>,
+) -> Vec<Entry> {
+    let is_wanted = |path: &Path| {
+        let has = |wanted: &String| {
+            path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted.trim().trim_start_matches('.')))
+        };
+        only.is_empty() || only.iter().any(has)
+    };
+    let mut chosen = Vec::with_capacity(entries.len());
+    for entry in entries {
+        let may_open = FileKind::of(&entry.path) == FileKind::Archive
+            && load.archive_entry.is_none()
+            && admit(&entry, load.root.as_deref()).is_ok();
+        match may_open.then(|| models_in(&entry.path)).flatten().as_deref() {
+            Some([]) if !entry.is_listed => *unread.entry("zip".into()).or_default() += 1,
+            Some([model]) => chosen.extend((is_wanted(&entry.path) || is_wanted(model.as_ref())).then_some(entry)),
+            Some(models @ [_, _, ..]) => {
+                // The folder `pack` may well lie beside `pack.zip`, so the archive's results get another.
+                let mut folder = entry.place.with_extension("").into_os_string();
+                folder.push("_zip");
+                chosen.extend(models.iter().filter(|model| is_wanted(&entry.path) || is_wanted(model.as_ref())).map(
+                    |model| {
+                        Entry {
+                            name: format!("{}/{model}", entry.name),
+                            place: Path::new(&folder)
+                                .join(PathBuf::from_iter(Path::new(model).components().filter_map(inside_output))),
+                            archive_entry: Some(model.clone()),
+                            ..entry.clone()
+                        }
+                    },
+                ));
+            }
+            _ => chosen.extend(is_wanted(&entry.path).then_some(entry)),
+        }
+    }
+    chosen
+}
+
+#[cfg(feature = "zip")]
+use maquette_io::models_in_archive as models_in;
+
+#[cfg(not(feature = "zip"))]
+fn models_in(_: &Path) -> Option<Vec<String>> {
+    None
 }
 
 /// No line of a list can lead out of the output folder.
@@ -155,9 +227,9 @@ pub(super) fn name_results(entries: &mut [Entry], extension: &str, replaces: boo
 
 /// Fails for an entry that would hang its reader, or that is a link which leads out of its own folder and of `root`.
 /// The links of a list are followed, since the user named each.
-pub(super) fn admit(entry: &Entry, is_listed: bool, root: Option<&Path>) -> Result<(), Error> {
+pub(super) fn admit(entry: &Entry, root: Option<&Path>) -> Result<(), Error> {
     let refuse = |code, why: &str| Err(Error::new(why).with_code(code).in_file(entry.path.display()));
-    if !is_listed && entry.path.is_symlink() {
+    if !entry.is_listed && entry.path.is_symlink() {
         let folders = [entry.path.with_file_name(".")].into_iter().chain(root.map(Path::to_owned));
         let mut allowed = folders.filter_map(|folder| folder.canonicalize().ok());
         let is_plain = |inside: &Path| inside.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));

@@ -7,6 +7,7 @@ use maquette_io::FileFormat;
 use maquette_scene::Error;
 
 use crate::jobs::convert::options::ConvertOptions;
+use crate::jobs::gate::{CheckOptions, Gate};
 use crate::jobs::load_options::LoadOptions;
 #[cfg(feature = "render")]
 use crate::jobs::render::{options::RenderOptions, values::PictureFormat};
@@ -23,7 +24,7 @@ pub enum Task {
     /// Converts it. `a/Box.fbx` becomes `a/Box.glb`, or `a/Box.fbx.glb` if two models would have that name.
     Convert(ConvertOptions),
     /// Checks it. A model fails if one of its findings is an error.
-    Check(LoadOptions),
+    Check(CheckOptions),
     /// Reads it, and reports its [`Facts`](crate::Facts).
     Describe(LoadOptions),
 }
@@ -36,8 +37,10 @@ pub struct Batch {
     pub task: Task,
     /// The folder that is searched for models, or that the paths of `list` are relative to.
     pub input: PathBuf,
-    /// The models, in place of all that are below `input`. See [`parse_list`](crate::parse_list).
+    /// The models, in place of all that are below `input`. A folder among them stands for its models. See [`parse_list`](crate::parse_list).
     pub list: Option<Vec<String>>,
+    /// If this is not empty, takes only the models that have one of these extensions, also from archives.
+    pub only: Vec<String>,
     /// The folder for the results and for `report.jsonl`. Only checking and describing can do without one.
     pub output: Option<PathBuf>,
     /// Skips the models that the report has as done with the same options, and whose inputs have not changed.
@@ -67,6 +70,7 @@ impl Batch {
             task,
             input,
             list: None,
+            only: Vec::new(),
             output,
             resume: false,
             shard: None,
@@ -104,8 +108,23 @@ impl Task {
             #[cfg(feature = "render")]
             Self::Render(options) => &options.load,
             Self::Convert(options) => &options.load,
-            Self::Check(options) | Self::Describe(options) => options,
+            Self::Check(options) => &options.load,
+            Self::Describe(options) => options,
         }
+    }
+
+    /// The task for the model at `entry` of an archive.
+    pub(super) fn for_archive_entry(&self, entry: &str) -> Self {
+        let mut task = self.clone();
+        let load = match &mut task {
+            #[cfg(feature = "render")]
+            Self::Render(options) => &mut options.load,
+            Self::Convert(options) => &mut options.load,
+            Self::Check(options) => &mut options.load,
+            Self::Describe(options) => options,
+        };
+        load.archive_entry = Some(entry.into());
+        task
     }
 
     /// The files that the options name, and that shape every result.
@@ -114,7 +133,8 @@ impl Task {
             #[cfg(feature = "render")]
             Self::Render(options) => options.named_files().collect(),
             Self::Convert(options) => options.animations.iter().map(PathBuf::as_path).collect(),
-            Self::Check(_) | Self::Describe(_) => Vec::new(),
+            Self::Check(options) => options.rules.as_deref().into_iter().collect(),
+            Self::Describe(_) => Vec::new(),
         }
     }
 
@@ -154,9 +174,11 @@ impl Task {
             }
             Self::Convert(options) => {
                 options.format.take_if(|format| *format == FileFormat::Glb);
+                options.overwrite = false;
                 options.validate(options.format.unwrap_or(FileFormat::Glb))?;
             }
-            Self::Check(_) | Self::Describe(_) => {}
+            Self::Check(options) => drop(Gate::new(options)?),
+            Self::Describe(_) => {}
         }
         Ok(task)
     }
@@ -166,7 +188,8 @@ impl Task {
             #[cfg(feature = "render")]
             Self::Render(options) => options.changes(),
             Self::Convert(options) => options.changes(),
-            Self::Check(options) | Self::Describe(options) => options.changes(),
+            Self::Check(options) => options.changes(),
+            Self::Describe(options) => options.changes(),
         }
     }
 

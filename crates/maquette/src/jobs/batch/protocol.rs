@@ -24,6 +24,10 @@ pub(super) struct Order {
 pub(super) struct Job {
     pub number: usize,
     pub model: OsString,
+    /// The model's path in its archive, if that holds several.
+    pub archive_entry: Option<String>,
+    /// Whether the user allowed files to be replaced that no run wrote.
+    pub overwrite: bool,
     /// The model's path below the input folder, which its random cameras and light depend on.
     pub name: String,
     /// The result's path below the output folder.

@@ -13,6 +13,8 @@ use crate::jobs::describe::facts::Facts;
 pub struct Outcome {
     /// The model's file.
     pub model: PathBuf,
+    /// Its path in that file, if that is an archive with several models.
+    pub archive_entry: Option<String>,
     /// Whether the task succeeded. A check fails if one of its findings is an error.
     pub ok: bool,
     /// Why the task could not be done.

@@ -79,10 +79,11 @@ impl<'a> Run<'a> {
             ),
         ])?;
         let mut summary = Summary::default();
-        let mut entries = match &batch.list {
-            Some(names) => listing::listed(names, &batch.input)?,
+        let entries = match &batch.list {
+            Some(names) => listing::listed(names, &batch.input, &mut summary.unread)?,
             None => listing::below(&batch.input, Some(folder).filter(|_| is_converting), &mut summary.unread)?,
         };
+        let mut entries = listing::chosen(entries, &batch.only, task.load(), &mut summary.unread);
         if entries.is_empty() {
             return Err(nothing_to_do(batch, &summary));
         }
@@ -274,12 +275,14 @@ impl<'a> Run<'a> {
 
     fn give(&mut self, process: &mut Process, number: usize) -> Result<(), Error> {
         let entry = &self.entries[number];
-        if let Err(error) = listing::admit(entry, self.batch.list.is_some(), self.task.load().root.as_deref()) {
+        if let Err(error) = listing::admit(entry, self.task.load().root.as_deref()) {
             return self.fail(number, error);
         }
         let job = Job {
             number,
             model: entry.path.clone().into(),
+            archive_entry: entry.archive_entry.clone(),
+            overwrite: self.batch.overwrite,
             name: path_text(&entry.place.with_extension("")),
             place: self.shards.as_ref().and_then(|shards| shards.piece(entry)).unwrap_or(entry.place.clone()).into(),
             may_replace: self.may_replace(entry),
@@ -381,6 +384,7 @@ impl<'a> Run<'a> {
         let outputs = line["outputs"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let outcome = Outcome {
             model: self.entries[number].path.clone(),
+            archive_entry: self.entries[number].archive_entry.clone(),
             ok: line["ok"] == true,
             error: line.get("error").map(error_from),
             findings: findings_from(&line["findings"]),
@@ -407,7 +411,10 @@ impl<'a> Run<'a> {
 }
 
 fn nothing_to_do(batch: &Batch, summary: &Summary) -> Error {
-    if batch.list.is_some() {
+    if !batch.only.is_empty() {
+        return Error::new(format!("holds no model that ends in {}", batch.only.join(" or ")))
+            .in_file(batch.input.display());
+    } else if batch.list.is_some() {
         return Error::new("the list names no model");
     }
     let known: Vec<_> = FileKind::Model.extensions().chain(FileKind::Archive.extensions()).collect();

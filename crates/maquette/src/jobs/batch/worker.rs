@@ -15,10 +15,14 @@ use super::line::RecordedInputs;
 use super::options::Task;
 use super::protocol::{Answer, Job, Order};
 use super::resume;
-use crate::jobs::convert::job::{Destination, convert_logged};
+use crate::jobs::convert::job::convert_logged;
+use crate::jobs::convert::options::ConvertOptions;
+use crate::jobs::convert::staged::Destination;
 use crate::jobs::describe::facts::Facts;
+use crate::jobs::gate::Gate;
 use crate::jobs::guard;
 use crate::jobs::json::Json;
+use crate::jobs::progress::no_progress;
 use crate::jobs::written::{Written, folder_of, path_text};
 
 /// Serves a [`Batch`](crate::Batch) on standard input and output, until the batch ends or its process dies.
@@ -108,6 +112,11 @@ impl Worker {
         let shared_inputs = match &task {
             #[cfg(feature = "render")]
             Task::Render(options) => crate::jobs::render::startup::options_log(options),
+            Task::Check(options) => {
+                let log = InputLog::new();
+                options.rules.iter().for_each(|path| log.add_file(path));
+                log
+            }
             _ => InputLog::new(),
         };
         Ok(Self {
@@ -153,7 +162,8 @@ impl Worker {
     fn work(&self, seat: usize, job: &Job, log: &InputLog) -> Result<Value, Error> {
         let (model, result) = (Path::new(&job.model), self.folder.join(&job.place));
         let below_folder = |path: &PathBuf| path_text(path.strip_prefix(&self.folder).unwrap_or(path));
-        let (mut line, outputs, own) = match &self.task {
+        let for_entry = job.archive_entry.as_deref().map(|entry| self.task.for_archive_entry(entry));
+        let (mut line, outputs, own) = match for_entry.as_ref().unwrap_or(&self.task) {
             #[cfg(feature = "render")]
             Task::Render(options) => {
                 self.refuse_linked_folder(&result)?;
@@ -174,7 +184,13 @@ impl Worker {
                 let format = options.format.unwrap_or(FileFormat::Glb);
                 let output =
                     Destination { path: &result, format, naming: Naming::Derived, may_replace: job.may_replace };
-                let converted = convert_logged(model, output, options, log)?;
+                let converted = convert_logged(
+                    model,
+                    output,
+                    &ConvertOptions { overwrite: job.overwrite, ..options.clone() },
+                    log,
+                    &mut no_progress,
+                )?;
                 let mut line = json!(converted);
                 line["output"] = below_folder(&result).into();
                 // The companion files may be shared with other models, so they never count as this model's own.
@@ -187,7 +203,7 @@ impl Worker {
                 return Ok(json!({ "ok": true, "findings": Json(&scene.findings[..]), "model": facts }));
             }
             Task::Check(options) => {
-                let findings = options.logging_loader(log).check(model);
+                let findings = Gate::new(options)?.check_logged(model, log);
                 guard::unchanged(log)?;
                 let is_sound = findings.iter().all(|finding| finding.severity != Severity::Error);
                 return Ok(json!({ "ok": is_sound, "findings": Json(&findings[..]) }));

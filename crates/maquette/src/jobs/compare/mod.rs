@@ -1,6 +1,10 @@
 //! Compares two models: their materials, and their posed geometry at rest and through every clip.
 
 mod cloud;
+#[cfg(feature = "render")]
+pub(crate) mod files;
+#[cfg(feature = "render")]
+mod flip;
 mod images;
 mod materials;
 mod moments;

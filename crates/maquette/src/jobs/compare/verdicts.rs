@@ -1,5 +1,6 @@
 //! The result of comparing two models.
 
+use maquette_scene::view::Picture;
 use serde::Serialize;
 
 /// How two models differ, as [`compare`](crate::compare) gives it.
@@ -19,11 +20,19 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Whether the materials, every pose and any pictures are alike.
+    /// Whether the materials, every pose and any pictures are alike. If the pictures had a threshold, they alone decide, as
+    /// long as both models have the same clips.
     pub fn is_alike(&self) -> bool {
-        self.materials.is_empty()
-            && self.poses.iter().all(|pose| pose.alike)
-            && self.pictures.is_none_or(|seen| seen.alike)
+        match &self.pictures {
+            Some(seen) if seen.threshold.is_some() => {
+                seen.alike && self.poses.iter().all(|pose| pose.clips[0].is_some() == pose.clips[1].is_some())
+            }
+            seen => {
+                self.materials.is_empty()
+                    && self.poses.iter().all(|pose| pose.alike)
+                    && seen.as_ref().is_none_or(|seen| seen.alike)
+            }
+        }
     }
 }
 
@@ -57,14 +66,27 @@ pub struct ClipName {
     pub name: Option<String>,
 }
 
-/// How two models' pictures differ, in the worse of two views.
-#[derive(Clone, Copy, Debug, Serialize)]
+/// How two models' pictures differ. Each figure is that of the pair of pictures in which it is largest.
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct PictureVerdict {
-    /// Whether the difference is no more than rounding would cause.
+    /// Whether the difference is within the threshold, or without one no more than rounding would cause.
     pub alike: bool,
     /// The share of pixels that changed visibly.
     pub changed: f64,
     /// The mean difference of a channel, in levels of 255.
     pub mean: f64,
+    /// The mean FLIP error over the pixels that show a model, from 0 to 1.
+    pub flip: f32,
+    /// The same, averaged over all pairs of pictures.
+    pub mean_flip: f32,
+    /// The most that `flip` was allowed to be.
+    pub threshold: Option<f32>,
+    /// The clip of the first model in which `flip` was found, or `None` for the rest pose.
+    pub clip: Option<ClipName>,
+    /// The moment of that clip.
+    pub time: Option<f32>,
+    /// That pair of pictures, and a map of their errors, side by side.
+    #[serde(skip)]
+    pub picture: Option<Picture>,
 }

@@ -1,21 +1,68 @@
 //! The changes that a conversion makes to a loaded model.
 
-use maquette_io::{FileFormat, Loader};
-use maquette_scene::{Attribute, Error, Factor, Id, Material, Pose, Processing, Scene, Slot, TextureRef};
+use maquette_io::{FileFormat, Loader, Writer};
+use maquette_scene::{
+    Attribute, Error, Factor, Finding, Id, Material, Pose, Processing, Scene, Severity, Slot, TextureRef, codes,
+};
 
+use super::lods;
 use super::options::ConvertOptions;
+use super::shrink::{self, Losses};
+use crate::jobs::patterns::matching_nodes;
 use crate::jobs::pose_options::find_clip;
+use crate::jobs::progress::Callback;
+
+/// A model with all changes made, ready to be written.
+pub(super) struct Edited {
+    pub scene: Scene,
+    pub writer: Writer,
+    /// The pose, for a format that stores one.
+    pub pose: Option<Pose>,
+    /// The levels of detail that get files of their own.
+    pub levels: Vec<Scene>,
+    pub losses: Losses,
+}
 
 /// `scene` with the changes that `options` ask for. What they have to report is added to its findings.
-pub(super) fn apply(scene: Scene, options: &ConvertOptions, loader: &Loader) -> Result<Scene, Error> {
-    let mut first = Processing::default();
+pub(super) fn apply(
+    scene: Scene,
+    options: &ConvertOptions,
+    loader: &Loader,
+    progress: Callback,
+) -> Result<Edited, Error> {
+    let (mut options, mut first, mut losses) = (options.without_preset(), Processing::default(), Losses::default());
     first.drop_unknown_extensions = options.drop_unknown_extensions;
-    let scene = add_clips(scene.process(&first)?, options, loader)?;
-    let scene = assign_textures(choose_clips(scene, options)?, options, loader)?;
-    let scene = super::placing::apply(scene, options)?;
-    let mut processing = options.geometry_processing();
+    let scene = add_clips(scene.process(&first)?, &options, loader)?;
+    let scene = assign_textures(choose_clips(scene, &options)?, &options, loader)?;
+    let scene = super::placing::apply(choose_nodes(scene, &options)?, &options)?;
+    let (mut processing, mut last) = (options.geometry_processing(), Processing::default());
     processing.metallic_roughness = options.metallic_roughness;
-    scene.process(&processing)
+    if options.shrink.is_used() {
+        // Reducing gives lists with separate attributes, so these come after it.
+        (last.strips, last.arrangement) = (std::mem::take(&mut processing.strips), processing.arrangement.take());
+    }
+    let mut scene = scene.process(&processing)?;
+    if options.shrink.is_used() {
+        (scene, losses) = shrunk(&shrink::prepare(scene, &options)?, &mut options, progress)?;
+    }
+    let levels = lods::levels(&scene, &options)?.into_iter().map(|level| level.process(&last));
+    let (mut levels, mut scene, mut groups) =
+        (levels.collect::<Result<Vec<_>, _>>()?, scene.process(&last)?, Vec::new());
+    if !levels.is_empty() && !options.shrink.lod_files {
+        (scene, groups) = lods::with_level_nodes(scene, &std::mem::take(&mut levels))?;
+    }
+    Ok(Edited { scene, writer: options.writer().lods(groups), pose: None, levels, losses })
+}
+
+/// A budget may change `options`, to those that its result is to be written with.
+fn shrunk(scene: &Scene, options: &mut ConvertOptions, progress: Callback) -> Result<(Scene, Losses), Error> {
+    #[cfg(feature = "render")]
+    if options.shrink.has_budget() {
+        let fitted = super::budget::fit(scene, options, progress)?;
+        *options = fitted.options;
+        return Ok((fitted.scene, fitted.losses));
+    }
+    shrink::geometry(scene, options, 1.0)?.with(shrink::textures(scene, options, progress)?)
 }
 
 /// As [`apply`], with only the clip that `format` is to store, and with the pose if it stores one.
@@ -24,17 +71,45 @@ pub(super) fn for_format(
     format: FileFormat,
     options: &ConvertOptions,
     loader: &Loader,
-) -> Result<(Scene, Option<Pose>), Error> {
-    let mut scene = apply(scene, options, loader)?;
-    if !format.holds_one_pose()
-        && let Some((clip, _)) = options.pose.moment(&scene)?
-    {
-        let mut data = scene.edit();
-        data.clips = vec![data[clip].clone()];
-        scene = data.build()?;
+    progress: Callback,
+) -> Result<Edited, Error> {
+    let mut edited = apply(scene, options, loader, progress)?;
+    for scene in [&mut edited.scene].into_iter().chain(&mut edited.levels).filter(|_| !format.holds_one_pose()) {
+        if let Some((clip, _)) = options.pose.moment(scene)? {
+            let mut data = scene.clone().edit();
+            data.clips = vec![data[clip].clone()];
+            *scene = data.build()?;
+        }
     }
-    let pose = format.holds_one_pose().then(|| options.pose.pose(&scene)).transpose()?;
-    Ok((scene, pose))
+    edited.pose = format.holds_one_pose().then(|| options.pose.pose(&edited.scene)).transpose()?;
+    Ok(edited)
+}
+
+fn choose_nodes(scene: Scene, options: &ConvertOptions) -> Result<Scene, Error> {
+    let (keep, drop) = (&options.shrink.keep_nodes, &options.shrink.drop_nodes);
+    if keep.is_empty() && drop.is_empty() {
+        return Ok(scene);
+    }
+    let (mut verdicts, mut unmatched) = (vec![None; scene.nodes.len()], Vec::new());
+    for (pattern, is_dropped) in
+        keep.iter().map(|pattern| (pattern, false)).chain(drop.iter().map(|pattern| (pattern, true)))
+    {
+        let (nodes, message) =
+            (matching_nodes(&scene, pattern), format!("no node or mesh has a name that matches {pattern:?}"));
+        unmatched
+            .extend(nodes.is_empty().then(|| Finding::new(Severity::Warning, codes::NO_NODE_MATCHES, "", message)));
+        nodes.into_iter().for_each(|node| verdicts[node.index()] = Some(is_dropped));
+    }
+    if !keep.is_empty() && !verdicts.contains(&Some(false)) {
+        return Err(Error::new("no node or mesh has a name that is to be kept, so nothing would be left")
+            .with_code(codes::NO_NODE_MATCHES));
+    }
+    for (index, node) in scene.nodes.iter().enumerate() {
+        verdicts[index] = verdicts[index].or_else(|| verdicts[node.parent?.index()]);
+    }
+    let mut data = scene.without_nodes(|node| verdicts[node.index()].unwrap_or(!keep.is_empty()))?.edit();
+    data.findings.append(&mut unmatched);
+    data.build()
 }
 
 fn add_clips(scene: Scene, options: &ConvertOptions, loader: &Loader) -> Result<Scene, Error> {

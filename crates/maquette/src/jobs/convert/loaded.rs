@@ -5,16 +5,21 @@ use std::path::{Path, PathBuf};
 use maquette_io::{FileFormat, Inputs, Naming};
 use maquette_scene::{Error, Finding, Scene};
 
-use super::edits;
+use super::edits::{self, Edited};
 use super::options::ConvertOptions;
+use super::staged::{Destination, Staged};
 use crate::jobs::guard;
+use crate::jobs::progress::no_progress;
 use crate::jobs::settings::invalid;
 
 /// `scene` with the changes that `options` ask for. Those that happen as a file is written, such as quantising, are
 /// not made.
 pub fn edit_scene(scene: &Scene, options: &ConvertOptions) -> Result<Scene, Error> {
     options.validate(options.format.unwrap_or(FileFormat::Glb))?;
-    edits::apply(scene.clone(), options, &options.load.loader())
+    if options.shrink.lods > 0 {
+        return Err(invalid("levels of detail are made as a file is written"));
+    }
+    Ok(edits::apply(scene.clone(), options, &options.load.loader(), &mut no_progress)?.scene)
 }
 
 /// Changes `scene` as `options` ask, and writes it to `output`, whose extension gives the format. It returns what had
@@ -31,16 +36,23 @@ pub fn save_scene(
     let output = output.as_ref();
     let format = options.format_for(output)?;
     source.into_iter().try_for_each(|(model, inputs)| guard::spare_inputs(model, inputs, [output.to_owned()]))?;
-    let (changed, pose) = edits::for_format(scene.clone(), format, options, &options.load.loader())?;
-    let staged = options.writer().stage(format, &changed, pose.as_ref(), output, Naming::Given)?;
-    Ok([new_findings(scene, &changed), staged.commit()?].concat())
+    let edited = edits::for_format(scene.clone(), format, options, &options.load.loader(), &mut no_progress)?;
+    let staged =
+        Staged::new(edited, Destination { path: output, format, naming: Naming::Given, may_replace: true }, options)?;
+    source.into_iter().try_for_each(|(model, inputs)| guard::spare_inputs(model, inputs, staged.outputs()))?;
+    let changes = new_findings(scene, &staged.edited.scene);
+    Ok([changes, staged.commit()?].concat())
 }
 
 /// As [`save_scene`], but gives the file's bytes. [`ConvertOptions::format`] must be GLB, `.maq` or USDZ.
 pub fn encode_scene(scene: &Scene, options: &ConvertOptions) -> Result<(Vec<u8>, Vec<Finding>), Error> {
-    let (format, writer) = (options.format.unwrap_or(FileFormat::Glb), options.writer());
+    let format = options.format.unwrap_or(FileFormat::Glb);
     options.validate(format)?;
-    let (changed, _) = edits::for_format(scene.clone(), format, options, &options.load.loader())?;
+    if options.shrink.lod_files {
+        return Err(invalid("the levels of detail cannot be files of their own in memory"));
+    }
+    let Edited { scene: changed, writer, .. } =
+        edits::for_format(scene.clone(), format, options, &options.load.loader(), &mut no_progress)?;
     let (bytes, findings) = match format {
         FileFormat::Glb => writer.to_glb(&changed),
         FileFormat::Cooked => writer.to_cooked(&changed),

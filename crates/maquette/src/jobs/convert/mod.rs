@@ -1,7 +1,15 @@
 //! Converts one model's file to another format.
 
+pub(crate) mod breakdown;
+#[cfg(feature = "render")]
+mod budget;
 mod edits;
+mod fallback;
 pub(crate) mod job;
 pub(crate) mod loaded;
+mod lods;
 pub(crate) mod options;
 pub(crate) mod placing;
+pub(crate) mod shrink;
+pub(crate) mod shrink_options;
+pub(crate) mod staged;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use maquette_io::{FileFormat, Writer};
 use maquette_scene::{Arrangement, Attribute, Component, Error, Format, Processing};
 
+use super::shrink_options::ShrinkOptions;
 use crate::jobs::axis::Axis;
 use crate::jobs::load_options::LoadOptions;
 use crate::jobs::pose_options::PoseOptions;
@@ -72,6 +73,10 @@ pub struct ConvertOptions {
     pub max_texture_size: Option<u32>,
     /// See [`Writer::compress_textures`].
     pub compress_textures: bool,
+    /// The steps that make the model smaller at a loss.
+    pub shrink: ShrinkOptions,
+    /// Lets the files of levels of detail replace files that no earlier conversion wrote.
+    pub overwrite: bool,
 
     /// The pose for a format that stores one pose, or the clip for one that stores one clip.
     pub pose: PoseOptions,
@@ -85,8 +90,8 @@ settings!(ConvertOptions {
     metallic_roughness: "metallic-roughness", max_weights: "max-weights", animations: "animations",
     keep_clips: "keep-clip", drop_clips: "drop-clip", textures: "texture", quantize: "quantize", meshopt: "meshopt",
     max_texture_size: "max-texture-size", compress_textures: "compress-textures", scale: "scale", up: "up",
-    origin: "origin",
-} and pose and load);
+    origin: "origin", overwrite: "overwrite",
+} and shrink and pose and load);
 
 pub(crate) fn format_of(path: &Path) -> Option<FileFormat> {
     FileFormat::from_extension(path.extension()?.to_str()?)
@@ -111,6 +116,7 @@ impl ConvertOptions {
     pub(crate) fn validate(&self, format: FileFormat) -> Result<(), Error> {
         let is_gltf = matches!(format, FileFormat::Glb | FileFormat::Gltf);
         self.pose.validate()?;
+        self.validate_shrinking(format)?;
         refuse_any([
             (
                 self.pose != PoseOptions::default() && format.holds_all_clips(),
@@ -145,6 +151,11 @@ impl ConvertOptions {
 
     pub(crate) fn writer(&self) -> Writer {
         let writer = Writer::new().quantize(self.quantize).meshopt(self.meshopt).limits(self.load.limits);
+        let writer = self
+            .shrink
+            .normal_bits
+            .into_iter()
+            .fold(writer.draco(self.shrink.draco).compact(self.shrink.compact), Writer::normal_bits);
         self.max_texture_size
             .into_iter()
             .fold(writer.compress_textures(self.compress_textures), Writer::max_texture_size)

@@ -1,7 +1,8 @@
 //! Finds the scene, variant, camera or nodes that an option names.
 
 use maquette_scene::{Camera, Error, Finding, Id, Node, Pose, Scene, Severity, codes};
-use wildmatch::WildMatch;
+
+use crate::jobs::patterns;
 
 /// The item that `choice` names: by index if it is a whole number, and otherwise by name.
 pub(super) fn find<'a, T>(
@@ -43,10 +44,8 @@ pub(super) fn find_camera(pose: &Pose, choice: &str) -> Result<Id<Node>, Error> 
 pub(super) fn matching_nodes(scene: &Scene, patterns: &[String], findings: &mut Vec<Finding>) -> Vec<Id<Node>> {
     let mut found = Vec::new();
     for text in patterns {
-        let (pattern, before) = (WildMatch::new_case_insensitive(text), found.len());
-        let matches = |name: &Option<String>| name.as_ref().is_some_and(|name| pattern.matches(name));
-        let is_named = |node: &Node| matches(&node.name) || node.mesh.is_some_and(|mesh| matches(&scene[mesh].name));
-        found.extend(scene.all::<Node>().filter(|(_, node)| is_named(node)).map(|(id, _)| id));
+        let before = found.len();
+        found.extend(patterns::matching_nodes(scene, text));
         if found.len() == before {
             let message = format!("no node or mesh has a name that matches {text:?}, so nothing is hidden for it");
             findings.push(Finding::new(Severity::Warning, codes::NOTHING_HIDDEN, "", message));

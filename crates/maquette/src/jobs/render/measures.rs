@@ -21,7 +21,9 @@ impl Measures {
         for start in (0..size[1] as usize).step_by(ROW_STEP).map(|row| row * width) {
             let row = colors.map(|colors| &colors[start..][..width]);
             match (surfaces, row, behind) {
-                (Some(surfaces), ..) => self.add_row(surfaces.depths().skip(start).take(width).map(|z| z != 0.0), row),
+                (Some(surfaces), ..) => {
+                    self.add_row(surfaces.depth_map()[start..][..width].iter().map(|&z| z != 0.0), row)
+                }
                 (_, Some(colors), Background::Color([r, g, b])) => {
                     self.add_row(colors.iter().map(|&color| color != [r, g, b, u8::MAX]), row);
                 }

@@ -10,7 +10,6 @@ use super::gif::{Gif, PALETTE_PREVIEWS};
 use super::layer_files::LayerFiles;
 use super::movie::{Movie, apng};
 use super::names::{Names, Numbering, VariantNames};
-use super::series::Series;
 use super::stills::Stills;
 use super::video::{Video, require_ffmpeg};
 use super::webdataset::{Samples, Shard};
@@ -18,6 +17,7 @@ use crate::jobs::guard;
 use crate::jobs::render::frame::{Frame, FrameSink, Rendered, Sequence};
 use crate::jobs::render::options::RenderOptions;
 use crate::jobs::render::values::{Layout, PictureFormat};
+use crate::jobs::series::Series;
 
 /// Writes frames to files, each whole or not at all, and makes their folder if it is missing.
 ///
@@ -155,7 +155,12 @@ impl FrameSink for FileSink {
             Target::Samples(Samples::new(sequence, files, variant))
         } else {
             let (output, naming) = self.output_for(variant, &options);
-            let mut series = self.series.take().unwrap_or_else(|| Series::new(&self.output, is_numbered, sequence));
+            let job = (if sequence.variant.is_some() { "/variants" } else { "" }, is_numbered);
+            let has_several = is_numbered || sequence.variant.is_some() || options.is_dataset();
+            let mut series = self
+                .series
+                .take()
+                .unwrap_or_else(|| Series::new(&self.output, job, options.layout.is_folder(), has_several));
             let is_guarded = series.has_several_files && !self.is_named_after_model();
             let admit = |paths: &[PathBuf]| if is_guarded && !options.overwrite { series.admit(paths) } else { Ok(()) };
             let (target, derived) = if format.is_movie() {

@@ -54,7 +54,11 @@ pub(super) fn write_png16(
     let mut encoder = png::Encoder::new(file, width, height);
     encoder.set_color(kind);
     encoder.set_depth(png::BitDepth::Sixteen);
-    encoder.set_compression(png::Compression::Fast);
+    encoder.set_compression(if kind == png::ColorType::Grayscale {
+        png::Compression::Fastest
+    } else {
+        png::Compression::Fast
+    });
     let mut writer = encoder.write_header()?;
     writer.write_image_data(samples.map(u16::to_be_bytes).collect::<Vec<_>>().as_flattened())?;
     Ok(writer.finish()?)

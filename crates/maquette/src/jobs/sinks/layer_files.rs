@@ -22,6 +22,7 @@ pub(super) struct LayerFiles {
     pub layout: Layout,
     format: PictureFormat,
     arrays: ArrayFormat,
+    is_dataset: bool,
 }
 
 impl LayerFiles {
@@ -32,6 +33,7 @@ impl LayerFiles {
             layout: options.layout,
             format: options.format.unwrap_or(PictureFormat::Png),
             arrays: options.array_format(),
+            is_dataset: options.is_dataset(),
         }
     }
 
@@ -66,7 +68,12 @@ impl LayerFiles {
 
     pub fn encode(&self, frame: &Frame, layer: Layer, file: &mut dyn Write) -> io::Result<()> {
         if let Some(picture) = frame.color.as_ref().filter(|_| layer == Layer::Color) {
-            return encode_color(file, self.format, picture, frame.linear.as_ref());
+            return match (self.format, &frame.linear) {
+                (PictureFormat::Png, None) if self.is_dataset => {
+                    Raster::from_rgba(self.size, &picture.rgba).write_png_in_haste(file)
+                }
+                (format, linear) => encode_color(file, format, picture, linear.as_ref()),
+            };
         }
         let LayerArray { channels, mut data } =
             frame.array(layer).ok_or_else(|| io::Error::other("the frame lacks a layer"))?;
@@ -88,8 +95,8 @@ impl LayerFiles {
     fn encode_png(&self, file: &mut dyn Write, layer: Layer, channels: usize, data: ArrayData) -> io::Result<()> {
         let (size, grey) = (self.size, png::ColorType::Grayscale);
         match data {
-            ArrayData::U8(values) if channels == 1 => Raster::from_grey(size, values).write_png(file),
-            ArrayData::U8(rgba) => Raster::from_rgba(size, rgba).write_png(file),
+            ArrayData::U8(values) if channels == 1 => Raster::from_grey(size, values).write_png_in_haste(file),
+            ArrayData::U8(rgba) => Raster::from_rgba(size, rgba).write_png_in_haste(file),
             ArrayData::U32(ids) if ids.iter().any(|&id| id > 65535) => {
                 Err(io::Error::other("a PNG holds ids up to 65535, and the model has more objects; write npz arrays"))
             }
@@ -108,18 +115,20 @@ impl LayerFiles {
             ),
             ArrayData::F32(shares) if channels == 1 => {
                 let values: Vec<u8> = shares.iter().map(|share| (share * 255.0 + 0.5) as u8).collect();
-                Raster::from_grey(size, &values).write_png(file)
+                Raster::from_grey(size, &values).write_png_in_haste(file)
             }
             ArrayData::F32(normals) => {
                 let encode = |normal: &[f32; 3]| {
-                    if *normal == [0.0; 3] {
-                        return [0; 4];
+                    // Adding 2 to the 23rd leaves the nearest whole number in the lowest bits, sooner than a cast does.
+                    let [x, y, z] = normal.map(|along| (along * 127.499 + 127.5 + 8_388_608.0).to_bits() as u8);
+                    if normal.iter().fold(0, |bits, along| bits | along.to_bits() << 1) == 0 {
+                        [0; 4]
+                    } else {
+                        [x, y, z, u8::MAX]
                     }
-                    let [x, y, z] = normal.map(|along| (along * 127.5 + 128.0) as u8);
-                    [x, y, z, u8::MAX]
                 };
                 let texels: Vec<[u8; 4]> = normals.as_chunks().0.iter().map(encode).collect();
-                Raster::from_rgba(size, texels.as_flattened()).write_png(file)
+                Raster::from_rgba(size, texels.as_flattened()).write_png_in_haste(file)
             }
         }
     }

@@ -12,7 +12,6 @@ mod names;
 mod nerfstudio;
 mod numpy;
 mod points;
-mod series;
 mod stills;
 pub(crate) mod video;
 mod webdataset;

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use maquette_scene::{Attribute, AttributeLayout, Blob, Component, Error, Format, Stream, Vertices, parallel};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::filters::filtered;
 use crate::formats::gltf::names::{COMPONENTS, MESHOPT_EXT, SHAPES, code};
 use crate::formats::memo::Memo;
 use crate::json::Value;
@@ -39,6 +40,8 @@ struct View {
     stride: usize,
     /// The source view whose name and extras it takes, if any.
     group: Option<usize>,
+    /// The meshopt filter that its bytes are in.
+    filter: Option<&'static str>,
     parts: Vec<Blob>,
     len: usize,
 }
@@ -67,8 +70,10 @@ pub(super) struct Buffer<'a> {
     pub groups: ViewGroups,
     /// An existing accessor that the next new one replaces.
     pub slot: Option<usize>,
+    /// The bits of a normal, if streams are to go through meshopt's filters.
+    pub filter_bits: Option<u32>,
     views: Vec<View>,
-    view_of: FxHashMap<(Usage, usize, Option<usize>), usize>,
+    view_of: FxHashMap<(Usage, usize, Option<usize>, Option<&'static str>), usize>,
     vertex_accessors: Memo<Vec<bool>, Vec<usize>>,
     other_accessors: Memo<(Usage, bool), usize>,
     /// Accessors of keyframe times, by the hash of their bytes and their view group.
@@ -135,12 +140,33 @@ impl<'a> Buffer<'a> {
         self.append_in(self.groups.base, usage, stride, bytes)
     }
 
+    /// As [`Buffer::append`] for one stream, which goes through a filter if one suits it.
+    fn append_stream(&mut self, usage: Usage, stride: usize, stream: &Stream, is_direction: bool) -> (usize, usize) {
+        match self.filter_bits.and_then(|bits| filtered(stream, is_direction.then_some(bits))) {
+            Some((filter, bytes)) => self.append_filtered((self.groups.base, Some(filter)), usage, stride, bytes),
+            None => self.append(usage, stride, spaced(stream, stride)),
+        }
+    }
+
     fn append_in(&mut self, group: Option<usize>, usage: Usage, stride: usize, bytes: Blob) -> (usize, usize) {
+        self.append_filtered((group, None), usage, stride, bytes)
+    }
+
+    fn append_filtered(
+        &mut self,
+        (group, filter): (Option<usize>, Option<&'static str>),
+        usage: Usage,
+        stride: usize,
+        bytes: Blob,
+    ) -> (usize, usize) {
         let new = self.views.len();
-        let index =
-            if usage == Usage::Image { new } else { *self.view_of.entry((usage, stride, group)).or_insert(new) };
+        let index = if usage == Usage::Image {
+            new
+        } else {
+            *self.view_of.entry((usage, stride, group, filter)).or_insert(new)
+        };
         if index == new {
-            self.views.push(View { usage, stride, group, parts: Vec::new(), len: 0 });
+            self.views.push(View { usage, stride, group, filter, parts: Vec::new(), len: 0 });
         }
         let view = &mut self.views[index];
         let (offset, padding) = (view.len, bytes.len().next_multiple_of(stride) - bytes.len());
@@ -150,7 +176,7 @@ impl<'a> Buffer<'a> {
         (self.first_view + index, offset)
     }
 
-    fn add_accessor(&mut self, stream: &Stream, place: Option<(usize, usize)>, with_range: bool) -> usize {
+    pub fn add_accessor(&mut self, stream: &Stream, place: Option<(usize, usize)>, with_range: bool) -> usize {
         let format = stream.format();
         let shape = SHAPES.iter().find(|(_, (rows, columns))| rows * columns == format.width);
         let mut accessor = Value::object()
@@ -186,7 +212,7 @@ impl<'a> Buffer<'a> {
         let widened = (usage != Usage::Other && stream.format().size() == 1)
             .then(|| Stream::from_indices(stream.integers().into_owned()));
         let stored = widened.as_ref().unwrap_or(stream);
-        let place = self.append(usage, stored.format().size(), spaced(stored, stored.format().size()));
+        let place = self.append_stream(usage, stored.format().size(), stored, false);
         let accessor = self.add_accessor(stored, Some(place), false);
         self.other_accessors.of((usage, false), &[stream], || accessor)
     }
@@ -219,7 +245,11 @@ impl<'a> Buffer<'a> {
         let is_valid = stride % 4 == 0
             && (4..=needed.min(LONGEST_STRIDE)).contains(&stride)
             && attributes.iter().all(|placed| placed.offset % 4 == 0);
-        let made: Vec<usize> = if is_valid {
+        let made: Vec<usize> = if let ([placed], [stream], Some(_)) = (attributes, &streams[..], self.filter_bits) {
+            let is_direction = matches!(placed.attribute, Attribute::Normal | Attribute::Tangent);
+            let place = self.append_stream(Usage::Vertices, needed, stream, is_direction);
+            vec![self.add_accessor(stream, Some(place), ranged[0])]
+        } else if is_valid {
             let (view, start) = self.append(Usage::Vertices, stride, bytes.clone());
             let each = attributes.iter().zip(&streams).zip(&ranged);
             each.map(|((placed, stream), &ranged)| {
@@ -258,7 +288,7 @@ impl<'a> Buffer<'a> {
         }
         let accessor = is_target.then(|| self.sparse_accessor(stream, with_range)).flatten().unwrap_or_else(|| {
             let stride = stream.format().size().next_multiple_of(4);
-            let place = self.append(Usage::Vertices, stride, spaced(stream, stride));
+            let place = self.append_stream(Usage::Vertices, stride, stream, false);
             self.add_accessor(stream, Some(place), with_range)
         });
         self.other_accessors.of((Usage::Vertices, with_range), &[stream], || accessor)
@@ -276,6 +306,10 @@ impl<'a> Buffer<'a> {
                 (0..).zip(stream.elements().take(distinct)).filter(|(_, element)| is_set(element)).collect();
             (set.len() * (size + 4) <= stream.len() * size / 2).then_some(set)?
         };
+        // Under meshopt, a few thousand zeros take less room than the JSON of a sparse accessor.
+        if self.filter_bits.is_some() && !set.is_empty() && stream.len() < 1000 + 32 * set.len() {
+            return None;
+        }
         let accessor = self.add_accessor(stream, None, with_range);
         if !set.is_empty() {
             let indices = Blob::from_values(set.iter().map(|(index, _)| *index).collect());
@@ -321,7 +355,7 @@ impl<'a> Buffer<'a> {
                     _ => "ATTRIBUTES",
                 };
                 let source = place(0, len).with("byteStride", view.stride).with("count", view.len / view.stride);
-                json.entry("extensions").set(MESHOPT_EXT, source.with("mode", mode));
+                json.entry("extensions").set(MESHOPT_EXT, source.with("mode", mode).with("filter", view.filter));
             }
             views.push((json, view.group));
             parts.extend(compressed.map_or(view.parts, |bytes| vec![bytes]));

@@ -24,6 +24,8 @@ pub(super) struct Document<'a> {
     pub limits: &'a Limits,
     pub report: &'a mut Report,
     pub buffer: Buffer<'a>,
+    /// The Draco bitstream of each compressed primitive, by the allocation of its indices.
+    pub bitstreams: FxHashMap<usize, maquette_scene::Blob>,
     pub used: FxHashSet<&'a str>,
     pub required: FxHashSet<&'a str>,
     /// The targets of animation pointers, which must be written even if they have their default values.
@@ -75,6 +77,7 @@ impl<'a> Document<'a> {
             limits,
             report,
             buffer: Buffer::default(),
+            bitstreams: FxHashMap::default(),
             used: FxHashSet::default(),
             required: FxHashSet::default(),
             animated: targets.filter(is_pointer).collect(),

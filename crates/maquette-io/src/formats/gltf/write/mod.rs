@@ -4,7 +4,10 @@ mod accessors;
 mod annotations;
 mod buffer;
 mod clips;
+mod compact;
 mod document;
+mod draco;
+mod filters;
 mod materials;
 mod tables;
 mod unused;
@@ -65,11 +68,18 @@ fn write(
     if writer.quantize {
         quantize::quantize(&mut data, report);
     }
+    let filter_bits = writer.normal_bits.filter(|_| writer.meshopt);
+    if filter_bits.is_some() || writer.draco {
+        quantize::shorten(&mut data, filter_bits, writer.draco);
+    }
+    let bitstreams = if writer.draco { draco::compress(&mut data, writer)? } else { <_>::default() };
 
     let mut document = Document::new(&data, &original, keeps_indices, &writer.limits, report);
-    document.keeps_unused &= !writer.quantize && !writer.meshopt;
+    document.keeps_unused &= !writer.quantize && !writer.meshopt && !writer.draco && !writer.compact;
+    (document.bitstreams, document.buffer.filter_bits) = (bitstreams, filter_bits);
     document.copy_source_accessors();
     let mut root = document.tables(&images, companions.as_deref_mut());
+    document.add_lods(&mut root, &writer.lods);
     let (bytes, is_compressed) = document.finish_buffers(&mut root, companions, writer.meshopt)?;
     document.report_lost_properties(&root);
     let Document { mut used, mut required, .. } = document;
@@ -84,6 +94,9 @@ fn write(
         let mut names = Vec::from_iter(names);
         sort::by(&mut names, Ord::cmp);
         root.set(key, Value::from_iter(names));
+    }
+    if writer.compact {
+        compact::compact(&mut root);
     }
     Ok((root.to_string(), bytes))
 }

@@ -92,6 +92,18 @@ impl<'a> Document<'a> {
         root
     }
 
+    /// Each level is shown until the node covers a quarter of what it did at the level before, and the last one for ever.
+    pub fn add_lods(&mut self, root: &mut Value<'a>, lods: &[(Id<Node>, Vec<Id<Node>>)]) {
+        for (node, levels) in lods {
+            let Value::Array(nodes) = root.entry("nodes") else { return };
+            let json = &mut nodes[self.node_index(*node)];
+            let ids = Value::from_iter(levels.iter().map(|&level| self.node_index(level)));
+            self.extension(json, "MSFT_lod").set("ids", ids);
+            let coverages = (1..=levels.len() as i32).map(|level| 0.25f32.powi(level)).chain([0.0]);
+            json.entry("extras").set("MSFT_screencoverage", Value::from_iter(coverages));
+        }
+    }
+
     fn nodes(&mut self, mesh_indices: &[Option<usize>], skin_indices: &[Option<usize>]) -> Value<'a> {
         let data = self.data;
         let mut children = vec![Vec::new(); data.nodes.len()];
@@ -184,11 +196,13 @@ impl<'a> Document<'a> {
         let usage =
             if is_list && primitive.element_count().is_multiple_of(3) { Usage::Triangles } else { Usage::Indices };
         let indices = |this: &mut Self, indices| this.accessor(indices, usage, original.get("indices"));
-        let mut json = (self.object(None, &primitive.metadata))
-            .with("attributes", self.attributes(&primitive.vertices, false, original.get("attributes")))
-            .with("indices", primitive.indices.as_ref().map(|stream| indices(self, stream)))
-            .with("material", primitive.material.map(Id::index))
-            .with("mode", (!is_list).then_some(primitive.topology as usize));
+        let mut json = self.object(None, &primitive.metadata);
+        if self.draco_geometry(primitive, &mut json).is_none() {
+            json.set("attributes", self.attributes(&primitive.vertices, false, original.get("attributes")));
+            json.set("indices", primitive.indices.as_ref().map(|stream| indices(self, stream)));
+        }
+        json.set("material", primitive.material.map(Id::index));
+        json.set("mode", (!is_list).then_some(primitive.topology as usize));
         let targets = primitive.targets.iter().enumerate();
         let targets = targets.map(|(index, target)| self.attributes(target, true, original.get("targets").item(index)));
         json.set("targets", Value::from_iter(targets));

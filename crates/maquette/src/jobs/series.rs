@@ -1,4 +1,4 @@
-//! Tells which frames and layers an earlier job left at the same output, so that only those are replaced or removed.
+//! Tells which frames, layers and levels an earlier job left at the same output, so that only those are replaced or removed.
 //!
 //! A job that writes several files lists them in a hidden file beside them, since nothing else could prove later which
 //! files are its own. The list grows with each frame, so it also holds the frames of a job that was killed.
@@ -14,7 +14,6 @@ use maquette_scene::Error;
 use serde::{Deserialize, Serialize};
 
 use crate::jobs::guard;
-use crate::jobs::render::frame::Sequence;
 use crate::jobs::written::{Written, path_text};
 
 /// One line of the list. Outputs that differ only in their extension share a list, as they share their layers' names.
@@ -33,16 +32,13 @@ pub(super) struct Series {
 }
 
 impl Series {
-    pub fn new(output: &Path, is_numbered: bool, sequence: &Sequence) -> Self {
+    /// `scope` tells apart the jobs that have one output, such as drawing one variant and drawing all. An output that is a
+    /// folder holds its own list.
+    pub fn new(output: &Path, (scope, is_numbered): (&str, bool), is_folder: bool, has_several_files: bool) -> Self {
         let name: OsString =
             [".".as_ref(), output.file_stem().unwrap_or_default(), ".maquette".as_ref()].into_iter().collect();
-        // Drawing all variants is a different job from drawing one.
-        let scope = if sequence.variant.is_some() { "/variants" } else { "" };
         let job = (path_text(output.file_name().unwrap_or_default().as_ref()) + scope, is_numbered);
-        let has_several_files = is_numbered || sequence.variant.is_some() || sequence.options.is_dataset();
-        // A folder holds its own list.
-        let list =
-            if sequence.options.layout.is_folder() { output.join(".maquette") } else { output.with_file_name(name) };
+        let list = if is_folder { output.join(".maquette") } else { output.with_file_name(name) };
         Self { list, job, file: None, has_several_files }
     }
 

@@ -1,0 +1,75 @@
+//! The files of one conversion, written but not yet at their paths.
+
+use std::path::{Path, PathBuf};
+
+use maquette_io::{FileFormat, Naming, StagedModel};
+use maquette_scene::{Error, Finding};
+
+use super::edits::Edited;
+use super::options::ConvertOptions;
+use crate::jobs::series::Series;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Destination<'a> {
+    pub path: &'a Path,
+    pub format: FileFormat,
+    pub naming: Naming,
+    /// Whether a different file that is already at the path may be replaced.
+    pub may_replace: bool,
+}
+
+pub(super) struct Staged {
+    pub edited: Edited,
+    pub model: StagedModel,
+    path: PathBuf,
+    levels: Vec<(PathBuf, StagedModel)>,
+    series: Series,
+}
+
+impl Staged {
+    pub fn new(edited: Edited, output: Destination, options: &ConvertOptions) -> Result<Self, Error> {
+        let (format, path) = (output.format, output.path);
+        let model = edited.writer.stage(format, &edited.scene, edited.pose.as_ref(), path, output.naming)?;
+        let paths: Vec<_> = (1..=edited.levels.len())
+            .map(|level| path.with_extension(format!("lod{level}.{}", format.extension())))
+            .collect();
+        let series = Series::new(path, ("/levels", false), false, !paths.is_empty());
+        if !paths.is_empty() && !options.overwrite {
+            series.admit(&paths)?;
+        }
+        let stage = |(path, level): (PathBuf, _)| {
+            let pose = format.holds_one_pose().then(|| options.pose.pose(level)).transpose()?;
+            edited.writer.stage(format, level, pose.as_ref(), &path, Naming::Derived).map(|staged| (path, staged))
+        };
+        let levels = paths.into_iter().zip(&edited.levels).map(stage).collect::<Result<_, Error>>()?;
+        Ok(Self { edited, model, path: path.into(), levels, series })
+    }
+
+    /// The model's file, its companions, and then the levels with theirs.
+    pub fn outputs(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::<PathBuf>::new();
+        for (path, model) in
+            [(&self.path, &self.model)].into_iter().chain(self.levels.iter().map(|(path, level)| (path, level)))
+        {
+            let new: Vec<_> = [&**path]
+                .into_iter()
+                .chain(model.companions())
+                .filter(|path| !paths.iter().any(|known| known == path))
+                .map(Path::to_owned)
+                .collect();
+            paths.extend(new);
+        }
+        paths
+    }
+
+    /// Puts the files in place, removes the levels of an earlier conversion, and returns what writing found.
+    pub fn commit(mut self) -> Result<Vec<Finding>, Error> {
+        let paths: Vec<_> = self.levels.iter().map(|(path, _)| path.clone()).collect();
+        if !paths.is_empty() {
+            self.series.claim(&paths)?;
+        }
+        self.levels.into_iter().try_for_each(|(_, level)| level.commit().map(drop))?;
+        let findings = self.model.commit()?;
+        self.series.finish(&paths, true).map(|()| findings)
+    }
+}
