@@ -97,7 +97,8 @@ impl Writer {
         self
     }
 
-    /// Compresses glTF's triangles with `KHR_draco_mesh_compression`, which rounds them. Needs the `draco-encoder` feature.
+    /// Compresses glTF's triangles with `KHR_draco_mesh_compression`. Positions and texture coordinates that `Scene::reduce`
+    /// has rounded stay exact, and others keep 20 bits. Needs the `draco-encoder` feature.
     #[must_use]
     pub fn draco(mut self, compress: bool) -> Self {
         self.draco = compress;

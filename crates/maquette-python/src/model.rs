@@ -35,7 +35,7 @@ pub fn load(py: Python, source: Source, name: PathBuf, options: Words, decode_im
     let load: LoadOptions = parse(&options)?;
     work::compute(py, None, move |_| {
         let (path, log) = (source.path(), InputLog::new());
-        let loader = load.loader().decode_images(decode_images).log_inputs(&log);
+        let loader = load.loader().decode_images(decode_images).block_format(|| None).log_inputs(&log);
         let scene = source.load(&loader, &name.file_name().unwrap_or_default().to_string_lossy())?;
         Ok(Model { scene, source: path.map(|path| Arc::new((path, log.inputs()))), load })
     })

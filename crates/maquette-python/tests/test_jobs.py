@@ -93,3 +93,24 @@ def test_the_command_starts_without_numpy_and_every_name_is_there() -> None:
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
     assert sorted(name for names in maquette._HOMES.values() for name in names) == sorted(maquette.__all__)
     assert all(hasattr(maquette, name) for name in maquette.__all__)
+
+
+def test_a_preset_gives_the_command_s_bytes_and_passes_a_threshold(flag_file: Path, command: Command) -> None:
+    shipped = maquette.convert(flag_file, flag_file.with_name("web.glb"), preset="web", clip_error="1mm")
+    assert command("convert", flag_file, "same.glb", "--preset", "web", "--clip-error", "1mm").returncode == 0
+    assert shipped.outputs[0].read_bytes() == flag_file.with_name("same.glb").read_bytes()
+    assert shipped.losses is not None and shipped.output_bytes <= shipped.input_bytes
+    assert maquette.compare(flag_file, shipped.outputs[0], threshold=0.1).alike
+    maquette.convert(flag_file, flag_file.with_name("large.glb"), scale=1.5)
+    assert not maquette.compare(flag_file, flag_file.with_name("large.glb"), threshold=0.1).alike
+    with pytest.raises(maquette.Error) as refusal:
+        maquette.convert(flag_file, flag_file.with_name("none.glb"), max_bytes=100)
+    assert refusal.value.code == "BUDGET_NOT_REACHED"
+
+
+def test_rules_hold_a_file_its_bytes_and_a_folder(folder: Path) -> None:
+    (rules := folder / "rules.toml").write_text("[budgets]\njoints = 1\n")
+    for source in (folder / "flag.glb", (folder / "flag.glb").read_bytes()):
+        assert "OVER_BUDGET" in [finding.code for finding in maquette.check(source, rules=rules)]
+    assert maquette.check_folder(folder, rules=rules, only="obj").failed == 0
+    assert maquette.check_folder(folder, rules=rules, only=["glb"]).failed == 2

@@ -106,7 +106,7 @@ pub use jobs::{
 };
 #[cfg(all(feature = "jobs", feature = "render"))]
 pub use jobs::{
-    compare::files::{FileComparer, ModelPair, pair_models},
+    compare::files::{FileComparer, ModelFile, ModelPair, pair_models},
     compare::pictures::{PictureOptions, compare_pictures},
     posed::{pick_pose, render_pose, save_pose, stage_pose},
     render::arrays::{ArrayData, LayerArray},

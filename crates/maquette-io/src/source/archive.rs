@@ -64,12 +64,20 @@ fn rank(path: &str) -> (Option<Holds>, usize) {
     (holds, if holds == Some(Holds::OneClip) { path.matches('/').count() } else { 0 })
 }
 
-/// The paths of the different models in the zip archive at `path`, or `None` if it cannot be read. Of the files that have one
-/// name in several formats, it gives the one that holds most.
-pub fn models_in_archive(path: &std::path::Path) -> Option<Vec<String>> {
+/// The paths of the different models in the zip archive at `path` that are wanted, or `None` if it cannot be read. Of the
+/// files whose paths differ only in the names of formats, as `FBX/tree.fbx` and `OBJ/tree.obj` do, it gives the one that
+/// holds most.
+pub fn models_in_archive(path: &std::path::Path, is_wanted: &dyn Fn(&str) -> bool) -> Option<Vec<String>> {
     let zip = ZipArchive::new(io::BufReader::new(std::fs::File::open(path).ok()?)).ok()?;
-    let all: Vec<String> = entries(&zip).into_keys().filter(|path| Kind::of_model(path).is_some()).collect();
-    let stem = |path: &str| fold(file_name(path).rsplit_once('.').map_or(path, |(stem, _)| stem));
+    let is_model = |path: &String| Kind::of_model(path).is_some() && is_wanted(path);
+    let all: Vec<String> = entries(&zip).into_keys().filter(is_model).collect();
+    let is_format = |word: &str| FileKind::Model.extensions().any(|known| known.eq_ignore_ascii_case(word));
+    let stem = |path: &str| {
+        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let names_format = |folder: &str| folder.split(|letter: char| !letter.is_alphanumeric()).any(is_format);
+        let folders = folders.split('/').filter(|folder| !folder.is_empty() && !names_format(folder));
+        folders.chain([name.rsplit_once('.').map_or(name, |(stem, _)| stem)]).map(fold).collect::<Vec<_>>()
+    };
     let mut best = BTreeMap::new();
     for path in &all {
         best.entry(stem(path)).and_modify(|known: &mut (_, _)| *known = rank(path).min(*known)).or_insert(rank(path));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maquette::{Comparison, Error, FileComparer, Naming, PictureFormat, PictureOptions, PoseVerdict};
+use maquette::{Comparison, Error, FileComparer, ModelFile, Naming, PictureFormat, PictureOptions, PoseVerdict};
 use serde_json::{Value, json};
 
 use crate::cli::args::load::LoadArgs;
@@ -58,13 +58,13 @@ impl Args {
 
 fn compare(
     comparer: &mut FileComparer,
-    paths: [&Path; 2],
+    files: [&ModelFile; 2],
     output: Option<(&Path, Naming)>,
 ) -> Result<Comparison, Error> {
     let bar = terminal::ProgressBar::new("steps");
-    let (comparison, findings) = comparer.compare(paths, output, |progress| bar.show(progress))?;
+    let (comparison, findings) = comparer.compare(files, output, |progress| bar.show(progress))?;
     drop(bar);
-    paths.into_iter().zip(&findings).for_each(|(path, findings)| terminal::warn(path.display(), findings));
+    files.into_iter().zip(&findings).for_each(|(file, findings)| terminal::warn(file.path.display(), findings));
     Ok(comparison)
 }
 
@@ -82,7 +82,8 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
         return Err(terminal::wrong_usage("the picture of the difference must be a .png"));
     }
     let output = args.output.as_deref().map(|output| (output, Naming::Given));
-    let comparison = match compare(&mut args.comparer()?, [&args.first, &args.second], output) {
+    let files = [&args.first, &args.second].map(ModelFile::new);
+    let comparison = match compare(&mut args.comparer()?, files.each_ref(), output) {
         Err(error) if !terminal::is_wrong_usage(&error) => {
             terminal::report_error(&error, args.json);
             return Ok(UNREADABLE.into());

@@ -288,3 +288,29 @@ fn a_comparison() -> Outcome {
     assert_eq!(comparison.poses.len(), 3);
     Ok(())
 }
+
+#[test]
+fn shipping_with_proof() -> Outcome {
+    enter_folder();
+    let mut options = ConvertOptions::default();
+    options.shrink.preset = Some(Preset::Web);
+    let converted = convert("fox.glb", "fox-web.glb", &options)?;
+    assert!(converted.output_bytes <= converted.input_bytes);
+
+    let (before, after) = (maquette::load("fox.glb")?, maquette::load("fox-web.glb")?);
+    let (mut renderer, mut judging) = (Renderer::new(&GpuOptions::default())?, PictureOptions::default());
+    judging.threshold = Some(0.1);
+    assert!(compare_pictures(&mut renderer, &before, &after, &judging, no_progress)?.alike);
+    Ok(())
+}
+
+#[test]
+fn a_gate() -> Result<(), Box<dyn std::error::Error>> {
+    enter_folder();
+    std::fs::write("rules.toml", "[budgets]\ntriangles = 0")?;
+    let mut options = CheckOptions::default();
+    (options.rules, options.deny) = (Some("rules.toml".into()), Some(Deny::Warnings));
+    let findings = Gate::new(&options)?.check("fox.glb");
+    assert!(findings.iter().any(|finding| finding.code == codes::OVER_BUDGET));
+    Ok(())
+}

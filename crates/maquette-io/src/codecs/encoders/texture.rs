@@ -13,6 +13,8 @@ use crate::limits::Budget;
 const MOST_FLAT_COLORS: usize = 256;
 /// An image of at most this many texels is kept exact too. Each of its texels may colour a large surface.
 const MOST_EXACT_TEXELS: u32 = 64 * 64;
+/// So is a PNG with this many texels for each of its bytes. It holds smooth gradients, and there is little to save.
+const TEXELS_A_SMOOTH_BYTE: usize = 50;
 
 /// The file format that textures are encoded in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,8 +157,13 @@ impl Writer {
         let (budget, TextureEncoding { format, quality, .. }) = (Budget::new(&self.limits), encoding);
         let source = rgba_of(image, self, &budget)?;
         let source = Pixels::new(source.width, source.height, PixelFormat::Rgba8, source.levels[0].clone());
-        let is_exact =
-            usage.is_pixel_art || source.width * source.height <= MOST_EXACT_TEXELS || is_palette(&source.levels[0]);
+        let (kind, texels) = (image.encoded.as_deref().and_then(Kind::of), source.levels[0].len() / 4);
+        let is_smooth = kind == Some(Kind::Png)
+            && image.encoded.as_ref().is_some_and(|own| own.len() < texels / TEXELS_A_SMOOTH_BYTE);
+        let is_exact = is_smooth
+            || usage.is_pixel_art
+            || source.width * source.height <= MOST_EXACT_TEXELS
+            || is_palette(&source.levels[0]);
         let (longest, area) = (source.width.max(source.height), source.width as f32 * source.height as f32);
         let halvings =
             if is_exact { 0 } else { (area.sqrt() / encoding.texels_needed).log2().round().clamp(0.0, 16.0) as u32 };
@@ -174,9 +181,9 @@ impl Writer {
             usage.alpha,
         )?;
         let (size, mut rgba) = ([pixels.width, pixels.height], usage.without_unused_channels(&pixels));
-        // A normal's error shows in every highlight.
-        let finer = if usage.is_normal_map { quality + (100 - quality) / 3 } else { quality };
-        let kind = image.encoded.as_deref().and_then(Kind::of);
+        // Each texel of a halved image is seen larger, and a normal's error shows in every highlight.
+        let sixths = if halvings > 0 { 3 } else { 2 * u32::from(usage.is_normal_map) };
+        let finer = quality + (100 - quality) * sixths / 6;
         let file: Blob = match format {
             Some(TextureFormat::Webp) => {
                 to_webp(size, &rgba, (!is_exact).then_some(finer as f32), usage.is_packed())?.into()

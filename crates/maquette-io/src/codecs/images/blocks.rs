@@ -48,16 +48,35 @@ pub(crate) fn decompress(pixels: &Pixels) -> Result<Pixels, Error> {
     Ok(plain)
 }
 
+#[cfg(feature = "bc-encoder")]
+fn encode_block(format: PixelFormat, mut texels: [[u8; 4]; 16]) -> [u8; 16] {
+    use block_compression::{BC7Settings, CompressionVariant, encode::compress_rgba8};
+
+    let is_opaque = texels.iter().all(|texel| texel[3] == u8::MAX);
+    let variant = match format {
+        PixelFormat::Bc5 => {
+            // Z is made from X and Y as for a unit vector, and the normals of a mipmap are shorter.
+            for texel in &mut texels {
+                let normal = glam::Vec3::from([0, 1, 2].map(|lane| f32::from(texel[lane]) / 127.5 - 1.0)).normalize();
+                [texel[0], texel[1]] = [normal.x, normal.y].map(|along| (along * 127.5 + 128.0) as u8);
+            }
+            CompressionVariant::BC5
+        }
+        _ if is_opaque => CompressionVariant::BC7(BC7Settings::opaque_very_fast()),
+        _ => CompressionVariant::BC7(BC7Settings::alpha_very_fast()),
+    };
+    let mut block = [0; 16];
+    compress_rgba8(variant, texels.as_flattened(), &mut block, 4, 4, 16);
+    // In mode 6 alpha shares its lowest bit with the colour, and the encoder may give it up. Opaque must stay opaque.
+    if format == PixelFormat::Bc7 && is_opaque && block[0].trailing_zeros() == 6 {
+        block = (u128::from_le_bytes(block) | 0xffff << 49).to_le_bytes();
+    }
+    block
+}
+
 /// Every level of RGBA8 `pixels` in `format`, which is BC7 or BC5.
 #[cfg(feature = "bc-encoder")]
 pub(crate) fn compress(pixels: &Pixels, format: PixelFormat) -> Result<Pixels, Error> {
-    use block_compression::{BC7Settings, CompressionVariant, encode::compress_rgba8};
-
-    let variant = match format {
-        PixelFormat::Bc5 => CompressionVariant::BC5,
-        _ if maquette_scene::is_opaque(pixels) => CompressionVariant::BC7(BC7Settings::opaque_very_fast()),
-        _ => CompressionVariant::BC7(BC7Settings::alpha_very_fast()),
-    };
     let mut packed = pixels.clone();
     packed.format = format;
     for (level, bytes) in packed.levels.iter_mut().enumerate() {
@@ -65,10 +84,13 @@ pub(crate) fn compress(pixels: &Pixels, format: PixelFormat) -> Result<Pixels, E
         let (texels, across) = (bytes.as_chunks::<4>().0, width.div_ceil(4));
         let mut blocks = TexelBuffer::zeroed(16 * across * height.div_ceil(4))?;
         parallel::for_each(blocks.chunks_mut(16 * across).enumerate(), |(row, blocks)| {
-            // The last row and column are repeated to fill whole blocks.
-            let line = |y: usize| (0..4 * across).map(move |x| texels[y.min(height - 1) * width + x.min(width - 1)]);
-            let band: Vec<[u8; 4]> = (4 * row..4 * row + 4).flat_map(line).collect();
-            compress_rgba8(variant, band.as_flattened(), blocks, 4 * across as u32, 4, 16 * across as u32);
+            for (column, block) in blocks.as_chunks_mut().0.iter_mut().enumerate() {
+                // The last row and column are repeated to fill whole blocks.
+                let texel = |at: usize| {
+                    texels[(4 * row + at / 4).min(height - 1) * width + (4 * column + at % 4).min(width - 1)]
+                };
+                *block = encode_block(format, std::array::from_fn(texel));
+            }
         });
         *bytes = blocks.into();
     }

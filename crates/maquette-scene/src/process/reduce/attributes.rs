@@ -1,13 +1,14 @@
 //! Gives each primitive vertices of its own, as floats, and without the attributes that nothing reads.
 
 use glam::Vec3;
+use rustc_hash::FxHashSet;
 
 use super::Reduction;
 use crate::process::gather::{gather_stream, gather_targets};
 use crate::process::weld;
 use crate::{
-    Attribute, Blob, Bounds, Component, Factor, Format, Material, Mesh, Primitive, SceneData, Shading, Slot, Stream,
-    Topology, Vertices,
+    Attribute, Blob, Bounds, Channel, Component, Factor, Format, Id, Material, Mesh, Primitive, SceneData, Shading,
+    Slot, Stream, Target, Topology, Vertices,
 };
 
 /// A normal within about three degrees of its triangle's is flat.
@@ -135,7 +136,8 @@ fn cleaned_primitive(data: &SceneData, primitive: &Primitive, is_skinned: bool, 
         .iter()
         .filter(|(name, stream)| reduction.drop_unused_attributes && is_unused(data, &own, name, stream, is_skinned));
     let mut dropped: Vec<Attribute> = unused.map(|(name, _)| name.clone()).collect();
-    if reduction.drop_flat_normals && has_flat_normals(data, &own) {
+    // Normals that are flat at rest need not be so in motion.
+    if reduction.drop_flat_normals && !is_skinned && own.targets.is_empty() && has_flat_normals(data, &own) {
         dropped.extend([Attribute::Normal, Attribute::Tangent]);
     }
     for attribute in &dropped {
@@ -145,7 +147,28 @@ fn cleaned_primitive(data: &SceneData, primitive: &Primitive, is_skinned: bool, 
     weld(&own)
 }
 
-pub(super) fn cleaned(data: &SceneData, mesh: &Mesh, is_skinned: bool, reduction: &Reduction) -> Mesh {
-    let clean = |at: usize| cleaned_primitive(data, &mesh.primitives[at], is_skinned, reduction);
+/// The materials whose anisotropy a clip changes. They need their tangent frames even if it is 0 at rest.
+pub(super) fn with_animated_anisotropy(data: &SceneData) -> FxHashSet<Id<Material>> {
+    let material = |channel: &Channel| match channel.target {
+        Target::Factor(material, Factor::Anisotropy) => Some(material),
+        _ => None,
+    };
+    data.clips.iter().flat_map(|clip| &clip.channels).filter_map(material).collect()
+}
+
+/// Primitives with one of the materials `spared` keep all their attributes.
+pub(super) fn cleaned(
+    data: &SceneData,
+    mesh: &Mesh,
+    is_skinned: bool,
+    spared: &FxHashSet<Id<Material>>,
+    reduction: &Reduction,
+) -> Mesh {
+    let clean = |at: usize| {
+        let (primitive, nothing) = (&mesh.primitives[at], Reduction::default());
+        let mut materials = primitive.material.iter().chain(primitive.variants.iter().map(|(_, material)| material));
+        let reduction = if materials.any(|id| spared.contains(id)) { &nothing } else { reduction };
+        cleaned_primitive(data, primitive, is_skinned, reduction)
+    };
     Mesh { primitives: crate::parallel::map(mesh.primitives.len(), 1, clean), ..mesh.clone() }
 }

@@ -79,7 +79,18 @@ fn instances(placed: &[(Vec3, Quat, Vec3)]) -> Instances {
 
 pub(super) fn apply(data: &mut SceneData, reduction: &Reduction) {
     let mut is_anchor = anchors(data, reduction.keep_names);
-    let (mut places, mut uses) = (Vec::<(Anchor, Mat4)>::with_capacity(data.nodes.len()), vec![0; data.meshes.len()]);
+    let mut places = Vec::<(Anchor, Mat4)>::with_capacity(data.nodes.len());
+    // How many nodes show each stream of positions. Meshes with other materials may share one.
+    let mut uses = rustc_hash::FxHashMap::<_, usize>::default();
+    let shapes = |mesh: &Mesh| -> rustc_hash::FxHashSet<_> {
+        mesh.primitives.iter().filter_map(|part| part.positions().map(Stream::identity)).collect()
+    };
+    if !reduction.join {
+        // Instancing alone removes only the nodes whose meshes it takes, and what held only those.
+        let parents: rustc_hash::FxHashSet<_> = data.nodes.iter().filter_map(|node| node.parent).collect();
+        let bare = data.all::<Node>().filter(|(id, node)| node.mesh.is_none() && !parents.contains(id));
+        bare.for_each(|(id, _)| is_anchor[id.index()] = true);
+    }
     let mut movable = BTreeMap::<(Anchor, Id<Mesh>), Vec<Id<Node>>>::new();
     for (id, node) in data.all::<Node>() {
         let (anchor, anchor_from_parent) = node.parent.map_or((None, Mat4::IDENTITY), |parent| places[parent.index()]);
@@ -90,7 +101,7 @@ pub(super) fn apply(data: &mut SceneData, reduction: &Reduction) {
         };
         places.push(place);
         let Some(mesh) = node.mesh else { continue };
-        uses[mesh.index()] += 1;
+        shapes(&data[mesh]).into_iter().for_each(|shape| *uses.entry(shape).or_default() += 1);
         let is_plain = node.skin.is_none() && node.instances.is_none() && data[mesh].metadata.is_empty();
         if is_plain
             && place.1.determinant().is_normal()
@@ -108,7 +119,8 @@ pub(super) fn apply(data: &mut SceneData, reduction: &Reduction) {
             nodes.extract_if(.., |node| placing(node).is_some()).for_each(|node| data[node].mesh = None);
             attach(data, anchor, mesh, Some(instances(&placed)));
         }
-        if reduction.join && (uses[mesh.index()] == 1 || vertices <= MOST_REPEATED_VERTICES) {
+        let is_single = shapes(&data[mesh]).iter().all(|shape| uses[shape] == 1);
+        if reduction.join && (is_single || vertices <= MOST_REPEATED_VERTICES) {
             joinable.entry(anchor).or_default().extend(nodes.into_iter().map(|node| (node, mesh)));
         }
     }

@@ -122,12 +122,13 @@ impl Scene {
             data.meshes.iter_mut().for_each(|mesh| mesh.name = None);
             share::share_meshes(&mut data);
         }
-        let skinned = attributes::skinned_meshes(&data);
+        let (skinned, spared) = (attributes::skinned_meshes(&data), attributes::with_animated_anisotropy(&data));
         data.meshes = parallel::map(data.meshes.len(), 1, |index| {
-            attributes::cleaned(&data, &data.meshes[index], skinned[index], reduction)
+            attributes::cleaned(&data, &data.meshes[index], skinned[index], &spared, reduction)
         });
         errors.simplification = simplify::apply(&mut data, &scales, reduction)?;
         if reduction.join || reduction.instance {
+            share::share_meshes(&mut data);
             join::apply(&mut data, reduction);
             prune::drop_unused_meshes(&mut data);
         }

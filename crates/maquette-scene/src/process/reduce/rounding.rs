@@ -35,7 +35,7 @@ fn round_stream(stream: &Stream, step: f32) -> (Stream, f32) {
     }
     let (mut numbers, mut furthest) = (stream.flat_floats().into_owned(), 0f32);
     for element in numbers.chunks_exact_mut(stream.format().width.into()) {
-        let moves = element.iter_mut().map(|number| *number - std::mem::replace(number, rounded(*number, step)));
+        let moves = element.iter_mut().map(|number| std::mem::replace(number, rounded(*number, step)) - *number);
         furthest = furthest.max(moves.map(|moved| moved * moved).sum());
     }
     (floats_like(stream, numbers), furthest.sqrt())

@@ -1,7 +1,7 @@
 //! Removes triangles by meshoptimizer's edge collapses, which weigh the shape, the normals, the texture coordinates, the
 //! colours, the skin and the morph targets together.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use meshoptimizer_rs::{self as meshopt, SimplifyOptions, VertexFlags};
 use rustc_hash::FxHashMap;
 
@@ -56,7 +56,8 @@ fn length_per_uv(indices: &[u32], positions: &[[f32; 3]], uvs: &[[f32; 2]]) -> f
 /// A column for each attribute's component, and how many of the first ones may not be merged across a seam.
 fn columns(primitive: &Primitive, indices: &[u32], positions: &[[f32; 3]]) -> (Vec<Vec<f32>>, usize) {
     let (vertices, mut columns) = (&primitive.vertices, Vec::new());
-    let size = primitive.positions().map_or(1.0, |stream| Vec3::from(Bounds::of_stream(stream).size()).max_element());
+    let bounds = primitive.positions().map_or(Bounds::EMPTY, Bounds::of_stream);
+    let (size, middle) = (Vec3::from(bounds.size()).max_element(), Vec3::from(bounds.min).midpoint(bounds.max.into()));
     let direction = |label: &str, number: usize| {
         let mut random = Random::new(number as u64, &[label]);
         [(); PROJECTIONS].map(|()| 2.0 * random.share() as f32 - 1.0)
@@ -71,8 +72,13 @@ fn columns(primitive: &Primitive, indices: &[u32], positions: &[[f32; 3]]) -> (V
     let mut directions = FxHashMap::default();
     for (joints, weights) in sets {
         for (at, (&joint, &weight)) in joints.integers().iter().zip(weights.flat_floats().iter()).enumerate() {
-            let towards = *directions.entry(joint).or_insert_with(|| direction("joint", joint as usize));
-            deformation.iter_mut().zip(towards).for_each(|(column, along)| column[at / 4] += weight * along);
+            // Each joint stands for a random motion. A shift alone would miss the loops at which a straight limb bends.
+            let [shift, x, y, z] = *directions
+                .entry(joint)
+                .or_insert_with(|| [0, 1, 2, 3].map(|row| Vec4::from(direction("joint", 4 * joint as usize + row))));
+            let point = (Vec3::from(positions[at / 4]) - middle) / size;
+            let moved = weight * (0.5 * shift + x * point.x + y * point.y + z * point.z);
+            deformation.iter_mut().zip(moved.to_array()).for_each(|(column, along)| column[at / 4] += along);
         }
     }
     for (number, deltas) in primitive.targets.iter().filter_map(|target| target.get(&Attribute::Position)).enumerate() {

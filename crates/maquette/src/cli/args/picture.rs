@@ -128,7 +128,7 @@ pub struct GpuArgs {
     /// The graphics API [default: that of the best adapter, a GPU before a software rasteriser]
     #[arg(long, value_name = "API", value_parser = named::<Backend>())]
     backend: Option<Backend>,
-    /// The adapter, by its index or a part of its name
+    /// The adapter, by its index, a part of its name, or its address as in pci:0000:3b:00.0
     #[arg(long, value_name = "INDEX|NAME")]
     adapter: Option<String>,
 }

@@ -19,7 +19,7 @@ pub(crate) struct Entry {
     pub place: PathBuf,
     /// The number of the WebDataset shard that it belongs to, in a run that writes those.
     pub shard: Option<usize>,
-    /// Its path in the archive at `path`, if that holds several models.
+    /// Its path in the archive at `path`, if that is one.
     pub archive_entry: Option<String>,
     /// Whether the user named this very file.
     pub is_listed: bool,
@@ -148,7 +148,7 @@ pub(super) fn listed(
 
 /// `entries` with each archive replaced by its models, and with only those that have one of the extensions `only`, if there
 /// are any. `unread` counts the archives that hold no model.
-pub(super) fn chosen(
+pub(crate) fn chosen(
     entries: Vec<Entry>,
     only: &[String],
     load: &LoadOptions,
@@ -165,24 +165,25 @@ pub(super) fn chosen(
         let may_open = FileKind::of(&entry.path) == FileKind::Archive
             && load.archive_entry.is_none()
             && admit(&entry, load.root.as_deref()).is_ok();
-        match may_open.then(|| models_in(&entry.path)).flatten().as_deref() {
+        let is_taken = |model: &str| is_wanted(&entry.path) || is_wanted(model.as_ref());
+        let models = may_open.then(|| models_in(&entry.path, &is_taken)).flatten();
+        match models.as_deref() {
+            Some([]) if !is_wanted(&entry.path) => {}
             Some([]) if !entry.is_listed => *unread.entry("zip".into()).or_default() += 1,
-            Some([model]) => chosen.extend((is_wanted(&entry.path) || is_wanted(model.as_ref())).then_some(entry)),
+            Some([model]) => chosen.push(Entry { archive_entry: Some(model.clone()), ..entry }),
             Some(models @ [_, _, ..]) => {
                 // The folder `pack` may well lie beside `pack.zip`, so the archive's results get another.
                 let mut folder = entry.place.with_extension("").into_os_string();
                 folder.push("_zip");
-                chosen.extend(models.iter().filter(|model| is_wanted(&entry.path) || is_wanted(model.as_ref())).map(
-                    |model| {
-                        Entry {
-                            name: format!("{}/{model}", entry.name),
-                            place: Path::new(&folder)
-                                .join(PathBuf::from_iter(Path::new(model).components().filter_map(inside_output))),
-                            archive_entry: Some(model.clone()),
-                            ..entry.clone()
-                        }
-                    },
-                ));
+                chosen.extend(models.iter().map(|model| {
+                    Entry {
+                        name: format!("{}/{model}", entry.name),
+                        place: Path::new(&folder)
+                            .join(PathBuf::from_iter(Path::new(model).components().filter_map(inside_output))),
+                        archive_entry: Some(model.clone()),
+                        ..entry.clone()
+                    }
+                }));
             }
             _ => chosen.extend(is_wanted(&entry.path).then_some(entry)),
         }
@@ -194,7 +195,7 @@ pub(super) fn chosen(
 use maquette_io::models_in_archive as models_in;
 
 #[cfg(not(feature = "zip"))]
-fn models_in(_: &Path) -> Option<Vec<String>> {
+fn models_in(_: &Path, _: &dyn Fn(&str) -> bool) -> Option<Vec<String>> {
     None
 }
 

@@ -412,8 +412,8 @@ impl<'a> Run<'a> {
 
 fn nothing_to_do(batch: &Batch, summary: &Summary) -> Error {
     if !batch.only.is_empty() {
-        return Error::new(format!("holds no model that ends in {}", batch.only.join(" or ")))
-            .in_file(batch.input.display());
+        let error = Error::new(format!("no model ends in {}", batch.only.join(" or ")));
+        return if batch.list.is_some() { error } else { error.in_file(batch.input.display()) };
     } else if batch.list.is_some() {
         return Error::new("the list names no model");
     }

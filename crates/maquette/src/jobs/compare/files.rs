@@ -11,7 +11,7 @@ use maquette_scene::{Error, Finding};
 use super::pictures::{PictureOptions, compare_pictures};
 use super::verdicts::Comparison;
 use super::{CompareOptions, compare};
-use crate::jobs::batch::listing;
+use crate::jobs::batch::listing::{self, Entry};
 use crate::jobs::guard;
 use crate::jobs::load_options::LoadOptions;
 use crate::jobs::progress::Progress;
@@ -36,15 +36,19 @@ impl FileComparer {
     /// most, beside their difference.
     pub fn compare(
         &mut self,
-        paths: [&Path; 2],
+        files: [&ModelFile; 2],
         output: Option<(&Path, Naming)>,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<(Comparison, [Vec<Finding>; 2]), Error> {
         let log = InputLog::new();
-        let loader = self.load.logging_loader(&log).decode_images(self.pictures.is_some());
-        let (first, second) = maquette_scene::parallel::join(|| loader.load(paths[0]), || loader.load(paths[1]));
+        let load = |file: &ModelFile| {
+            let mut options = self.load.clone();
+            options.archive_entry = file.archive_entry.clone().or(options.archive_entry);
+            options.logging_loader(&log).decode_images(self.pictures.is_some()).block_format(|| None).load(&file.path)
+        };
+        let (first, second) = maquette_scene::parallel::join(|| load(files[0]), || load(files[1]));
         let (first, second) = (first?, second?);
-        guard::spare_inputs(paths[0], &log.inputs(), output.map(|(path, _)| path.to_owned()))?;
+        guard::spare_inputs(&files[0].path, &log.inputs(), output.map(|(path, _)| path.to_owned()))?;
         let mut comparison = compare(&first, &second, &self.geometry, &mut progress)?;
         if let Some(options) = &self.pictures {
             let renderer = match &mut self.renderer {
@@ -68,6 +72,23 @@ impl FileComparer {
     }
 }
 
+/// Where a model is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModelFile {
+    /// Its file, which may be an archive.
+    pub path: PathBuf,
+    /// Its path in that archive.
+    pub archive_entry: Option<String>,
+}
+
+impl ModelFile {
+    /// The model in the file at `path`.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), archive_entry: None }
+    }
+}
+
 /// A model of one folder and its counterpart in another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,28 +96,33 @@ pub struct ModelPair {
     /// Its path below the first folder that has it.
     pub name: PathBuf,
     /// Its file in each folder, or `None` in one that lacks it.
-    pub files: [Option<PathBuf>; 2],
+    pub files: [Option<ModelFile>; 2],
 }
 
 /// Pairs the models below two folders by their paths, as a folder conversion names them: `a/Box.fbx` goes with `a/Box.fbx`,
-/// `a/Box.fbx.glb` or `a/Box.glb`.
+/// `a/Box.fbx.glb` or `a/Box.glb`. Levels of detail that only the second has, such as `a/Box.lod1.glb`, are left out.
 pub fn pair_models(first: &Path, second: &Path) -> Result<Vec<ModelPair>, Error> {
     let models = |folder: &Path, other: &Path| {
-        listing::below(folder, Some(other).filter(|other| !guard::is_same(folder, other)), &mut BTreeMap::new())
+        let (except, unread) = (Some(other).filter(|other| !guard::is_same(folder, other)), &mut BTreeMap::new());
+        let entries = listing::chosen(listing::below(folder, except, unread)?, &[], &LoadOptions::default(), unread);
+        let named = |Entry { place, path, archive_entry, .. }| (place, ModelFile { path, archive_entry });
+        Ok::<_, Error>(entries.into_iter().map(named))
     };
-    let mut left: BTreeMap<_, _> = models(second, first)?.into_iter().map(|entry| (entry.place, entry.path)).collect();
-    let mut pairs: Vec<_> = models(first, second)?
-        .into_iter()
-        .map(|entry| ModelPair { name: entry.place, files: [Some(entry.path), None] })
-        .collect();
-    let (same, bare): (fn(&Path) -> PathBuf, fn(&Path) -> PathBuf) =
-        (Path::to_path_buf, |path| path.with_extension(""));
+    let mut left: BTreeMap<_, _> = models(second, first)?.collect();
+    let mut pairs: Vec<_> =
+        models(first, second)?.map(|(name, file)| ModelPair { name, files: [Some(file), None] }).collect();
+    let [same, bare]: [fn(&Path) -> PathBuf; 2] = [Path::to_path_buf, |path| path.with_extension("")];
     for [key_of_first, key_of_second] in [[same, same], [same, bare], [bare, bare]] {
         let mut by_key: BTreeMap<_, _> = left.keys().map(|name| (key_of_second(name), name.clone())).collect();
         for pair in pairs.iter_mut().filter(|pair| pair.files[1].is_none()) {
             pair.files[1] = by_key.remove(&key_of_first(&pair.name)).and_then(|name| left.remove(&name));
         }
     }
+    let is_level = |name: &PathBuf| {
+        let level = bare(name).extension().and_then(|word| word.to_str()?.strip_prefix("lod")?.parse::<u8>().ok());
+        level.is_some()
+    };
+    left.retain(|name, _| !is_level(name));
     pairs.extend(left.into_iter().map(|(name, path)| ModelPair { name, files: [None, Some(path)] }));
     if pairs.is_empty() { Err(Error::new("holds no model").in_file(first.display())) } else { Ok(pairs) }
 }

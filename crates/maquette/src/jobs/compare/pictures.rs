@@ -79,7 +79,7 @@ fn mean_where_covered([a, b]: &[Picture; 2], errors: &[f32]) -> f32 {
     let pixels = a.rgba.chunks(4).zip(b.rgba.chunks(4)).zip(errors);
     let covered =
         pixels.filter(|((a, b), _)| a[..3] != BACKGROUND || b[..3] != BACKGROUND).map(|(_, &error)| f64::from(error));
-    (covered.clone().sum::<f64>() / covered.count().max(1) as f64) as f32
+    (covered.clone().fold(0.0, |sum, error| sum + error) / covered.count().max(1) as f64) as f32
 }
 
 /// Both pictures, and their errors from black through red and yellow to white.

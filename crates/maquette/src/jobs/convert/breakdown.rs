@@ -1,6 +1,8 @@
 //! Where a file's bytes go.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
+use std::path::Path;
 
 use maquette_scene::Scene;
 use serde::Serialize;
@@ -26,16 +28,31 @@ fn members(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|object| object.values()))
 }
 
+/// The JSON of a .gltf or a .glb, and its length.
+fn json_of(path: &Path) -> std::io::Result<(Value, usize)> {
+    let (mut file, mut text) = (std::fs::File::open(path)?, Vec::new());
+    file.by_ref().take(20).read_to_end(&mut text)?;
+    let length = match text[..] {
+        [b'g', b'l', b'T', b'F', .., a, b, c, d, _, _, _, _] => {
+            text.clear();
+            u32::from_le_bytes([a, b, c, d]).into()
+        }
+        _ => u64::MAX,
+    };
+    file.take(length).read_to_end(&mut text)?;
+    Ok((serde_json::from_str(&encoding_rs::UTF_8.decode(&text).0)?, text.len()))
+}
+
 impl Breakdown {
-    /// Of the files, of `total` bytes, that `scene` has just been loaded from.
-    pub(super) fn of(scene: &Scene, total: u64) -> Self {
+    /// Of the model at `path`, whose files have `total` bytes, and which was loaded as `scene`.
+    pub(super) fn of(scene: &Scene, path: &Path, total: u64) -> Self {
         let (mut bytes, mut seen) = (Self::default(), HashSet::new());
         let files = scene.images.iter().filter_map(|image| image.encoded.as_ref());
         bytes.textures =
             files.filter(|file| seen.insert((file.as_ptr(), file.len()))).map(|file| file.len() as u64).sum();
         let is_gltf = scene.asset.format.as_deref().is_some_and(|format| format.to_lowercase().starts_with("gl"));
-        if let Some(source) = scene.gltf_source.as_ref().filter(|_| is_gltf) {
-            bytes.add_gltf(&serde_json::from_slice(&source.json).unwrap_or_default(), source.json.len());
+        if let Some(Ok((root, length))) = (is_gltf && path.is_file()).then(|| json_of(path)) {
+            bytes.add_gltf(&root, length);
         }
         bytes.other = total.saturating_sub(bytes.textures + bytes.geometry + bytes.clips + bytes.json);
         bytes

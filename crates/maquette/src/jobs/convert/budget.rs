@@ -78,7 +78,8 @@ fn not_reached(what: &str, most: u64, nearest: u64) -> Error {
 }
 
 /// `scene` must have its images decoded. Progress counts the candidates.
-pub(super) fn fit(scene: &Scene, options: &ConvertOptions, progress: Callback) -> Result<Fitted, Error> {
+pub(super) fn fit(scene: &Scene, asked: &ConvertOptions, progress: Callback) -> Result<Fitted, Error> {
+    let options = &asked.without_preset();
     let (mut judge, mut weight) = (Judge { original: scene, renderer: None }, ATTRIBUTE_WEIGHTS[0]);
     let (textures, mut geometry) =
         (shrink::textures(scene, options, progress)?, shrink::geometry(scene, options, weight)?);
@@ -113,34 +114,36 @@ pub(super) fn fit(scene: &Scene, options: &ConvertOptions, progress: Callback) -
     let (whole, losses) = geometry.with(textures)?;
     match options.shrink.max_bytes {
         Some(most) if options.writer().to_glb(&whole)?.0.len() as u64 > most.0 => {
-            fit_bytes(&mut judge, options, weight, most.0, progress)
+            fit_bytes(&mut judge, asked, weight, most.0, progress)
         }
         _ => Ok(Fitted { scene: whole, losses: Losses { flip, ..losses }, options: options.clone() }),
     }
 }
 
-/// Each level of geometry gets the best textures that the rest of the budget holds, and the pairs are then drawn.
+/// Each level of geometry gets the best textures that the rest of the budget holds, and the pairs are then drawn. An
+/// option that was `asked` for keeps its value at every level.
 fn fit_bytes(
     judge: &mut Judge,
-    options: &ConvertOptions,
+    asked: &ConvertOptions,
     weight: f32,
     most: u64,
     progress: Callback,
 ) -> Result<Fitted, Error> {
-    let (scene, mut options) = (judge.original, options.clone());
-    options.shrink.preset = Some(Preset::Web);
+    let (scene, mut options, asked) = (judge.original, asked.clone(), &asked.shrink);
+    options.shrink.preset.get_or_insert(Preset::Web);
     let mut options = options.without_preset();
     let has_textures = TextureUse::of_all(scene).iter().any(Option::is_some);
     let (texture_levels, mut encoded) =
         (&TEXTURE_LEVELS[..if has_textures { TEXTURE_LEVELS.len() } else { 1 }], Vec::<Textures>::new());
-    let (mut best, mut nearest, mut fitting, ratio) =
-        (None::<(f32, Fitted)>, u64::MAX, 0, options.shrink.simplify_ratio.unwrap_or(1.0));
+    let (mut best, mut nearest, mut fitting) = (None::<(f32, Fitted)>, u64::MAX, 0);
     for (number, (percent, share, bits)) in GEOMETRY_LEVELS.into_iter().enumerate() {
-        let (shrink, error) = (&mut options.shrink, Some(Tolerance::Share(percent / 100.0)));
-        (shrink.simplify, shrink.position_error, shrink.normal_bits) =
-            (error, Some(Tolerance::Share(percent.min(0.2) / 100.0)), Some(bits));
-        (shrink.clip_error, shrink.simplify_ratio) =
-            (Some(Tolerance::Share(3.0 * percent / 100.0)), Some(share.min(ratio)).filter(|&share| share < 1.0));
+        let (shrink, error) = (&mut options.shrink, |percent: f32| Some(Tolerance::Share(percent / 100.0)));
+        shrink.simplify = asked.simplify.or(error(percent));
+        shrink.position_error = asked.position_error.or(error(percent.min(0.2)));
+        shrink.clip_error = asked.clip_error.or(error(3.0 * percent));
+        shrink.normal_bits = asked.normal_bits.or(shrink.normal_bits.and(Some(bits)));
+        let share = if asked.simplify.is_some() { 1.0 } else { share };
+        shrink.simplify_ratio = asked.simplify_ratio.or(Some(share).filter(|&share| share < 1.0));
         let (geometry, mut chosen, before) = (shrink::geometry(scene, &options, weight)?, None, fitting);
         // Coarser geometry is worth it only with better textures than the level before could have.
         while let Some(&(screen_size, quality)) =
@@ -148,7 +151,8 @@ fn fit_bytes(
         {
             step(progress, number + fitting, GEOMETRY_LEVELS.len() + texture_levels.len())?;
             if encoded.len() == fitting {
-                (options.shrink.screen_size, options.shrink.texture_quality) = (Some(screen_size), Some(quality));
+                options.shrink.screen_size = asked.screen_size.or(Some(screen_size));
+                options.shrink.texture_quality = asked.texture_quality.or(Some(quality));
                 encoded.push(shrink::textures(scene, &options, &mut no_progress)?);
             }
             let (candidate, losses) = geometry.with(encoded[fitting].clone())?;

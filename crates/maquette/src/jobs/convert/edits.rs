@@ -8,6 +8,7 @@ use maquette_scene::{
 use super::lods;
 use super::options::ConvertOptions;
 use super::shrink::{self, Losses};
+use crate::jobs::describe::facts::Facts;
 use crate::jobs::patterns::matching_nodes;
 use crate::jobs::pose_options::find_clip;
 use crate::jobs::progress::Callback;
@@ -26,11 +27,11 @@ pub(super) struct Edited {
 /// `scene` with the changes that `options` ask for. What they have to report is added to its findings.
 pub(super) fn apply(
     scene: Scene,
-    options: &ConvertOptions,
+    asked: &ConvertOptions,
     loader: &Loader,
     progress: Callback,
 ) -> Result<Edited, Error> {
-    let (mut options, mut first, mut losses) = (options.without_preset(), Processing::default(), Losses::default());
+    let (mut options, mut first, mut losses) = (asked.without_preset(), Processing::default(), Losses::default());
     first.drop_unknown_extensions = options.drop_unknown_extensions;
     let scene = add_clips(scene.process(&first)?, &options, loader)?;
     let scene = assign_textures(choose_clips(scene, &options)?, &options, loader)?;
@@ -43,7 +44,11 @@ pub(super) fn apply(
     }
     let mut scene = scene.process(&processing)?;
     if options.shrink.is_used() {
-        (scene, losses) = shrunk(&shrink::prepare(scene, &options)?, &mut options, progress)?;
+        let (whole, is_drawn) = (shrink::prepare(scene, &options)?, |scene: &Scene| Facts::of(scene).triangles > 0);
+        (scene, losses, options) = shrunk(&whole, asked, progress)?;
+        if options.shrink.simplify_ratio.is_some() && is_drawn(&whole) && !is_drawn(&scene) {
+            return Err(Error::new("vanishes at that share of its triangles").with_code(codes::BUDGET_NOT_REACHED));
+        }
     }
     let levels = lods::levels(&scene, &options)?.into_iter().map(|level| level.process(&last));
     let (mut levels, mut scene, mut groups) =
@@ -54,15 +59,15 @@ pub(super) fn apply(
     Ok(Edited { scene, writer: options.writer().lods(groups), pose: None, levels, losses })
 }
 
-/// A budget may change `options`, to those that its result is to be written with.
-fn shrunk(scene: &Scene, options: &mut ConvertOptions, progress: Callback) -> Result<(Scene, Losses), Error> {
+/// It also gives the options that the result is to be written with, which a budget chooses.
+fn shrunk(scene: &Scene, asked: &ConvertOptions, progress: Callback) -> Result<(Scene, Losses, ConvertOptions), Error> {
     #[cfg(feature = "render")]
-    if options.shrink.has_budget() {
-        let fitted = super::budget::fit(scene, options, progress)?;
-        *options = fitted.options;
-        return Ok((fitted.scene, fitted.losses));
+    if asked.shrink.has_budget() {
+        return super::budget::fit(scene, asked, progress).map(|fitted| (fitted.scene, fitted.losses, fitted.options));
     }
-    shrink::geometry(scene, options, 1.0)?.with(shrink::textures(scene, options, progress)?)
+    let options = asked.without_preset();
+    let (scene, losses) = shrink::geometry(scene, &options, 1.0)?.with(shrink::textures(scene, &options, progress)?)?;
+    Ok((scene, losses, options))
 }
 
 /// As [`apply`], with only the clip that `format` is to store, and with the pose if it stores one.
@@ -108,6 +113,11 @@ fn choose_nodes(scene: Scene, options: &ConvertOptions) -> Result<Scene, Error> 
         verdicts[index] = verdicts[index].or_else(|| verdicts[node.parent?.index()]);
     }
     let mut data = scene.without_nodes(|node| verdicts[node.index()].unwrap_or(!keep.is_empty()))?.edit();
+    if data.nodes.is_empty() && !verdicts.is_empty() {
+        return Err(
+            Error::new("every node is to be dropped, so nothing would be left").with_code(codes::NO_NODE_MATCHES)
+        );
+    }
     data.findings.append(&mut unmatched);
     data.build()
 }

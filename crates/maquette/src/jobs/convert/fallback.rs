@@ -28,13 +28,12 @@ pub(super) fn alternatives(asked: &ConvertOptions, source: &Scene) -> Vec<Conver
             all.push(options.clone());
         }
     }
-    if !asked.shrink.draco && !asked.quantize && !asked.strips && cfg!(feature = "draco-encoder") {
-        // The JSON of meshopt outweighs what it saves in a tiny model.
+    if !(asked.meshopt || asked.quantize || asked.strips || asked.shrink.draco) {
+        // The JSON of an extension outweighs what it saves in a tiny model.
         let mut plain = options.clone();
-        (plain.meshopt, plain.shrink.normal_bits) = (asked.meshopt, asked.shrink.normal_bits);
-        all.extend((plain.meshopt || plain.shrink.normal_bits.is_none()).then_some(plain));
-        (options.shrink.draco, options.meshopt) = (true, asked.meshopt || !source.clips.is_empty());
-        all.push(options);
+        (plain.meshopt, plain.shrink.draco, plain.shrink.normal_bits) = (false, false, None);
+        options.shrink.draco ^= true;
+        all.extend([plain].into_iter().chain(cfg!(feature = "draco-encoder").then_some(options)));
     }
     all
 }

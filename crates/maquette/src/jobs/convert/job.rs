@@ -107,7 +107,7 @@ pub(crate) fn convert_logged(
         let input_bytes = log.inputs().files.values().flatten().map(|stamp| stamp.bytes).sum();
         let before = (shrink.is_used() || options.geometry_processing() != Processing::default())
             .then(|| Statistics::of(&source));
-        let bytes_before = shrink.is_used().then(|| Breakdown::of(&source, input_bytes));
+        let bytes_before = shrink.is_used().then(|| Breakdown::of(&source, input, input_bytes));
         let alternatives = fallback::alternatives(options, &source)
             .into_iter()
             .map(|other| (other, source.clone()))
@@ -118,7 +118,7 @@ pub(crate) fn convert_logged(
         if !is_in_place {
             guard::spare_inputs(input, &log.inputs(), [output.path.to_owned()])?;
         }
-        let (mut staged, must_shrink) = (stage(source, options)?, !alternatives.is_empty());
+        let (mut staged, must_shrink) = (stage(source, options)?, options.shrink.preset.is_some() && shrink.lods == 0);
         for (other, source) in alternatives {
             if staged.model.bytes() > input_bytes {
                 staged = std::cmp::min_by_key(staged, stage(source, &other)?, |staged| staged.model.bytes());
@@ -157,7 +157,7 @@ pub(crate) fn convert_logged(
             outputs,
             findings,
             statistics: before.map(|before| [before, Statistics::of(&after)]),
-            bytes: bytes_before.map(|before| [before, Breakdown::of(&after, output_bytes)]),
+            bytes: bytes_before.map(|before| [before, Breakdown::of(&after, output.path, output_bytes)]),
             losses: shrink.is_used().then_some(losses),
             input_bytes,
             output_bytes,
@@ -180,13 +180,12 @@ fn keep_input(
     options: &ConvertOptions,
     log: &InputLog,
 ) -> Result<Option<Converted>, Error> {
-    let only_preset = ConvertOptions {
-        format: options.format,
-        overwrite: options.overwrite,
-        load: options.load.clone(),
-        ..ConvertOptions::default()
-    };
-    let is_unchanged = options.changes().len() == only_preset.changes().len() + 1;
+    let (format, overwrite, load) = (options.format, options.overwrite, options.load.clone());
+    let mut satisfied = ConvertOptions { format, overwrite, load, ..ConvertOptions::default() };
+    // The input has all its names, and is smaller than a result that fitted the budget.
+    (satisfied.shrink.preset, satisfied.shrink.keep_names, satisfied.shrink.max_bytes) =
+        (options.shrink.preset, options.shrink.keep_names, options.shrink.max_bytes);
+    let is_unchanged = options.changes() == satisfied.changes();
     let is_whole = output.format == FileFormat::Glb
         && format_by_contents(input) == Some(FileFormat::Glb)
         && log.inputs().files.len() == 1;

@@ -10,14 +10,15 @@ use crate::jobs::describe::facts::Facts;
 /// Each node that has levels, with their nodes.
 pub(super) type Groups = Vec<(Id<Node>, Vec<Id<Node>>)>;
 
-/// The coarser copies of `scene`, which have the same nodes.
+/// The coarser copies of `scene`, which have the same nodes. Where the model would vanish, the level before is repeated.
 pub(super) fn levels(scene: &Scene, options: &ConvertOptions) -> Result<Vec<Scene>, Error> {
-    let level = |number: u32| {
-        let mut reduction = Reduction::default();
+    let (mut levels, mut reduction) = (Vec::<Scene>::new(), Reduction::default());
+    for number in 1..=options.shrink.lods {
         reduction.max_triangles = Some((Facts::of(scene).triangles >> number).max(1));
-        Ok(scene.clone().reduce(&reduction)?.0)
-    };
-    (1..=options.shrink.lods).map(level).collect()
+        let level = Some(scene.clone().reduce(&reduction)?.0).filter(|level| Facts::of(level).triangles > 0);
+        levels.push(level.unwrap_or_else(|| levels.last().unwrap_or(scene).clone()));
+    }
+    Ok(levels)
 }
 
 /// `scene` with a node for each level of each mesh. Those nodes are in no scene.

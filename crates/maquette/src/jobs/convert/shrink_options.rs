@@ -10,9 +10,9 @@ use crate::jobs::settings::{OptionValue, invalid, named, refuse_any, settings};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preset {
-    /// The smallest download that still looks right on a desktop screen: meshopt and WebP.
+    /// The smallest download that still looks right on a desktop screen: Draco, WebP, and meshopt for the clips.
     Web,
-    /// Coarser than [`Preset::Web`], with KTX2 textures, which stay compressed in the GPU's memory.
+    /// Coarser than [`Preset::Web`], with meshopt, which decodes fast, and KTX2 textures, which stay compressed in the GPU's memory.
     Mobile,
     /// For importing into a game engine: every name and node stays, and no extension is added.
     Engine,
@@ -175,8 +175,14 @@ impl ConvertOptions {
     /// The options with those of the preset filled in, and with no preset.
     pub fn without_preset(&self) -> Self {
         let mut options = self.clone();
-        let Some(preset) = options.shrink.preset.take() else { return options };
         let (shrink, percent) = (&mut options.shrink, |percent: f32| Tolerance::Share(percent / 100.0));
+        let preset = shrink.preset.take();
+        if shrink.draco && matches!(preset, None | Some(Preset::Engine)) {
+            // Draco stores whole numbers. Rounding before it does keeps the error known, and the borders of meshes closed.
+            shrink.position_error.get_or_insert(percent(0.005));
+            shrink.uv_bits.get_or_insert(12);
+        }
+        let Some(preset) = preset else { return options };
         (shrink.drop_unused_attributes, shrink.fold_textures, shrink.compact) = (true, true, true);
         options.metallic_roughness = true;
         let (error, clip_error, format, screen_size) = match preset {
@@ -190,7 +196,7 @@ impl ConvertOptions {
         };
         (shrink.join, shrink.instance) = (true, true);
         shrink.simplify.get_or_insert(percent(error));
-        shrink.position_error.get_or_insert(percent(error));
+        shrink.position_error.get_or_insert(percent(error / 2.0));
         shrink.clip_error.get_or_insert(percent(clip_error));
         shrink.normal_bits.get_or_insert(8);
         shrink.uv_bits.get_or_insert(12);
@@ -198,7 +204,9 @@ impl ConvertOptions {
         shrink.screen_size.get_or_insert(screen_size);
         // three.js reads only four.
         options.max_weights.get_or_insert(4);
+        let is_open = !(self.meshopt || self.quantize || self.strips || shrink.draco);
         options.meshopt |= !shrink.draco;
+        shrink.draco |= preset == Preset::Web && is_open && cfg!(feature = "draco-encoder");
         options
     }
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::*;
 use crate::commands::{names, said};
 
-const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n";
 
 fn check(folder: &Path, rules: &str, more: &str, code: i32) -> std::process::Output {
     std::fs::write(folder.join("rules.toml"), rules).unwrap();
@@ -112,4 +112,25 @@ fn a_folder_run_takes_every_model_of_an_archive_and_only_the_formats_asked_for()
         [["worm.glb"], ["leaf.glb"]]
     );
     assert_eq!(names(&folder.join("some")), ["one.glb", "pack_zip", "report.jsonl"]);
+}
+
+#[test]
+fn models_of_one_name_in_an_archive_are_all_taken_and_diff_finds_their_results() {
+    let (kept, (glb, _)) = (TempDir::new().unwrap(), Writer::new().to_glb(&swatch(|_| matte(RED))).unwrap());
+    let folder = kept.path();
+    std::fs::create_dir(folder.join("in")).unwrap();
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(folder.join("in/pack.zip")).unwrap());
+    for entry in ["box/model.glb", "box/model.obj", "tree/model.obj"] {
+        zip.start_file(entry, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, if entry.ends_with("glb") { &glb } else { TRIANGLE.as_bytes() }).unwrap();
+    }
+    zip.finish().unwrap();
+    run(folder, "convert in all --lods 1 --lod-files", 0);
+    assert_eq!(json(&run(folder, "diff in all --json", 0).stdout)["models"].as_array().unwrap().len(), 2);
+    run(folder, "convert in some --only obj", 0);
+    let triangles = |name: &str| Statistics::of(&load(folder.join(name)).unwrap()).triangles;
+    assert_eq!(
+        ["all/pack_zip/box/model.glb", "some/pack_zip/box/model.glb", "all/pack_zip/tree/model.glb"].map(triangles),
+        [2, 1, 1]
+    );
 }

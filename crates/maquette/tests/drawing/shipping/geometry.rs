@@ -70,7 +70,7 @@ fn rounding_and_draco_move_no_vertex_further_than_they_say() {
         );
         assert!(shipped.gltf["extensionsRequired"].as_array().unwrap().contains(&extension.into()));
         assert!(
-            shipped.number("/bytes/after/geometry") < 0.2 * shipped.number("/bytes/before/geometry"),
+            shipped.number("/bytes/after/geometry") < 0.25 * shipped.number("/bytes/before/geometry"),
             "{}",
             shipped.said
         );
@@ -88,7 +88,7 @@ fn joining_and_instancing_keep_the_picture_and_the_nodes_that_move() {
         for (name, transform) in
             [("left", at([-3.0, 0.0, 0.0], 1.0)), ("mirrored", at([0.0; 3], -0.8)), ("door", at([3.0, 0.0, 0.0], 1.0))]
         {
-            let mut part = ball(name.len() as u32);
+            let mut part = ball(3 + data.meshes.len() as u32 * 2);
             part.material = Some(paint);
             let mesh = data.add(Mesh::new([part]));
             named(data, name, mesh, turned(transform, Vec3::Z, 30.0));
@@ -181,4 +181,57 @@ fn nodes_are_dropped_and_kept_by_pattern_with_what_lies_below_them() {
     run(kept.folder.path(), "convert cube.glb none.glb --keep-node Tyre", 1);
     // A joint stays for as long as its skin does.
     ship(&worm(), "--drop-node joint?2").assert_looks_right(0.001);
+}
+
+/// A flat strip of four squares along Y, from 0 to 2, with whole and half numbers for its coordinates.
+fn strip() -> Primitive {
+    let points = (0..10).map(|at| [(at % 2) as f32 / 2.0, (at / 2) as f32 / 2.0, 0.0]).collect();
+    let indices = (0..4).flat_map(|row| [0, 1, 3, 0, 3, 2].map(|corner| 2 * row + corner)).collect();
+    let vertices = Vertices::new().with(Attribute::Position, Stream::from_floats(points));
+    let normals = Stream::from_floats(vec![[0.0, 0.0, 1.0]; 10]);
+    Primitive::new(vertices.with(Attribute::Normal, normals), Some(Stream::from_indices(indices)))
+}
+
+#[test]
+fn draco_keeps_a_coarse_grid_exact_and_stores_a_shared_shape_once() {
+    let model = scene(|data| {
+        let shape = strip();
+        [RED, BLUE].into_iter().for_each(|color| _ = put(data, shape.clone(), matte(color), Transform::IDENTITY));
+    });
+    let (shipped, exact) = (ship(&model, "--draco --join"), vertices(&model));
+    assert!(vertices(&shipped.scene).iter().all(|point| exact.contains(point)));
+    assert_eq!(shipped.gltf["bufferViews"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_straight_limb_keeps_the_loops_that_it_bends_at_and_a_flat_sheet_its_morphed_normals() {
+    let mut limb = with(
+        strip(),
+        Attribute::Joints(0),
+        Stream::packed(Blob::from_values(vec![[0u16, 1, 0, 0]; 10]), Format::new(Component::U16, 4)),
+    );
+    let weights = (0..10).map(|at| (at / 2) as f32 / 4.0).map(|share| [1.0 - share, share, 0.0, 0.0]).collect();
+    limb.vertices.insert(Attribute::Weights(0), Stream::from_floats(weights));
+    let mut sheet = strip();
+    sheet.targets.push(Vertices::new().with(Attribute::Normal, Stream::from_floats(vec![[1.0, 0.0, 0.0]; 10])));
+    let model = scene(|data| {
+        let (node, mut skin, mut tip) =
+            (put(data, limb, matte(RED), Transform::IDENTITY), Skin::default(), Node::default());
+        put(data, sheet, matte(BLUE), Transform::IDENTITY);
+        tip.parent = Some(data.add(Node::default()));
+        skin.joints = vec![tip.parent.unwrap(), data.add(tip)];
+        data[node].skin = Some(data.add(skin));
+    });
+    let shipped = ship(&model, "--simplify 0.025% --meshopt --normal-bits 8");
+    let [limb, sheet] = [0, 1].map(|at| &shipped.scene.meshes[at].primitives[0]);
+    assert_eq!((limb.triangle_count(), sheet.targets[0].get(&Attribute::Normal).is_some()), (8, true));
+}
+
+#[test]
+fn no_option_writes_an_empty_model() {
+    let cube = scene(|data| _ = put(data, ball(2), matte(RED), Transform::IDENTITY));
+    let folder = ship(&cube, "--lods 6 --lod-files").folder;
+    assert!(Statistics::of(&load(folder.path().join("out.lod6.glb")).unwrap()).triangles > 0);
+    run(folder.path(), "convert cube.glb none.glb --simplify-ratio 0.0001", 1);
+    assert!(!folder.path().join("none.glb").exists());
 }

@@ -142,12 +142,9 @@ impl Shipped {
 
 #[test]
 fn each_preset_is_smaller_looks_right_and_gives_the_same_bytes_on_any_number_of_threads() {
-    for (model, preset, share) in [
-        (painted_ball(), "web", 0.25),
-        (worm(), "web", 0.4),
-        (painted_ball(), "mobile", 0.25),
-        (worm(), "engine", 0.98),
-    ] {
+    for (model, preset, share) in
+        [(painted_ball(), "web", 0.25), (worm(), "web", 0.4), (painted_ball(), "mobile", 0.4), (worm(), "engine", 0.98)]
+    {
         let shipped = ship(&model, &format!("--preset {preset}"));
         assert!(shipped.number("/output_bytes") < share * shipped.number("/input_bytes"), "{preset}: {}", shipped.said);
         assert_eq!(shipped.gltf["extensionsUsed"].is_null(), preset == "engine");

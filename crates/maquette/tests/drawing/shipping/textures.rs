@@ -29,7 +29,10 @@ fn each_format_is_smaller_and_keeps_the_colours_and_the_alpha_that_are_read() {
             let shipped = ship(&model, &format!("--texture-format {format}"));
             let kind = if (kind, alpha_mode) == ("jpeg", AlphaMode::Blend) { "png" } else { kind };
             assert_eq!(shipped.gltf["images"][0]["mimeType"], format!("image/{kind}"));
-            assert!(shipped.number("/bytes/after/textures") <= shipped.number("/bytes/before/textures"));
+            // UASTC has a byte for each texel, whatever the picture.
+            let most_bytes =
+                if format == "uastc" { 1.4 * 128.0 * 128.0 } else { shipped.number("/bytes/before/textures") };
+            assert!(shipped.number("/bytes/after/textures") <= most_bytes, "{format}: {}", shipped.said);
             let [before, after] = [&model, &shipped.scene].map(|scene| texels(scene, Slot::BaseColor));
             let errors = (0..if alpha_mode == AlphaMode::Blend { 4 } else { 3 }).map(|lane| error(before, after, lane));
             assert!(errors.clone().all(|error| error < most), "{format}: {:?}", errors.collect::<Vec<_>>());
@@ -122,9 +125,14 @@ fn a_cooked_normal_map_is_bc5_and_gives_the_same_normals_with_or_without_the_ada
         [PixelFormat::Bc5, PixelFormat::Bc7]
     );
     assert!((0..3).all(|lane| error(texels(&model, Slot::BaseColor), texels(&plain, Slot::BaseColor), lane) < 4.5));
+    let folder = folder_with(&model);
+    run(folder.path(), "convert cube.glb cube.maq --compress-textures", 0);
+    run(folder.path(), "diff cube.glb cube.maq", 0);
     on_each_backend(|renderer| {
+        // No compressed textures go through OpenGL.
         [&blocks, &plain]
             .into_iter()
+            .skip((renderer.adapter().backend == Backend::Gl).into())
             .for_each(|scene| assert_normal(&draw(renderer, scene, &showing(Show::Normals)), [0.0; 2], tilted));
     });
 }

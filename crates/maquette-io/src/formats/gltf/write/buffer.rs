@@ -61,6 +61,9 @@ pub(super) struct Layout<'a> {
     pub bytes: &'a Blob,
 }
 
+/// What the streams that share a view have in common.
+type ViewKind = (Usage, usize, Option<usize>, Option<&'static str>);
+
 #[derive(Default)]
 pub(super) struct Buffer<'a> {
     pub accessors: Vec<Value<'a>>,
@@ -73,7 +76,7 @@ pub(super) struct Buffer<'a> {
     /// The bits of a normal, if streams are to go through meshopt's filters.
     pub filter_bits: Option<u32>,
     views: Vec<View>,
-    view_of: FxHashMap<(Usage, usize, Option<usize>, Option<&'static str>), usize>,
+    view_of: FxHashMap<ViewKind, usize>,
     vertex_accessors: Memo<Vec<bool>, Vec<usize>>,
     other_accessors: Memo<(Usage, bool), usize>,
     /// Accessors of keyframe times, by the hash of their bytes and their view group.

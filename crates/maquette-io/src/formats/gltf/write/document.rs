@@ -25,7 +25,7 @@ pub(super) struct Document<'a> {
     pub report: &'a mut Report,
     pub buffer: Buffer<'a>,
     /// The Draco bitstream of each compressed primitive, by the allocation of its indices.
-    pub bitstreams: FxHashMap<usize, maquette_scene::Blob>,
+    pub bitstreams: super::draco::Bitstreams,
     pub used: FxHashSet<&'a str>,
     pub required: FxHashSet<&'a str>,
     /// The targets of animation pointers, which must be written even if they have their default values.
