@@ -1,5 +1,6 @@
 // Converts models to GLB, and checks that three.js poses each through every clip as maquette poses the original.
 //   node three-poses.cjs MAQUETTE MODEL...
+// OPTIONS in the environment are given to the conversion. Those may lose detail, so maquette then poses the result too.
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
@@ -10,6 +11,7 @@ const { loadGlb } = require("./three-loader.cjs");
 
 // As a share of the model's diagonal.
 const TOLERANCE = 1e-3;
+const OPTIONS = process.env.OPTIONS?.split(" ") ?? [];
 
 function maquette(...words) {
   execFileSync(process.argv[2], words, { stdio: "pipe" });
@@ -37,7 +39,11 @@ function posedCorners(three, root) {
     if (!mesh.isMesh) return;
     const { index, attributes } = mesh.geometry;
     for (const vertex of new Set(index ? index.array : Array(attributes.position.count).keys())) {
-      corners.push(mesh.getVertexPosition(vertex, new three.Vector3()).applyMatrix4(mesh.matrixWorld));
+      for (let copy = 0; copy < (mesh.isInstancedMesh ? mesh.count : 1); copy++) {
+        const place = new three.Matrix4();
+        if (mesh.isInstancedMesh) mesh.getMatrixAt(copy, place);
+        corners.push(mesh.getVertexPosition(vertex, new three.Vector3()).applyMatrix4(place.premultiply(mesh.matrixWorld)));
+      }
     }
   });
   return corners;
@@ -53,7 +59,7 @@ function furthest(from, to) {
 async function worstShare(model, scratch) {
   const [glb, obj] = ["converted.glb", "posed.obj"].map((name) => path.join(scratch, name));
   // three.js skins with four weights a vertex, so both sides get the same four.
-  maquette("convert", model, glb, "--max-weights", "4");
+  maquette("convert", model, glb, "--max-weights", "4", ...OPTIONS);
   const { three, gltf } = await loadGlb(glb);
   const moments = gltf.animations.flatMap((clip) =>
     [0.31, 0.77].map((share) => ({ clip, time: share * clip.duration })),
@@ -64,7 +70,8 @@ async function worstShare(model, scratch) {
     mixer.stopAllAction();
     if (clip) mixer.clipAction(clip).play().time = time;
     mixer.update(0);
-    maquette("convert", model, obj, "--max-weights", "4", ...(clip ? ["--clip-name", clip.name, "--time", time] : []));
+    const moment = clip ? ["--clip", gltf.animations.indexOf(clip), "--time", time] : [];
+    maquette("convert", OPTIONS.length ? glb : model, obj, "--max-weights", "4", ...moment);
     const [ours, theirs] = [objCorners(three, obj), posedCorners(three, gltf.scene)];
     const diagonal = new three.Box3().setFromPoints(ours).getSize(new three.Vector3()).length();
     worst = Math.max(worst, furthest(ours, theirs) / diagonal, furthest(theirs, ours) / diagonal);
