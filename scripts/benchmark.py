@@ -92,6 +92,24 @@ def fbx(shared: Path) -> str:
     return run(BUILT / "fbx", BUILT / "maquette", PEERS / "assimp/lib/libassimp.so", converter, *largest)
 
 
+def python_with(*packages: str) -> Path:
+    """An environment of their own, since Blender needs an old numpy."""
+    python = PEERS / packages[0] / "bin/python"
+    if not python.exists():
+        run(sys.executable, "-m", "venv", PEERS / packages[0])
+    run(python, "-m", "pip", "install", "-q", *packages)
+    return python
+
+
+def usdz(shared: Path, models: list[Path]) -> str:
+    """The corpus's largest packages, and those that maquette writes from `models`."""
+    packages = sorted(shared.glob("corpus/usd/*/*.usdz"), key=lambda package: package.stat().st_size)[-2:]
+    for model in models:
+        packages.append(PEERS / f"{model.stem}.usdz")
+        run(BUILT / "maquette", "convert", model, packages[-1])
+    return run(BUILT / "usdz", BUILT / "maquette", python_with("bpy"), *packages)
+
+
 def for_page(output: str) -> str:
     """Without this machine's folders, and fenced unless it is a table already."""
     text = re.sub(r"(?<![\w)])/\S+/", "", output).strip()
@@ -120,6 +138,8 @@ def main() -> None:
         ),
         "animation": lambda: run(BUILT / "animation", stress(shared, 0.001) / "crowd.glb"),
         "fbx": lambda: fbx(shared),
+        "meshes": lambda: run(BUILT / "meshes", PEERS / "meshes", python_with("trimesh")),
+        "usdz": lambda: usdz(shared, [helmet, robot, stress(shared, 0.1) / "dense.glb"]),
         "cooked": lambda: run(BUILT / "cooked", helmet, stress(shared, 1) / "many-meshes.gltf", gunman),
         "check": lambda: run(BUILT / "check", BUILT / "maquette", PEERS / "node_modules", helmet, robot, dense()),
     }

@@ -1,9 +1,13 @@
 //! What the benchmarks share.
 
+mod reading;
+
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
+
+pub use reading::{Reading, fastest_readings};
 
 /// The models that `make-stress-models` writes.
 pub const STRESS_MODELS: [&str; 5] = ["many-nodes.glb", "many-meshes.gltf", "dense.glb", "embedded.gltf", "crowd.glb"];
