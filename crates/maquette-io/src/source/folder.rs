@@ -72,8 +72,12 @@ pub(crate) fn evict(file: &Blob, part: &[u8]) {
         && part.len() >= SMALLEST_MAPPED as usize
         && offset + part.len() <= map.len()
     {
+        // A fault can map a whole folio of the page cache, and so bring back a neighbour that was evicted before.
+        const LARGEST_FOLIO: usize = 2 << 20;
+        let start = offset - offset % LARGEST_FOLIO;
+        let end = (offset + part.len()).next_multiple_of(LARGEST_FOLIO).min(map.len());
         // SAFETY: this is a shared, read-only mapping of a file that does not change, so its bytes stay the same.
-        let _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, part.len()) };
+        let _ = unsafe { map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start) };
     }
     let _ = (file, part);
 }

@@ -8,7 +8,7 @@ use super::header::{Element, Encoding};
 use super::records::{Decoder, Record, Run};
 use super::vertices::ColorProperties;
 use crate::formats::mesh::polygon::Triangulator;
-use crate::formats::mesh::text::Fault;
+use crate::formats::mesh::text::{Fault, Words};
 use crate::formats::mesh::weld::{Piece, Welder, concatenate};
 use crate::limits::Budget;
 use crate::source::evict;
@@ -120,11 +120,35 @@ impl FaceReader<'_> {
         if has_uvs {
             return textured(element.find(&["texnumber"], false)).map(Faces::Textured);
         }
+        if self.encoding == Encoding::Ascii && element.properties.len() == 1 {
+            let parts = self.each_run(runs, |run| self.plain_triangles(run))?;
+            if let Some(parts) = parts.into_iter().collect() {
+                return Ok(Faces::Plain(concatenate(parts)?));
+            }
+        }
         let decoder = Decoder::new(element, self.encoding, &[], &lists);
         let add = |record: &Record, triangulator: &mut _, indices: &mut Vec<u32>| {
             self.triangulate(record, triangulator, |_, vertex| indices.push(vertex))
         };
         self.indices(&decoder, runs, add).map(Faces::Plain)
+    }
+
+    /// The indices of text whose lines are all like `3 0 1 2`, which is the commonest kind. Any other gives `None`.
+    fn plain_triangles(&self, run: Run) -> Result<Option<Vec<u32>>, Fault> {
+        let (mut words, mut indices) = (Words(run.bytes), Vec::new());
+        let mut read_line = || {
+            words.0 = words.rest().strip_prefix(b"3")?;
+            for _ in 0..3 {
+                words.0 = words.0.strip_prefix(b" ")?;
+                indices.push(words.leading_integer().filter(|&at| (at as u64) < self.positions.len() as u64)? as u32);
+            }
+            matches!(words.0, [] | [b'\n' | b'\r', ..] | [b' ', b'\n' | b'\r', ..]).then_some(())
+        };
+        if !(0..run.count).all(|_| read_line().is_some()) {
+            return Ok(None);
+        }
+        self.budget.spend(4 * indices.len() as u64)?;
+        Ok(Some(indices))
     }
 
     fn textured(&self, decoder: &Decoder, runs: &[Run]) -> Result<BTreeMap<usize, Vec<Piece>>, Fault> {

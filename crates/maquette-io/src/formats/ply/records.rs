@@ -76,7 +76,7 @@ impl<'a> Decoder<'a> {
         self.element.properties.iter().zip(&self.slots).filter_map(column).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_line(&self, record: &mut Record) -> Result<(), Fault> {
         let mut words = Words(record.place);
         for (property, &slot) in self.element.properties.iter().zip(&self.slots) {
