@@ -15,9 +15,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import maquette
 import numpy as np
 from numpy.typing import NDArray
+
+import maquette
 
 ENCODER = Path(__file__).parent / "peers" / "encode-ktx2.cjs"
 Texels = NDArray[np.uint8]

@@ -96,6 +96,8 @@ fn json_fields_stay() {
         ("check FOLDER", "check in"),
         ("convert", "convert known.glb small.glb --optimize"),
         ("convert FOLDER", "convert in converted"),
+        ("convert --preset", "convert known.glb shipped.glb --preset web --max-bytes 1M"),
+        ("diff FOLDER", "diff in converted"),
         ("diff", "diff in/a.glb b.glb --pictures"),
         ("render", "render in/a.glb --size 32x32 --views ring:1 --layers color,depth,ids -o set.png"),
         ("render FOLDER", "render in -o drawn --size 32x32"),

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 
-use super::Reduction;
+use super::options::Reduction;
 use crate::process::gather::{gather_stream, gather_targets};
 use crate::process::weld;
 use crate::{

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use glam::{Mat4, Quat, Vec3};
 
-use super::Reduction;
 use super::merge::{can_join, joined, transformed};
+use super::options::Reduction;
 use super::scale::parent_from_node;
 use crate::process::nodes::remove_empty_nodes;
 use crate::{Id, Instances, Mesh, Node, SceneData, Stream, Transform};

@@ -6,8 +6,8 @@
 use glam::Vec3;
 
 use super::attributes::{floats_like, materials_of, with_elements};
+use super::options::{Reduction, Tolerance};
 use super::scale::Scales;
-use super::{Reduction, Tolerance};
 use crate::process::{order, weld};
 use crate::{AlphaMode, Attribute, Error, Mesh, Primitive, SceneData, Stream, Topology, Vertices, parallel};
 

@@ -6,8 +6,8 @@ use meshoptimizer_rs::{self as meshopt, SimplifyOptions, VertexFlags};
 use rustc_hash::FxHashMap;
 
 use super::attributes::with_elements;
+use super::options::{Reduction, Tolerance};
 use super::scale::Scales;
-use super::{Reduction, Tolerance};
 use crate::process::order::workspace;
 use crate::random::Random;
 use crate::{Attribute, Bounds, Error, Mesh, Node, Primitive, SceneData, Topology, parallel};

@@ -10,6 +10,7 @@ pub(crate) mod loaded;
 mod lods;
 pub(crate) mod options;
 pub(crate) mod placing;
+mod presets;
 pub(crate) mod shrink;
 pub(crate) mod shrink_options;
 pub(crate) mod staged;

@@ -230,7 +230,7 @@ impl Document {
         }
         for name in &asset.extensions_used {
             if !names::is_known(name) || names::codec_of(name).is_some_and(|codec| !codec.is_available()) {
-                let message = format!("{name} is not read, so the model is shown without it");
+                let message = format!("the model is shown without what the extension {name} adds");
                 notes.findings.push(Finding::new(
                     Severity::Warning,
                     codes::UNSUPPORTED_EXTENSION,

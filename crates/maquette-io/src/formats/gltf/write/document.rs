@@ -12,6 +12,10 @@ use crate::formats::gltf::validate::undefined::undefined_properties;
 use crate::formats::report::Report;
 use crate::json::Value;
 
+/// The bitstream of each compressed primitive, by the allocation of its indices, and once it is written the indices of its
+/// view and of its first accessor.
+pub(super) type Bitstreams = FxHashMap<usize, (maquette_scene::Blob, Option<[usize; 2]>)>;
+
 pub(super) struct Document<'a> {
     pub data: &'a SceneData,
     pub original: &'a Original<'a>,
@@ -25,7 +29,7 @@ pub(super) struct Document<'a> {
     pub report: &'a mut Report,
     pub buffer: Buffer<'a>,
     /// The Draco bitstream of each compressed primitive, by the allocation of its indices.
-    pub bitstreams: super::draco::Bitstreams,
+    pub bitstreams: Bitstreams,
     pub used: FxHashSet<&'a str>,
     pub required: FxHashSet<&'a str>,
     /// The targets of animation pointers, which must be written even if they have their default values.

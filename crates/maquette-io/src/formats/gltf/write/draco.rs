@@ -1,23 +1,19 @@
 //! Writes primitives with `KHR_draco_mesh_compression`.
 
-use maquette_scene::{Blob, Error, Primitive, SceneData};
-use rustc_hash::FxHashMap;
+use maquette_scene::{Error, Primitive, SceneData};
 
-use super::document::Document;
+use super::document::{Bitstreams, Document};
 use crate::Writer;
 use crate::formats::gltf::names::DRACO;
 use crate::json::Value;
-
-/// The bitstream of each compressed primitive, by the allocation of its indices, and once it is written the indices of its
-/// view and of its first accessor.
-pub(super) type Bitstreams = FxHashMap<usize, (Blob, Option<[usize; 2]>)>;
 
 /// Compresses the primitives that Draco can hold, and gives each the vertices that a decoder will get, since its accessors must
 /// describe those. Draco reorders vertices, so primitives with morph targets stay as they are.
 #[cfg(feature = "draco-encoder")]
 pub(super) fn compress(data: &mut SceneData, writer: &Writer) -> Result<Bitstreams, Error> {
     use crate::codecs::{draco, encoders};
-    use maquette_scene::{Stream, Topology, parallel};
+    use maquette_scene::{Blob, Stream, Topology, parallel};
+    use rustc_hash::FxHashMap;
 
     let has_face = |part: &Primitive| part.triangles().iter().any(|[a, b, c]| a != b && b != c && a != c);
     let all = data.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
