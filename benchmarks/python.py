@@ -9,15 +9,17 @@ faster way without shadows is below 5 times pyrender's.
 """
 
 import argparse
+import functools
 import importlib.util
+import multiprocessing
 import os
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ import maquette
 
 LAYERS = ["color", "depth", "normals", "mask"]
 Way = Callable[[], object]
+Cameras = dict[str, NDArray[Any]]
 
 
 def generate(folder: Path, count: int) -> None:
@@ -49,24 +52,18 @@ def generate(folder: Path, count: int) -> None:
         model.save(folder / f"{number:04}.glb", normals=180)
 
 
-def cpu_seconds() -> float:
-    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-
-
 def race(ways: dict[str, Way], views: int, runs: int, tidy: Way = lambda: None) -> list[float]:
     """Prints the rate of each way, and returns each one's ratio to that of the first."""
-    best = dict.fromkeys(ways, (float("inf"), 0.0))
+    best = dict.fromkeys(ways, float("inf"))
     for _ in range(runs):
         for name, way in ways.items():
-            start, cpu = time.perf_counter(), cpu_seconds()
+            start = time.perf_counter()
             way()
-            best[name] = min(best[name], (time.perf_counter() - start, cpu_seconds() - cpu))
+            best[name] = min(best[name], time.perf_counter() - start)
             tidy()
-    ratios = [next(iter(best.values()))[0] / seconds for seconds, _ in best.values()]
-    for (name, (seconds, cpu)), ratio in zip(best.items(), ratios, strict=True):
-        print(
-            f"  {name:<52} {views / seconds:8.1f} views/s {seconds:7.2f} s {cpu:7.2f} CPU s {ratio:6.2f}x", flush=True
-        )
+    ratios = [next(iter(best.values())) / seconds for seconds in best.values()]
+    for (name, seconds), ratio in zip(best.items(), ratios, strict=True):
+        print(f"  {name:<52} {views / seconds:8.1f} views/s {seconds:7.2f} s {ratio:6.2f}x", flush=True)
     return ratios
 
 
@@ -116,7 +113,7 @@ class Pyrender:
         gl = importlib.import_module("OpenGL.GL")
         self.adapter: str = gl.glGetString(gl.GL_RENDERER).decode()
 
-    def render(self, path: Path, cameras: maquette.Frames) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+    def render(self, path: Path, cameras: Cameras) -> list[tuple[NDArray[Any], NDArray[Any]]]:
         scene = self.pyrender.Scene.from_trimesh_scene(self.trimesh.load(path, force="scene", process=False))
         (_, _, _), (_, focal, centre), _ = cameras["intrinsics"][0]
         lens = self.pyrender.PerspectiveCamera(2 * np.arctan(centre / focal), znear=cameras["near"][0])
@@ -129,7 +126,24 @@ class Pyrender:
         return frames
 
 
-def against_pyrender(arguments: argparse.Namespace, paths: list[Path], peer: Pyrender, views: int) -> bool:
+# These run in a process of their own, since NVIDIA's driver ends pyrender's context when another device is closed.
+pyrender_of = functools.cache(Pyrender)
+
+
+def peer_adapter(size: int) -> str:
+    return pyrender_of(size).adapter
+
+
+def peer_coverage(size: int, path: Path, cameras: Cameras) -> NDArray[np.bool_]:
+    return np.array([depth for _, depth in pyrender_of(size).render(path, cameras)]) > 0
+
+
+def peer_draw(size: int, cameras: dict[Path, Cameras]) -> None:
+    for path, own in cameras.items():
+        pyrender_of(size).render(path, own)
+
+
+def against_pyrender(arguments: argparse.Namespace, paths: list[Path], peer: Executor, views: int) -> bool:
     options: dict[str, Any] = {"size": arguments.size, "views": f"ring:{views}", "layers": ["color", "depth"]}
     renderer, cameras = maquette.Renderer(backend=arguments.backend), {}
     for path in paths:
@@ -138,13 +152,13 @@ def against_pyrender(arguments: argparse.Namespace, paths: list[Path], peer: Pyr
         kept = {name: frames[name] for name in ("intrinsics", "world_from_camera")}
         kept["near"] = np.array([depth[depth > 0].min() / 10 if depth.any() else 1])
         try:
-            covered = np.array([depth for _, depth in peer.render(path, maquette.Frames(kept))]) > 0
+            covered = peer.submit(peer_coverage, arguments.size, path, kept).result()
         except Exception as error:  # noqa: BLE001
             print(f"  left out {path.name}, since pyrender fails on it: {error!r:.100}")
             continue
         # An empty frame is fast.
         if (covered & (depth > 0)).sum() > 0.8 * (covered | (depth > 0)).sum():
-            cameras[path] = maquette.Frames(kept)
+            cameras[path] = kept
         else:
             print(f"  left out {path.name}, since the two do not cover the same pixels")
     if not cameras:
@@ -155,7 +169,7 @@ def against_pyrender(arguments: argparse.Namespace, paths: list[Path], peer: Pyr
 
     print(f"From a file to arrays of colour and depth, {views} a model, for {len(cameras)} models on open devices:")
     ways: dict[str, Way] = {
-        "pyrender": each(lambda path: peer.render(path, cameras[path])),
+        "pyrender": lambda: peer.submit(peer_draw, arguments.size, cameras).result(),
         "Renderer.render_many, without shadows like pyrender": lambda: sum(
             1 for _ in renderer.render_many(cameras, shadows=False, **options)
         ),
@@ -187,9 +201,9 @@ def main() -> int:
         if arguments.only != "pyrender":
             held.append(against_command(arguments, folder, paths, Path(temporary)))
         if arguments.only != "command" and importlib.util.find_spec("pyrender"):
-            peer = Pyrender(arguments.size)
-            print(f"pyrender draws with {peer.adapter}")
-            held += [against_pyrender(arguments, paths, peer, views) for views in sorted({1, arguments.views})]
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as peer:
+                print(f"pyrender draws with {peer.submit(peer_adapter, arguments.size).result()}")
+                held += [against_pyrender(arguments, paths, peer, views) for views in sorted({1, arguments.views})]
         elif arguments.only != "command":
             print("pyrender is not installed, so it was not compared with")
     return 0 if all(held) else 1
