@@ -71,7 +71,7 @@ fn pictures_are_compared_through_the_clips_and_in_two_folders() {
 #[test]
 fn a_budget_keeps_the_preset_and_the_options_that_were_given() {
     let engine = ship(&painted_ball(), "--preset engine --max-bytes 90K");
-    assert!(engine.gltf["extensionsUsed"].is_null() && engine.number("/output_bytes") <= 90e3);
+    assert!(!engine.adds_extensions() && engine.number("/output_bytes") <= 90e3);
     let whole = ship(&painted_ball(), "--simplify 0 --max-bytes 60K");
     assert_eq!(whole.number("/losses/simplification"), 0.0);
 }

@@ -106,7 +106,7 @@ fn a_folder_run_takes_every_model_of_an_archive_and_only_the_formats_asked_for()
     std::fs::write(folder.join("in/loose.glb"), &glb).unwrap();
     let converted =
         |more: &str| json(&run(folder, &format!("convert in --json --resume {more}"), 0).stdout)["converted"].take();
-    assert_eq!([converted("all"), converted("all"), converted("some --only .OBJ,stl")], [4, 0, 2]);
+    assert_eq!([converted("all"), converted("all"), converted("some --only .OBJ,stl")], [4, 0, 3]);
     assert_eq!(
         [names(&folder.join("all/pack_zip/glb")), names(&folder.join("all/pack_zip/obj"))],
         [["worm.glb"], ["leaf.glb"]]

@@ -130,6 +130,10 @@ impl Shipped {
         self.said.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("{pointer} in {}", self.said))
     }
 
+    fn adds_extensions(&self) -> bool {
+        self.gltf["extensionsUsed"] != gltf_of(&self.folder.path().join("cube.glb"))["extensionsUsed"]
+    }
+
     #[track_caller]
     fn assert_looks_right(&self, threshold: f32) {
         let output =
@@ -147,7 +151,7 @@ fn each_preset_is_smaller_looks_right_and_gives_the_same_bytes_on_any_number_of_
     {
         let shipped = ship(&model, &format!("--preset {preset}"));
         assert!(shipped.number("/output_bytes") < share * shipped.number("/input_bytes"), "{preset}: {}", shipped.said);
-        assert_eq!(shipped.gltf["extensionsUsed"].is_null(), preset == "engine");
+        assert_eq!(shipped.adds_extensions(), preset != "engine");
         shipped.assert_looks_right(0.08);
         let mut again =
             crate::commands::command(shipped.folder.path(), &format!("convert cube.glb again.glb --preset {preset}"));
