@@ -318,7 +318,7 @@ visit("a VRM is found in a folder, and seen from its front", async (page) => {
     save(`${extension}/avatar.vrm`, fixtures.avatar(extension).glb());
     const { name, warnings } = await drop(page, join(models, extension));
     assert.deepEqual([name, warnings.length], [`${extension}/avatar.vrm`, 1]);
-    assert.match(warnings[0], new RegExp(`^extensionsUsed: ${extension} `), "toon shading and springs are not shown");
+    assert.equal(warnings[0], `extensionsUsed: the model is shown without what the extension ${extension} adds`);
     assert.equal(Math.sign(await withViewer(page, (viewer) => viewer.camera.eye[2])), front);
   }
 });
