@@ -24,7 +24,7 @@ pub(super) struct Order {
 pub(super) struct Job {
     pub number: usize,
     pub model: OsString,
-    /// The model's path in its archive, if that holds several.
+    /// The model's path in its archive, if it is in one.
     pub archive_entry: Option<String>,
     /// Whether the user allowed files to be replaced that no run wrote.
     pub overwrite: bool,

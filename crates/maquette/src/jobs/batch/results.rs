@@ -13,7 +13,7 @@ use crate::jobs::describe::facts::Facts;
 pub struct Outcome {
     /// The model's file.
     pub model: PathBuf,
-    /// Its path in that file, if that is an archive with several models.
+    /// Its path in that file, if that is an archive.
     pub archive_entry: Option<String>,
     /// Whether the task succeeded. A check fails if one of its findings is an error.
     pub ok: bool,

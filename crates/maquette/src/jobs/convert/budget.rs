@@ -93,7 +93,7 @@ pub(super) fn fit(scene: &Scene, asked: &ConvertOptions, progress: Callback) -> 
         let (mut best, mut nearest) = (None::<(f32, f32, Geometry)>, u64::MAX);
         for (number, &tried) in ATTRIBUTE_WEIGHTS.iter().enumerate().filter(|_| is_binding) {
             step(progress, number, ATTRIBUTE_WEIGHTS.len())?;
-            let candidate = shrink::geometry(scene, options, tried)?;
+            let candidate = if number == 0 { geometry.clone() } else { shrink::geometry(scene, options, tried)? };
             // Nothing at all is not the model.
             nearest = nearest.min(Some(candidate.triangles()).filter(|&left| left > 0).unwrap_or(u64::MAX));
             if (1..=most).contains(&candidate.triangles()) {

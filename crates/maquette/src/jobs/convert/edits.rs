@@ -8,7 +8,7 @@ use maquette_scene::{
 use super::lods;
 use super::options::ConvertOptions;
 use super::shrink::{self, Losses};
-use crate::jobs::describe::facts::Facts;
+use crate::jobs::describe::drawn_triangles;
 use crate::jobs::patterns::matching_nodes;
 use crate::jobs::pose_options::find_clip;
 use crate::jobs::progress::Callback;
@@ -44,7 +44,7 @@ pub(super) fn apply(
     }
     let mut scene = scene.process(&processing)?;
     if options.shrink.is_used() {
-        let (whole, is_drawn) = (shrink::prepare(scene, &options)?, |scene: &Scene| Facts::of(scene).triangles > 0);
+        let (whole, is_drawn) = (shrink::prepare(scene, &options)?, |scene: &Scene| drawn_triangles(scene) > 0);
         (scene, losses, options) = shrunk(&whole, asked, progress)?;
         if options.shrink.simplify_ratio.is_some() && is_drawn(&whole) && !is_drawn(&scene) {
             return Err(Error::new("vanishes at that share of its triangles").with_code(codes::BUDGET_NOT_REACHED));

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use maquette_scene::{Channel, Error, Id, Node, Reduction, Scene, Target, Transform};
 
 use super::options::ConvertOptions;
-use crate::jobs::describe::facts::Facts;
+use crate::jobs::describe::drawn_triangles;
 
 /// Each node that has levels, with their nodes.
 pub(super) type Groups = Vec<(Id<Node>, Vec<Id<Node>>)>;
@@ -14,8 +14,8 @@ pub(super) type Groups = Vec<(Id<Node>, Vec<Id<Node>>)>;
 pub(super) fn levels(scene: &Scene, options: &ConvertOptions) -> Result<Vec<Scene>, Error> {
     let (mut levels, mut reduction) = (Vec::<Scene>::new(), Reduction::default());
     for number in 1..=options.shrink.lods {
-        reduction.max_triangles = Some((Facts::of(scene).triangles >> number).max(1));
-        let level = Some(scene.clone().reduce(&reduction)?.0).filter(|level| Facts::of(level).triangles > 0);
+        reduction.max_triangles = Some((drawn_triangles(scene) >> number).max(1));
+        let level = Some(scene.clone().reduce(&reduction)?.0).filter(|level| drawn_triangles(level) > 0);
         levels.push(level.unwrap_or_else(|| levels.last().unwrap_or(scene).clone()));
     }
     Ok(levels)

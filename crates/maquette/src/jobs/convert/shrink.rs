@@ -9,7 +9,7 @@ use maquette_scene::{
 use serde::Serialize;
 
 use super::options::ConvertOptions;
-use crate::jobs::describe::facts::Facts;
+use crate::jobs::describe::drawn_triangles;
 use crate::jobs::progress::{Callback, step};
 
 const DEFAULT_QUALITY: u32 = 75;
@@ -30,6 +30,7 @@ pub struct Losses {
     pub flip: Option<f32>,
 }
 
+#[derive(Clone)]
 pub(super) struct Geometry(Scene, ReductionErrors);
 
 #[derive(Clone)]
@@ -56,7 +57,7 @@ pub(super) fn prepare(scene: Scene, options: &ConvertOptions) -> Result<Scene, E
 }
 
 pub(super) fn geometry(scene: &Scene, options: &ConvertOptions, attribute_weight: f32) -> Result<Geometry, Error> {
-    let triangles = options.shrink.simplify_ratio.map_or(0, |_| Facts::of(scene).triangles);
+    let triangles = options.shrink.simplify_ratio.map_or(0, |_| drawn_triangles(scene));
     let mut reduction = options.shrink.reduction(triangles, options.meshopt);
     reduction.attribute_weight = attribute_weight;
     scene.clone().reduce(&reduction).map(|(scene, errors)| Geometry(scene, errors))
@@ -102,7 +103,7 @@ pub(super) fn textures(scene: &Scene, options: &ConvertOptions, progress: Callba
 impl Geometry {
     #[cfg(feature = "render")]
     pub fn triangles(&self) -> u64 {
-        Facts::of(&self.0).triangles
+        drawn_triangles(&self.0)
     }
 
     pub fn with(&self, Textures(images, textures): Textures) -> Result<(Scene, Losses), Error> {

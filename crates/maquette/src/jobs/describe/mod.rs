@@ -250,6 +250,11 @@ fn shown_triangles(pose: &Pose) -> u64 {
     shown.filter_map(|(id, node)| Some(triangles_of[node.mesh?.index()] * pose.instance_count(id) as u64)).sum()
 }
 
+/// The triangles that the default scene draws, with every instance counted.
+pub(crate) fn drawn_triangles(scene: &Scene) -> u64 {
+    shown_triangles(&Pose::rest(scene))
+}
+
 /// Describes `scene`. Its images need not be decoded.
 pub fn describe(scene: &Scene, options: &DescribeOptions) -> Description {
     let (pose, most) = (Pose::rest(scene), options.most.unwrap_or(usize::MAX));

@@ -4,7 +4,6 @@ use maquette_scene::{Finding, Node, Pose, Scene, Severity, codes};
 use serde::{Deserialize, Deserializer};
 
 use crate::jobs::convert::shrink_options::Amount;
-use crate::jobs::describe::facts::Facts;
 use crate::jobs::describe::{DescribeOptions, describe};
 use crate::jobs::settings::OptionValue;
 
@@ -45,8 +44,7 @@ pub(super) fn unmeasured() -> Finding {
 impl Budgets {
     /// `bytes` is the size of the model's files.
     pub fn findings(&self, scene: &Scene, bytes: u64) -> Vec<Finding> {
-        let (facts, description, pose) =
-            (Facts::of(scene), describe(scene, &DescribeOptions::default()), Pose::rest(scene));
+        let (description, pose) = (describe(scene, &DescribeOptions::default()), Pose::rest(scene));
         let shown = scene.all::<Node>().filter(|(id, _)| pose.is_shown(*id)).filter_map(|(_, node)| node.mesh);
         let draws = shown.map(|mesh| scene[mesh].primitives.len() as u64).sum();
         let mut findings = Vec::new();
@@ -61,7 +59,7 @@ impl Budgets {
             }
         };
         hold("bytes", String::new(), bytes, self.bytes);
-        hold("triangles", String::new(), facts.triangles, self.triangles);
+        hold("triangles", String::new(), description.triangles, self.triangles);
         hold("draws", String::new(), draws, self.draws);
         hold("gpu-bytes", String::new(), description.gpu_bytes.total, self.gpu_bytes);
         scene
@@ -77,7 +75,7 @@ impl Budgets {
                 self.texture_size,
             );
         }
-        let size = facts.bounds.map_or([0.0; 3], |bounds| bounds.size);
+        let size = description.bounds.map_or([0.0; 3], |bounds| bounds.size);
         for (name, limit, sign) in [("min-size", self.min_size, -1.0), ("max-size", self.max_size, 1.0)] {
             if let Some(limit) =
                 limit.filter(|limit| (0..3).any(|axis| sign * (size[axis] - limit[axis]) > 1e-6 * limit[axis]))
