@@ -27,7 +27,6 @@ pub use codecs::images::decode_hdr;
 #[cfg(feature = "exr")]
 pub use codecs::images::encode_exr;
 pub use codecs::images::{ImageHeader, Raster, image_header};
-pub use formats::gltf::vrm::Humanoid;
 pub use formats::table::{FileFormat, FileKind};
 pub use limits::Limits;
 pub use loader::{Parsed, load};

@@ -143,7 +143,9 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<Converte
         _ => return Err(Error::new("is an archive inside another; unpack the outer one first")),
     };
     let scene = data.build()?;
-    let (glb, findings) = Writer::with_decoders(&ConverterDecoders).limits(limits()).to_glb(&scene)?;
+    let mut writer = Writer::with_decoders(&ConverterDecoders).limits(limits());
+    writer.keeps_dual_quaternions = true;
+    let (glb, findings) = writer.to_glb(&scene)?;
     let sought = log.inputs().searches.into_iter().filter(|(stated, found)| found.is_none() && is_absolute(stated));
     let sought_names = sought.map(|(stated, _)| file_name(&stated).to_owned()).collect();
     Ok(Converted { glb, findings: [scene.findings.clone(), findings].concat(), sought_names })

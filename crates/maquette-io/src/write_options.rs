@@ -22,6 +22,8 @@ pub struct Writer {
     pub(crate) normal_bits: Option<u32>,
     pub(crate) draco: bool,
     pub(crate) compact: bool,
+    /// Keeps dual-quaternion skinning in a glTF as a custom attribute, for a file that only maquette will read.
+    pub(crate) keeps_dual_quaternions: bool,
     /// Each node that has coarser levels, with the nodes of those.
     pub(crate) lods: Vec<(Id<Node>, Vec<Id<Node>>)>,
     pub(crate) compress_textures: bool,
@@ -61,6 +63,7 @@ impl Writer {
             normal_bits,
             draco,
             compact,
+            keeps_dual_quaternions: false,
             lods,
             compress_textures,
             max_texture_size,

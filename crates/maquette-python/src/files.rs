@@ -74,6 +74,25 @@ pub fn render_file(
     })
 }
 
+#[pyfunction]
+pub fn render_sprites(
+    py: Python,
+    model: PathBuf,
+    output: PathBuf,
+    options: Words,
+    listener: Option<Bound<PyAny>>,
+) -> PyResult<String> {
+    let options: maquette::SpriteOptions = parse(&options)?;
+    work::draw(py, listener.as_ref(), move |control| {
+        let sheet = maquette::render_sprites_file(model, &output, &options, control.progress())?;
+        let fields = json!({
+            "outputs": texts(&[output.clone(), output.with_extension("json")]), "count": sheet.sprites.len(), "size": sheet.size,
+            "pivot": sheet.pivot, "pixels_per_metre": sheet.pixels_per_metre, "findings": Json(&sheet.findings[..]),
+        });
+        Ok(fields.to_string())
+    })
+}
+
 /// The fields of a [`Batch`] but its task.
 #[derive(FromPyObject)]
 pub struct Plan {

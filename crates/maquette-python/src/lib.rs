@@ -13,6 +13,7 @@ mod model;
 mod options;
 mod pose;
 mod renderer;
+mod retargeting;
 mod source;
 mod stream;
 mod tables;
@@ -25,12 +26,13 @@ mod _native {
     #[pymodule_export]
     use super::{
         building::build,
-        files::{check, command, convert, fix, quiet_driver_variable, render_file, run_batch},
+        files::{check, command, convert, fix, quiet_driver_variable, render_file, render_sprites, run_batch},
         mixer::Mixer,
         model::{Model, compare, load},
         options::{option_names, validate_render_options},
         pose::Pose,
         renderer::Renderer,
+        retargeting::{Retargeting, bone_map, humanoid, with_clips_of},
         stream::Stream,
     };
 

@@ -118,6 +118,17 @@ impl Mixer {
         (self.mixer.root_step().translation, self.mixer.root_step().turn)
     }
 
+    /// Each marker that the last update passed, with its action.
+    fn markers(&self) -> Vec<(&str, usize)> {
+        let named = |event: &Event| match *event {
+            Event::Marker(action, at) => {
+                Some((&*self.pose.scene()[self.mixer[action].clip()].markers[at].name, action.index()))
+            }
+            _ => None,
+        };
+        self.mixer.events().iter().filter_map(named).collect()
+    }
+
     fn events(&self) -> Vec<(&'static str, usize)> {
         let named = |event: &Event| match event {
             Event::Finished(action) => Some(("finished", action.index())),

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use maquette::{CheckOptions, ConvertOptions, GpuOptions, LoadOptions, NamedOptions, RenderOptions};
+use maquette::{CheckOptions, ConvertOptions, GpuOptions, LoadOptions, NamedOptions, RenderOptions, SpriteOptions};
 use pyo3::prelude::*;
 
 use crate::errors::{invalid, raise};
@@ -24,6 +24,7 @@ pub fn option_names(kind: &str) -> PyResult<Vec<String>> {
         "check" => Ok(CheckOptions::default().names()),
         "convert" => Ok(ConvertOptions::default().names()),
         "render" => Ok(RenderOptions::default().names()),
+        "sprites" => Ok(SpriteOptions::default().names()),
         "gpu" => Ok(GpuOptions::default().names()),
         _ => Err(raise(invalid(format!("there are no options of the kind {kind}")))),
     }

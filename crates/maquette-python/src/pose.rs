@@ -1,6 +1,6 @@
 //! A model in one pose.
 
-use maquette::{Id, Matrix, Node, RenderOptions, Transform};
+use maquette::{Id, LookAtIk, Matrix, Node, RenderOptions, Transform, TwoBoneIk};
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
@@ -107,6 +107,33 @@ impl Pose {
     ) -> PyResult<()> {
         let node = self.node(node)?;
         self.change(py, |pose| pose.set_transform(node, Transform { translation, rotation, scale }))
+    }
+
+    fn reach(
+        &mut self,
+        py: Python,
+        joints: [usize; 3],
+        target: [f32; 3],
+        pole: Option<[f32; 3]>,
+        weight: f32,
+    ) -> PyResult<f32> {
+        let mut ik = TwoBoneIk::new([self.node(joints[0])?, self.node(joints[1])?, self.node(joints[2])?], target);
+        (ik.pole, ik.weight) = (pole, weight);
+        work::briefly(py, || Ok(self.0.reach(&ik)))
+    }
+
+    fn look_at(
+        &mut self,
+        py: Python,
+        joint: usize,
+        target: [f32; 3],
+        forward: Option<[f32; 3]>,
+        max_angle: f32,
+        weight: f32,
+    ) -> PyResult<()> {
+        let mut ik = LookAtIk::new(self.node(joint)?, target);
+        (ik.forward, ik.max_angle, ik.weight) = (forward, max_angle, weight);
+        self.change(py, |pose| pose.look_at(&ik))
     }
 
     fn morph_weights(&self, node: usize) -> PyResult<Array> {

@@ -152,11 +152,13 @@ pub struct Clip {
     name: Option<String>,
     start: f32,
     end: f32,
+    markers: Vec<(String, f32)>,
 }
 
 impl From<&maquette::Clip> for Clip {
     fn from(clip: &maquette::Clip) -> Self {
-        Self { name: clip.name.clone(), start: clip.start, end: clip.end }
+        let markers = clip.markers.iter().map(|marker| (marker.name.clone(), marker.time)).collect();
+        Self { name: clip.name.clone(), start: clip.start, end: clip.end, markers }
     }
 }
 

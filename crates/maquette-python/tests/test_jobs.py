@@ -114,3 +114,8 @@ def test_rules_hold_a_file_its_bytes_and_a_folder(folder: Path) -> None:
         assert "OVER_BUDGET" in [finding.code for finding in maquette.check(source, rules=rules)]
     assert maquette.check_folder(folder, rules=rules, only="obj").failed == 0
     assert maquette.check_folder(folder, rules=rules, only=["glb"]).failed == 2
+
+
+def test_a_sprite_sheet_is_written_with_its_description(flag_file: Path, tmp_path: Path) -> None:
+    sheet = maquette.render_sprites(flag_file, tmp_path / "flag.png", clips=["Lean"], directions=2, frames=3)
+    assert (sheet.count, [path.suffix for path in sheet.outputs if path.is_file()]) == (6, [".png", ".json"])

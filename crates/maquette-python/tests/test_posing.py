@@ -96,3 +96,52 @@ def test_masks_and_root_motion(flag: maquette.Model) -> None:
         mixer.add("Walk", repeat="twice")  # type: ignore[arg-type]
     with pytest.raises(maquette.Error, match="finite"):
         mixer.update(math.inf)
+
+
+def walker(thigh: float) -> maquette.Model:
+    """A BVH person with thighs of this length, who lifts the left one forward in a second."""
+
+    def chain(*joints: tuple[str, float, float]) -> str:
+        opened = "".join(f"JOINT {name}\n{{ OFFSET {x} {y} 0 CHANNELS 1 Xrotation\n" for name, x, y in joints)
+        return opened + "}" * len(joints)
+
+    limbs = [
+        chain((f"{side}UpLeg", x, 0), (f"{side}Leg", 0, -thigh), (f"{side}Foot", 0, -4))
+        + chain((f"{side}Arm", 2 * x, 5), (f"{side}ForeArm", 3 * x, 0), (f"{side}Hand", 3 * x, 0))
+        for side, x in [("Left", 1), ("Right", -1)]
+    ]
+    text = f"HIERARCHY\nROOT Hips\n{{ OFFSET 0 {thigh + 4} 0 {' '.join(limbs)} }}\nMOTION\nFrames: 2\nFrame Time: 1\n"
+    return maquette.load((text + "0 " * 12 + "-90 " + "0 " * 11).encode(), name="kick.bvh")
+
+
+def position(pose: maquette.Pose, node: str) -> list[float]:
+    place: list[float] = pose.world_matrices()[pose.model.node_index(node), :3, 3].tolist()
+    return place
+
+
+def test_a_motion_is_retargeted_as_a_clip_or_pose_by_pose() -> None:
+    motion, character = walker(4), walker(6).edited(drop_clip=0)
+    assert character.humanoid and character.humanoid["leftLowerLeg"] == character.node_index("LeftLeg")
+    pairs = character.bone_map(motion)
+    played = character.with_clips_of(motion, bone_map=pairs).pose("kick", 1)
+    live = maquette.Retargeting(motion, character).apply(motion.pose(0, 1))
+    for pose in (played, live):
+        assert_allclose(position(pose, "LeftFoot"), [1, 10, 10], atol=0.1)
+    pairs["humanoid"][0]["motion"] = "Tail"
+    with pytest.raises(maquette.Error, match="no node"):
+        character.with_clips_of(motion, bone_map=pairs)
+
+
+def test_limbs_reach_joints_look_and_markers_are_reported() -> None:
+    model = walker(4).edited(marker={"lift": 0.5}, speed=2)
+    pose = model.pose()
+    assert pose.reach(["LeftUpLeg", "LeftLeg", "LeftFoot"], [1, 4, 0], pole=[1, 6, 9]) < 1e-4
+    assert_allclose(position(pose, "LeftLeg"), [1, 6, math.sqrt(12)], atol=1e-4)
+    pose.look_at("LeftArm", [2, 13, 9], forward=[1, 0, 0])
+    assert_allclose(position(pose, "LeftHand"), [2, 13, 6], atol=1e-4)
+
+    mixer = maquette.Mixer(model)
+    action = mixer.add(0)
+    action.play()
+    mixer.update(0.3)
+    assert (model.clips[0].markers, mixer.markers) == ([("lift", 0.25)], [("lift", action)])

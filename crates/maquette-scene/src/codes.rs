@@ -94,6 +94,7 @@ codes! {
     ATTRIBUTE_DROPPED: Lost;
     BIND_POSE_MISMATCH: Kept;
     BLEND_ON_OPAQUE: Kept;
+    BONE_STRETCHED: Kept;
     BUDGET_NOT_REACHED: Kept;
     BUFFER_BYTE_LENGTH_MISMATCH: Kept, "The .bin is cut short, or belongs to another export: copy both files again.";
     BUFFER_DATA_URI_MIME_TYPE_INVALID: Kept, CONVERT;
@@ -115,6 +116,7 @@ codes! {
     CLIP_EMPTY: Kept;
     CLIP_MOVES_NOTHING: Kept;
     CLIP_NODES_UNMATCHED: Kept;
+    CLIP_UNITS_MISMATCH: Kept;
     CONTENT_LEFT_OUT: Lost;
     COOKED_FILE_DAMAGED: Kept, "Convert the source model to .maq again.";
     COOKED_FILE_TOO_NEW: Kept, "Convert the source model to .maq again.";
@@ -124,6 +126,7 @@ codes! {
     DEGENERATE_TRIANGLES: Kept;
     DRACO_COUNT_MISMATCH: Kept, CONVERT;
     DRACO_DATA_INVALID: Kept, DAMAGED;
+    DUAL_QUATERNIONS_DROPPED: Lost;
     DUPLICATES_SHARED: Kept;
     DUPLICATE_ELEMENTS: Kept, CONVERT;
     EMPTY_ENTITY: Kept, CONVERT;
@@ -139,6 +142,7 @@ codes! {
     FBX_NOT_CARRIED: Lost;
     FBX_REPAIRED: Kept;
     FBX_UNREADABLE: Kept;
+    FEET_SLIDE: Kept;
     FFMPEG_FAILED: Kept;
     FILE_MISSING: Lost, "Put the file where the model names it, inside the model's folder.";
     FILE_SUBSTITUTED: Kept;
@@ -183,6 +187,7 @@ codes! {
     INVALID_URI: Kept, "Use a relative path with its special characters escaped, or a valid base64 data URI.";
     IO_ERROR: Kept, "Check the path and its letter case. Exporting as GLB embeds the files that the model references.";
     JOINT_WITHOUT_WEIGHTS: Kept;
+    KEY_SPIKE: Kept;
     KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET_NODE: Kept, CONVERT;
     KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET_PATH: Kept, CONVERT;
     KHR_LIGHTS_PUNCTUAL_LIGHT_SPOT_ANGLES: Kept, CONVERT;
@@ -256,6 +261,7 @@ codes! {
     SAMPLER_UNREADABLE: Lost;
     SAMPLER_UNUSED: Kept;
     SCENE_NON_ROOT_NODE: Kept, CONVERT;
+    SKELETONS_UNMATCHED: Kept;
     SKIN_IBM_ACCESSOR_WITH_BYTESTRIDE: Kept, CONVERT;
     SKIN_IBM_INVALID_FORMAT: Kept, CONVERT;
     SKIN_NO_COMMON_ROOT: Kept, "Parent all bones to one root; converting the file adds one.";
@@ -292,6 +298,7 @@ codes! {
     VERTEX_COLORS_NOT_WRITTEN: Lost;
     VERTICES_UNWELDED: Kept;
     WEIGHTS_CUT: Kept;
+    WEIGHTS_STRAY: Kept;
     WILD_VALUES: Kept;
     WIREFRAME_UNSUPPORTED: Kept;
     WOULD_LOSE_DATA: Kept;

@@ -14,11 +14,14 @@ mod model;
 pub mod parallel;
 mod process;
 pub mod random;
+mod retarget;
 pub mod sort;
 mod spatial;
 pub mod view;
 
-pub use animation::{Action, Blend, Event, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep};
+pub use animation::{
+    Action, Blend, Event, LookAtIk, Mask, Mixer, Pose, PosedVertices, Repeat, RootMotion, RootStep, TwoBoneIk,
+};
 pub use diagnose::{diagnose, diagnose_with_image_sizes};
 pub use finding::{Error, Finding, Severity};
 pub use gpu_layout::graphics_apis::{
@@ -28,7 +31,7 @@ pub use gpu_layout::upload_plan::{Repack, UploadPlan, upload_plan};
 pub use hint::cold_path;
 pub use model::blob::{Blob, Numbers};
 pub use model::camera::{Camera, Projection};
-pub use model::clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Target, UvProperty};
+pub use model::clip::{CameraProperty, Channel, Clip, Curve, Interpolation, LightProperty, Marker, Target, UvProperty};
 pub use model::gltf_source::GltfSource;
 pub use model::id::Id;
 pub use model::light::{Light, LightKind};
@@ -51,4 +54,5 @@ pub use process::{
 pub use process::{
     Reduction, ReductionErrors, StripJoin, Tolerance, fold_constant_textures, texels_needed, triangle_strips,
 };
+pub use retarget::{BoneMap, Humanoid, Retargeting};
 pub use spatial::Hit;

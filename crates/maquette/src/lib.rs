@@ -10,7 +10,7 @@
 //! | read a model | [`load`], or a [`Loader`] for options, bytes and archives |
 //! | get its vertices | [`Primitive`], [`Stream`], [`VertexLayout`] |
 //! | build or edit one | [`SceneData`], [`Processing`] |
-//! | animate it | [`Pose`], [`Mixer`] |
+//! | animate it | [`Pose`], [`Mixer`], [`Retargeting`] |
 //! | draw it, with the feature `render` | `Renderer`, `View`, and `wgpu30` for a device of your own |
 //! | learn what is wrong with it | [`Loader::check`], [`diagnose`] |
 //! | write it | [`Writer`] |
@@ -32,9 +32,7 @@ mod pictures;
 // Everything is named here, so that what the three parts share among themselves does not become API.
 #[cfg(feature = "web")]
 pub use maquette_io::web;
-pub use maquette_io::{
-    Codec, FileFormat, FileKind, Humanoid, Limits, Loader, MemorySource, Parsed, Source, Writer, load,
-};
+pub use maquette_io::{Codec, FileFormat, FileKind, Limits, Loader, MemorySource, Parsed, Source, Writer, load};
 #[cfg(feature = "wgpu30")]
 pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
@@ -46,14 +44,15 @@ pub use maquette_scene::codes::{self, advice};
 #[cfg(feature = "render")]
 pub use maquette_scene::view::{LightMeter, Skeleton, SurfaceSamples};
 pub use maquette_scene::{
-    Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, Bounds, Camera, CameraProperty,
-    Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter, Finding, Format,
-    GltfSource, GraphicsApi, Hit, Id, Image, Instances, Interpolation, Light, LightKind, LightProperty, Mask, Material,
-    Matrix, Mesh, Metadata, Mixer, MorphTarget, Node, OpenGlAttribute, PixelFormat, Pixels, Pose, PosedVertices,
-    Primitive, Processing, Projection, Repack, Repeat, RootMotion, RootSet, RootStep, Sampler, Scene, SceneData,
-    Severity, Shading, Skin, Slot, SlotInfo, Statistics, Stream, Target, TextureRef, Topology, Transform, Unfetchable,
-    UploadPlan, UvProperty, UvTransform, Variant, VertexLayout, Vertices, WebGpuAttribute, WebGpuBuffer, Wrap,
-    diagnose, generate_morph_normals, generate_normals, generate_tangents, upload_plan, weld,
+    Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, BoneMap, Bounds, Camera,
+    CameraProperty, Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter,
+    Finding, Format, GltfSource, GraphicsApi, Hit, Humanoid, Id, Image, Instances, Interpolation, Light, LightKind,
+    LightProperty, LookAtIk, Marker, Mask, Material, Matrix, Mesh, Metadata, Mixer, MorphTarget, Node, OpenGlAttribute,
+    PixelFormat, Pixels, Pose, PosedVertices, Primitive, Processing, Projection, Repack, Repeat, Retargeting,
+    RootMotion, RootSet, RootStep, Sampler, Scene, SceneData, Severity, Shading, Skin, Slot, SlotInfo, Statistics,
+    Stream, Target, TextureRef, Topology, Transform, TwoBoneIk, Unfetchable, UploadPlan, UvProperty, UvTransform,
+    Variant, VertexLayout, Vertices, WebGpuAttribute, WebGpuBuffer, Wrap, diagnose, generate_morph_normals,
+    generate_normals, generate_tangents, upload_plan, weld,
 };
 #[cfg(feature = "optimize")]
 pub use maquette_scene::{Reduction, ReductionErrors, StripJoin, Tolerance, triangle_strips};
@@ -85,6 +84,7 @@ pub use jobs::{
     compare::verdicts::{ClipName, Comparison, PictureVerdict, PoseVerdict},
     compare::{CompareOptions, compare},
     convert::breakdown::Breakdown,
+    convert::clip_options::{ClipOptions, Named, TimeRange},
     convert::job::{Converted, convert, convert_with_progress},
     convert::loaded::{edit_scene, encode_scene, save_scene},
     convert::options::Origin,
@@ -120,4 +120,5 @@ pub use jobs::{
     render::stage::Stage,
     render::values::{ArrayFormat, EnvironmentSource, Layer, Layout, PictureFormat, Property, Span, Views},
     sinks::files::FileSink,
+    sprites::{Sprite, SpriteOptions, SpriteSheet, render_sprites, render_sprites_file},
 };

@@ -5,7 +5,7 @@ use std::path::Path;
 use maquette_scene::{Error, codes, cold_path};
 
 use super::format::{Encode, Format, Holds, Match, Probe, Reading, Validate};
-use super::{cooked, fbx, gltf, impostors, obj, ply, stl, usd};
+use super::{bvh, cooked, fbx, gltf, impostors, obj, ply, stl, usd};
 use crate::Codec;
 
 /// Defines [`Kind`] with a variant for every row, and [`FileFormat`] with one for every format that can be written.
@@ -71,6 +71,7 @@ formats! {
     read_only {
         Fbx = fbx::FORMAT;
         Usd = usd::LAYER;
+        Bvh = bvh::FORMAT;
         Zip = ZIP;
     }
 }
@@ -88,8 +89,8 @@ const ZIP: Format = Format {
 
 /// The extensions of common model formats that have no row. A row takes precedence over this list.
 const OTHER_MODEL_EXTENSIONS: &[&str] = &[
-    "3dm", "3ds", "3mf", "abc", "b3dm", "blend", "bvh", "c4d", "dae", "drc", "ifc", "iges", "igs", "lwo", "ma", "max",
-    "mb", "off", "pmx", "skp", "step", "stp", "vox", "wrl", "x3d",
+    "3dm", "3ds", "3mf", "abc", "b3dm", "blend", "c4d", "dae", "drc", "ifc", "iges", "igs", "lwo", "ma", "max", "mb",
+    "off", "pmx", "skp", "step", "stp", "vox", "wrl", "x3d",
 ];
 
 impl FileFormat {

@@ -20,21 +20,25 @@ _HOMES = {
     "_error": ["Error", "Finding"],
     "_folders": ["Outcome", "Summary", "check_folder", "convert_folder", "describe_folder", "render_folder"],
     "_frames": ["FrameObject", "Frames", "Joint", "Rendered"],
-    "_jobs": ["Comparison", "Converted", "Fixed", "check", "compare", "convert", "fix", "render_file"],
+    "_jobs": [
+        "Comparison", "Converted", "Fixed", "SpriteSheet", "check", "compare", "convert", "fix", "render_file",
+        "render_sprites",
+    ],
     "_mixer": ["Action", "Mixer"],
     "_model": ["Model", "load"],
     "_options": ["Option", "option_names"],
     "_pose": ["Hit", "Pose", "SurfaceSamples"],
     "_renderer": ["Adapter", "Picked", "Renderer"],
+    "_retargeting": ["Retargeting"],
     "_tables": ["Channel", "Clip", "Image", "Material", "Mesh", "Node", "Primitive", "Skin", "Texture"],
-}
+}  # fmt: skip
 
 __all__ = [
     "Action", "Adapter", "Channel", "Clip", "Comparison", "Converted", "Error", "Finding", "Fixed", "FrameObject",
     "Frames", "Hit", "Image", "Joint", "Material", "Mesh", "Mixer", "Model", "Node", "Option", "Outcome", "Picked",
-    "Pose", "Primitive", "Rendered", "Renderer", "Skin", "Summary", "SurfaceSamples", "Texture", "check",
-    "check_folder", "compare", "convert", "convert_folder", "describe_folder", "fix", "from_arrays", "from_trimesh",
-    "load", "option_names", "render_file", "render_folder",
+    "Pose", "Primitive", "Rendered", "Renderer", "Retargeting", "Skin", "SpriteSheet", "Summary", "SurfaceSamples",
+    "Texture", "check", "check_folder", "compare", "convert", "convert_folder", "describe_folder", "fix",
+    "from_arrays", "from_trimesh", "load", "option_names", "render_file", "render_folder", "render_sprites",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -42,12 +46,24 @@ if TYPE_CHECKING:
     from maquette._error import Error, Finding
     from maquette._folders import Outcome, Summary, check_folder, convert_folder, describe_folder, render_folder
     from maquette._frames import FrameObject, Frames, Joint, Rendered
-    from maquette._jobs import Comparison, Converted, Fixed, check, compare, convert, fix, render_file
+    from maquette._jobs import (
+        Comparison,
+        Converted,
+        Fixed,
+        SpriteSheet,
+        check,
+        compare,
+        convert,
+        fix,
+        render_file,
+        render_sprites,
+    )
     from maquette._mixer import Action, Mixer
     from maquette._model import Model, load
     from maquette._options import Option, option_names
     from maquette._pose import Hit, Pose, SurfaceSamples
     from maquette._renderer import Adapter, Picked, Renderer
+    from maquette._retargeting import Retargeting
     from maquette._tables import Channel, Clip, Image, Material, Mesh, Node, Primitive, Skin, Texture
 else:
 

@@ -68,6 +68,27 @@ def render_file(source: StrPath, output: StrPath, *, progress: Progress | None =
 
 
 @dataclass(frozen=True)
+class SpriteSheet:
+    """The atlas and its description, and what all sprites share. `pivot` is the pixel that the character stands on."""
+
+    outputs: list[Path]
+    count: int
+    size: list[int]
+    pivot: list[int]
+    pixels_per_metre: float
+    findings: list[Finding]
+
+
+def render_sprites(
+    source: StrPath, output: StrPath, *, progress: Progress | None = None, **options: Option
+) -> SpriteSheet:
+    """Does what `maquette sprites SOURCE -o OUTPUT` does."""
+    quieten_drivers()
+    told = json.loads(_native.render_sprites(source, output, spell("sprites", options), listener_for(progress)))
+    return record(SpriteSheet, told, outputs=list(map(Path, told["outputs"])), findings=findings_from(told["findings"]))
+
+
+@dataclass(frozen=True)
 class Comparison:
     """How two models differ, with the fields of `maquette diff --json`. Differences of `structure` do not count."""
 

@@ -143,3 +143,9 @@ class Mixer:
         """What happened to the actions in the last update."""
         by_index = {action._index: action for action in self._actions}
         return [(kind, by_index[index]) for kind, index in self._native.events()]
+
+    @property
+    def markers(self) -> list[tuple[str, Action]]:
+        """The name of each marker that the last update passed, with its action."""
+        by_index = {action._index: action for action in self._actions}
+        return [(name, by_index[index]) for name, index in self._native.markers()]

@@ -105,6 +105,23 @@ class Model:
         """What is valid but looks wrong. `check` also holds a file to its specification."""
         return findings_from(json.loads(self._native.diagnose()))
 
+    @cached_property
+    def humanoid(self) -> dict[str, int] | None:
+        """The node of each human bone, by its name in VRM such as leftUpperArm, or None if the model is no humanoid."""
+        bones = _native.humanoid(self._native)
+        return None if bones is None else dict(bones)
+
+    def bone_map(self, motion: Model) -> dict[str, Any]:
+        """Which bone of `motion` drives which of this model's, as `maquette bones` prints it."""
+        pairs: dict[str, Any] = json.loads(_native.bone_map(motion._native, self._native))
+        return pairs
+
+    def with_clips_of(self, motion: Model, *, bone_map: Mapping[str, Any] | None = None) -> Model:
+        """A copy with the clips of `motion` added, retargeted to this model's skeleton."""
+        label = os.path.splitext(motion.name or "motion")[0]
+        text = None if bone_map is None else json.dumps(dict(bone_map))
+        return Model(_native.with_clips_of(self._native, motion._native, label, text), self.name, self._has_pixels)
+
     def edited(self, **options: Option) -> Model:
         """A copy with the changes that these options of `convert` make, such as `weld=True` or `normals=60`."""
         for name in _WHILE_WRITING.intersection(name for name, value in options.items() if value):

@@ -18,7 +18,7 @@ Option: TypeAlias = str | float | os.PathLike[str] | np.generic | Iterable[Any] 
 """The value of an option: text as on the command line, a number, a path, a bool for a switch, a sequence for a size, a
 point or a list, a dictionary for a list of NAME=VALUE, or None for the default."""
 
-Kind: TypeAlias = Literal["load", "check", "convert", "render", "gpu"]
+Kind: TypeAlias = Literal["load", "check", "convert", "render", "sprites", "gpu"]
 Words: TypeAlias = list[tuple[str, list[str]]]
 
 
@@ -29,7 +29,7 @@ def _library_names(kind: Kind) -> dict[str, str]:
 
 
 def option_names(kind: Kind) -> list[str]:
-    """The keyword options of a kind of job. Those of "check", "convert" and "render" include those of "load"."""
+    """The keyword options of a kind of job. All but those of "gpu" include those of "load"."""
     return list(_library_names(kind))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -136,6 +137,34 @@ class Pose:
         if not any(rotation):
             raise invalid("a rotation is a quaternion (x, y, z, w), which cannot be zero")
         self._edit().set_transform(index, translation, rotation, scale)
+
+    def reach(
+        self, joints: Sequence[int | str], target: ArrayLike, *, pole: ArrayLike | None = None, weight: float = 1
+    ) -> float:
+        """Two-bone IK. It bends a limb so that its end is at a world-space point, and returns the distance that is left.
+
+        `joints` are the limb's root, middle and end, such as a hip, a knee and an ankle. The middle bends towards `pole`.
+        """
+        if len(joints) != 3:
+            raise invalid("a limb has three joints: its root, its middle and its end")
+        nodes, goal = [self.model.node_index(joint) for joint in joints], self._point("the target", target)
+        return self._edit().reach(nodes, goal, None if pole is None else self._point("the pole", pole), weight)
+
+    def look_at(
+        self,
+        joint: int | str,
+        target: ArrayLike,
+        *,
+        forward: ArrayLike | None = None,
+        max_degrees: float = 180,
+        weight: float = 1,
+    ) -> None:
+        """Turns a joint towards a world-space point. `forward` is in its own space, and by default faces front at rest."""
+        node, axis = self.model.node_index(joint), None if forward is None else _vector("the forward axis", forward, 3)
+        self._edit().look_at(node, self._point("the target", target), axis, math.radians(max_degrees), weight)
+
+    def _point(self, name: str, point: ArrayLike) -> list[float]:
+        return _vector(name, _vector(name, point, 3) - self.model.origin, 3)
 
     def morph_weights(self, node: int | str) -> Floats:
         return self._native.morph_weights(self.model.node_index(node))

@@ -173,6 +173,8 @@ class Clip:
         self.name: str | None = told["name"]
         self.start: float = told["start"]
         self.end: float = told["end"]
+        self.markers: list[tuple[str, float]] = told["markers"]
+        """The name and the time of each marker."""
 
     def __repr__(self) -> str:
         return f"<Clip {self.name or self._index}, from {self.start:g} to {self.end:g} s>"

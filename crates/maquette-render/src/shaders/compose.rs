@@ -183,6 +183,7 @@ pub(crate) fn mesh_shader(
     let color = shader.define("COLOR", has_material && width(Attribute::Color(0)).is_some());
     shader.define("COLOR_ALPHA", width(Attribute::Color(0)) == Some(4));
     shader.define("SKIN", *skinned);
+    let is_dual = shader.define("DUAL_QUATERNION", *skinned && width(Attribute::DualQuaternion).is_some());
     shader.define("SHOW_WEIGHTS", show == Some(Show::Weights));
     let has_deltas =
         shader.define("MORPH", shape.morphed) | shader.define("MORE_JOINTS", *skinned && shape.more_joints);
@@ -228,6 +229,7 @@ pub(crate) fn mesh_shader(
         ("color", Attribute::Color(0), color),
         ("joints", Attribute::Joints(0), *skinned),
         ("weights", Attribute::Weights(0), *skinned),
+        ("dual_share", Attribute::DualQuaternion, is_dual),
     ];
     let named = named.into_iter().filter(|input| input.2).map(|(name, attribute, _)| (name.to_owned(), attribute));
     let named = named.chain(uv_sets.iter().map(|&set| (format!("uv{set}"), Attribute::TexCoord(set))));

@@ -90,6 +90,47 @@ fn weighted_joints(palette: u32, joint_count: u32, joints: vec4u, weights: vec4f
 }
 #endif
 
+#if DUAL_QUATERNION
+// The same steps as on the CPU, in `dual_quaternion.rs`. The columns are the real part, the dual part and the scale.
+fn dual_quaternion(rows: mat3x4f) -> mat3x4f {
+    let m = transpose(rows);
+    let scale = vec3f(length(m[0]) * select(1.0, -1.0, dot(cross(m[0], m[1]), m[2]) < 0.0), length(m[1]), length(m[2]));
+    let x = safe_normalize(m[0] * sign(scale.x));
+    let z = safe_normalize(cross(x, m[1]));
+    let y = cross(z, x);
+    // Each column is the quaternion times one of its components, so the one with the largest is precise.
+    let products = mat4x4f(
+        1.0 + x.x - y.y - z.z, x.y + y.x, x.z + z.x, y.z - z.y,
+        x.y + y.x, 1.0 - x.x + y.y - z.z, y.z + z.y, z.x - x.z,
+        x.z + z.x, y.z + z.y, 1.0 - x.x - y.y + z.z, x.y - y.x,
+        y.z - z.y, z.x - x.z, x.y - y.x, 1.0 + x.x + y.y + z.z);
+    var real = products[3];
+    real = select(real, products[0], products[0].x > 1.0);
+    real = select(real, products[1], products[1].y > 1.0);
+    real = normalize(select(real, products[2], products[2].z > 1.0));
+    return mat3x4f(real, 0.5 * vec4f(real.w * m[3] + cross(m[3], real.xyz), -dot(m[3], real.xyz)), vec4f(scale, 0.0));
+}
+
+fn add_dual_quaternions(before: mat3x4f, deformation: vec4u, joints: vec4u, weights: vec4f) -> mat3x4f {
+    var sum = before;
+    for (var lane = 0; lane < 4; lane++) {
+        let joint = dual_quaternion(frame_matrix(deformation.x + 3u * min(joints[lane], deformation.y)));
+        let weight = select(weights[lane], -weights[lane], dot(sum[0], joint[0]) < 0.0);
+        sum += mat3x4f(joint[0] * weight, joint[1] * weight, joint[2] * weights[lane]);
+    }
+    return sum;
+}
+
+fn dual_quaternion_rows(sum: mat3x4f) -> mat3x4f {
+    let q = normalize(sum[0]);
+    let dual = sum[1] / length(sum[0]);
+    let skew = mat3x3f(0.0, q.z, -q.y, -q.z, 0.0, q.x, q.y, -q.x, 0.0);
+    let r = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0) + 2.0 * (q.w * skew + skew * skew);
+    let translation = 2.0 * (q.w * dual.xyz - dual.w * q.xyz + cross(q.xyz, dual.xyz));
+    return transpose(mat4x3f(r[0] * sum[2].x, r[1] * sum[2].y, r[2] * sum[2].z, translation));
+}
+#endif
+
 @vertex
 fn vertex(in: Vertex) -> Varyings {
 #if POOLED
@@ -157,6 +198,9 @@ fn vertex(in: Vertex) -> Varyings {
         total = 1e-12;
     }
     var rows = weighted_joints(deformation.x, deformation.y, joints, weights);
+#if DUAL_QUATERNION
+    var dual = add_dual_quaternions(mat3x4f(), deformation, joints, weights);
+#endif
 #if MORE_JOINTS
     let more = frame_integers(deformation.z);
     for (var group = 0u; group < more.y; group++) {
@@ -165,9 +209,15 @@ fn vertex(in: Vertex) -> Varyings {
         let more_weights = usable_weights(more_joints, delta(first + 1u), deformation.y);
         rows += weighted_joints(deformation.x, deformation.y, more_joints, more_weights);
         total += dot(more_weights, vec4f(1.0));
+#if DUAL_QUATERNION
+        dual = add_dual_quaternions(dual, deformation, more_joints, more_weights);
+#endif
     }
 #endif
     rows *= 1.0 / total;
+#if DUAL_QUATERNION
+    rows += (dual_quaternion_rows(dual * (1.0 / total)) - rows) * saturate(f32(in.dual_share.x));
+#endif
 #if SHOW_WEIGHTS
     let hues = vec4f(joints) * 2.4;
     let shares = weights / dot(weights, vec4f(1.0));

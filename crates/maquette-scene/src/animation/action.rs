@@ -155,6 +155,8 @@ pub(super) struct Progress {
     /// How many times playback wrapped around or, for ping-pong, reversed direction.
     pub loops: u32,
     pub finished: bool,
+    /// The position in the cycle before the update, and how far it moved without wrapping.
+    pub travel: [f64; 2],
 }
 
 impl Action {
@@ -252,6 +254,21 @@ impl Action {
         self.mask.as_ref().zip(node).map_or(1.0, |(mask, node)| mask.weight(node))
     }
 
+    /// How far into `progress` playback first passed the clip's `time`, if it did. A time counts when playback arrives
+    /// at it, but the time that a cycle starts with counts when playback leaves it.
+    pub(super) fn passing(&self, progress: &Progress, time: f32) -> Option<f64> {
+        let ([before, travel], place) = (progress.travel, f64::from(time) - f64::from(self.start));
+        let cycle = if self.repeat == Repeat::Loop { self.duration } else { 2.0 * self.duration };
+        let is_first = place == if travel > 0.0 { 0.0 } else { self.duration };
+        let distance = |place: f64| {
+            let ahead = ((place - before) * travel.signum()).rem_euclid(cycle);
+            let ahead = if ahead == 0.0 && !is_first { cycle } else { ahead };
+            Some(ahead).filter(|&ahead| if is_first { ahead < travel.abs() } else { ahead <= travel.abs() })
+        };
+        let on_return = distance(cycle - place).filter(|_| self.repeat == Repeat::PingPong);
+        distance(place).into_iter().chain(on_return).reduce(f64::min).filter(|_| (0.0..=self.duration).contains(&place))
+    }
+
     /// Advances the playback time by `seconds` of clip time, which may be negative.
     pub(super) fn advance(&mut self, seconds: f64) -> Progress {
         let mut progress = Progress { from: self.time(), ..Progress::default() };
@@ -259,13 +276,16 @@ impl Action {
             return progress;
         }
         if self.repeat == Repeat::Once {
-            self.position = (self.elapsed() + seconds).clamp(0.0, self.duration);
+            let before = self.elapsed();
+            self.position = (before + seconds).clamp(0.0, self.duration);
+            progress.travel = [before, self.position - before];
             let at_end = self.position == if seconds > 0.0 { self.duration } else { 0.0 };
             progress.finished = !std::mem::replace(&mut self.finished, at_end) && at_end;
         } else if self.duration > 0.0 {
             let looping = self.repeat == Repeat::Loop;
             let before = if looping { self.elapsed() } else { self.position };
             let after = before + seconds;
+            progress.travel = [before, seconds];
             // Count a loop when playback arrives at an end of the clip, and not again when it leaves that end.
             let ends = |position: f64| (position * seconds.signum() / self.duration).floor();
             progress.loops = (ends(after) - ends(before)) as u32;

@@ -68,6 +68,11 @@ impl Pose {
             let half = matrix.abs().transform_vector3a((max - min) * 0.5);
             (low, high) = (low.min(center - half), high.max(center + half));
         }
+        if reach.has_dual_quaternions && low.x <= high.x {
+            // Such a vertex lies on an arc between those positions, which bulges by at most half of its chord.
+            let bulge = 0.5 * low.distance(high);
+            (low, high) = (low - bulge, high + bulge);
+        }
         grown(reach.unweighted, morph).transformed(world).union(Bounds { min: low.into(), max: high.into() })
     }
 

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::{Mat3A, Mat4, Vec3A};
 
 use super::Pose;
+use super::dual_quaternion::DualQuaternion;
 use super::influences::Influences;
 use crate::{Attribute, Id, Matrix, Node, Primitive, Stream};
 
@@ -28,6 +29,8 @@ pub struct PosedVertices {
 pub(crate) struct Placer<'a> {
     influences: Influences<'a>,
     joints: Vec<Mat4>,
+    /// Each vertex's share of dual-quaternion skinning and the joints for that, if the primitive has any.
+    dual: Option<(Cow<'a, [f32]>, Vec<DualQuaternion>)>,
     pub world_from_mesh: Mat4,
 }
 
@@ -38,9 +41,26 @@ impl Placer<'_> {
         if self.influences.is_empty() {
             (0..count).for_each(|vertex| visit(vertex, &self.world_from_mesh));
         } else {
-            let blend = |vertex| self.influences.blend(vertex, &self.joints, &self.world_from_mesh);
-            (0..count).for_each(|vertex| visit(vertex, &blend(vertex)));
+            (0..count).for_each(|vertex| visit(vertex, &self.matrix(vertex)));
         }
+    }
+
+    #[inline]
+    fn matrix(&self, vertex: usize) -> Mat4 {
+        let linear = self.influences.blend(vertex, &self.joints, &self.world_from_mesh);
+        self.dual.as_ref().map_or(linear, |(shares, joints)| self.with_dual(vertex, linear, shares[vertex], joints))
+    }
+
+    #[inline(never)]
+    fn with_dual(&self, vertex: usize, linear: Mat4, share: f32, joints: &[DualQuaternion]) -> Mat4 {
+        let (mut sum, mut total) = (DualQuaternion::default(), 0.0);
+        self.influences.for_each(vertex, |joint, weight| {
+            if let Some(joint) = joints.get(joint) {
+                sum.add(joint, weight);
+                total += weight;
+            }
+        });
+        Some(linear + (sum.to_matrix(total) - linear) * share.clamp(0.0, 1.0)).filter(Mat4::is_finite).unwrap_or(linear)
     }
 
     #[inline]
@@ -55,7 +75,7 @@ impl Placer<'_> {
     }
 
     pub fn normal(&self, vertex: usize, normal: [f32; 3]) -> Vec3A {
-        turn_normal(&self.influences.blend(vertex, &self.joints, &self.world_from_mesh), normal)
+        turn_normal(&self.matrix(vertex), normal)
     }
 }
 
@@ -158,7 +178,9 @@ impl Pose {
     pub(crate) fn placer<'a>(&self, node: Id<Node>, primitive: &'a Primitive, instance: usize) -> Placer<'a> {
         let joints: Vec<Mat4> = self.joints(node).collect();
         let influences = if joints.is_empty() { Influences::default() } else { Influences::of(&primitive.vertices) };
-        Placer { influences, joints, world_from_mesh: self.instance_matrix(node, instance) }
+        let shares = primitive.vertices.get(&Attribute::DualQuaternion).filter(|_| !influences.is_empty());
+        let dual = shares.map(|shares| (shares.flat_floats(), joints.iter().map(DualQuaternion::of).collect()));
+        Placer { influences, joints, dual, world_from_mesh: self.instance_matrix(node, instance) }
     }
 
     /// Whether the front faces of the instance that `placer` transforms are wound clockwise.

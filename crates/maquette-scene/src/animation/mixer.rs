@@ -17,6 +17,9 @@ pub enum Event {
     Finished(Id<Action>),
     /// An action wrapped around or, for ping-pong, reversed direction. The number says how many times.
     Looped(Id<Action>, u32),
+    /// An action passed the marker with this index in [`Clip::markers`]. An action's markers come in the order in which
+    /// it passed them, each at most once in an update.
+    Marker(Id<Action>, usize),
 }
 
 /// Plays and blends clips on one [`Pose`]. `mixer[id]` is an [`Action`], which holds a clip's time, speed and blend
@@ -79,7 +82,8 @@ impl Mixer {
         action.root_path = RootPath::new(&self.scene, clip, self.root_motion);
         self.actions.push(action);
         self.order.reserve(self.actions.len() - self.order.len());
-        self.events.reserve(self.actions.len() - self.events.len());
+        let most_events: usize = self.actions.iter().map(|action| 1 + self.scene[action.clip()].markers.len()).sum();
+        self.events.reserve(most_events - self.events.len());
         if self.actions.len() > 1 {
             self.blender.make_room(self.scene.rig().rest.len());
         }
@@ -221,6 +225,14 @@ impl Mixer {
                 let speed = if keeps_step(action) { cycles * action.duration } else { f64::from(action.speed) };
                 let progress = action.advance(if action.paused { 0.0 } else { speed * f64::from(seconds) });
                 action.fade.in_step &= action.fade.seconds_left > 0.0;
+                let (markers, first) = (&self.scene[action.clip()].markers, self.events.len());
+                let passing = |marker: usize| action.passing(&progress, markers[marker].time);
+                for (marker, distance) in (0..markers.len()).filter_map(|marker| Some((marker, passing(marker)?))) {
+                    let is_earlier =
+                        |event: &Event| matches!(*event, Event::Marker(_, other) if passing(other) <= Some(distance));
+                    let place = first + self.events[first..].partition_point(is_earlier);
+                    self.events.insert(place, Event::Marker(Id::new(at), marker));
+                }
                 if progress.finished {
                     self.events.push(Event::Finished(Id::new(at)));
                 } else if progress.loops > 0 {

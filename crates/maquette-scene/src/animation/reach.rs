@@ -18,6 +18,7 @@ pub(crate) struct MeshReach {
     pub joints: Vec<(usize, Bounds)>,
     pub unweighted: Bounds,
     pub heaviest_joint: Option<usize>,
+    pub has_dual_quaternions: bool,
 }
 
 /// The primitives of `mesh`, skipping any that shares its positions, joints, weights and morph deltas with an earlier
@@ -26,7 +27,10 @@ pub(super) fn distinct_primitives(mesh: &Mesh) -> impl Iterator<Item = &Primitiv
     let mut seen = FxHashSet::default();
     mesh.primitives.iter().filter(move |primitive| {
         let placing = |attribute: &Attribute| {
-            matches!(attribute, Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_))
+            matches!(
+                attribute,
+                Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_) | Attribute::DualQuaternion
+            )
         };
         let streams = [&primitive.vertices].into_iter().chain(&primitive.targets).flat_map(Vertices::iter);
         mesh.primitives.len() == 1
@@ -70,7 +74,9 @@ impl MeshReach {
         }
         let heaviest_joint = (0..joints.len()).max_by(|&a, &b| joints[a].1.total_cmp(&joints[b].1));
         let joints = joints.into_iter().map(|(bounds, _)| bounds).enumerate().filter(|(_, bounds)| !bounds.is_empty());
-        Self { stored, targets, joints: joints.collect(), unweighted, heaviest_joint }
+        let has_dual_quaternions =
+            scene[mesh].primitives.iter().any(|part| part.vertices.get(&Attribute::DualQuaternion).is_some());
+        Self { stored, targets, joints: joints.collect(), unweighted, heaviest_joint, has_dual_quaternions }
     }
 
     pub fn has_unweighted(&self) -> bool {

@@ -159,7 +159,7 @@ impl Rig {
 
     /// The skin's inverse bind matrices, from mesh space to each joint's space. Joints past the end of the slice use
     /// the identity matrix.
-    pub(super) fn inverse_binds(&self, scene: &SceneData, skin: Id<Skin>) -> &[Mat4] {
+    pub(crate) fn inverse_binds(&self, scene: &SceneData, skin: Id<Skin>) -> &[Mat4] {
         let decode = || {
             let mut known = FxHashMap::<_, Arc<[Mat4]>>::default();
             let of = |skin: &Skin| {

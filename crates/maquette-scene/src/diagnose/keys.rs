@@ -27,6 +27,35 @@ impl Keys {
         self.rows[if self.is_spline { 3 * key + 1 } else { key }]
     }
 
+    /// The distance between two keys. For rotations it is in radians.
+    pub fn apart(&self, a: usize, b: usize, is_rotation: bool) -> f32 {
+        let (a, b) = (self.value(a), self.value(b));
+        if !is_rotation {
+            return a.distance(b);
+        }
+        let (a, b) = (a.normalize_or(Vec4::W), b.normalize_or(Vec4::W));
+        4.0 * (a.distance(b).min(a.distance(-b)) * 0.5).asin()
+    }
+
+    /// The time and the angle of a rotation key that is far from both of its neighbours, while they and those around
+    /// them are close together.
+    pub fn spike(&self) -> Option<(f32, f32)> {
+        let (last, apart) = (self.times.len() - 1, |a, b| self.apart(a, b, true));
+        (1..last).filter(|_| last > 3).find_map(|key| {
+            let jump = Some(apart(key - 1, key)).filter(|&jump| jump > 1.0)?.min(apart(key, key + 1));
+            let around =
+                [apart(key - 1, key + 1), apart(key.saturating_sub(2), key - 1), apart(key + 1, last.min(key + 2))];
+            let is_spike = jump > 1.0 && around.iter().all(|&step| step < 0.3 * jump);
+            (is_spike && self.times[key + 1] - self.times[key - 1] < 0.15).then_some((self.times[key], jump))
+        })
+    }
+
+    /// The least and the greatest length of a key.
+    pub fn lengths(&self) -> [f32; 2] {
+        let lengths = (0..self.times.len()).map(|key| self.value(key).length());
+        lengths.fold([f32::MAX, 0.0], |[least, most], length| [least.min(length), most.max(length)])
+    }
+
     pub fn overshoot(&self) -> Option<(f32, f32)> {
         let values = (0..self.times.len()).map(|key| self.value(key));
         let (low, high) = values.fold((Vec4::MAX, Vec4::MIN), |(low, high), value| (low.min(value), high.max(value)));

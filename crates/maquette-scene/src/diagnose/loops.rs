@@ -1,15 +1,18 @@
 //! Checks for looping clips whose last frame does not match their first, and for root motion.
 
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec3};
 use rustc_hash::FxHashSet;
 
 use super::keys::Keys;
 use super::report::{Report, clip_name, clip_place, length, node_name};
+use crate::retarget::names::words;
 use crate::{Clip, Id, Node, Pose, Severity, Target, codes};
 
 const CYCLES: [&str; 11] = ["loop", "cycle", "idle", "walk", "run", "sprint", "jog", "swim", "fly", "crawl", "dance"];
-const ONE_OFFS: [&str; 12] =
-    ["start", "stop", "end", "to", "enter", "exit", "death", "die", "jump", "turn", "hit", "attack"];
+const ONE_OFFS: [&str; 15] = [
+    "start", "stop", "end", "to", "enter", "exit", "death", "die", "jump", "turn", "hit", "attack", "dodge", "slide",
+    "dash",
+];
 
 /// How a curve's last keyframe differs from its first. Rotations are measured in radians.
 #[derive(Clone, Copy, Default)]
@@ -21,42 +24,38 @@ pub(super) struct Ends {
     /// How far the value moves in one frame at either end of the curve. Many cycles deliberately end one frame before
     /// their first pose.
     frame: f32,
+    /// Whether the first or the last key alone is far off, while the curve would otherwise close.
+    has_stray_end: bool,
 }
 
 impl Ends {
     pub fn of(keys: &Keys, is_rotation: bool) -> Self {
-        let apart = |a: usize, b: usize| {
-            let (a, b) = (keys.value(a), keys.value(b));
-            if !is_rotation {
-                return a.distance(b);
-            }
-            let (a, b) = (a.normalize_or(Vec4::W), b.normalize_or(Vec4::W));
-            4.0 * (a.distance(b).min(a.distance(-b)) * 0.5).asin()
-        };
+        let apart = |a: usize, b: usize| keys.apart(a, b, is_rotation);
         let last = keys.times.len() - 1;
         let in_a_frame = |key: usize| apart(key, key + 1) / ((keys.times[key + 1] - keys.times[key]) * 24.0).max(1.0);
+        let is_stray = |(end, next, inner, other): (usize, usize, usize, usize)| {
+            apart(end, next) > 0.5 && 4.0 * apart(next, inner).max(apart(next, other)) < apart(end, next)
+        };
+        let has_stray_end =
+            is_rotation && last > 3 && [(0, 1, 2, last), (last, last - 1, last - 2, 0)].into_iter().any(is_stray);
         Self {
+            has_stray_end,
             difference: (keys.value(last) - keys.value(0)).truncate(),
             gap: apart(0, last),
             excursion: (1..=last).map(|key| apart(0, key)).fold(0.0, f32::max),
-            frame: in_a_frame(0).max(in_a_frame(last - 1)),
+            frame: if has_stray_end { 0.0 } else { in_a_frame(0).max(in_a_frame(last - 1)) },
         }
     }
 }
 
 /// Guesses from a name such as `Armature|RunForward_02` whether the clip is meant to loop. Returns `None` if the name
 /// gives no hint.
-fn named_as_cycle(name: &str) -> Option<bool> {
-    let (mut spaced, mut after_lowercase) = (String::new(), false);
-    for letter in name.rsplit('|').next().unwrap_or(name).chars() {
-        spaced.extend((after_lowercase && letter.is_uppercase()).then_some(' '));
-        spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
-        after_lowercase = letter.is_lowercase();
-    }
+pub(super) fn named_as_cycle(name: &str) -> Option<bool> {
+    let words = words(name);
     let is_form_of = |word: &str, stem: &str| {
         word.strip_prefix(stem).is_some_and(|rest| matches!(rest, "" | "ing" | "ning" | "ming" | "ging"))
     };
-    let has = |stems: &[&str]| spaced.split(' ').any(|word| stems.iter().any(|stem| is_form_of(word, stem)));
+    let has = |stems: &[&str]| words.iter().any(|word| stems.iter().any(|stem| is_form_of(word, stem)));
     if has(&ONE_OFFS) { Some(false) } else { has(&CYCLES).then_some(true) }
 }
 
@@ -70,7 +69,7 @@ pub(super) fn examine(
     let scene = rest.scene();
     let moving = moving.filter(|(target, _)| matches!(target, Target::Translation(_) | Target::Rotation(_)));
     let named = scene[clip].name.as_deref().and_then(named_as_cycle);
-    let returns = |ends: Ends| ends.gap <= 0.25 * ends.excursion;
+    let returns = |ends: Ends| ends.gap <= 0.25 * ends.excursion || ends.has_stray_end;
     let returning = moving.clone().filter(|&(_, ends)| returns(ends)).count();
     // Allow one channel not to return to its first value, because it may be root motion.
     let others = (moving.clone().count() - returning).saturating_sub(1);
@@ -81,7 +80,7 @@ pub(super) fn examine(
     let moved: FxHashSet<Id<Node>> = moving.clone().filter_map(|(target, _)| target.node()).collect();
     let above = |node: Id<Node>| std::iter::successors(scene[node].parent, |&node| scene[node].parent).take(64);
     let (mut worst, mut popping) = (None::<(f32, Id<Node>, String)>, 0);
-    for (target, ends) in moving.filter(|(_, ends)| ends.gap > 2.0 * ends.frame) {
+    for (target, ends) in moving.clone().filter(|(_, ends)| ends.gap > 2.0 * ends.frame) {
         let Some(node) = target.node() else { continue };
         let (badness, amount) = if matches!(target, Target::Rotation(_)) {
             (ends.gap.to_degrees() / 2.0, format!("{:.1} degrees", ends.gap.to_degrees()))
@@ -118,7 +117,8 @@ pub(super) fn examine(
         }
     }
     if let Some((_, node, amount)) = worst {
-        report.add(if named.is_some() { Severity::Warning } else { Severity::Info }, codes::LOOP_POPS, |scene| {
+        let is_certain = named.is_some() || moving.clone().any(|(_, ends)| ends.has_stray_end);
+        report.add(if is_certain { Severity::Warning } else { Severity::Info }, codes::LOOP_POPS, |scene| {
             let others = if popping > 1 { format!(", the worst of {popping} channels") } else { String::new() };
             let (clip_name, node_name) = (clip_name(scene, clip), node_name(scene, node));
             (

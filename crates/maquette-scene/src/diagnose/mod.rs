@@ -1,6 +1,8 @@
 //! Heuristic checks that explain, in an artist's terms, why a valid model does not move, moves wrongly, looks wrong or
 //! renders slowly.
 
+mod bones;
+mod feet;
 mod keys;
 mod looks;
 mod loops;
@@ -8,6 +10,7 @@ mod motion;
 mod report;
 mod shapes;
 mod skins;
+mod weights;
 
 use crate::{Finding, Image, Pose, Scene};
 use report::Report;
@@ -26,6 +29,8 @@ pub fn diagnose_with_image_sizes(scene: &Scene, size_of: impl Fn(&Image) -> Opti
     let size = looks::examine_place(&rest, &mut report);
     motion::examine(&rest, size, &mut report);
     skins::examine(&rest, &mut report);
+    weights::examine(&rest, &mut report);
+    feet::examine(&rest, &mut report);
     shapes::examine(scene, &mut report);
     looks::examine_materials(scene, &mut report);
     looks::examine_images(scene, size_of, &mut report);

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::keys::Keys;
 use super::loops;
 use super::report::{Report, clip_name, clip_place, node_name};
+use crate::retarget::names::{is_control, is_twist, words};
 use crate::{Clip, Curve, Id, Interpolation, Node, Pose, Target, codes};
 
 /// What is affected when a node moves. `shows` and `skinned_mesh` include the node's descendants.
@@ -51,11 +52,14 @@ pub(super) struct Summary {
     flips_at: Option<f32>,
     /// The time of a cubic spline's largest overshoot, and its size as a fraction of the range of the keyframe values.
     overshoot: Option<(f32, f32)>,
+    /// The time and the angle of a rotation key that is far from its neighbours.
+    spike: Option<(f32, f32)>,
     pub ends: loops::Ends,
 }
 
 fn summarise(curve: &Curve, target: Target) -> Summary {
-    let plain = Summary { varies: curve.varies(), flips_at: None, overshoot: None, ends: loops::Ends::default() };
+    let plain =
+        Summary { varies: curve.varies(), flips_at: None, overshoot: None, spike: None, ends: loops::Ends::default() };
     let is_rotation = matches!(target, Target::Rotation(_));
     if !plain.varies || !(is_rotation || matches!(target, Target::Translation(_) | Target::Scale(_))) {
         return plain;
@@ -66,6 +70,7 @@ fn summarise(curve: &Curve, target: Target) -> Summary {
     Summary {
         flips_at: flip.map(|key| keys.times[key]),
         overshoot: keys.overshoot(),
+        spike: is_rotation.then(|| keys.spike()).flatten(),
         ends: loops::Ends::of(&keys, is_rotation),
         ..plain
     }
@@ -113,8 +118,21 @@ pub(super) fn examine(rest: &Pose, model_size: f32, report: &mut Report) {
             }
         }
         examine_curves(id, &moving, report);
+        super::bones::examine(
+            rest,
+            id,
+            |node| bearings[node.index()].is_joint && bearings[node.index()].shows,
+            model_size,
+            report,
+        );
         loops::examine(rest, id, moving.iter().map(|(target, _, summary)| (*target, summary.ends)), model_size, report);
     }
+}
+
+fn is_named_as_pose(name: &str) -> bool {
+    words(name)
+        .iter()
+        .any(|word| ["pose", "tpose", "apose", "bindpose", "restpose", "rest", "bind", "static"].contains(&&**word))
 }
 
 fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report) {
@@ -128,7 +146,7 @@ fn examine_lists(id: Id<Clip>, clip: &Clip, is_still: bool, report: &mut Report)
         report.note(codes::CLIP_EMPTY, |scene| {
             (clip_place(id), format!("{} has no channels, so it can be removed", clip_name(scene, id)))
         });
-    } else if is_still {
+    } else if is_still && !clip.name.as_deref().is_some_and(is_named_as_pose) {
         report.note(codes::CLIP_CONSTANT, |scene| {
             (
                 clip_place(id),
@@ -170,6 +188,7 @@ fn has_effect(
     if shows || !told.insert(node) {
         return shows;
     }
+    let name = rest.scene()[node].name.as_deref();
     let say = |what: &'static str| {
         move |scene: &crate::Scene| {
             (clip_place(clip), format!("{} animates {}, {what}", clip_name(scene, clip), node_name(scene, node)))
@@ -187,7 +206,7 @@ fn has_effect(
         let what = "but a skinned mesh follows only its joints and ignores its own node's transform; animate the \
                     joints or one of their ancestors";
         report.warn(codes::ANIMATION_CHANNEL_TARGET_NODE_SKIN, say(what));
-    } else if bearing.is_joint {
+    } else if bearing.is_joint && !is_control(name) && !is_twist(name) {
         report.note(
             codes::JOINT_WITHOUT_WEIGHTS,
             say("a joint that no vertex is weighted to; paint its weights if it should move the mesh"),
@@ -213,6 +232,16 @@ fn examine_curves(clip: Id<Clip>, moving: &[(Target, Interpolation, Summary)], r
                          between keyframes; make its keyframes linear",
                         subject(scene)
                     ),
+                )
+            });
+        }
+        if let Some((time, angle)) = summary.spike {
+            report.warn(codes::KEY_SPIKE, |scene| {
+                let advice = "delete that keyframe, or apply an Euler filter before baking";
+                let degrees = angle.to_degrees();
+                (
+                    clip_place(clip),
+                    format!("{} flips by {degrees:.0} degrees for one frame at {time:.2} s; {advice}", subject(scene)),
                 )
             });
         }

@@ -114,7 +114,7 @@ pub struct Direct3dElement {
 impl Attribute {
     /// A fixed shader location for each standard attribute: position 0, normal 1, tangent 2, texture coordinates 3,
     /// colour 4, joints 5 and weights 6. The second set of the last four uses 7 to 10, and the third set 11 to 14.
-    /// Returns `None` for later sets and for custom attributes.
+    /// Returns `None` for later sets and for other attributes.
     pub fn usual_location(&self) -> Option<u32> {
         let (first, set) = match *self {
             Self::Position => (0, 0),
@@ -124,7 +124,7 @@ impl Attribute {
             Self::Color(set) => (4, set),
             Self::Joints(set) => (5, set),
             Self::Weights(set) => (6, set),
-            Self::Custom(_) => return None,
+            Self::DualQuaternion | Self::Custom(_) => return None,
         };
         (set < 3).then(|| first + 4 * u32::from(set))
     }
@@ -183,6 +183,7 @@ fn semantic(attribute: &Attribute) -> (&str, u32) {
         Attribute::Color(set) => ("COLOR", (*set).into()),
         Attribute::Joints(set) => ("BLENDINDICES", (*set).into()),
         Attribute::Weights(set) => ("BLENDWEIGHT", (*set).into()),
+        Attribute::DualQuaternion => ("_DUAL_QUATERNION", 0),
         Attribute::Custom(name) => {
             let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
             (stem, name[stem.len()..].parse().unwrap_or(0))

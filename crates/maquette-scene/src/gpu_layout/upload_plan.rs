@@ -170,8 +170,8 @@ impl UploadPlan {
 
 /// Joint sets after the first are read from a texture, so that their number is not limited.
 fn is_fetched(attribute: &Attribute) -> bool {
-    use Attribute::{Color, Joints, Normal, Position, Tangent, TexCoord, Weights};
-    matches!(attribute, Position | Normal | Tangent | TexCoord(_) | Color(0) | Joints(0) | Weights(0))
+    use Attribute::{Color, DualQuaternion, Joints, Normal, Position, Tangent, TexCoord, Weights};
+    matches!(attribute, Position | Normal | Tangent | TexCoord(_) | Color(0) | Joints(0) | Weights(0) | DualQuaternion)
 }
 
 fn fetchable(format: Format) -> Format {

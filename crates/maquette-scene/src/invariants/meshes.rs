@@ -118,6 +118,7 @@ fn usable_format(attribute: &Attribute, found: Format, is_delta: bool) -> Option
         Attribute::Color(_) => matches!(width, 3 | 4).then(|| fraction(width)),
         Attribute::Joints(_) => (width == 4 && !is_delta).then_some(Format::new(found.component, 4)),
         Attribute::Weights(_) => (width == 4 && !is_delta).then(|| fraction(4)),
+        Attribute::DualQuaternion => (width == 1 && !is_delta).then(|| fraction(1)),
         Attribute::Custom(_) => Some(found),
     }
 }

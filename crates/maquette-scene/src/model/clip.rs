@@ -17,10 +17,29 @@ pub struct Clip {
     pub start: f32,
     /// The end time in seconds. Building a scene sets it to the time of the last keyframe.
     pub end: f32,
+    /// Named moments, which a [`Mixer`](crate::Mixer) reports as it passes them.
+    pub markers: Vec<Marker>,
     /// Its extras and unknown extensions.
     pub metadata: Metadata,
     /// Its index in the [`GltfSource`](crate::GltfSource), if the scene has one and it came from there.
     pub file_index: Option<u32>,
+}
+
+/// A named moment of a clip, such as a footstep.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Marker {
+    /// Its name, which need not be unique.
+    pub name: String,
+    /// Its time in seconds, on the clip's keyframe timeline.
+    pub time: f32,
+}
+
+impl Marker {
+    /// A marker called `name` at `time` seconds.
+    pub fn new(name: impl Into<String>, time: f32) -> Self {
+        Self { name: name.into(), time }
+    }
 }
 
 /// Drives one property with one curve.

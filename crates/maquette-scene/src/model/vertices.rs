@@ -23,6 +23,8 @@ pub enum Attribute {
     Joints(u8),
     /// The weights of the joints of the same set. They are renormalised where they are used.
     Weights(u8),
+    /// The share of dual-quaternion skinning, from 0 to 1. The rest is linear blend skinning, as is a vertex without it.
+    DualQuaternion,
     /// Any other, by its glTF name, such as `_TEMPERATURE`.
     Custom(Arc<str>),
 }
@@ -34,6 +36,7 @@ impl Attribute {
             ("POSITION", _) => Self::Position,
             ("NORMAL", _) => Self::Normal,
             ("TANGENT", _) => Self::Tangent,
+            ("_DUAL_QUATERNION", _) => Self::DualQuaternion,
             (_, Some(("TEXCOORD", Ok(set)))) => Self::TexCoord(set),
             (_, Some(("COLOR", Ok(set)))) => Self::Color(set),
             (_, Some(("JOINTS", Ok(set)))) => Self::Joints(set),
@@ -54,6 +57,7 @@ impl fmt::Display for Attribute {
             Self::Color(set) => write!(f, "COLOR_{set}"),
             Self::Joints(set) => write!(f, "JOINTS_{set}"),
             Self::Weights(set) => write!(f, "WEIGHTS_{set}"),
+            Self::DualQuaternion => f.write_str("_DUAL_QUATERNION"),
             Self::Custom(name) => f.write_str(name),
         }
     }

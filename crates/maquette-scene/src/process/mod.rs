@@ -1,10 +1,10 @@
 //! Mesh processing.
 
 mod batch;
+mod clips;
 mod extensions;
 mod gather;
 mod glossiness;
-mod join_clips;
 mod layout;
 mod nodes;
 mod normals;

@@ -34,6 +34,8 @@ const ADVICE: &[(&str, &str, &str)] = &[
     (codes::INVALID_OPTIONS, "the format is not what", "leave --format out, or change the name"),
     (codes::NOTHING_IN_VIEW, "has no meshes", "--scene chooses it"),
     (codes::LIGHTS_METERED, "", "--exposure and --lights set these yourself"),
+    (codes::SKELETONS_UNMATCHED, "do not match", "`maquette bones` prints a map to complete, and --bone-map takes it"),
+    (codes::INVALID_OPTIONS, "choose the clip to edit", "--edit-clip does that"),
     (codes::CLIP_EMPTY, "", "`convert --drop-clip` leaves it out"),
     (codes::TOO_MANY_DRAWS, "", "`convert --optimize` shares equal meshes"),
     (codes::VERTICES_UNWELDED, "", "`convert --optimize` welds them"),

@@ -10,6 +10,7 @@ use maquette::{
 use serde_json::json;
 
 use crate::cli::args::batch::BatchArgs;
+use crate::cli::args::clips::ClipArgs;
 use crate::cli::args::formats;
 use crate::cli::args::load::LoadArgs;
 use crate::cli::args::pose::PoseArgs;
@@ -21,7 +22,8 @@ use crate::cli::{batch, terminal, truncation};
 /// Write a model, or every model below a folder, in another format or with changes
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  maquette convert hero.fbx hero.glb --animations walk.fbx run.fbx
+  maquette convert hero.fbx hero.glb --animations walk.fbx run.bvh
+  maquette convert take.fbx hero.glb --cut walk=0..24@24 --cut run=30..46@24 --in-place
   maquette convert scan.glb web.glb --preset web
   maquette convert scan.glb web.glb --max-bytes 5M
   maquette convert hero.glb frame.obj --clip Walk --time 0.5
@@ -35,7 +37,7 @@ pub struct Args {
     #[arg(help = format!("The format for a folder's models: {}. The default is glb", formats::written("")))]
     #[arg(long, value_name = "FORMAT", value_parser = parsed::<FileFormat>)]
     to: Option<FileFormat>,
-    /// Also replace levels of detail, and models in the output folder, that no earlier run wrote
+    /// Also replace levels of detail, files of single clips, and models in the output folder, that no earlier run wrote
     #[arg(long)]
     overwrite: bool,
     /// Print one JSON object
@@ -43,6 +45,8 @@ pub struct Args {
     pub json: bool,
     #[command(flatten)]
     process: ProcessArgs,
+    #[command(flatten)]
+    clips: ClipArgs,
     /// Multiply every length, as by 0.001 for a file in millimetres
     #[arg(long, value_name = "FACTOR", allow_negative_numbers = true, help_heading = "Placing")]
     scale: Option<f32>,
@@ -105,15 +109,6 @@ struct ProcessArgs {
     /// Keep only this many joint weights for each vertex, the largest
     #[arg(long, value_name = "N")]
     max_weights: Option<u32>,
-    /// Add the clips of these files, matched by bone name
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    animations: Vec<PathBuf>,
-    /// Keep only this clip; may be repeated
-    #[arg(long, value_name = "INDEX|NAME")]
-    keep_clip: Vec<String>,
-    /// Leave this clip out; may be repeated
-    #[arg(long, value_name = "INDEX|NAME")]
-    drop_clip: Vec<String>,
     /// Give a material this base colour texture; * means every material; may be repeated
     #[arg(long, value_name = "MATERIAL=FILE", value_parser = TextureAssignment::parse)]
     texture: Vec<TextureAssignment>,
@@ -126,8 +121,8 @@ impl Args {
         (options.optimize, options.weld, options.strips) = (process.optimize, process.weld, process.strips);
         (options.layout, options.normals, options.tangents) = (process.layout, process.normals, process.tangents);
         (options.metallic_roughness, options.max_weights) = (process.metallic_roughness, process.max_weights);
-        (options.animations, options.textures) = (process.animations, process.texture);
-        (options.keep_clips, options.drop_clips) = (process.keep_clip, process.drop_clip);
+        options.textures = process.texture;
+        self.clips.apply(&mut options);
         (options.scale, options.up, options.origin) = (self.scale, self.up, self.origin);
         (options.quantize, options.meshopt) = (self.quantize, self.meshopt);
         (options.max_texture_size, options.compress_textures) = (self.max_texture_size, self.compress_textures);

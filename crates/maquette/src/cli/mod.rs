@@ -8,6 +8,7 @@ mod advice;
 mod args;
 mod batch;
 mod bench;
+mod bones;
 mod check;
 mod convert;
 mod diff;
@@ -18,6 +19,7 @@ mod program;
 mod render;
 mod repeats;
 mod shell;
+mod sprites;
 mod terminal;
 mod truncation;
 #[cfg(feature = "view")]
@@ -55,6 +57,8 @@ enum Command {
     View(Box<view::Args>),
     Info(info::Args),
     Convert(Box<convert::Args>),
+    Bones(bones::Args),
+    Sprites(Box<sprites::Args>),
     Check(check::Args),
     Diff(diff::Args),
     Pick(Box<pick::Args>),
@@ -83,6 +87,8 @@ pub fn run(program: Vec<OsString>, arguments: impl IntoIterator<Item = OsString>
         Command::Bench(args) => (args.json, bench::run(&args)),
         Command::Info(args) => (args.json, info::run(&args)),
         Command::Convert(args) => (args.json, convert::run(&args)),
+        Command::Bones(args) => (false, bones::run(&args)),
+        Command::Sprites(args) => (args.json, sprites::run(&args)),
         Command::Check(args) => (args.json, check::run(&args)),
         Command::Diff(args) => (args.json, diff::run(&args)),
         Command::Completions(args) => (false, shell::completions(&args, Cli::command())),

@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod convert;
 pub(crate) mod describe;
+mod file_names;
 pub(crate) mod gate;
 mod guard;
 pub(crate) mod json;
@@ -22,5 +23,7 @@ mod series;
 pub(crate) mod settings;
 #[cfg(feature = "render")]
 pub(crate) mod sinks;
+#[cfg(feature = "render")]
+pub(crate) mod sprites;
 pub(crate) mod triangles;
 mod written;

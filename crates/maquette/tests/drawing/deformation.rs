@@ -94,6 +94,31 @@ fn the_gpu_deforms_as_the_cpu_does() {
     });
 }
 
+#[test]
+fn the_gpu_blends_dual_quaternions_as_the_cpu_does() {
+    let mut data = tangle().edit();
+    let shares = (0..24).map(|vertex| (1.5 * noise(vertex).abs()).min(1.0));
+    data.meshes[0].primitives[0].vertices.insert(Attribute::DualQuaternion, Stream::from_scalars(shares.collect()));
+    for (joint, node) in data.nodes.iter_mut().enumerate().skip(1) {
+        node.transform.rotation =
+            (Quat::from_array(node.transform.rotation) * Quat::from_scaled_axis(noises(joint + 3000) * 2.0)).into();
+    }
+    let mut linear = data.clone();
+    linear.meshes[0].primitives[0].vertices.remove(&Attribute::DualQuaternion);
+    let (pose, linear) = (Pose::rest(&data.build().unwrap()), linear.build().unwrap());
+    assert_eq!(
+        pose.node_bounds(Id::new(0)).union(frozen(&pose).primitive_bounds(Id::new(0))[0]),
+        pose.node_bounds(Id::new(0))
+    );
+    on_each_backend(|renderer| {
+        let mut view = showing(Show::Normals).seen_from(flat_from([6.0, 4.0, 7.0], 2.0));
+        view.size = [128; 2];
+        let deformed = draw_figures(renderer, &[Figure::new(&pose)], &view);
+        assert!(differing(&deformed, &draw(renderer, &frozen(&pose), &view), 2) <= 3);
+        assert!(differing(&deformed, &draw(renderer, &linear, &view), 2) > 500);
+    });
+}
+
 /// A square that follows one joint, which is node 1.
 pub fn puppet(data: &mut SceneData, material: Material, joint: Transform) {
     let joints = Stream::packed(vec![0; 16].into(), Format::new(Component::U8, 4));

@@ -26,6 +26,7 @@ mod own_device;
 mod picking;
 mod shadows;
 mod shipping;
+mod sprites;
 mod textures;
 #[cfg(all(target_os = "linux", feature = "view"))]
 mod window;

@@ -126,6 +126,18 @@ fn crossfading_and_root_motion() -> Outcome {
 }
 
 #[test]
+fn retargeting_pose_by_pose() -> Outcome {
+    enter_folder();
+    let (motion, character) = (load("fox.glb")?, load("lamp.glb")?);
+    let mut retargeting = Retargeting::new(&motion, &character)?;
+    let (mut source, mut pose) = (Pose::rest(&motion), Pose::rest(&character));
+    source.sample(motion.find_clip("Walk")?, 0.5);
+    retargeting.apply(&source, &mut pose);
+    assert!((pose.world(Id::new(0))[3][0] - 0.5).abs() < 1e-5);
+    Ok(())
+}
+
+#[test]
 fn converting_an_fbx_in_memory() -> Outcome {
     let mut file = Fbx::default();
     let node = file.node("hero", 0, &[]);

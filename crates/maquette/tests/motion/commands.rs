@@ -11,30 +11,30 @@ use crate::fbx_materials::{painted, tga};
 use crate::fixtures::*;
 use crate::processing::{STEPS, patchwork, processed};
 
-struct Desk(TempDir);
+pub struct Desk(TempDir);
 
 impl Desk {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
-    fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
+    pub fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, bytes).unwrap();
     }
 
-    fn save(&self, name: &str, scene: &Scene) {
+    pub fn save(&self, name: &str, scene: &Scene) {
         Writer::new().save(scene, self.0.path().join(name)).unwrap();
     }
 
-    fn load(&self, name: &str) -> Scene {
+    pub fn load(&self, name: &str) -> Scene {
         load(self.0.path().join(name)).unwrap()
     }
 
     /// Standard output and then standard error.
     #[track_caller]
-    fn run(&self, line: &str, status: i32) -> [String; 2] {
+    pub fn run(&self, line: &str, status: i32) -> [String; 2] {
         let output =
             Command::new(env!("CARGO_BIN_EXE_maquette")).args(line.split(' ')).current_dir(&self.0).output().unwrap();
         let printed = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -43,7 +43,7 @@ impl Desk {
     }
 
     #[track_caller]
-    fn json(&self, line: &str, status: i32) -> Value {
+    pub fn json(&self, line: &str, status: i32) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"), status)[0]).unwrap()
     }
 }

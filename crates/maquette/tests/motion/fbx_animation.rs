@@ -209,3 +209,74 @@ fn a_camera_and_a_light_follow_their_look_at_target() {
         }
     }
 }
+
+#[test]
+fn angles_that_are_baked_on_every_frame_take_the_short_way_between_frames() {
+    // These two triples are rotations 20 degrees apart, on either side of gimbal lock.
+    let (mut fbx, triples) = (Fbx::default(), [[0.0, 80.0, 0.0], [180.0, 80.0, 180.0]]);
+    let (arm, take) = (fbx.node("arm", ROOT, &[]), fbx.take("punch", [0.0, 0.25]));
+    fbx.node("fist", arm, &[vector("Lcl Translation", [1.0, 0.0, 0.0])]);
+    for (axis, part) in ["X", "Y", "Z"].into_iter().enumerate() {
+        let keys: Vec<_> = (0..=6).map(|frame| (frame as f64 / 24.0, triples[frame % 2][axis])).collect();
+        fbx.animate(take, arm, ("Lcl Rotation", part), LINEAR, &keys);
+    }
+    let scene = fbx.load();
+    (0..60).for_each(|step| assert_near([place(&at(&scene, 0, step as f32 / 240.0), MARK())[1]], [0.0], 1e-3));
+}
+
+#[test]
+fn cameras_lights_and_materials_are_animated() {
+    let (mut fbx, paint) =
+        crate::fbx_materials::painted(&[vector("DiffuseColor", [0.0; 3]), number("TransparencyFactor", 0.0)]);
+    let take = fbx.take("show", [0.0, 1.0]);
+    let lens = [integer("ApertureMode", 2), number("FieldOfView", 40.0)];
+    for (kind, properties, (property, keys)) in [
+        ("Camera", &lens[..], ("FieldOfView", [40.0, 80.0])),
+        ("Light", &[number("Intensity", 100.0)], ("Intensity", [100.0, 500.0])),
+    ] {
+        let (node, attribute) = (fbx.node(kind, ROOT, &[]), fbx.object("NodeAttribute", kind, kind, properties, ""));
+        fbx.connect(attribute, node);
+        fbx.animate(take, attribute, (property, property), LINEAR, &[(0.0, keys[0]), (1.0, keys[1])]);
+    }
+    fbx.animate(take, paint, ("DiffuseColor", "Y"), LINEAR, &[(0.0, 0.0), (1.0, 1.0)]);
+    fbx.animate(take, paint, ("TransparencyFactor", "TransparencyFactor"), LINEAR, &[(0.0, 0.0), (1.0, 0.8)]);
+    let scene = fbx.load();
+    let (converted, findings) = Writer::new().to_glb(&scene).unwrap();
+    assert_eq!(
+        (&scene.findings[..], &findings[..], scene.materials[0].alpha_mode),
+        (&[][..], &[][..], AlphaMode::Blend)
+    );
+    for pose in [scene, Loader::new().load_bytes(converted).unwrap()].map(|scene| at(&scene, 0, 0.5)) {
+        let Projection::Perspective { y_fov, .. } = pose.camera(Id::new(0)).projection else {
+            panic!("not perspective")
+        };
+        assert_near([y_fov.to_degrees(), pose.light(Id::new(0)).intensity], [60.0, 3.0], 1e-2);
+        assert_near(pose.material(Id::new(0)).factor(Factor::BaseColor), [0.0, 0.5, 0.0, 0.6], 1e-3);
+    }
+}
+
+#[test]
+fn dual_quaternions_keep_a_twisted_limbs_thickness_in_the_share_that_the_file_states() {
+    let blend = format!("SkinningType: \"Blend\"\n{}{}", array("Indexes", &[2]), array("BlendWeights", &[0.5]));
+    // Halfway between no twist and one of 120 degrees, linear skinning halves the distance from the axis.
+    for (method, radius) in [("", 0.5), ("SkinningType: \"DualQuaternion\"\n", 1.0), (&blend, 0.75)] {
+        let mut fbx = Fbx::default();
+        let [still, twisted] =
+            [0.0, 120.0].map(|degrees| fbx.node("bone", ROOT, &[vector("Lcl Rotation", [degrees, 0.0, 0.0])]));
+        let body = fbx.node("body", ROOT, &[]);
+        let mesh = fbx.square(body, &[]);
+        fbx.skin(mesh, &[still, twisted].map(|bone| (bone, &[0, 1, 2, 3][..], &[0.5; 4][..], [0.0; 3])));
+        let text = fbx.to_text().replace("\"Skin\" {\n", &format!("\"Skin\" {{\n{method}"));
+        let scene = Loader::new().load_bytes(text.into_bytes()).unwrap();
+        for scene in [&scene, &Loader::new().load_bytes(Writer::new().to_cooked(&scene).unwrap().0).unwrap()] {
+            let corner = posed(&Pose::rest(scene), scene.node_named("body").unwrap()).positions[2];
+            assert_near(corner, [1.0, 0.5 * radius, 0.75f32.sqrt() * radius], 1e-5);
+        }
+        let told: Vec<_> = Writer::new().to_glb(&scene).unwrap().1.into_iter().filter(|found| found.lost).collect();
+        assert_eq!(told.len(), usize::from(!method.is_empty()));
+        assert!(
+            told.iter().all(|found| found.message.contains(&format!("{:.1} mm", (radius - 0.5) * 1000.0))),
+            "{told:?}"
+        );
+    }
+}

@@ -14,6 +14,7 @@ use super::records::{self as record, Header, NONE, Record, Section, TABLES};
 use crate::codecs::images::blocks;
 use crate::context::Context;
 use crate::formats::gltf::names::{self, TOPOLOGIES};
+use crate::formats::markers;
 use crate::limits::exceeded;
 
 #[cold]
@@ -390,6 +391,7 @@ impl Tables<'_> {
     fn clip(&mut self, record: record::Clip) -> Result<Clip, Error> {
         let mut clip = Clip::default();
         (clip.name, clip.metadata) = (self.text(record.name)?, self.metadata(record.metadata)?);
+        markers::load(&mut clip);
         clip.curves = self.list(record.curves, |tables, stored: record::Curve| {
             let mut curve =
                 Curve::new(tables.stream()?, tables.stream()?, pick(&record::INTERPOLATIONS, stored.interpolation)?);

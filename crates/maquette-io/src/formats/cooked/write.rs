@@ -14,7 +14,7 @@ use crate::formats::format::{Contents, Subject};
 use crate::formats::gltf::original::{self, Original};
 use crate::formats::gltf::{quantize, repair};
 use crate::formats::report::Report;
-use crate::formats::write_images;
+use crate::formats::{markers, write_images};
 use crate::json::Value;
 use crate::output::companions::Companions;
 
@@ -33,6 +33,7 @@ pub(super) fn encode<'a>(
         quantize::quantize(&mut data, report);
         data = data.build()?.edit();
     }
+    markers::store(&mut data, report);
     write_images::cook(&mut data, writer, report)?;
     if !keeps_indices {
         make_fetchable(&mut data)?;

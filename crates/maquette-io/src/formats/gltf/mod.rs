@@ -9,7 +9,6 @@ pub(crate) mod read;
 pub(crate) mod repair;
 pub(crate) mod uri;
 pub(crate) mod validate;
-pub(crate) mod vrm;
 pub(crate) mod write;
 
 use super::format::{Format, Holds, Match, Reading};

@@ -94,7 +94,7 @@ fn is_unused(
         }),
         Attribute::Color(0) => !is_morphed() && stream.flat_floats().iter().all(|&value| value == 1.0),
         Attribute::Color(_) => true,
-        Attribute::Joints(_) | Attribute::Weights(_) => !is_skinned,
+        Attribute::Joints(_) | Attribute::Weights(_) | Attribute::DualQuaternion => !is_skinned,
         _ => false,
     }
 }

@@ -132,7 +132,9 @@ impl Task {
         match self {
             #[cfg(feature = "render")]
             Self::Render(options) => options.named_files().collect(),
-            Self::Convert(options) => options.animations.iter().map(PathBuf::as_path).collect(),
+            Self::Convert(options) => {
+                options.animations.iter().chain(&options.clips.bone_map).map(PathBuf::as_path).collect()
+            }
             Self::Check(options) => options.rules.as_deref().into_iter().collect(),
             Self::Describe(_) => Vec::new(),
         }

@@ -5,12 +5,11 @@ use maquette_scene::{
     Attribute, Error, Factor, Finding, Id, Material, Pose, Processing, Scene, Severity, Slot, TextureRef, codes,
 };
 
-use super::lods;
 use super::options::ConvertOptions;
 use super::shrink::{self, Losses};
+use super::{clips, lods};
 use crate::jobs::describe::drawn_triangles;
 use crate::jobs::patterns::matching_nodes;
-use crate::jobs::pose_options::find_clip;
 use crate::jobs::progress::Callback;
 
 /// A model with all changes made, ready to be written.
@@ -19,22 +18,25 @@ pub(super) struct Edited {
     pub writer: Writer,
     /// The pose, for a format that stores one.
     pub pose: Option<Pose>,
-    /// The levels of detail that get files of their own.
-    pub levels: Vec<Scene>,
+    /// The levels of detail or the clips that get files of their own, each with what its file's name gets.
+    pub parts: Vec<(String, Scene)>,
     pub losses: Losses,
 }
+
+/// The loader for further files, and the stem of the model's own.
+pub(super) type Reading<'a> = (&'a Loader, &'a str);
 
 /// `scene` with the changes that `options` ask for. What they have to report is added to its findings.
 pub(super) fn apply(
     scene: Scene,
     asked: &ConvertOptions,
-    loader: &Loader,
+    (loader, label): Reading,
     progress: Callback,
 ) -> Result<Edited, Error> {
     let (mut options, mut first, mut losses) = (asked.without_preset(), Processing::default(), Losses::default());
     first.drop_unknown_extensions = options.drop_unknown_extensions;
-    let scene = add_clips(scene.process(&first)?, &options, loader)?;
-    let scene = assign_textures(choose_clips(scene, &options)?, &options, loader)?;
+    let scene = clips::apply(scene.process(&first)?, &options, loader, label)?;
+    let scene = assign_textures(scene, &options, loader)?;
     let scene = super::placing::apply(choose_nodes(scene, &options)?, &options)?;
     let (mut processing, mut last) = (options.geometry_processing(), Processing::default());
     processing.metallic_roughness = options.metallic_roughness;
@@ -56,7 +58,9 @@ pub(super) fn apply(
     if !levels.is_empty() && !options.shrink.lod_files {
         (scene, groups) = lods::with_level_nodes(scene, &std::mem::take(&mut levels))?;
     }
-    Ok(Edited { scene, writer: options.writer().lods(groups), pose: None, levels, losses })
+    let (scene, mut parts) = clips::split(scene, &options.clips)?;
+    parts.extend((1..).map(|level| format!("lod{level}")).zip(levels));
+    Ok(Edited { scene, writer: options.writer().lods(groups), pose: None, parts, losses })
 }
 
 /// It also gives the options that the result is to be written with, which a budget chooses.
@@ -75,11 +79,15 @@ pub(super) fn for_format(
     scene: Scene,
     format: FileFormat,
     options: &ConvertOptions,
-    loader: &Loader,
+    reading: Reading,
     progress: Callback,
 ) -> Result<Edited, Error> {
-    let mut edited = apply(scene, options, loader, progress)?;
-    for scene in [&mut edited.scene].into_iter().chain(&mut edited.levels).filter(|_| !format.holds_one_pose()) {
+    let mut edited = apply(scene, options, reading, progress)?;
+    for scene in [&mut edited.scene]
+        .into_iter()
+        .chain(edited.parts.iter_mut().map(|(_, part)| part))
+        .filter(|_| !format.holds_one_pose())
+    {
         if let Some((clip, _)) = options.pose.moment(scene)? {
             let mut data = scene.clone().edit();
             data.clips = vec![data[clip].clone()];
@@ -119,35 +127,6 @@ fn choose_nodes(scene: Scene, options: &ConvertOptions) -> Result<Scene, Error> 
         );
     }
     data.findings.append(&mut unmatched);
-    data.build()
-}
-
-fn add_clips(scene: Scene, options: &ConvertOptions, loader: &Loader) -> Result<Scene, Error> {
-    options.animations.iter().try_fold(scene, |scene, path| {
-        let source = loader.clone().decode_images(false).load(path)?;
-        let label = path.file_stem().unwrap_or_default().to_string_lossy();
-        let mut data = scene.with_clips_of(&source, &label).map_err(|error| error.in_file(path.display()))?.edit();
-        let about_clips = source.findings.iter().filter(|finding| finding.place.starts_with("animations["));
-        for mut finding in about_clips.cloned() {
-            finding.place = format!("{}: {}", path.display(), finding.place);
-            data.findings.push(finding);
-        }
-        data.build()
-    })
-}
-
-fn choose_clips(scene: Scene, options: &ConvertOptions) -> Result<Scene, Error> {
-    if options.keep_clips.is_empty() && options.drop_clips.is_empty() {
-        return Ok(scene);
-    }
-    let mut kept = vec![options.keep_clips.is_empty(); scene.clips.len()];
-    for (choices, keep) in [(&options.keep_clips, true), (&options.drop_clips, false)] {
-        for choice in choices {
-            kept[find_clip(&scene, choice)?.index()] = keep;
-        }
-    }
-    let (mut data, mut kept) = (scene.edit(), kept.into_iter());
-    data.clips.retain(|_| kept.next() == Some(true));
     data.build()
 }
 

@@ -35,7 +35,7 @@ pub struct Converted {
     pub losses: Option<Losses>,
     /// The size of the model's file with all the files that it names.
     pub input_bytes: u64,
-    /// The size of all outputs but the levels of detail that are files of their own.
+    /// The size of all outputs but the levels of detail and the clips that are files of their own.
     pub output_bytes: u64,
 }
 
@@ -112,8 +112,14 @@ pub(crate) fn convert_logged(
             .into_iter()
             .map(|other| (other, source.clone()))
             .collect::<Vec<_>>();
+        let label = input.file_stem().unwrap_or_default().to_string_lossy();
+        options.clips.bone_map.iter().for_each(|path| log.add_file(path));
         let mut stage = |source, options: &ConvertOptions| {
-            Staged::new(edits::for_format(source, output.format, options, &loader, progress)?, output, options)
+            Staged::new(
+                edits::for_format(source, output.format, options, (&loader, &label), progress)?,
+                output,
+                options,
+            )
         };
         if !is_in_place {
             guard::spare_inputs(input, &log.inputs(), [output.path.to_owned()])?;
@@ -137,6 +143,12 @@ pub(crate) fn convert_logged(
             own_files.filter(|path| path.extension() == output.path.extension()).skip(is_in_place.into()).cloned(),
         )?;
         if is_in_place {
+            if options.clips.clips_only && !options.clips.split {
+                return Err(Error::new(
+                    "was not rewritten in place, since that would lose its meshes; write to another name",
+                )
+                .with_code(codes::WOULD_LOSE_DATA));
+            }
             refuse_loss(input, output.format, &staged.edited.scene, &staged.model)?;
         }
         refuse_foreign(output, staged.model.file())?;

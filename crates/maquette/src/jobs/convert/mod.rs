@@ -3,6 +3,8 @@
 pub(crate) mod breakdown;
 #[cfg(feature = "render")]
 mod budget;
+pub(crate) mod clip_options;
+mod clips;
 mod edits;
 mod fallback;
 pub(crate) mod job;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use maquette_io::{FileFormat, Writer};
 use maquette_scene::{Arrangement, Attribute, Component, Error, Format, Processing};
 
+use super::clip_options::ClipOptions;
 use super::shrink_options::ShrinkOptions;
 use crate::jobs::axis::Axis;
 use crate::jobs::load_options::LoadOptions;
@@ -49,12 +50,14 @@ pub struct ConvertOptions {
     pub metallic_roughness: bool,
     /// Keeps only this many joint weights a vertex, the largest.
     pub max_weights: Option<u32>,
-    /// Adds the clips of these files.
+    /// Adds the clips of these files, retargeted to the model's skeleton.
     pub animations: Vec<PathBuf>,
     /// If this is not empty, keeps only these clips, each by index or name.
     pub keep_clips: Vec<String>,
     /// Leaves out these clips, each by index or name.
     pub drop_clips: Vec<String>,
+    /// How clips are retargeted, edited and written.
+    pub clips: ClipOptions,
     /// Base colour textures to assign.
     pub textures: Vec<TextureAssignment>,
 
@@ -75,7 +78,7 @@ pub struct ConvertOptions {
     pub compress_textures: bool,
     /// The steps that make the model smaller at a loss.
     pub shrink: ShrinkOptions,
-    /// Lets the files of levels of detail replace files that no earlier conversion wrote.
+    /// Lets the files of levels of detail and of single clips replace files that no earlier conversion wrote.
     pub overwrite: bool,
 
     /// The pose for a format that stores one pose, or the clip for one that stores one clip.
@@ -91,7 +94,7 @@ settings!(ConvertOptions {
     keep_clips: "keep-clip", drop_clips: "drop-clip", textures: "texture", quantize: "quantize", meshopt: "meshopt",
     max_texture_size: "max-texture-size", compress_textures: "compress-textures", scale: "scale", up: "up",
     origin: "origin", overwrite: "overwrite",
-} and shrink and pose and load);
+} and clips and shrink and pose and load);
 
 pub(crate) fn format_of(path: &Path) -> Option<FileFormat> {
     FileFormat::from_extension(path.extension()?.to_str()?)
@@ -116,6 +119,7 @@ impl ConvertOptions {
     pub(crate) fn validate(&self, format: FileFormat) -> Result<(), Error> {
         let is_gltf = matches!(format, FileFormat::Glb | FileFormat::Gltf);
         self.pose.validate()?;
+        self.clips.validate(format, !self.animations.is_empty(), self.shrink.lods > 0)?;
         self.validate_shrinking(format)?;
         refuse_any([
             (

@@ -22,7 +22,8 @@ pub(super) struct Staged {
     pub edited: Edited,
     pub model: StagedModel,
     path: PathBuf,
-    levels: Vec<(PathBuf, StagedModel)>,
+    /// The files of the levels of detail, or of the single clips.
+    parts: Vec<(PathBuf, StagedModel)>,
     series: Series,
 }
 
@@ -30,26 +31,32 @@ impl Staged {
     pub fn new(edited: Edited, output: Destination, options: &ConvertOptions) -> Result<Self, Error> {
         let (format, path) = (output.format, output.path);
         let model = edited.writer.stage(format, &edited.scene, edited.pose.as_ref(), path, output.naming)?;
-        let paths: Vec<_> = (1..=edited.levels.len())
-            .map(|level| path.with_extension(format!("lod{level}.{}", format.extension())))
+        let paths: Vec<_> = edited
+            .parts
+            .iter()
+            .map(|(name, _)| path.with_extension(format!("{name}.{}", format.extension())))
             .collect();
         let series = Series::new(path, ("/levels", false), false, !paths.is_empty());
         if !paths.is_empty() && !options.overwrite {
             series.admit(&paths)?;
         }
-        let stage = |(path, level): (PathBuf, _)| {
-            let pose = format.holds_one_pose().then(|| options.pose.pose(level)).transpose()?;
-            edited.writer.stage(format, level, pose.as_ref(), &path, Naming::Derived).map(|staged| (path, staged))
+        let stage = |(path, part): (PathBuf, _)| {
+            let pose = format.holds_one_pose().then(|| options.pose.pose(part)).transpose()?;
+            edited.writer.stage(format, part, pose.as_ref(), &path, Naming::Derived).map(|staged| (path, staged))
         };
-        let levels = paths.into_iter().zip(&edited.levels).map(stage).collect::<Result<_, Error>>()?;
-        Ok(Self { edited, model, path: path.into(), levels, series })
+        let parts = paths
+            .into_iter()
+            .zip(edited.parts.iter().map(|(_, part)| part))
+            .map(stage)
+            .collect::<Result<_, Error>>()?;
+        Ok(Self { edited, model, path: path.into(), parts, series })
     }
 
-    /// The model's file, its companions, and then the levels with theirs.
+    /// The model's file, its companions, and then the parts with theirs.
     pub fn outputs(&self) -> Vec<PathBuf> {
         let mut paths = Vec::<PathBuf>::new();
         for (path, model) in
-            [(&self.path, &self.model)].into_iter().chain(self.levels.iter().map(|(path, level)| (path, level)))
+            [(&self.path, &self.model)].into_iter().chain(self.parts.iter().map(|(path, part)| (path, part)))
         {
             let new: Vec<_> = [&**path]
                 .into_iter()
@@ -62,13 +69,13 @@ impl Staged {
         paths
     }
 
-    /// Puts the files in place, removes the levels of an earlier conversion, and returns what writing found.
+    /// Puts the files in place, removes the parts of an earlier conversion, and returns what writing found.
     pub fn commit(mut self) -> Result<Vec<Finding>, Error> {
-        let paths: Vec<_> = self.levels.iter().map(|(path, _)| path.clone()).collect();
+        let paths: Vec<_> = self.parts.iter().map(|(path, _)| path.clone()).collect();
         if !paths.is_empty() {
             self.series.claim(&paths)?;
         }
-        self.levels.into_iter().try_for_each(|(_, level)| level.commit().map(drop))?;
+        self.parts.into_iter().try_for_each(|(_, part)| part.commit().map(drop))?;
         let findings = self.model.commit()?;
         self.series.finish(&paths, true).map(|()| findings)
     }

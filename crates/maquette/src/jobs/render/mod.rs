@@ -14,7 +14,7 @@ pub(crate) mod lighting;
 mod measures;
 pub(crate) mod options;
 pub(crate) mod pick;
-mod picture;
+pub(crate) mod picture;
 pub(crate) mod random_options;
 pub(crate) mod shots;
 pub(crate) mod stage;

@@ -7,7 +7,7 @@ use maquette_scene::view::{Figure, LinearPicture, Picture, View};
 use super::options::RenderOptions;
 
 /// The picture, and with a bit depth of 16 the light that it was rounded from.
-pub(super) fn draw(
+pub(crate) fn draw(
     renderer: &mut Renderer,
     figures: &[Figure],
     view: &View,

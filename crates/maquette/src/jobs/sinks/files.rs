@@ -9,10 +9,11 @@ use super::animated_webp::AnimatedWebp;
 use super::gif::{Gif, PALETTE_PREVIEWS};
 use super::layer_files::LayerFiles;
 use super::movie::{Movie, apng};
-use super::names::{Names, Numbering, VariantNames};
+use super::names::{Names, Numbering};
 use super::stills::Stills;
 use super::video::{Video, require_ffmpeg};
 use super::webdataset::{Samples, Shard};
+use crate::jobs::file_names::FileNames;
 use crate::jobs::guard;
 use crate::jobs::render::frame::{Frame, FrameSink, Rendered, Sequence};
 use crate::jobs::render::options::RenderOptions;
@@ -34,7 +35,7 @@ pub struct FileSink {
     spared: Option<(PathBuf, Inputs)>,
     /// Whether the caller records the written files itself, as a batch does in its report.
     is_recorded: bool,
-    variants: VariantNames,
+    variants: FileNames,
     /// Where the frames of the current sequence go, and whether it is the last.
     target: Option<(Target, bool)>,
     /// The one tar file that all sequences of a WebDataset go to.
@@ -220,7 +221,7 @@ impl FrameSink for FileSink {
         }
         rendered.outputs.extend_from_slice(&self.written[std::mem::replace(&mut self.reported, self.written.len())..]);
         if is_last {
-            self.variants = VariantNames::default();
+            self.variants = FileNames::default();
             (self.written, self.listed, self.reported) = Default::default();
         }
         Ok(())

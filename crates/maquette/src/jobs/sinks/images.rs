@@ -21,7 +21,7 @@ pub(crate) fn write_color(
 }
 
 /// Encodes from `linear` if there is that and the format can hold it. Alpha is left out if every pixel is opaque.
-pub(super) fn encode_color(
+pub(crate) fn encode_color(
     file: &mut dyn Write,
     format: PictureFormat,
     picture: &Picture,

@@ -1,6 +1,5 @@
 //! The names of the files of one sequence of frames, in each layout.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::layer_files::LayerFiles;
@@ -29,21 +28,6 @@ impl Numbering {
             .filter_map(|(number, digits)| Some(format!("{number:0width$}", width = digits?)))
             .collect::<Vec<_>>()
             .join("_")
-    }
-}
-
-/// Gives each variant a name that is safe in a path, and differs from the others in any letter case.
-#[derive(Default)]
-pub(super) struct VariantNames(HashSet<String>);
-
-impl VariantNames {
-    pub fn next(&mut self, variant: &str) -> String {
-        let plain = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
-        let mut name: String = variant.chars().take(40).map(plain).collect();
-        while name.is_empty() || !self.0.insert(name.to_lowercase()) {
-            name += &format!("_{}", self.0.len());
-        }
-        name
     }
 }
 

@@ -1,7 +1,9 @@
 //! Chooses the sample times for baking a take (an FBX animation stack).
 //!
 //! FBX animates Euler angles with layered Bézier curves, which glTF does not support, so takes are resampled: at every
-//! frame, at every keyframe, on both sides of every step, and more densely during fast rotations.
+//! frame, at every keyframe, on both sides of every step, and more densely during fast rotations. Rotations that
+//! were baked to a key on every frame are sampled only there, since Euler angles that were made to fit those frames can
+//! take any way between them.
 
 use ufbx::{AnimCurve, ExtrapolationMode, Interpolation};
 
@@ -23,6 +25,8 @@ pub(super) struct Span {
     pub begin: f64,
     pub end: f64,
     pub rate: f64,
+    /// The file's own frame rate, which may be lower.
+    pub stated_rate: f64,
 }
 
 /// Whether the value of `curve` changes over time.
@@ -56,7 +60,13 @@ impl Span {
             previous = keys;
         }
         let (first, last) = (first.max(self.begin), last.min(self.end));
-        let rate = self.rate.min(MOST_FRAMES / (last - first).max(SAME_MOMENT));
+        let is_dense = |curve: &&AnimCurve| {
+            let frames = (curve.max_time - curve.min_time) * self.stated_rate;
+            curve.keyframes.len() > 3 && curve.keyframes.len() as f64 > 0.5 * frames
+        };
+        let is_baked = angles.iter().any(is_dense);
+        let rate =
+            if is_baked { self.stated_rate } else { self.rate }.min(MOST_FRAMES / (last - first).max(SAME_MOMENT));
         let frames = ((first * rate).ceil() as i64..=(last * rate).floor() as i64).map(|frame| frame as f64 / rate);
 
         // If a frame and a keyframe nearly coincide, keep the keyframe's time, which is on the correct side of a step.
@@ -73,23 +83,25 @@ impl Span {
         });
         let ends = (self.end > self.begin).then_some(self.end);
         let moments = [self.begin].into_iter().chain(moments.into_iter().map(|(time, _)| time)).chain(ends).collect();
-        let mut moments = follow_turns(moments, angles);
+        let mut moments = follow_turns(moments, angles, is_baked);
         moments.dedup_by_key(|time| (*time - self.begin) as f32);
         moments
     }
 }
 
-/// Subdivides the intervals in which the Euler angles change too much for a single slerp.
-fn follow_turns(moments: Vec<f64>, angles: &[&AnimCurve]) -> Vec<f64> {
+/// Subdivides the intervals in which the Euler angles change too much for a single slerp. Baked angles are followed
+/// only where one alone changes, as a wheel's does.
+fn follow_turns(moments: Vec<f64>, angles: &[&AnimCurve], is_baked: bool) -> Vec<f64> {
     if angles.iter().map(|curve| curve.max_value - curve.min_value).sum::<f64>() <= WIDEST_TURN {
         return moments;
     }
-    let mut turns = vec![0.0; moments.len() - 1];
+    let (mut turns, mut largest) = (vec![0.0; moments.len() - 1], vec![0.0f64; moments.len() - 1]);
     for curve in angles {
         let mut before = ufbx::evaluate_curve(curve, moments[0], 0.0);
-        for (turn, &time) in turns.iter_mut().zip(&moments[1..]) {
+        for ((turn, largest), &time) in turns.iter_mut().zip(&mut largest).zip(&moments[1..]) {
             let angle = ufbx::evaluate_curve(curve, time, 0.0);
-            *turn += (angle - std::mem::replace(&mut before, angle)).abs();
+            let change = (angle - std::mem::replace(&mut before, angle)).abs();
+            (*turn, *largest) = (*turn + change, largest.max(change));
         }
     }
     let (mut followed, most) = (vec![moments[0]], moments.len() + MOST_FRAMES as usize);
@@ -100,7 +112,12 @@ fn follow_turns(moments: Vec<f64>, angles: &[&AnimCurve]) -> Vec<f64> {
         let calmest = neighbours.into_iter().flatten().reduce(f64::min);
         let is_wrap = turn > 170.0 && calmest.is_some_and(|calmest| calmest * 3.0 < turn) && pair[1] - pair[0] < 0.1;
         let room = ((pair[1] - pair[0]) / (2.0 * JUMP_SECONDS)).floor().clamp(1.0, 256.0);
-        let parts = if is_wrap || followed.len() > most { 1.0 } else { (turn / WIDEST_TURN).ceil().max(1.0).min(room) };
+        let is_tumbling = is_baked && largest[at] < 0.9 * turn;
+        let parts = if is_wrap || is_tumbling || followed.len() > most {
+            1.0
+        } else {
+            (turn / WIDEST_TURN).ceil().max(1.0).min(room)
+        };
         followed.extend((1..parts as usize).map(|part| pair[0] + (pair[1] - pair[0]) * part as f64 / parts));
         followed.push(pair[1]);
     }

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
-use maquette_scene::{Channel, Clip, Curve, Error, Id, Interpolation, Node, Stream, Target, parallel};
+use maquette_scene::{
+    AlphaMode, Channel, Clip, Curve, Error, Factor, Id, Interpolation, Node, SceneData, Stream, Target, parallel,
+};
 use rustc_hash::FxHashMap;
 use ufbx::{AnimCurve, AnimProp, Element, ElementType};
 
 use super::bake::{Span, varies};
 use super::file::{File, extras, name};
 use super::keys::Samples;
+use super::properties::{self, Converted};
 use super::space::affine;
 use super::{deformers, nodes};
 use crate::context::Context;
@@ -43,6 +46,41 @@ pub(super) fn convert(file: &File, context: &Context) -> Result<Vec<Clip>, Error
     parallel::map(file.scene.anim_stacks.len(), 1, convert).into_iter().collect()
 }
 
+/// Adds the channels of cameras, lights and materials to the clips, which needs the ids that those got.
+pub(super) fn add_properties(
+    file: &File,
+    context: &Context,
+    converted: &Converted,
+    data: &mut SceneData,
+) -> Result<(), Error> {
+    for (at, stack) in file.scene.anim_stacks.iter().enumerate() {
+        let props = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
+        let props: Vec<_> = props.filter(|prop| properties::is_carried(&prop.element, &prop.prop_name)).collect();
+        let leaves_rest = |prop: &&AnimProp| {
+            let at_rest = ufbx::find_prop(&prop.element.props, &prop.prop_name).map(|found| found.value_vec4);
+            let at_rest = at_rest.map_or([f64::NAN; 3], |value| [value.x, value.y, value.z]);
+            let curves = prop
+                .anim_value
+                .curves
+                .iter()
+                .zip(at_rest)
+                .filter_map(|(curve, value)| Some((curve.as_deref()?, value)));
+            curves.into_iter().any(|(curve, value)| {
+                varies(curve)
+                    || curve.keyframes.first().is_some_and(|key| (key.value - value).abs() > 1e-5 * value.abs())
+            })
+        };
+        let props: Vec<_> = props.into_iter().filter(leaves_rest).collect();
+        if !props.is_empty() {
+            let mut take = Take { clip: std::mem::take(&mut data.clips[at]), ..Take::new(file, stack, context) };
+            take.bake_properties(&props, converted, data)
+                .map_err(|error| error.at(format!("AnimStack \"{}\"", stack.element.name)))?;
+            data.clips[at] = take.clip;
+        }
+    }
+    Ok(())
+}
+
 /// The names of the properties that some take animates but that are not imported.
 pub(super) fn other_animated_properties(scene: &ufbx::Scene) -> Vec<String> {
     let is_carried = |prop: &AnimProp| match prop.element.type_ {
@@ -50,7 +88,7 @@ pub(super) fn other_animated_properties(scene: &ufbx::Scene) -> Vec<String> {
         ElementType::BlendChannel | ElementType::AnimLayer => true,
         // Old files animate blend shapes through properties of the mesh.
         ElementType::Mesh => true,
-        _ => false,
+        _ => properties::is_carried(&prop.element, &prop.prop_name),
     };
     let props = scene.anim_layers.iter().flat_map(|layer| layer.anim_props.iter());
     let lost = props.filter(|prop| !is_carried(prop) && curves_of(prop).any(varies));
@@ -89,7 +127,7 @@ impl<'a> Take<'a> {
         let stated_rate = Some(file.scene.settings.frames_per_second).filter(|rate| (0.1..=1000.0).contains(rate));
         // Raise a low rate to a whole multiple of itself, so that the samples still include every frame of the file.
         let rate = stated_rate.map_or(30.0, |rate| rate * (23.0 / rate).ceil());
-        let span = Span { begin, end, rate };
+        let span = Span { begin, end, rate, stated_rate: stated_rate.unwrap_or(rate) };
         Self {
             file,
             context,
@@ -230,6 +268,46 @@ impl<'a> Take<'a> {
         }
         let samples = Samples { times: &times, values, width: at_rest.len(), is_rotation: false, tolerance: TOLERANCE };
         self.add_samples(Target::Weights(id), samples, &at_rest);
+        Ok(())
+    }
+
+    /// `ufbx` derives a camera's or a material's values from its properties only in a copy of the whole scene.
+    fn bake_properties(
+        &mut self,
+        props: &[&'a AnimProp],
+        converted: &Converted,
+        data: &mut SceneData,
+    ) -> Result<(), Error> {
+        let (scene, (moments, times)) = (&self.file.scene, self.moments(props, 16 * props.len())?);
+        let elements: BTreeSet<u32> = props.iter().map(|prop| prop.element.element_id).collect();
+        let values = |at: &ufbx::Scene| {
+            Vec::from_iter(elements.iter().flat_map(|&id| converted.values(&scene.elements[id as usize], at, data)))
+        };
+        let at_rest = values(scene);
+        self.context.budget.spend(moments.len() as u64 * (scene.elements.len() as u64 + at_rest.len() as u64) * 16)?;
+        let mut samples = vec![Vec::new(); at_rest.len()];
+        for &moment in &moments {
+            let evaluated = ufbx::evaluate_scene(scene, &self.stack.anim, moment, ufbx::EvaluateOpts::default())
+                .map_err(|error| Error::new(format!("cannot be evaluated: {}", error.description)))?;
+            let now = values(&evaluated);
+            // A light or a camera may change its kind, and then lacks some targets.
+            for (place, (samples, (target, value))) in samples.iter_mut().zip(&at_rest).enumerate() {
+                samples.extend_from_slice(
+                    now.get(place).filter(|(same, _)| same == target).map_or(value, |(_, value)| value),
+                );
+            }
+        }
+        for ((target, at_rest), values) in at_rest.into_iter().zip(samples) {
+            let tolerance = TOLERANCE * values.iter().fold(0.0, |largest: f32, value| largest.max(value.abs()));
+            let samples = Samples { times: &times, values, width: at_rest.len(), is_rotation: false, tolerance };
+            if let Target::Factor(material, Factor::BaseColor) = target
+                && samples.values.chunks_exact(4).any(|color| color[3] < 0.999)
+                && !samples.stays_at(&at_rest)
+            {
+                data[material].alpha_mode = AlphaMode::Blend;
+            }
+            self.add_samples(target, samples, &at_rest);
+        }
         Ok(())
     }
 

@@ -1,7 +1,9 @@
 //! Converts skins and blend shapes, which FBX stores per control point.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DMat4, Mat4};
-use maquette_scene::{Attribute, Blob, Component, Error, Format, Id, MorphTarget, Node, Stream, Vertices};
+use maquette_scene::{Attribute, Blob, Component, Error, Format, Id, MorphTarget, Node, Skin, Stream, Vertices};
 use rustc_hash::FxHashMap;
 
 use super::file::{File, name};
@@ -91,7 +93,28 @@ pub(super) fn bind(
         points.insert(Attribute::Joints(set), indices);
         points.insert(Attribute::Weights(set), Stream::from_floats(weights));
     }
+    if skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0) {
+        let share =
+            |point: usize| skin.vertices.get(point).map_or(0.0, |vertex| (vertex.dq_weight.max(0.0) as f32).min(1.0));
+        points.insert(Attribute::DualQuaternion, Stream::from_scalars((0..count).map(share).collect()));
+    }
     Ok(Some(Binding { joints, inverse_binds: Stream::from_floats(inverse_binds) }))
+}
+
+/// A skin that only records the bind pose of a file with no skinned mesh, if it states one. Retargeting reads it.
+pub(super) fn bare_bind_pose(file: &File) -> Option<Skin> {
+    let poses = file.scene.poses.iter().filter(|pose| pose.is_bind_pose && file.scene.meshes.is_empty());
+    let bone = |bone: &ufbx::BonePose| {
+        let joint_from_old = file.space.nodes[index(&bone.bone_node.element)].new_from_old();
+        let matrix = DMat4::from(joint_from_old * affine(&bone.bone_to_world).inverse()).as_mat4();
+        Some((file.space.id(&bone.bone_node).filter(|_| matrix.is_finite())?, matrix.to_cols_array()))
+    };
+    let bones: BTreeMap<_, _> =
+        poses.max_by_key(|pose| pose.bone_poses.len())?.bone_poses.iter().filter_map(bone).collect();
+    let mut skin = Skin::default();
+    (skin.name, skin.joints) = (Some("bind pose".into()), bones.keys().copied().collect());
+    skin.inverse_binds = Some(Stream::from_floats(bones.into_values().collect()));
+    (skin.joints.len() > 1).then_some(skin)
 }
 
 /// The blend shape channels of `mesh`. Each shape of a channel, including in-betweens, becomes one morph target.

@@ -186,7 +186,7 @@ pub(super) fn texels(pixels: &Pixels) -> &[[u8; 4]] {
 }
 
 /// The texture's UV transform, adjusted for texture coordinates whose V has been flipped for glTF.
-fn uv_transform(texture: &ufbx::Texture) -> UvTransform {
+pub(super) fn uv_transform(texture: &ufbx::Texture) -> UvTransform {
     let stated = |name: &str, default: f64| {
         ufbx::find_prop(&texture.element.props, name)
             .map_or([default; 3], |prop| [prop.value_vec4.x, prop.value_vec4.y, prop.value_vec4.z])

@@ -1,12 +1,13 @@
 //! Converts Lambert, Phong and the modelling tools' PBR materials to glTF materials.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use maquette_scene::{
     AlphaMode, Error, Factor, Finding, Id, Material, SceneData, Severity, Shading, Slot, TextureRef, codes,
 };
 use rustc_hash::FxHashMap;
 use ufbx::{MaterialMap, ShaderType};
 
+use super::factors::{self, DEFAULT_COLOR, color, number};
 use super::file::{File, extras, name};
 use super::images::{Channel, Images, file_texture};
 use super::space::{index, is_from_blender};
@@ -65,6 +66,14 @@ impl Materials {
         Ok(Self { is_used: vec![false; uv_names.len()], uv_names, by_uv_sets: FxHashMap::default(), plain: None })
     }
 
+    /// The scene's materials for each of the file's.
+    pub fn copies(&self) -> Vec<Vec<Id<Material>>> {
+        let mut copies = vec![Vec::new(); self.uv_names.len()];
+        self.by_uv_sets.iter().for_each(|((source, _), &id)| copies[*source].push(id));
+        copies.iter_mut().for_each(|ids| ids.sort_unstable());
+        copies
+    }
+
     /// Returns the scene material for `source` on `mesh`. A mesh without a material gets a plain grey one, as in
     /// modelling tools, instead of glTF's metallic default.
     pub fn for_mesh(
@@ -104,7 +113,7 @@ fn drop_undecodable_colors(file: &File, context: &Context, data: &mut SceneData)
                 continue;
             }
             if slot == Slot::BaseColor {
-                let plain = color(&source.pbr.base_color).unwrap_or(Vec3::splat(0.8));
+                let plain = color(&source.pbr.base_color).unwrap_or(DEFAULT_COLOR);
                 let tint = Vec3::from_slice(data.materials[at].factor(Factor::BaseColor));
                 data.materials[at].set_factor(Factor::BaseColor, &(plain * tint).to_array());
             } else if slot == Slot::Emissive {
@@ -134,36 +143,6 @@ fn show_if_all_are_invisible(data: &mut SceneData) {
     }
 }
 
-fn number(map: &MaterialMap) -> Option<f32> {
-    map.has_value.then_some(map.value_vec4.x as f32).filter(|number| number.is_finite())
-}
-
-fn color(map: &MaterialMap) -> Option<Vec3> {
-    let color = DVec3::new(map.value_vec4.x, map.value_vec4.y, map.value_vec4.z).as_vec3();
-    map.has_value.then_some(color).filter(|color| color.is_finite())
-}
-
-/// The opacity of a Lambert or Phong material.
-///
-/// Maya writes a factor of 1 and puts the transparency in the colour. 3ds Max writes a white colour and puts the
-/// transparency in the factor. Other exporters write only one of the two. Most also write `Opacity`, but a value of 1
-/// is unreliable because it is the default.
-fn classic_opacity(source: &ufbx::Material) -> f32 {
-    let stated = ufbx::find_prop(&source.element.props, "Opacity").map(|prop| prop.value_vec4.x as f32);
-    let factor = number(&source.fbx.transparency_factor);
-    let tint = color(&source.fbx.transparency_color).map(|color| color.element_sum() / 3.0).filter(|&tint| tint > 0.0);
-    let transparency = match (factor, tint) {
-        (Some(factor), Some(tint)) => factor * tint,
-        (Some(alone), None) | (None, Some(alone)) if alone < 1.0 => alone,
-        _ => 0.0,
-    };
-    match stated {
-        Some(opacity) if opacity > 0.0 && opacity < 1.0 => opacity,
-        Some(1.0..) if transparency >= 1.0 => 1.0,
-        _ => 1.0 - transparency,
-    }
-}
-
 /// A texture that was found, and the name of its UV set.
 type Map<'a> = (TextureRef, &'a str);
 
@@ -179,7 +158,7 @@ struct Builder<'a, 'b> {
 
 impl<'a> Builder<'a, '_> {
     fn is_classic(&self) -> bool {
-        matches!(self.source.shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong)
+        factors::is_classic(self.source)
     }
 
     fn map(&mut self, map: &'a MaterialMap) -> Option<Map<'a>> {
@@ -227,9 +206,8 @@ impl<'a> Builder<'a, '_> {
         if source.features.unlit.enabled {
             self.material.shading = Shading::Unlit;
         }
-        // Blender writes the whole colour, and beside it a diffuse factor of 0.8 that its own importer ignores.
-        let base = self.carry_color(&pbr.base_color, Slot::BaseColor, Vec3::splat(0.8))
-            * number(&pbr.base_factor).filter(|_| !self.is_from_blender).unwrap_or(1.0);
+        let base = self.carry_color(&pbr.base_color, Slot::BaseColor, DEFAULT_COLOR)
+            * factors::base_weight(source, self.is_from_blender);
         self.opacity(base)?;
         self.metal_and_roughness()?;
         self.normals()?;
@@ -267,12 +245,7 @@ impl<'a> Builder<'a, '_> {
             vec![&pbr.opacity]
         };
         let stated = maps.into_iter().find(|map| file_texture(map).is_some());
-        let value = if self.is_classic() {
-            classic_opacity(self.source)
-        } else {
-            color(&pbr.opacity).map_or(1.0, |c| c.element_sum() / 3.0)
-        };
-        let opacity = if stated.is_some() { 1.0 } else { value };
+        let opacity = if stated.is_some() { 1.0 } else { factors::opacity(self.source) };
         self.material.set_factor(Factor::BaseColor, &base.extend(opacity).to_array());
         self.material.alpha_mode = if opacity < 0.999 { AlphaMode::Blend } else { AlphaMode::Opaque };
 
@@ -307,28 +280,16 @@ impl<'a> Builder<'a, '_> {
         Ok(())
     }
 
-    /// Converts the Blinn-Phong exponent to roughness (Walter et al., "Microfacet Models for Refraction", 2007, 5.2).
-    fn classic_roughness(&self) -> f32 {
-        let pbr = &self.source.pbr;
-        let shine =
-            color(&pbr.specular_color).map_or(0.0, Vec3::max_element) * number(&pbr.specular_factor).unwrap_or(1.0);
-        let exponent = number(&self.source.fbx.specular_exponent)
-            .filter(|_| shine > 0.0 || file_texture(&pbr.specular_color).is_some());
-        (2.0 / (exponent.unwrap_or(0.0).max(0.0) + 2.0)).powf(0.25)
-    }
-
     fn metal_and_roughness(&mut self) -> Result<(), Error> {
         let pbr = &self.source.pbr;
         // A Phong shininess map is a glossiness map: it is bright where the surface is smooth.
         let is_gloss = self.is_classic() || self.source.features.roughness_as_glossiness.enabled;
         let stated = if is_gloss && !self.is_classic() { &pbr.glossiness } else { &pbr.roughness };
         let (rough, metal) = (self.decoded_map(stated)?, self.decoded_map(&pbr.metalness)?);
-        let roughness = if self.is_classic() {
-            Some(self.classic_roughness())
-        } else {
-            number(stated).map(|n| if is_gloss { 1.0 - n } else { n })
-        };
-        self.set(Factor::Roughness, if rough.is_some() { Some(1.0) } else { roughness.or(Some(0.5)) });
+        self.set(
+            Factor::Roughness,
+            if rough.is_some() { Some(1.0) } else { factors::roughness(self.source).or(Some(0.5)) },
+        );
         self.set(Factor::Metallic, if metal.is_some() { Some(1.0) } else { number(&pbr.metalness).or(Some(0.0)) });
 
         let Some((mut texture, uv_name)) = rough.or(metal) else { return Ok(()) };
@@ -369,11 +330,7 @@ impl<'a> Builder<'a, '_> {
     fn emission(&mut self) {
         let pbr = &self.source.pbr;
         let is_mapped = file_texture(&pbr.emission_factor).is_some();
-        let mut factor = number(&pbr.emission_factor).filter(|_| !is_mapped).unwrap_or(1.0);
-        if self.source.shader_type == ShaderType::OpenpbrMaterial && !is_mapped {
-            // OpenPBR's emission is in nits. Map its default of 1000 to an emission of 1.
-            factor /= 1000.0;
-        }
+        let factor = factors::emission_weight(self.source);
         if factor <= 0.0 {
             return;
         }
@@ -385,9 +342,7 @@ impl<'a> Builder<'a, '_> {
         } else {
             color(&pbr.emission_color).unwrap_or_default() * factor
         };
-        let strength = light.max_element().max(1.0);
-        self.material.set_factor(Factor::Emissive, &(light / strength).to_array());
-        self.set(Factor::EmissiveStrength, Some(strength));
+        factors::emissive(light).into_iter().for_each(|(factor, value)| self.material.set_factor(factor, &value));
     }
 
     /// Converts the parameters that only PBR materials have: specular, IOR, transmission, clearcoat and sheen.

@@ -4,6 +4,7 @@ mod attachments;
 mod bake;
 mod clips;
 mod deformers;
+mod factors;
 mod file;
 mod geometry;
 mod images;
@@ -13,6 +14,7 @@ mod materials;
 mod meshes;
 mod nodes;
 mod parse;
+mod properties;
 mod space;
 mod transparency;
 
@@ -32,8 +34,11 @@ pub(crate) fn read(bytes: &Blob, context: &Context) -> Result<SceneData, Error> 
     let mut materials = materials::Materials::convert(&file, context, &mut data)?;
     nodes::convert(&file, &mut data);
     meshes::place(&file, &shapes?, &mut materials, &mut data);
-    let aims = attachments::attach(&file, &mut data);
+    data.skins.extend(deformers::bare_bind_pose(&file));
+    let (aims, cameras, lights) = attachments::attach(&file, &mut data);
     data.clips = clips?;
+    let converted = properties::Converted { cameras, lights, materials: materials.copies() };
+    clips::add_properties(&file, context, &converted, &mut data)?;
     // Drop the morph weight channels of meshes that were skipped because they have no faces.
     for clip in &mut data.clips {
         let morphs = |node: maquette_scene::Id<maquette_scene::Node>| data.nodes[node.index()].mesh.is_some();
@@ -65,7 +70,6 @@ fn describe(file: &File, data: &mut SceneData) {
 /// Reports the content of the file that a scene cannot represent.
 fn report_losses(file: &File, findings: &mut Vec<Finding>) {
     let scene = &file.scene;
-    let bends = |skin: &&ufbx::Ref<ufbx::SkinDeformer>| skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0);
     let smoothed = |mesh: &&ufbx::Ref<ufbx::Mesh>| {
         mesh.subdivision_preview_levels > 0 && mesh.subdivision_display_mode != ufbx::SubdivisionDisplayMode::Disabled
     };
@@ -75,7 +79,6 @@ fn report_losses(file: &File, findings: &mut Vec<Finding>) {
         (scene.constraints.len(), "constraints are left out; bake the animation before exporting"),
         (scene.cache_deformers.len(), "geometry caches are left out"),
         (scene.audio_clips.len(), "audio is left out"),
-        (scene.skin_deformers.iter().filter(bends).count(), "dual-quaternion skinning is played as linear skinning"),
         (
             scene.meshes.iter().filter(|mesh| mesh.skin_deformers.len() > 1).count(),
             "only the first skin of a mesh is used",

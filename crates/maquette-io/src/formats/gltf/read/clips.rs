@@ -6,6 +6,7 @@ use super::accessors::Accessors;
 use super::common::{self, Notes};
 use crate::formats::gltf::names::{INTERPOLATIONS, POINTER, meaning};
 use crate::formats::gltf::pointer;
+use crate::formats::markers;
 use crate::json::Reader;
 
 /// An animation sampler whose accessors have not been resolved yet.
@@ -93,6 +94,7 @@ pub(super) fn parse(json: &mut Reader, index: usize, notes: &mut Notes) -> Resul
         }
         Ok(())
     })?;
+    markers::load(&mut clip);
     let mut is_used = vec![false; samplers.len()];
     clip.channels.iter().for_each(|channel| is_used.get_mut(channel.curve).into_iter().for_each(|used| *used = true));
     notes.needs_source |= is_used.contains(&false);

@@ -91,6 +91,7 @@ pub(super) fn repair(data: &mut SceneData, report: &mut Report) {
     for (index, clip) in clips.iter_mut().enumerate() {
         let delay = if clip.start < 0.0 { -clip.start } else { 0.0 };
         if delay > 0.0 {
+            clip.markers.iter_mut().for_each(|marker| marker.time += delay);
             let message = format!("started before time 0, and now starts {delay} s later");
             report.warn(codes::ACCESSOR_ANIMATION_INPUT_NEGATIVE, format!("animations[{index}]"), message);
         }

@@ -20,6 +20,7 @@ use super::{container, quantize, repair};
 use crate::formats::format::{Contents, Subject};
 use crate::formats::report::Report;
 use crate::formats::write_images::{self, Reader};
+use crate::formats::{dual_quaternions, markers};
 use crate::json::Value;
 use crate::output::companions::Companions;
 use crate::{Codec, Writer};
@@ -64,7 +65,12 @@ fn write(
     }
     let reader = if keeps_indices { Reader::GltfWithSameIndices } else { Reader::Gltf };
     let images = write_images::to_files(&mut data, writer, reader, report)?;
+    if !writer.keeps_dual_quaternions {
+        dual_quaternions::report_loss(scene, "glTF", report);
+        dual_quaternions::remove(&mut data);
+    }
     repair::make_valid(&mut data, keeps_indices, report);
+    markers::store(&mut data, report);
     if writer.quantize {
         quantize::quantize(&mut data, report);
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use maquette_scene::{AlphaMode, Error, Factor, Id, Material, Mesh};
+use maquette_scene::{AlphaMode, Attribute, Error, Factor, Id, Material, Mesh, Stream};
 use rustc_hash::FxHashMap;
 
 use super::binding::bound_material;
@@ -128,6 +128,10 @@ impl<'s> Meshes<'s> {
         {
             let (mut material, shading) = Self::shading(prim, &part.look, &geometry, budget)?;
             let Some(mut primitive) = builder.build(&faces, &shading)? else { continue };
+            if !influences.is_empty() && skin::uses_dual_quaternions(prim) {
+                let shares = Stream::from_scalars(vec![1.0; primitive.vertices.len()]);
+                primitive.vertices.insert(Attribute::DualQuaternion, shares);
+            }
             material.double_sided = is_double_sided;
             primitive.material = Some(self.materials.intern(material, &mut reader.data));
             mesh.primitives.push(primitive);

@@ -76,9 +76,6 @@ pub(super) fn influences(
         ));
         return Ok(Vec::new());
     }
-    if prim.ancestry().find_map(|prim| prim.text("primvars:skel:skinningMethod")) == Some("dualQuaternion") {
-        prim.not_carried("dual-quaternion skinning is played as linear skinning");
-    }
     let joints = skeleton.texts("joints").unwrap_or_default();
     if joints.len() > 1 << 16 {
         let message = format!("its skeleton has {} joints; at most 65536 can be stored", joints.len());
@@ -118,6 +115,10 @@ pub(super) fn influences(
         prim.not_carried("weights for joints that the skeleton does not have were left out");
     }
     Ok(sets)
+}
+
+pub(super) fn uses_dual_quaternions(prim: Prim) -> bool {
+    prim.ancestry().find_map(|prim| prim.text("primvars:skel:skinningMethod")) == Some("dualQuaternion")
 }
 
 /// Merges the weights of equal joints, and sorts them in descending order.

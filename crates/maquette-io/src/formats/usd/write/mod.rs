@@ -88,6 +88,7 @@ fn report_losses(scene: &Scene, motion: &Motion, findings: &Findings, report: &m
             format!("a USDZ holds one clip; of {} only clip {}{name} was written", scene.clips.len(), kept.index());
         report.warn(codes::CLIP_DROPPED, "animations", message);
     }
+    crate::formats::dual_quaternions::report_loss(scene, "USDZ", report);
     let mut targets = motion.clip.iter().flat_map(|&clip| scene[clip].targets());
     let losses = [
         (

@@ -1,0 +1,6 @@
+//! Edits of clips: their timing, their loops, their root motion and their names.
+
+mod names;
+mod root_motion;
+mod timing;
+mod travel;
