@@ -9,6 +9,7 @@
 //! | `resources/` | Holds geometry, images, materials, render targets and per-frame data on the GPU. |
 //! | `draw/` | Turns figures into sorted, culled and instanced draw calls. |
 //! | `passes/` | Has a file for each pass, and `frame.rs`, which runs them in order. |
+//! | `trace/` | Path-traces figures in compute shaders, with the feature `trace`. |
 
 mod device;
 mod draw;
@@ -19,15 +20,20 @@ mod pipeline;
 mod renderer;
 mod resources;
 mod shaders;
+#[cfg(feature = "trace")]
+mod trace;
 pub mod wgpu30;
 
 pub use device::adapter::{Adapter, Backend, GpuOptions};
 pub use device::readback::Readback;
 pub use draw::batches::Object;
 pub use maquette_scene::view::{
-    Background, Change, Environment, Figure, Framing, LinearPicture, Picture, Show, ToneMap, View, Viewpoint,
+    Background, Change, Environment, Figure, Framing, LinearPicture, Picture, Show, ToneMap, TraceOptions, View,
+    Viewpoint,
 };
 pub use picking::{Pick, SurfaceProperties, Surfaces};
 pub use renderer::{RenderStats, Renderer};
 pub use resources::image_uses::{ImageUses, PreparedImage};
 pub use resources::prepared::{Prepared, UploadedImages};
+#[cfg(feature = "trace")]
+pub use trace::Tracing;

@@ -28,6 +28,8 @@ pub struct Renderer {
     models: Vec<Model>,
     pub(crate) frame: FrameState,
     pub(crate) offscreen: OffscreenTargets,
+    #[cfg(feature = "trace")]
+    pub(crate) tracer: crate::trace::Tracer,
     findings: Vec<Finding>,
 }
 
@@ -63,7 +65,17 @@ impl Renderer {
 
     pub(crate) fn on(gpu: Gpu) -> Self {
         let (pipelines, models, frame, offscreen, findings) = Default::default();
-        Self { layouts: Layouts::new(&gpu), gpu, pipelines, models, frame, offscreen, findings }
+        Self {
+            layouts: Layouts::new(&gpu),
+            gpu,
+            pipelines,
+            models,
+            frame,
+            offscreen,
+            #[cfg(feature = "trace")]
+            tracer: Default::default(),
+            findings,
+        }
     }
 
     /// Another renderer on the same device, for another thread. It shares this one's pipelines, but not its models.
@@ -103,6 +115,8 @@ impl Renderer {
     pub fn remove(&mut self, scene: &Scene) -> bool {
         let Some(index) = self.find(scene) else { return false };
         self.frame.forget_models();
+        #[cfg(feature = "trace")]
+        self.tracer.forget_models();
         let is_large = self.models.swap_remove(index).texture_bytes() >= MIN_TRIMMED_BYTES;
         // wgpu frees what is dropped only when it is polled.
         let _ = self.gpu.device.poll(wgpu::PollType::Poll);
@@ -178,11 +192,18 @@ impl Renderer {
         let (frame, resources) = self.frame_and_resources();
         frame.encode_picture(resources, encoder, target, figures, &maquette_scene::view::metered(view, figures))?;
         let count = frame.counts.lights_without_shadow;
-        if count > 0 && !self.findings.iter().any(|known| known.code == codes::LIGHTS_WITHOUT_SHADOW) {
+        if count > 0 {
             let message = format!("the shadow map has no room for the {count} faintest lights; they cast no shadow");
-            self.findings.push(Finding::new(Severity::Warning, codes::LIGHTS_WITHOUT_SHADOW, "", message));
+            self.report(Finding::new(Severity::Warning, codes::LIGHTS_WITHOUT_SHADOW, "", message));
         }
         Ok(())
+    }
+
+    /// Keeps `finding` for [`Renderer::take_findings`], unless one with its code is waiting there.
+    pub(crate) fn report(&mut self, finding: Finding) {
+        if !self.findings.iter().any(|known| known.code == finding.code) {
+            self.findings.push(finding);
+        }
     }
 
     fn find(&self, scene: &Scene) -> Option<usize> {

@@ -255,6 +255,7 @@ codes! {
     OVER_BUDGET: Kept, "Make the model smaller, or raise the budget in the file of rules.";
     PATTERN_MISMATCH: Kept, CONVERT;
     PICTURE_SIZE_UNSUPPORTED: Kept;
+    POINTS_NOT_TRACED: Kept;
     RECENTRED: Kept;
     ROOT_TRAVELS: Kept;
     ROTATION_NON_UNIT: Kept, CONVERT;
@@ -274,7 +275,9 @@ codes! {
     TEXTURE_INVALID_IMAGE_MIME_TYPE: Kept, CONVERT;
     TEXTURE_OVERSIZED: Kept;
     TIME_LIMIT: Kept;
+    TOO_LARGE_TO_TRACE: Kept;
     TOO_MANY_DRAWS: Kept;
+    TRACING_UNSUPPORTED: Kept;
     TYPE_MISMATCH: Kept, CONVERT;
     UNDECLARED_EXTENSION: Kept, CONVERT;
     UNDEFINED_PROPERTY: Kept, CONVERT;

@@ -56,3 +56,5 @@ pub use process::{
 };
 pub use retarget::{BoneMap, Humanoid, Retargeting};
 pub use spatial::Hit;
+#[cfg(feature = "bvh")]
+pub use spatial::{Bvh, WideBvh};

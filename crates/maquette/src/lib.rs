@@ -33,12 +33,15 @@ mod pictures;
 #[cfg(feature = "web")]
 pub use maquette_io::web;
 pub use maquette_io::{Codec, FileFormat, FileKind, Limits, Loader, MemorySource, Parsed, Source, Writer, load};
+#[cfg(feature = "trace")]
+pub use maquette_render::Tracing;
 #[cfg(feature = "wgpu30")]
 pub use maquette_render::wgpu30;
 #[cfg(feature = "render")]
 pub use maquette_render::{
     Adapter, Backend, Background, Change, Environment, Figure, Framing, GpuOptions, LinearPicture, Object, Pick,
-    Picture, Prepared, Readback, RenderStats, Renderer, Show, SurfaceProperties, Surfaces, ToneMap, View, Viewpoint,
+    Picture, Prepared, Readback, RenderStats, Renderer, Show, SurfaceProperties, Surfaces, ToneMap, TraceOptions, View,
+    Viewpoint,
 };
 pub use maquette_scene::codes::{self, advice};
 #[cfg(feature = "render")]

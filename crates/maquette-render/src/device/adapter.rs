@@ -50,6 +50,8 @@ pub struct GpuOptions {
     pub adapter: Option<String>,
     /// Prefers the API that starts sooner to the one that draws faster, which suits a single picture.
     pub quick_start: bool,
+    /// Prefers an API with compute shaders, which path tracing needs. It overrides `quick_start`.
+    pub compute: bool,
 }
 
 /// The GPU or software rasteriser that a renderer draws with.
@@ -79,7 +81,7 @@ pub(crate) fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error>
         None if cfg!(target_vendor = "apple") => vec![Backend::Metal],
         None if cfg!(windows) => vec![Backend::Dx12, Backend::Vulkan, Backend::Gl],
         // Mesa's software Vulkan starts a new pass over the picture for every material, which doubles time and memory.
-        None if (options.quick_start || !may_have_gpu()) && options.adapter.is_none() => {
+        None if (options.quick_start || !may_have_gpu()) && options.adapter.is_none() && !options.compute => {
             vec![Backend::Gl, Backend::Vulkan]
         }
         None => vec![Backend::Vulkan, Backend::Gl],
@@ -96,10 +98,12 @@ pub(crate) fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error>
         else {
             continue;
         };
-        if search.ends_with(&adapter) {
+        // A GPU that only OpenGL drives has no compute shaders here, so a software Vulkan comes before it.
+        let is_fallback = options.compute && backend == Backend::Gl && software.is_some();
+        if search.ends_with(&adapter) && !is_fallback {
             return Ok(adapter);
         }
-        software = software.filter(|_| backend != Backend::Gl).or(Some(adapter));
+        software = software.filter(|_| backend != Backend::Gl || options.compute).or(Some(adapter));
     }
     software.ok_or_else(|| search.no_match().unwrap_or_else(|| no_adapter(&backends)))
 }

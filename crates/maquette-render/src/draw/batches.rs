@@ -156,7 +156,7 @@ fn override_materials<'a>(figure: &Figure<'a>) -> impl Iterator<Item = &'a Mater
     changed.chain(figure.changes.iter().filter_map(|change| change.material.as_ref()))
 }
 
-fn applies_to(change: &Change, primitive: usize, instance: usize) -> bool {
+pub(crate) fn applies_to(change: &Change, primitive: usize, instance: usize) -> bool {
     change.primitive.is_none_or(|only| only == primitive) && change.instance.is_none_or(|only| only == instance)
 }
 

@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec2, Vec3};
 use maquette_scene::view::{Background, Figure, Show, ToneMap, View, Viewpoint};
-use maquette_scene::{Error, codes};
+use maquette_scene::{Bounds, Error, codes};
 
 use super::blend::BlendPass;
 use super::context::{Context, Planner};
@@ -17,22 +17,24 @@ use super::sky::{Sky, SkyPass};
 use super::surfaces::SurfacesPass;
 use crate::draw::batches::{Batches, Resources};
 use crate::draw::camera::{fitted_camera, viewpoint_of};
-use crate::draw::lights;
+use crate::draw::lights::{self, PlacedLight};
 use crate::draw::lists::{DrawLister, Frustum};
 use crate::draw::placements::Placements;
 use crate::draw::points::point_offsets;
 use crate::pipeline::keys::{ColorStage, Contrast, LayerTest, ScreenKey, Stage};
 use crate::resources::frame_data::FrameData;
 use crate::resources::geometry::convexity::Convexity;
+use crate::resources::model::Model;
 use crate::resources::targets::{PingPong, RenderTarget, clear_color};
+use crate::resources::uniforms::CameraUniform;
 
 /// What one frame leaves for the next to reuse.
 #[derive(Default)]
 pub(crate) struct FrameState {
     pub batches: Batches,
-    placements: Placements,
+    pub placements: Placements,
     /// The index of each figure's model.
-    model_of: Vec<usize>,
+    pub model_of: Vec<usize>,
     data: FrameData,
     shadow_atlas: Option<wgpu::TextureView>,
     sky_atlas: Option<wgpu::TextureView>,
@@ -52,6 +54,15 @@ pub(crate) struct FrameCounts {
     pub triangles: u64,
     pub has_mesh_in_view: bool,
     pub lights_without_shadow: usize,
+}
+
+/// What a picture has around its figures.
+pub(crate) struct Setting {
+    #[cfg_attr(not(feature = "trace"), expect(dead_code, reason = "only the path tracer reads it"))]
+    pub viewpoint: Viewpoint,
+    pub camera: CameraUniform,
+    pub ground: Option<GroundPlane>,
+    pub lights: Vec<PlacedLight>,
 }
 
 /// Who owns the encoder and the target of a picture.
@@ -84,6 +95,17 @@ impl FrameState {
         (self.batches, self.placements) = Default::default();
     }
 
+    /// The camera, the ground and the lights of a picture of `figures`, which must be those of the last update.
+    pub fn setting(&self, models: &[Model], figures: &[Figure], view: &View, reversed_depth: bool) -> Setting {
+        let casters = self.placements.bounds.filter(|_| view.ground && view.shadows && view.show.is_none());
+        let ground = casters.map(|bounds| GroundPlane::under(bounds, view.ground_level));
+        let (viewpoint, ground_bounds) = (viewpoint_of(view, figures), ground.map(|plane| plane.bounds()));
+        let mut camera = fitted_camera(&viewpoint, view.size, &self.placements, ground_bounds, reversed_depth);
+        camera.background = background_uniform(&camera, casters.unwrap_or(Bounds::EMPTY), view.background);
+        camera.exposure = view.exposure;
+        Setting { viewpoint, camera, ground, lights: lights::gather(view, figures, models, &self.model_of) }
+    }
+
     /// Records a picture of `figures`, which must be those of the last [`FrameState::update`].
     pub fn encode_picture(
         &mut self,
@@ -98,15 +120,10 @@ impl FrameState {
                 Error::new(format!("{} cannot draw a wireframe", gpu.adapter)).with_code(codes::WIREFRAME_UNSUPPORTED)
             );
         }
-        let Self { batches, placements, data, .. } = self;
         let attachments = target.attachments;
-        let casters = placements.bounds.filter(|_| view.ground && view.shadows && view.show.is_none());
-        let plane = casters.map(|bounds| GroundPlane::under(bounds, view.ground_level));
-        let (viewpoint, ground_bounds) = (viewpoint_of(view, figures), plane.map(|plane| plane.bounds()));
-        let mut camera = fitted_camera(&viewpoint, view.size, placements, ground_bounds, attachments.reversed_depth);
-        camera.background =
-            casters.map(|bounds| background_uniform(&camera, bounds, view.background)).unwrap_or_default();
-        let lights = lights::gather(view, figures, models, &self.model_of);
+        let Setting { mut camera, ground: plane, lights, .. } =
+            self.setting(models, figures, view, attachments.reversed_depth);
+        let Self { batches, placements, data, .. } = self;
         let mut light = FrameLight::new(gpu, (view, &camera), lights, (batches, placements), plane);
         // A debug view shows its values as they are.
         let tone_map;

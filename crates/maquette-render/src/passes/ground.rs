@@ -21,7 +21,7 @@ const REACH: f32 = 3.0;
 
 /// The position and size of the ground.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct GroundPlane {
+pub(crate) struct GroundPlane {
     center: Vec3,
     /// Half the side of the part that has the environment's shadow.
     half_side: f32,

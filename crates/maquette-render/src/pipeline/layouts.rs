@@ -28,8 +28,8 @@ pub(crate) struct Layouts {
     pub blank_integers: wgpu::TextureView,
 }
 
-const FILTERED: TextureSampleType = TextureSampleType::Float { filterable: true };
-const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+pub(crate) const FILTERED: TextureSampleType = TextureSampleType::Float { filterable: true };
+pub(crate) const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 
 impl Layouts {
     pub fn new(gpu: &Gpu) -> Self {
@@ -84,16 +84,16 @@ impl Layouts {
     }
 }
 
-fn uniform(has_dynamic_offset: bool) -> BindingType {
+pub(crate) fn uniform(has_dynamic_offset: bool) -> BindingType {
     BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset, min_binding_size: None }
 }
 
-fn texture(sample_type: TextureSampleType, is_array: bool) -> BindingType {
+pub(crate) fn texture(sample_type: TextureSampleType, is_array: bool) -> BindingType {
     let view_dimension = if is_array { wgpu::TextureViewDimension::D2Array } else { wgpu::TextureViewDimension::D2 };
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
-fn layout(gpu: &Gpu, visibility: ShaderStages, types: impl IntoIterator<Item = BindingType>) -> BindLayout {
+pub(crate) fn layout(gpu: &Gpu, visibility: ShaderStages, types: impl IntoIterator<Item = BindingType>) -> BindLayout {
     let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
     let types: Vec<_> = types.into_iter().collect();
     let entries: Vec<_> = (0..).zip(types.iter().copied()).map(entry).collect();

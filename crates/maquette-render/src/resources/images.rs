@@ -67,7 +67,7 @@ impl Images {
         self.failure = self.failure.take().or(other.failure);
     }
 
-    fn warn(&mut self, image: Id<Image>, code: &'static str, message: String) {
+    pub fn warn(&mut self, image: Id<Image>, code: &'static str, message: String) {
         let finding = Finding::new(Severity::Warning, code, place_of(image), message);
         if !self.findings.contains(&finding) {
             self.findings.push(finding);

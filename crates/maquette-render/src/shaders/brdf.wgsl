@@ -27,6 +27,13 @@ fn reflectance(f0: vec3f, f90: f32, albedo: vec3f) -> vec3f {
     return (f0 * albedo.x + f90 * albedo.y) * scattering_gain(f0, f90, albedo);
 }
 
+#if TRANSMISSION
+// Roughness blurs nothing at an index of refraction of 1, and has its full effect from 1.5.
+fn refracted_roughness(roughness: f32) -> f32 {
+    return roughness * saturate(material.ior * 2.0 - 2.0);
+}
+#endif
+
 #if ANISOTROPY
 // KHR_materials_anisotropy: the grain only ever makes a surface rougher along it.
 fn ggx_anisotropic(s: Surface, to_light: vec3f, half: vec3f, n_dot_l: f32, n_dot_v: f32) -> f32 {

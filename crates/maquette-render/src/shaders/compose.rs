@@ -24,12 +24,19 @@ macro_rules! wgsl {
     };
 }
 
+#[cfg(feature = "trace")]
+pub(crate) use wgsl;
+
 pub(crate) const BLIT: &str = wgsl!("blit");
-const PASS: &str = wgsl!("pass");
-const LIGHTING: &str = wgsl!("lighting");
-const COVERAGE: &str = wgsl!("coverage");
-const SURFACE: &str = wgsl!("surface");
-const OUTPUT: &str = wgsl!("output");
+pub(crate) const PASS: &str = wgsl!("pass");
+pub(crate) const LIGHTING: &str = wgsl!("lighting");
+pub(crate) const BASE_COLOR: &str = wgsl!("base_color");
+pub(crate) const SURFACE: &str = wgsl!("surface");
+pub(crate) const GLOSSINESS: &str = wgsl!("glossiness");
+pub(crate) const BRDF: &str = wgsl!("brdf");
+pub(crate) const LOBE_LAYERS: &str = wgsl!("lobes");
+pub(crate) const GROUND_FADE: &str = wgsl!("ground_fade");
+pub(crate) const OUTPUT: &str = wgsl!("output");
 
 pub(crate) struct MeshShader {
     pub text: String,
@@ -41,7 +48,7 @@ pub(crate) struct MeshShader {
     pub has_deltas: bool,
 }
 
-fn define_lights(shader: &mut Preprocessor, lights: LightKinds) {
+pub(crate) fn define_lights(shader: &mut Preprocessor, lights: LightKinds) {
     shader.define("ENVIRONMENT", lights.environment);
     shader.define("LIGHTS", lights.punctual);
     shader.define("ONE_LIGHT", lights.single);
@@ -53,7 +60,7 @@ fn define_lights(shader: &mut Preprocessor, lights: LightKinds) {
     shader.define("OCCLUSION", lights.occlusion);
 }
 
-fn define_output(shader: &mut Preprocessor, tone_map: Option<ToneMap>, encodes_srgb: bool) {
+pub(crate) fn define_output(shader: &mut Preprocessor, tone_map: Option<ToneMap>, encodes_srgb: bool) {
     shader.define("ENCODE_SRGB", encodes_srgb);
     shader.define("TONE_NEUTRAL", tone_map == Some(ToneMap::Neutral));
     shader.define("TONE_ACES", tone_map == Some(ToneMap::Aces));
@@ -97,7 +104,7 @@ pub(crate) fn screen_shader(key: ScreenKey) -> Result<String, Error> {
         }
         ScreenKey::Ground { lights: own, for_srgb_blending, .. } => {
             (lights, blends_as_srgb) = (own, for_srgb_blending || encodes_srgb);
-            &[LIGHTING, OUTPUT, GROUND]
+            &[LIGHTING, OUTPUT, GROUND_FADE, GROUND]
         }
         ScreenKey::Background { tone_map: own, .. } => {
             (lights.environment, tone_map) = (true, Some(own));
@@ -138,6 +145,7 @@ pub(crate) fn mesh_shader(
     let is_layered = shader.define("LAYERED", layer_test != LayerTest::None) || stage == Stage::Peel;
     let records_normals = matches!(stage, Stage::Occluders { .. });
 
+    shader.define("TRACED", false);
     shader.define("UNLIT", !reads_surface);
     shader.define("WORLD_POSITION", reads_surface || is_layered || records_normals);
     shader.define("PLACEMENT_ID", has_material && matches!(stage, Stage::Shadow | Stage::Surface));
@@ -249,10 +257,13 @@ pub(crate) fn mesh_shader(
     }
     let entry_point = define_stage(&mut shader, stage, has_faces);
     let files = [
-        (COVERAGE, has_material),
+        (BASE_COLOR, has_material),
+        (wgsl!("coverage"), has_material),
         (SURFACE, reads_surface),
         (LIGHTING, shades),
-        (wgsl!("brdf"), shades),
+        (GLOSSINESS, reads_surface && features.shading == Shading::SpecularGlossiness),
+        (BRDF, shades),
+        (LOBE_LAYERS, shades),
         (wgsl!("ambient"), shades),
         (wgsl!("shade"), shades),
         (wgsl!("glass"), shades && transmits),

@@ -1,27 +1,7 @@
-// A material's base colour, and its alpha test.
+// A material's alpha test.
 
 // Alpha from here up is drawn as opaque, so that it hides what is behind it. It is just below 254 / 255.
 const OPAQUE_ALPHA = 0.995;
-
-fn untextured_color(in: Varyings) -> vec4f {
-#if SPECULAR_GLOSSINESS
-    var color = material.glossy_diffuse;
-#else
-    var color = material.base_color;
-#endif
-#if COLOR
-    color *= in.color;
-#endif
-    return color;
-}
-
-fn base_color(in: Varyings) -> vec4f {
-#if SPECULAR_GLOSSINESS
-    return untextured_color(in) * map_glossy_diffuse(in);
-#else
-    return untextured_color(in) * map_base_color(in);
-#endif
-}
 
 #if CUT_MASK
 // The share of the pixel that the mask keeps. It tests the full-size image, because a thin wire averages to less than

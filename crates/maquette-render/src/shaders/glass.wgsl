@@ -3,11 +3,6 @@
 @group(1) @binding(5) var backdrop: texture_2d<f32>;
 @group(1) @binding(6) var trilinear: sampler;
 
-// Roughness blurs nothing at an index of refraction of 1, and has its full effect from 1.5.
-fn refracted_roughness(roughness: f32) -> f32 {
-    return roughness * saturate(material.ior * 2.0 - 2.0);
-}
-
 fn backdrop_at(position: vec3f, roughness: f32) -> vec4f {
     let clip = this_pass.clip_from_world * vec4f(position, 1.0);
     let uv = clip.xy / max(clip.w, 1e-20) * vec2f(0.5, -0.5) + 0.5;

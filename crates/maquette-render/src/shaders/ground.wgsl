@@ -61,9 +61,6 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
 @group(2) @binding(0) var ground_map: texture_2d<f32>;
 @group(2) @binding(1) var ground_sampler: sampler;
 
-// How far the ground reaches beyond the environment's shadow, for the long shadows of low lights.
-const REACH = 3.0;
-
 struct Varyings {
     @builtin(position) clip: vec4f,
     @location(0) place: vec2f,
@@ -101,11 +98,7 @@ fn fragment(in: Varyings) -> @location(0) vec4f {
         lost += amount * (1.0 - light.visibility);
     }
 #endif
-    // The shadow ends inside the picture, so that the picture's edge does not show on a page.
-    let inside = 1.0 - smoothstep(vec2f(0.6), vec2f(0.99), abs(in.clip.xy * this_pass.pixel - 1.0));
-    let fade = mix(1.0, inside.x * inside.y, this_pass.background.a) * (1.0 - smoothstep(0.7 * REACH, REACH, length(in.place)));
-    // Never quite black, as light would bounce in from the ground around.
-    var kept = 1.0 - lost * (0.85 * fade / arriving);
+    var kept = 1.0 - lost * (GROUND_SHADOW * shadow_fade(in.clip.xy, length(in.place)) / arriving);
     var behind = this_pass.background.rgb;
 #if BLENDS_AS_SRGB
     kept = srgb_from_linear(kept);

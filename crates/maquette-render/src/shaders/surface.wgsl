@@ -84,13 +84,22 @@ fn mapped_normal(frame: mat3x3f, texel: vec4f, scale: f32, u: vec4f, v: vec4f) -
 }
 #endif
 
+fn emission(in: Varyings) -> vec3f {
+    return material.emissive * material.emissive_strength * map_emissive(in).rgb;
+}
+
 fn read_surface(in: Varyings, front: bool) -> Surface {
     var s: Surface;
     s.position = in.position;
+#if TRACED
+    s.to_eye = in.to_eye;
+    let across = in.across;
+#else
     s.pixel = in.clip.xy;
     s.to_eye = safe_normalize(this_pass.eye.xyz - in.position * this_pass.eye.w);
     // Where the triangle has no area, as for a line, it faces the eye.
     let across = cross(dpdx(in.position), dpdy(in.position)) + s.to_eye * 1e-29;
+#endif
     s.face_normal = safe_normalize(select(across, -across, dot(across, s.to_eye) < 0.0));
     let side = select(-1.0, 1.0, front);
 #if NORMAL
@@ -122,10 +131,7 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
     s.color = base.rgb;
     s.alpha = base.a;
 #if SPECULAR_GLOSSINESS
-    let glossy = map_specular_glossiness(in);
-    s.roughness = 1.0 - material.glossiness * glossy.a;
-    s.f0 = material.glossy_specular * glossy.rgb;
-    s.f90 = 1.0;
+    read_glossiness(in, &s);
 #else
     let packed = map_metallic_roughness(in);
     s.metallic = material.metallic * packed.b;
@@ -140,7 +146,7 @@ fn read_surface(in: Varyings, front: bool) -> Surface {
 #endif
 #endif
     s.occlusion = mix(1.0, map_occlusion(in).r, material.occlusion_strength);
-    s.emissive = material.emissive * material.emissive_strength * map_emissive(in).rgb;
+    s.emissive = emission(in);
 
 #if SHEEN
     s.sheen = material.sheen_color * map_sheen_color(in).rgb;

@@ -41,6 +41,8 @@ pub(crate) struct Rig {
     reaches: Vec<OnceLock<Box<MeshReach>>>,
     /// For each instanced node, the bounding box of all its instances, in the node's space and without morphing.
     pub(super) instance_bounds: OnceLock<FxHashMap<Id<Node>, Bounds>>,
+    #[cfg(feature = "bvh")]
+    pub(crate) trees: crate::spatial::trees::Trees,
 }
 
 impl crate::Scene {
@@ -117,6 +119,8 @@ impl Rig {
             inverse_binds: OnceLock::new(),
             reaches: scene.meshes.iter().map(|_| OnceLock::new()).collect(),
             instance_bounds: OnceLock::new(),
+            #[cfg(feature = "bvh")]
+            trees: Default::default(),
         }
     }
 

@@ -73,11 +73,30 @@ impl Ray {
     }
 }
 
+/// A triangle that a ray meets.
+#[derive(Clone, Copy)]
+struct Met {
+    triangle: usize,
+    vertices: [u32; 3],
+    corners: [[f32; 3]; 3],
+    distance: f64,
+    shares: DVec3,
+    counter_clockwise: bool,
+}
+
+impl Met {
+    fn nearer(self, other: Self) -> Self {
+        if (other.distance, other.triangle) < (self.distance, self.triangle) { other } else { self }
+    }
+}
+
 impl Pose {
     /// Casts a world-space ray and returns the nearest hit on a visible mesh. `direction` need not be normalised.
     ///
     /// Back faces of single-sided materials are culled, as they are in rendering. Alpha is ignored, and points and
     /// lines are never hit.
+    ///
+    /// From its second ray on, a primitive is searched with a BVH, which all poses of the scene share.
     pub fn pick(&self, origin: [f32; 3], direction: [f32; 3]) -> Option<Hit> {
         let ray = Ray::new(origin, direction)?;
         let shown = self.scene.all::<Node>().filter(|&(id, _)| self.is_shown(id));
@@ -122,20 +141,36 @@ impl Pose {
         let mesh = self.scene[node].mesh?;
         let primitive = self.scene[mesh].primitives.get(index).filter(|primitive| primitive.triangle_count() > 0)?;
         let (placer, weights) = (self.placer(node, primitive, instance), self.morph_weights(node));
-        let positions = placer.positions(&morphed(primitive, &Attribute::Position, weights)?);
         let mirrored = self.is_copy_mirrored(node, &placer);
         let double_sided = primitive.material.is_some_and(|id| self.material(id).double_sided);
+        let test = |triangle: usize, vertices: [u32; 3], corners: [[f32; 3]; 3]| {
+            let (distance, shares, counter_clockwise) = ray.meets(corners)?;
+            (double_sided || counter_clockwise != mirrored).then_some(Met {
+                triangle,
+                vertices,
+                corners,
+                distance,
+                shares,
+                counter_clockwise,
+            })
+        };
+        #[cfg(feature = "bvh")]
+        let by_tree = self.cast_by_tree((node, index, instance), &placer, ray, test);
+        #[cfg(not(feature = "bvh"))]
+        let by_tree = None;
+        let Met { triangle, vertices, corners, distance, shares, counter_clockwise } =
+            by_tree.unwrap_or_else(|| {
+                let positions = placer.positions(&morphed(primitive, &Attribute::Position, weights)?);
+                let each = |(triangle, &vertices): (usize, &[u32; 3])| {
+                    test(triangle, vertices, vertices.map(|v| positions[v as usize]))
+                };
+                primitive.triangles().iter().enumerate().filter_map(each).reduce(Met::nearer)
+            })?;
 
-        let triangles = primitive.triangles();
-        let corners = |triangle: usize| triangles[triangle].map(|vertex| positions[vertex as usize]);
-        let met = (0..triangles.len()).filter_map(|triangle| Some((triangle, ray.meets(corners(triangle))?)));
-        let facing = met.filter(|(_, (_, _, counter_clockwise))| double_sided || *counter_clockwise != mirrored);
-        let (triangle, (distance, shares, counter_clockwise)) = facing.min_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
-
-        let [a, b, c] = corners(triangle).map(|corner| Vec3::from(corner).as_dvec3());
+        let [a, b, c] = corners.map(|corner| Vec3::from(corner).as_dvec3());
         let flat = ((b - a).cross(c - a) * if counter_clockwise { 1.0 } else { -1.0 }).normalize_or(-ray.direction);
         let blended = morphed(primitive, &Attribute::Normal, weights).and_then(|normals| {
-            let [a, b, c] = triangles[triangle].map(|v| placer.normal(v as usize, normals[v as usize]).as_dvec3());
+            let [a, b, c] = vertices.map(|v| placer.normal(v as usize, normals[v as usize]).as_dvec3());
             let side = if counter_clockwise == mirrored { -1.0 } else { 1.0 };
             ((a * shares.x + b * shares.y + c * shares.z) * side).try_normalize()
         });
@@ -150,5 +185,46 @@ impl Pose {
             position: (ray.origin + ray.direction * distance).as_vec3().into(),
             normal: blended.unwrap_or(flat).as_vec3().into(),
         })
+    }
+
+    /// The nearest triangle that `test` accepts, if the primitive has a BVH to look for it with.
+    #[cfg(feature = "bvh")]
+    fn cast_by_tree(
+        &self,
+        (node, index, instance): (Id<Node>, usize, usize),
+        placer: &crate::animation::deform::Placer,
+        ray: Ray,
+        test: impl Fn(usize, [u32; 3], [[f32; 3]; 3]) -> Option<Met>,
+    ) -> Option<Option<Met>> {
+        let (mesh, weights) = (self.scene[node].mesh?, self.morph_weights(node));
+        let primitive = Some(&self.scene[mesh].primitives[index])
+            .filter(|primitive| primitive.triangle_count() >= super::trees::MIN_TRIANGLES)?;
+        let is_rigid = self.scene[node].skin.is_none() && weights.is_empty();
+        let world_from_tree = if is_rigid { placer.world_from_mesh } else { glam::Mat4::IDENTITY };
+        let back = Some(world_from_tree.as_dmat4().inverse()).filter(|back| back.is_finite())?;
+        let (key, revision) =
+            ((mesh, index, (!is_rigid).then_some((node, instance))), if is_rigid { 0 } else { self.revision() });
+        let tree = self.scene.rig().trees.get(key, revision, || {
+            let positions = morphed(primitive, &Attribute::Position, weights).unwrap_or_default();
+            (
+                if is_rigid { positions.into_owned() } else { placer.positions(&positions) },
+                primitive.triangles().into_owned(),
+            )
+        })?;
+        // Its direction is not normalised, so that distances along it are those in the world.
+        let inner = Ray { origin: back.transform_point3(ray.origin), direction: back.transform_vector3(ray.direction) };
+        let mut nearest: Option<Met> = None;
+        tree.bvh.walk(
+            |bounds| inner.enters(bounds),
+            |triangle| {
+                let vertices = tree.triangles[triangle];
+                let corners =
+                    vertices.map(|v| world_from_tree.transform_point3a(tree.positions[v as usize].into()).into());
+                let met = test(triangle, vertices, corners)?;
+                nearest = nearest.into_iter().chain([met]).reduce(Met::nearer);
+                Some(met.distance)
+            },
+        );
+        Some(nearest)
     }
 }

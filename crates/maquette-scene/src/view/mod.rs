@@ -13,6 +13,7 @@ mod samples;
 mod see_through;
 mod settings;
 mod skeleton;
+mod tracing;
 mod viewpoint;
 
 pub use camera_math::{corners, look_to};
@@ -26,4 +27,5 @@ pub use picture::{LinearPicture, Picture};
 pub use samples::SurfaceSamples;
 pub use settings::{Background, Show, ToneMap, View};
 pub use skeleton::Skeleton;
+pub use tracing::TraceOptions;
 pub use viewpoint::{Viewpoint, clip_range, is_perspective, projection_matrix};

@@ -110,7 +110,7 @@ fn render_one(args: &Args, model: &Path, options: &RenderOptions) -> Result<Exit
     let mut job = RenderJob::open(model, &options.for_output(&output)?)?;
     terminal::warn(model.display(), job.findings());
     terminal::detail(format_args!("drawing with {}", job.adapter()));
-    let bar = terminal::ProgressBar::new("pictures");
+    let bar = if options.trace { terminal::ProgressBar::percent() } else { terminal::ProgressBar::new("pictures") };
     let rendered = job.save(&output, naming, |progress| bar.show(progress));
     drop(bar);
     let rendered = rendered?;

@@ -198,8 +198,15 @@ pub struct ProgressBar(indicatif::ProgressBar);
 
 impl ProgressBar {
     pub fn new(unit: &str) -> Self {
-        let style =
-            indicatif::ProgressStyle::with_template(&format!("{{bar:40}} {{pos}}/{{len}} {unit}, {{eta}} left"));
+        Self::counting(&format!("{{pos}}/{{len}} {unit}"))
+    }
+
+    pub fn percent() -> Self {
+        Self::counting("{percent}%")
+    }
+
+    fn counting(count: &str) -> Self {
+        let style = indicatif::ProgressStyle::with_template(&format!("{{bar:40}} {count}, {{eta}} left"));
         let bar =
             if Volume::get().quiet { indicatif::ProgressBar::hidden() } else { indicatif::ProgressBar::no_length() };
         Self(bar.with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar())))

@@ -9,7 +9,7 @@ use maquette_scene::{Error, codes};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The frames, clips or models that are finished.
+    /// The frames, clips or models that are finished. A traced frame counts as a hundred steps.
     pub done: usize,
     /// How many there are in all.
     pub total: usize,

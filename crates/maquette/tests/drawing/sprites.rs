@@ -59,7 +59,8 @@ fn the_command_writes_an_atlas_and_spares_other_json() {
     Writer::new().save(&post(), path("post.glb")).unwrap();
     let run = |line: &str| command(folder.path(), line).output().unwrap().status.code();
     std::fs::write(path("mine.json"), "{}").unwrap();
-    assert_eq!((run("sprites post.glb -o mine.png"), run("sprites post.glb --eye 1,1,1")), (Some(1), Some(2)));
+    assert_eq!((run("sprites post.glb -o mine.png"), run("sprites post.glb --eye 1,1,1")), (Some(2), Some(2)));
+    assert_eq!(std::fs::read(path("mine.json")).unwrap(), b"{}");
     for _ in 0..2 {
         assert_eq!(run("sprites post.glb -o sheet.png --clips hop --directions 2 --frames 3 --size 40x40"), Some(0));
     }

@@ -240,7 +240,7 @@ fn repack(scene: &Scene, mesh: Id<Mesh>, index: usize, max_buffer_size: u64) -> 
 }
 
 /// The texture coordinates that the material's tangents follow, if it needs tangents.
-fn tangent_uv_set(material: &Material) -> Option<u8> {
+pub(crate) fn tangent_uv_set(material: &Material) -> Option<u8> {
     let mapped =
         [Slot::Normal, Slot::ClearcoatNormal, Slot::Anisotropy].into_iter().find_map(|slot| material.texture(slot));
     mapped.map(|texture| texture.uv_set).or((material.scalar(Factor::Anisotropy) > 0.0).then_some(0))

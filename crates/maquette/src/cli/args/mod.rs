@@ -8,4 +8,5 @@ pub mod load;
 pub mod picture;
 pub mod pose;
 pub mod shrink;
+pub mod trace;
 pub mod value;

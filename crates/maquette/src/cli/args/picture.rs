@@ -6,6 +6,7 @@ use maquette::{Axis, Backend, Background, Error, GpuOptions, OptionValue, Proper
 
 use super::load::LoadArgs;
 use super::pose::PoseArgs;
+use super::trace::TraceArgs;
 use super::value::{named, parsed};
 
 #[derive(clap::Args, Clone)]
@@ -91,6 +92,8 @@ pub struct PictureArgs {
     unit_box: bool,
 
     #[command(flatten)]
+    pub trace: TraceArgs,
+    #[command(flatten)]
     gpu: GpuArgs,
     #[command(flatten)]
     pub pose: PoseArgs,
@@ -117,6 +120,7 @@ impl PictureArgs {
         (options.scene, options.variant, options.up, options.unit_box) =
             (args.scene, args.variant, args.up, args.unit_box);
         (options.pose, options.load, options.gpu) = (args.pose.options(), args.load.options()?, args.gpu.options());
+        (options.trace, options.tracing) = (args.trace.trace, args.trace.options());
         options.validate().map(|()| options)
     }
 }

@@ -31,7 +31,8 @@ pub(super) struct Device {
 impl Device {
     pub fn open(&self, options: &RenderOptions, jobs: usize) -> Result<(), Error> {
         let (view, first) = std::thread::scope(|scope| {
-            let (view, renderer) = (scope.spawn(|| options.view()), self.block_format.open_renderer(&options.gpu));
+            let (view, renderer) =
+                (scope.spawn(|| options.view()), self.block_format.open_renderer(&options.gpu_options()));
             (startup::joined(view), renderer)
         });
         let (first, view) = (first?, view?);

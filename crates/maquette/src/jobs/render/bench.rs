@@ -78,7 +78,14 @@ pub fn bench(
         let (started, played) = (Instant::now(), f64::from(first) + f64::from(frame) / 60.0);
         stage.seek(start + if frame > 0 && length > 0.0 { (played % f64::from(length)) as f32 } else { first });
         view.viewpoint = stage.own_viewpoint().or(Some(viewpoint));
-        let drawn = picture::draw(&mut renderer, &stage.figures(), &view, options);
+        let drawn =
+            picture::draw(
+                &mut renderer,
+                &stage.figures(),
+                &view,
+                options,
+                &mut |_| std::ops::ControlFlow::Continue(()),
+            );
         picture = Some(drawn.map_err(|error| error.in_file(model.display()))?);
         times.push(milliseconds(started));
     }

@@ -15,7 +15,7 @@ use super::joints::Joints;
 use super::layers::{self, Ids};
 use super::measures::Measures;
 use super::options::RenderOptions;
-use super::picture;
+use super::picture::{self, Share};
 use super::shots::{Shot, Shots, spun};
 use super::stage::Stage;
 use super::values::Layer;
@@ -103,13 +103,17 @@ impl<'a, 'r> Drawing<'a, 'r> {
         if options.joints {
             self.joints = Joints::of(self.stage)?;
         }
-        step(progress, 0, frames * sequences)?;
+        let parts = if options.trace { 100 } else { 1 };
+        let total = frames * sequences * parts;
+        step(progress, 0, total)?;
         let mut rendered = Rendered::default();
         for sequence in 0..sequences {
             let variant = all_variants.get(sequence).copied();
             self.stage.variant = variant.or(self.stage.variant);
             let samples = shots.list.iter().step_by(frames.div_ceil(sink.previews().max(1))).take(sink.previews());
-            let previews = samples.map(|shot| self.preview(shot, options)).collect::<Result<_, Error>>()?;
+            let mut waiting = |_| progress(Progress { done: sequence * frames * parts, total });
+            let previews =
+                samples.map(|shot| self.preview(shot, options, &mut waiting)).collect::<Result<_, Error>>()?;
             let points = (options.points > 0).then(|| self.points(options)).transpose()?;
             sink.begin(&Sequence {
                 options,
@@ -123,8 +127,10 @@ impl<'a, 'r> Drawing<'a, 'r> {
                 previews,
             })?;
             for (index, shot) in shots.list.iter().enumerate() {
-                sink.frame(self.frame(index, shot, options)?)?;
-                step(progress, sequence * frames + index + 1, frames * sequences)?;
+                let before = (sequence * frames + index) * parts;
+                let mut tracing = |share: f32| progress(Progress { done: before + (share * 99.0) as usize, total });
+                sink.frame(self.frame(index, shot, options, &mut tracing)?)?;
+                step(progress, before + parts, total)?;
             }
             rendered = Rendered { outputs, points, ..self.summary() };
             sink.finish(&mut rendered)?;
@@ -151,12 +157,12 @@ impl<'a, 'r> Drawing<'a, 'r> {
         self.stage.surface_samples(options.points as usize, options.random.numbers("points", 0).bits()).map(Arc::new)
     }
 
-    fn preview(&mut self, shot: &Shot, options: &RenderOptions) -> Result<Picture, Error> {
+    fn preview(&mut self, shot: &Shot, options: &RenderOptions, progress: Share) -> Result<Picture, Error> {
         let view = self.set_up(shot);
-        Ok(self.draw(|renderer, stage| picture::draw(renderer, &stage.figures(), &view, options))?.0)
+        Ok(self.draw(|renderer, stage| picture::draw(renderer, &stage.figures(), &view, options, progress))?.0)
     }
 
-    fn frame(&mut self, index: usize, shot: &Shot, options: &RenderOptions) -> Result<Frame, Error> {
+    fn frame(&mut self, index: usize, shot: &Shot, options: &RenderOptions, progress: Share) -> Result<Frame, Error> {
         let view = self.set_up(shot);
         let (picture, surfaces, properties) = self.draw(|renderer, stage| {
             let (model, mut layers) = ([stage.figure()], options.layers.iter());
@@ -165,8 +171,9 @@ impl<'a, 'r> Drawing<'a, 'r> {
             // All passes are started before any is waited for.
             let surfaces = needs_surfaces.then(|| renderer.render_surfaces(&model, &view)).transpose()?;
             let properties = needs_properties.then(|| renderer.render_properties(&model, &view)).transpose()?;
-            let picture =
-                options.has_layer(Layer::Color).then(|| picture::draw(renderer, &stage.figures(), &view, options));
+            let picture = options
+                .has_layer(Layer::Color)
+                .then(|| picture::draw(renderer, &stage.figures(), &view, options, progress));
             Ok((
                 picture.transpose()?,
                 surfaces.map(Readback::wait).transpose()?,

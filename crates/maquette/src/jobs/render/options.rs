@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glam::DVec3;
 use maquette_render::GpuOptions;
 use maquette_scene::Error;
-use maquette_scene::view::{Background, Environment, Framing, ToneMap, View};
+use maquette_scene::view::{Background, Environment, Framing, ToneMap, TraceOptions, View};
 
 use super::random_options::RandomOptions;
 use super::values::{ArrayFormat, EnvironmentSource, Layer, Layout, PictureFormat, Property, Views};
@@ -39,6 +39,10 @@ pub struct RenderOptions {
     pub exposure: Option<f32>,
     /// Shows the skeleton or one surface property in place of the shading.
     pub show: Option<Property>,
+    /// Path-traces the colour, which needs the feature `trace`.
+    pub trace: bool,
+    /// How the colour is traced. The seed is that of `random`.
+    pub tracing: TraceOptions,
 
     /// The position of a perspective camera with +Y up. Without it, the camera frames the model.
     pub eye: Option<[f64; 3]>,
@@ -130,13 +134,25 @@ settings!(RenderOptions {
     format: "format", supersample: "supersample", bit_depth: "bit-depth", margin: "margin", lights: "lights",
     hide: "hide", spin: "spin", environment_rotation: "environment-rotation",
     rest_if_static: "rest-if-static", cameras: "cameras", joints: "joints", points: "points", layout: "layout",
-    arrays: "arrays", overwrite: "overwrite",
-} and random and pose and load and gpu);
+    arrays: "arrays", overwrite: "overwrite", trace: "trace",
+} and tracing and random and pose and load and gpu);
 
 impl Settings for GpuOptions {
     fn visit(&mut self, visit: &mut dyn FnMut(&str, &mut dyn Setting)) {
         visit("backend", &mut self.backend);
         visit("adapter", &mut self.adapter);
+    }
+}
+
+impl Settings for TraceOptions {
+    fn visit(&mut self, visit: &mut dyn FnMut(&str, &mut dyn Setting)) {
+        visit("trace-noise", &mut self.noise);
+        visit("trace-samples", &mut self.samples);
+        visit("trace-seconds", &mut self.seconds);
+        visit("denoise", &mut self.denoise);
+        visit("bounces", &mut self.bounces);
+        visit("aperture", &mut self.aperture);
+        visit("focus", &mut self.focus);
     }
 }
 
@@ -155,6 +171,8 @@ impl Default for RenderOptions {
             hide: Vec::new(),
             spin: false,
             show: None,
+            trace: false,
+            tracing: TraceOptions::default(),
             eye: None,
             target: None,
             fov: None,
@@ -207,7 +225,15 @@ impl RenderOptions {
         let is_moving = self.animate || self.turntable || self.spin;
         self.pose.validate()?;
         self.random.validate(self.views)?;
+        self.tracing.validate()?;
         refuse_any([
+            (self.trace && !cfg!(feature = "trace"), "path tracing needs the feature trace"),
+            (self.trace && self.show.is_some(), "a traced picture cannot show a property in place of the shading"),
+            (
+                self.trace && self.supersample > 1,
+                "a traced picture is anti-aliased already, and takes no supersampling",
+            ),
+            (!self.trace && self.tracing != TraceOptions::default(), "the options of tracing need tracing to be on"),
             (!self.size.iter().all(|side| (1..=65535).contains(side)), "the width and height must be from 1 to 65535"),
             (!matches!(self.samples, 1 | 4), "the number of samples must be 1 or 4"),
             (!(1..=8).contains(&self.supersample), "the supersampling must be from 1 to 8"),
@@ -358,6 +384,13 @@ impl RenderOptions {
         view.environment_rotation = self.environment_rotation.to_radians();
         view.show = self.show.and_then(Property::show);
         Ok(self.sun.into_iter().fold(view, |view, direction| view.with_sun(unit(direction), PI)))
+    }
+
+    /// The adapter that these options need.
+    pub fn gpu_options(&self) -> GpuOptions {
+        let mut gpu = self.gpu.clone();
+        gpu.compute |= self.trace;
+        gpu
     }
 
     /// The width over the height.

@@ -99,7 +99,7 @@ pub(crate) fn start<T: Send>(
     plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
 ) -> Result<Ready<T>, Error> {
     options.validate()?;
-    let (block_format, log, mut gpu) = (BlockFormat::default(), options_log(options), options.gpu.clone());
+    let (block_format, log, mut gpu) = (BlockFormat::default(), options_log(options), options.gpu_options());
     gpu.quick_start |= quick_start;
     let loader = block_format.loader(options.load.logging_loader(&log));
     let mut renderer = Err(Error::new("the device was not started"));

@@ -147,8 +147,9 @@ fn draw(
         for (frame, &time) in take.times.iter().enumerate() {
             step(progress, sprites.len(), layout.corners.len())?;
             stage.seek(time);
-            let (drawn, corner) =
-                (picture::draw(renderer, &stage.figures(), &view, &options.render)?.0, layout.corners[sprites.len()]);
+            let mut tracing = |_| progress(Progress { done: sprites.len(), total: layout.corners.len() });
+            let drawn = picture::draw(renderer, &stage.figures(), &view, &options.render, &mut tracing)?.0;
+            let corner = layout.corners[sprites.len()];
             for (y, row) in (corner[1] as usize..).zip(drawn.rgba.chunks_exact(4 * drawn.width as usize)) {
                 atlas[4 * (y * width + corner[0] as usize)..][..row.len()].copy_from_slice(row);
             }

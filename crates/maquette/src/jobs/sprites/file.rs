@@ -38,7 +38,7 @@ pub fn render_sprites_file(
         if !options.render.overwrite {
             series.admit(&description)?;
         }
-        let mut sheet = render_sprites(&mut Renderer::new(&options.render.gpu)?, &scene, options, progress)?;
+        let mut sheet = render_sprites(&mut Renderer::new(&options.render.gpu_options())?, &scene, options, progress)?;
         sheet.findings.splice(0..0, scene.findings.iter().cloned());
         guard::unchanged(&log)?;
         output.parent().map_or(Ok(()), guard::make_folder)?;
