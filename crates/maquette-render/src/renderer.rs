@@ -104,6 +104,11 @@ impl Renderer {
         self.gpu.check_allocations()
     }
 
+    /// Uploads the geometry, textures and materials of `figures` now, so that their first frame does not have to.
+    pub fn preload(&mut self, figures: &[Figure]) -> Result<(), Error> {
+        self.update(figures)
+    }
+
     /// Uploads `image` into `uploaded` and frees its texels, as [`ImageUses`](crate::ImageUses) describes.
     ///
     /// A failure is kept in `uploaded`, and returned when the model is added.

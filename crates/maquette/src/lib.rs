@@ -45,7 +45,7 @@ pub use maquette_render::{
 };
 pub use maquette_scene::codes::{self, advice};
 #[cfg(feature = "render")]
-pub use maquette_scene::view::{LightMeter, Skeleton, SurfaceSamples};
+pub use maquette_scene::view::{ClipFrames, InPlace, LightMeter, Orbit, Player, Skeleton, SurfaceSamples};
 pub use maquette_scene::{
     Action, AlphaMode, Arrangement, Asset, Attribute, AttributeLayout, Blend, Blob, BoneMap, Bounds, Camera,
     CameraProperty, Channel, Clip, Component, Curve, Direct3dElement, Error, Event, Factor, FactorInfo, Filter,

@@ -15,7 +15,8 @@ fn fragment(in: Varyings) -> Peeled {
     }
     let layer = u32(this_pass.layer.x);
     let nearness = u32(place.nearness);
-    var texel = place.texel | select(vec4u(0u), vec4u(nearness << (4u * (layer & 4u))), vec4u(0u, 1u, 2u, 3u) == vec4u(layer & 3u));
+    // WebGL 2 cannot `select` among vectors of integers.
+    var texel = place.texel | (vec4u(vec4u(0u, 1u, 2u, 3u) == vec4u(layer & 3u)) * (nearness << (4u * (layer & 4u))));
 #if TRANSMISSION
     texel.w |= select(0u, nearness << 16u, texel.w < 0x10000u);
 #endif

@@ -2,7 +2,11 @@
 
 use glam::Mat4;
 
-use crate::{Id, Light, LightKind, Material, Matrix, Node, Pose, Transform, Variant};
+use crate::{Factor, Hit, Id, Light, LightKind, Material, Matrix, Node, Pose, Shading, Slot, Transform, Variant};
+
+/// The light that a highlighted part emits, and what its base colour is multiplied by.
+const HIGHLIGHT_GLOW: [f32; 3] = [0.7, 0.03, 0.45];
+const HIGHLIGHT_DIMMING: f32 = 0.35;
 
 /// A scene in a pose, placed in the world. Figures of one scene share its geometry, and are drawn instanced.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +88,22 @@ impl Change {
     /// Draws the node's mesh with `material`, whose images are the scene's or were added to it by the renderer.
     pub fn material(node: Id<Node>, material: Material) -> Self {
         Self { material: Some(material), ..Self::hide(node) }
+    }
+
+    /// Makes the primitive of `figure` that `hit` is on glow magenta, which few models are. Its textures still show.
+    pub fn highlight(figure: &Figure, hit: &Hit) -> Self {
+        let own = figure.pose.scene()[hit.mesh].primitives[hit.primitive].material_for(figure.variant);
+        let mut material = own.map_or_else(Material::default, |own| figure.pose.material(own).clone());
+        // An unlit material emits nothing.
+        if material.shading == Shading::Unlit {
+            material.shading = Shading::default();
+        }
+        let dimmed: [f32; 3] = std::array::from_fn(|at| material.factor(Factor::BaseColor)[at] * HIGHLIGHT_DIMMING);
+        material.set_factor(Factor::BaseColor, &dimmed);
+        material.set_factor(Factor::Emissive, &HIGHLIGHT_GLOW);
+        material.set_factor(Factor::EmissiveStrength, &[1.0]);
+        material.set_texture(Slot::Emissive, None);
+        Self::material(hit.node, material).of_primitive(hit.primitive).of_instance(hit.instance)
     }
 
     /// Sets [`Change::primitive`].

@@ -1,6 +1,7 @@
 //! Image-based lighting, prefiltered for the split-sum approximation.
 
 mod octahedral;
+mod packed;
 mod prefilter;
 mod sources;
 mod studio;
@@ -14,6 +15,7 @@ use glam::{Vec2, Vec3A};
 use crate::Error;
 
 pub use octahedral::OctahedralMap;
+pub use packed::{pack_environment, unpack_environment};
 pub use sources::{LIGHT_SOURCES, LightSource};
 
 /// The number of maps in an [`Environment`]: one for each step of roughness, and then the irradiance.
