@@ -1,5 +1,7 @@
 //! Handles winit's events, and requests a redraw only when something has changed.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -28,12 +30,14 @@ pub struct App {
     screen: Option<Screen>,
     reopened: Option<Instant>,
     is_occluded: bool,
+    /// The files of a drop, which arrive one event at a time.
+    dropped: Vec<PathBuf>,
     failure: Option<Error>,
 }
 
 impl App {
     /// Starts loading the model in the background, so that loading overlaps with opening the window and the device.
-    pub fn new(file: Option<&std::path::Path>, opening: Opening, proxy: EventLoopProxy<Report>) -> Result<Self, Error> {
+    pub fn new(file: Option<&Path>, opening: Opening, proxy: EventLoopProxy<Report>) -> Result<Self, Error> {
         Ok(Self {
             options: opening.options.gpu.clone(),
             first_size: opening.options.size,
@@ -41,6 +45,7 @@ impl App {
             screen: None,
             reopened: None,
             is_occluded: false,
+            dropped: Vec::new(),
             failure: None,
         })
     }
@@ -70,10 +75,12 @@ impl App {
     fn redraw(&mut self, event_loop: &ActiveEventLoop) -> Result<(), Error> {
         event_loop.set_control_flow(ControlFlow::Wait);
         let Some(screen) = self.screen.as_mut().filter(|_| !self.is_occluded) else { return Ok(()) };
-        let next_in = screen.draw(|ui, canvas| panels::show(ui, &mut self.viewer, canvas));
-        if let Some(error) = screen.device.take_error() {
-            self.viewer.fail(error);
-        }
+        let (title, mut shown) = (self.viewer.title(), Ok(()));
+        let mut show =
+            |ui: &mut egui::Ui, canvas: &mut _| shown = shown.clone().and(panels::show(ui, &mut self.viewer, canvas));
+        // egui's painter panics if the device is lost in the middle of a frame.
+        let drawn = catch_unwind(AssertUnwindSafe(|| screen.draw(&mut show)));
+        // Whatever else went wrong in this frame follows from a loss, and is not reported.
         if let Some(why) = screen.device.why_lost() {
             if self.reopened.replace(Instant::now()).is_some_and(|last| last.elapsed() < SHORTEST_LIFE) {
                 return Err(Error::new(format!("the device was lost twice: {why}")));
@@ -81,6 +88,13 @@ impl App {
             terminal::warning(format_args!("the device was lost, and is opened again: {why}"));
             let window = screen.window.clone();
             return self.open_screen(event_loop, window);
+        }
+        let next_in = drawn.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if shown.err().or(screen.device.take_error()).is_some_and(|error| self.viewer.fail(error)) {
+            screen.window.request_redraw();
+        }
+        if self.viewer.title() != title {
+            screen.window.set_title(&self.viewer.title());
         }
         match next_in? {
             Duration::ZERO => screen.window.request_redraw(),
@@ -133,13 +147,17 @@ impl ApplicationHandler<Report> for App {
                 return self.exit_on_error(event_loop, outcome);
             }
             WindowEvent::Occluded(is_occluded) => self.is_occluded = *is_occluded,
-            WindowEvent::DroppedFile(path) => {
-                self.viewer.open_dropped(path);
-                self.show_news();
-            }
+            WindowEvent::DroppedFile(path) => self.dropped.push(path.clone()),
             _ => {}
         }
         self.screen.iter_mut().for_each(|screen| screen.take_input(&event));
+    }
+
+    fn about_to_wait(&mut self, _: &ActiveEventLoop) {
+        if !self.dropped.is_empty() {
+            self.viewer.take_dropped(std::mem::take(&mut self.dropped));
+            self.show_news();
+        }
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {

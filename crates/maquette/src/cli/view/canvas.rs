@@ -2,7 +2,9 @@
 //! textures are cached, so redrawing the panels does not redraw any mesh.
 
 use maquette::wgpu30::{self, wgpu};
-use maquette::{Background, Error, Figure, RenderStats, Renderer, Scene, Show, View, Viewpoint};
+use maquette::{Background, Error, Figure, Id, Matrix, Node, RenderStats, Renderer, Scene, Show, View, Viewpoint};
+
+use super::grid::{Grid, GridPainter};
 
 /// An sRGB format, so that blending happens in linear space.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
@@ -10,11 +12,14 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 /// The cache key of a layer: every rendering input that the viewer can change.
 #[derive(PartialEq)]
 struct Content {
-    /// Each figure's revision and variant.
-    figures: Vec<(u64, Option<usize>)>,
+    /// Each figure's revision, variant and transform.
+    figures: Vec<(u64, Option<usize>, Matrix)>,
+    /// The nodes whose meshes are hidden by a change.
+    hidden: Vec<Id<Node>>,
     size: [u32; 2],
     viewpoint: Option<Viewpoint>,
-    look: (Option<Show>, bool, bool, f32),
+    look: (Option<Show>, bool, bool, f32, Background),
+    grid: Option<Grid>,
 }
 
 struct Targets {
@@ -30,6 +35,8 @@ struct Layer {
     targets: Option<Targets>,
     content: Option<Content>,
     scenes: Vec<Scene>,
+    /// It is made when a grid is first drawn.
+    grid_painter: Option<GridPainter>,
 }
 
 pub struct Canvas {
@@ -72,6 +79,11 @@ impl Canvas {
         self.device.limits().max_texture_dimension_2d
     }
 
+    /// Makes the next [`Canvas::draw`] render the model again. Call it when the view's environment changes.
+    pub fn invalidate(&mut self) {
+        self.picture.content = None;
+    }
+
     /// Re-renders each of the two layers if its inputs have changed.
     pub fn draw(
         &mut self,
@@ -79,10 +91,11 @@ impl Canvas {
         figures: &[Figure],
         outlined: &[Figure],
         view: &View,
+        grid: Option<Grid>,
     ) -> Result<(), Error> {
         self.corner = corner;
         let gpu = (&self.device, &self.queue);
-        if self.picture.draw(gpu, &mut self.renderer, figures, view)? {
+        if self.picture.draw(gpu, &mut self.renderer, figures, view, grid)? {
             (self.stats, self.pictures_drawn) = (self.renderer.stats(), self.pictures_drawn + 1);
         }
         let mut bare = View::without_light(view.size[0], view.size[1]);
@@ -93,7 +106,7 @@ impl Canvas {
             self.outline.content = None;
             return Ok(());
         }
-        self.outline.draw(gpu, &mut self.outline_renderer, outlined, &bare).map(drop)
+        self.outline.draw(gpu, &mut self.outline_renderer, outlined, &bare, None).map(drop)
     }
 
     pub fn paint(&self, pass: &mut wgpu::RenderPass, window_size: [u32; 2]) {
@@ -136,7 +149,7 @@ impl Layer {
             multiview_mask: None,
             cache: None,
         });
-        Self { pipeline, targets: None, content: None, scenes: Vec::new() }
+        Self { pipeline, targets: None, content: None, scenes: Vec::new(), grid_painter: None }
     }
 
     /// Frees the GPU resources of previously drawn scenes that `figures` no longer uses.
@@ -155,15 +168,19 @@ impl Layer {
         renderer: &mut Renderer,
         figures: &[Figure],
         view: &View,
+        grid: Option<Grid>,
     ) -> Result<bool, Error> {
+        let changes = figures.iter().flat_map(|figure| figure.changes);
         let content = Some(Content {
             figures: figures
                 .iter()
-                .map(|figure| (figure.pose.revision(), figure.variant.map(|id| id.index())))
+                .map(|figure| (figure.pose.revision(), figure.variant.map(|id| id.index()), figure.transform))
                 .collect(),
+            hidden: changes.filter(|change| change.material.is_none()).map(|change| change.node).collect(),
+            grid,
             size: view.size,
             viewpoint: view.viewpoint,
-            look: (view.show, view.ground, view.shadows, view.exposure),
+            look: (view.show, view.ground, view.shadows, view.exposure, view.background),
         });
         if self.content == content {
             return Ok(false);
@@ -178,6 +195,10 @@ impl Layer {
         (target.reversed_depth, target.clear) = (true, true);
         let mut encoder = device.create_command_encoder(&Default::default());
         wgpu30::draw(renderer, &mut encoder, &target, figures, view)?;
+        if let Some((grid, viewpoint)) = grid.zip(view.viewpoint) {
+            let painter = self.grid_painter.get_or_insert_with(|| GridPainter::new(device, &target));
+            painter.draw(queue, &mut encoder, &target, grid.uniform(&viewpoint, view.aspect()));
+        }
         queue.submit([encoder.finish()]);
         Ok(true)
     }

@@ -1,18 +1,27 @@
 //! `maquette view`: the interactive viewer.
 
+mod actions;
 mod app;
+mod assembly;
+mod camera;
 mod canvas;
+mod commands;
 mod device;
+mod folder;
+mod grid;
+mod guides;
+mod joint_weights;
 mod model;
-mod orbit;
 mod panels;
-mod player;
+mod playback;
 mod reader;
 mod screen;
 mod selection;
+mod stand_in;
 mod tree;
 mod viewer;
 mod viewport;
+mod visibility;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -29,7 +38,7 @@ use crate::cli::args::picture::PictureArgs;
 #[command(mut_arg("size", |size| size.default_value("1280x800").help("The window's size")))]
 #[command(mut_arg("background", |background| background.default_value("e8eaed")))]
 pub struct Args {
-    /// The model [default: wait for one to be dropped on the window]
+    /// The model, or a folder of models to step through [default: wait for one to be dropped on the window]
     file: Option<PathBuf>,
     #[command(flatten)]
     picture: PictureArgs,
@@ -37,20 +46,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
     // A damaged file may be fixed while the window is open, but a wrong path will not be, so report that at once.
-    if let Some(file) = &args.file {
-        let why = match file.metadata() {
-            Ok(found) => (!found.is_file()).then(|| "is not a file".to_owned()),
-            Err(error) => Some(format!("cannot be read: {error}")),
-        };
-        why.map_or(Ok(()), |why| Err(Error::new(why).in_file(file.display())))?;
-    }
+    let file = args.file.as_deref().map(folder::model_at).transpose()?;
     let mut options = args.picture.options()?;
     // An exporter may cut the file short at any time, so it is never mapped.
     options.load = args.picture.load.unmapped()?;
     let opening = model::Opening { options, is_at_rest: args.picture.pose.rest };
-    hush_winit();
+    hush_expected_panics();
     let event_loop = connect()?;
-    let mut app = app::App::new(args.file.as_deref(), opening, event_loop.create_proxy())?;
+    let mut app = app::App::new(file.as_deref(), opening, event_loop.create_proxy())?;
     let Ok(ran) = catch_unwind(AssertUnwindSafe(|| event_loop.run_app(&mut app))) else {
         // Do not drop the app, because its surface refers to a window that may have been destroyed.
         std::mem::forget(app);
@@ -60,13 +63,13 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     app.finish()
 }
 
-/// Silences winit's panic messages. It panics if an X11 library is missing or its window has been destroyed, and both
-/// cases are reported as ordinary errors instead.
-fn hush_winit() {
+/// Silences the panics that are reported as ordinary errors, or recovered from. winit panics if an X11 library is missing
+/// or its window has been destroyed, and egui's painter does if the device is lost.
+fn hush_expected_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|place| place.file().contains("winit-") || place.file().contains("xkbcommon"))
-        {
+        let file = panic.location().map_or("", |place| place.file());
+        if !["winit-", "xkbcommon", "egui-wgpu-"].iter().any(|name| file.contains(name)) {
             usual(panic);
         }
     }));

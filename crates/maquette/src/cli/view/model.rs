@@ -1,20 +1,20 @@
-//! A loaded model and its viewer state: playback, camera, selection and node tree.
+//! A loaded model and its viewer state: playback, camera, selection, visibility and node tree.
 
 use std::time::Duration;
 
+use glam::DVec3;
 use maquette::{
-    Bounds, Clip, Error, Figure, Finding, Framing, Id, LightMeter, Node, RenderOptions, Scene, Skeleton, Stage,
-    Viewpoint,
+    Bounds, Clip, Error, Figure, Finding, Framing, Id, LightMeter, Node, Orbit, Property, RenderOptions, RootSet,
+    Scene, Show, Skeleton, Stage, Viewpoint,
 };
 
-use super::orbit::Orbit;
-use super::player::Player;
+use super::camera::{FreeCamera, Side};
+use super::joint_weights::{JointWeights, is_joint};
+use super::playback::Playback;
 use super::selection::{Part, Selection};
+use super::stand_in::StandIn;
 use super::tree::Tree;
-
-/// The initial framing samples the clip at several times. Above this vertex count that would cause a noticeable delay,
-/// so only the current pose is framed.
-const MOST_FOLLOWED_VERTICES: usize = 1_000_000;
+use super::visibility::Visibility;
 
 /// How a model is first shown.
 #[derive(Clone)]
@@ -24,17 +24,25 @@ pub struct Opening {
     pub is_at_rest: bool,
 }
 
+/// What the free camera was last told to frame.
+#[derive(Clone, Copy, PartialEq)]
+enum Framed {
+    Part,
+    Pose,
+    Motion { clip: Id<Clip>, is_in_place: bool },
+}
+
 pub struct Model {
     pub stage: Stage,
-    pub player: Player,
-    /// Whether the clip list still has to scroll to the current clip.
-    pub is_clip_unseen: bool,
+    pub playback: Playback,
     pub tree: Tree,
     pub selection: Option<Selection>,
-    /// The free camera, which is used unless one of the file's cameras is selected.
-    pub orbit: Orbit,
-    /// A pending framing request, which is applied once the viewport's aspect ratio is known.
-    pub to_frame: Option<Framing>,
+    pub visibility: Visibility,
+    /// It is drawn in place of the model while skin weights are shown and a joint is selected.
+    pub joint_weights: Option<JointWeights>,
+    /// It is used unless one of the file's cameras is selected.
+    pub camera: FreeCamera,
+    framed: Framed,
     /// The brightness of the lights, until the view has been exposed for them.
     pub to_expose: Option<LightMeter>,
     /// The bounding box of the initial framing. The ground plane is at its bottom.
@@ -42,41 +50,49 @@ pub struct Model {
     /// The findings of `check`, or `None` until the check has finished.
     pub findings: Option<Vec<Finding>>,
     pub load_time: Duration,
+    /// A number that no other load has.
+    pub serial: u64,
 }
 
 impl Model {
     /// Poses the model as the command-line options say. The clip starts playing unless they give a fixed time.
     pub fn new(scene: &Scene, Opening { options, is_at_rest }: &Opening) -> Result<Self, Error> {
         let mut stage = Stage::new(scene, options)?;
-        let mut player = Player::new(scene);
+        let mut playback = Playback::new(scene);
         stage.clip = stage.clip.or(scene.default_clip().filter(|_| !is_at_rest));
-        player.cut_to(stage.clip);
-        options.pose.time.into_iter().for_each(|time| player.seek(time));
-        player.is_playing = stage.clip.is_some() && options.pose.time.is_none();
-        player.advance(0.0, &mut stage.pose);
+        playback.cut_to(stage.clip, options.pose.time, options.pose.time.is_none());
+        playback.advance(0.0, &mut stage.pose);
+        stage.seek(playback.player.time().unwrap_or(0.0));
 
-        let vertices: usize = scene.meshes.iter().flat_map(|mesh| &mesh.primitives).map(|p| p.vertices.len()).sum();
-        let followed = stage.clip.filter(|_| player.is_playing && vertices <= MOST_FOLLOWED_VERTICES);
-        let moments =
-            |clip: Id<Clip>| (1..=8).map(move |n| scene[clip].start + scene[clip].duration() * n as f32 / 8.0);
-        let times: Vec<f32> = followed.into_iter().flat_map(moments).collect();
-        let framing = stage.framing(&times);
-        let to_expose = (options.exposure.is_none() && options.lights.is_none()).then(|| stage.meter(&times));
-        stage.seek(player.time().unwrap_or(0.0));
+        let framed = motion_of(&playback).filter(|_| playback.player.is_playing()).unwrap_or(Framed::Pose);
+        let (mut framing, mut meter) = (stage.framing(&[]), stage.meter(&[]));
+        if framed != Framed::Pose {
+            sweep(&mut stage, &playback, &mut |figures| {
+                figures.iter().for_each(|figure| framing.include(figure));
+                meter.measure(&figures[..1]);
+            });
+        }
         let (viewpoint, bounds) = (Stage::viewpoint(options, &framing, stage.origin)?, framing.bounds());
-        Ok(Self {
+        let mut camera = FreeCamera::new(Orbit::of(&viewpoint, options.aspect(), bounds));
+        if options.eye.is_none() {
+            camera.frame(framing);
+        }
+        let mut model = Self {
+            serial: stage.pose.revision(),
             stage,
-            player,
-            is_clip_unseen: true,
+            playback,
             tree: Tree::new(scene),
             selection: None,
-            orbit: Orbit::of(&viewpoint, options.aspect(), bounds),
-            to_frame: options.eye.is_none().then_some(framing),
-            to_expose,
+            visibility: Visibility::default(),
+            joint_weights: None,
+            camera,
+            framed,
+            to_expose: (options.exposure.is_none() && options.lights.is_none()).then_some(meter),
             bounds,
             findings: None,
             load_time: Duration::ZERO,
-        })
+        };
+        model.follow_visibility().map(|()| model)
     }
 
     pub fn scene(&self) -> &Scene {
@@ -86,24 +102,23 @@ impl Model {
     /// Restores the viewer state from an earlier load of the same file. Nodes, clips and other items are matched by
     /// name, because a new export may change their indices.
     pub fn take_over(&mut self, old: Self) -> Result<(), Error> {
-        let (was, is) = (old.scene().clone(), self.scene().clone());
+        let (was, is, played) = (old.scene().clone(), self.scene().clone(), &old.playback.player);
         let node = |id| counterpart(id, &was.nodes, &is.nodes, |node| node.name.as_deref());
-        let clip = old.player.clip().and_then(|id| counterpart(id, &was.clips, &is.clips, |clip| clip.name.as_deref()));
-        if clip.is_some() || (old.player.clip().is_none() && !was.clips.is_empty()) {
-            self.player.cut_to(clip);
-            self.player.seek(old.player.time().unwrap_or(0.0));
-            self.player.is_playing = old.player.is_playing;
+        let clip = played.clip().and_then(|id| counterpart(id, &was.clips, &is.clips, |clip| clip.name.as_deref()));
+        self.playback.take_settings(&old.playback);
+        if clip.is_some() || (played.clip().is_none() && !was.clips.is_empty()) {
+            self.playback.cut_to(clip, played.time(), played.is_playing());
         }
-        (self.player.speed, self.player.loops) = (old.player.speed, old.player.loops);
-        self.player.fade_seconds = old.player.fade_seconds;
         let root_set = counterpart(old.stage.pose.root_set(), &was.root_sets, &is.root_sets, |set| set.name.as_deref());
         root_set.into_iter().for_each(|root_set| self.stage.pose.set_root_set(root_set));
         self.stage.variant =
             old.stage.variant.and_then(|id| counterpart(id, &was.variants, &is.variants, |one| Some(&one.name)));
         self.stage.camera = old.stage.camera.and_then(node).filter(|&node| is[node].camera.is_some());
         if !old.bounds.is_empty() {
-            (self.orbit, self.to_frame) = (old.orbit, old.to_frame);
-            self.orbit.shift((glam::DVec3::from(old.stage.origin) - glam::DVec3::from(self.stage.origin)).as_vec3());
+            (self.camera, self.framed) = (old.camera, old.framed);
+            self.camera.orbit.shift((DVec3::from(old.stage.origin) - DVec3::from(self.stage.origin)).as_vec3().into());
+            // What the camera was fitted to is somewhere else now.
+            self.camera.orbit.is_framed &= old.stage.origin == self.stage.origin;
         }
         self.tree.filter = old.tree.filter;
         self.tree.list(&is);
@@ -117,61 +132,182 @@ impl Model {
         Ok(())
     }
 
-    /// Rebuilds the selection outline and the skeleton overlay. Call it after node visibility changes.
-    pub fn follow_visibility(&mut self) -> Result<(), Error> {
-        self.stage.skeleton = None;
+    pub fn set_hidden(&mut self, node: Id<Node>, is_hidden: bool) -> Result<(), Error> {
+        self.visibility.set_hidden(&mut self.stage.pose, node, is_hidden);
+        self.follow_visibility()
+    }
+
+    /// Shows only `node` and its descendants, or with `None` the whole model again, and frames what is shown.
+    pub fn isolate(&mut self, node: Option<Id<Node>>) -> Result<(), Error> {
+        self.visibility.isolated = node.map(|node| Selection::new(&self.stage.pose, node, None)).transpose()?;
+        self.frame_all();
+        self.follow_visibility()
+    }
+
+    pub fn show_all(&mut self) -> Result<(), Error> {
+        let was_isolated = self.visibility.isolated.is_some();
+        self.visibility.show_all(&mut self.stage.pose);
+        if was_isolated { self.isolate(None) } else { self.follow_visibility() }
+    }
+
+    pub fn set_root_set(&mut self, root_set: Id<RootSet>) -> Result<(), Error> {
+        self.stage.pose.set_root_set(root_set);
+        (self.selection, self.bounds) = (None, self.stage.framing(&[]).bounds());
+        self.isolate(None)
+    }
+
+    /// Rebuilds all that depends on which nodes are shown.
+    fn follow_visibility(&mut self) -> Result<(), Error> {
+        let Stage { pose, skeleton, .. } = &mut self.stage;
+        *skeleton = skeleton.take().map(|_| Skeleton::new(pose)).transpose()?;
+        self.visibility.update(pose, skeleton.as_ref())?;
+        self.joint_weights = None;
         let selected = self.selection.take();
         self.select(selected.as_ref().map(|old| old.node), selected.and_then(|old| old.part))
     }
 
-    /// Advances the animation by `seconds`, and updates the skeleton overlay and the selection outline.
-    pub fn advance(&mut self, seconds: f32, shows_skeleton: bool) -> Result<(), Error> {
+    /// Advances the animation by `seconds`, and updates all that follows the pose or depends on what is `shown`.
+    pub fn advance(&mut self, seconds: f32, shown: Option<Property>) -> Result<(), Error> {
         let Stage { pose, skeleton, .. } = &mut self.stage;
-        if self.player.advance(seconds, pose) {
+        if self.playback.advance(seconds, pose) {
             skeleton.iter_mut().for_each(|skeleton| skeleton.follow(pose));
         }
-        let shows_skeleton = shows_skeleton || Skeleton::is_all_of(pose.scene());
+        let shows_skeleton = shown == Some(Property::Skeleton) || Skeleton::is_all_of(pose.scene());
         if skeleton.is_some() != shows_skeleton {
             *skeleton = shows_skeleton.then(|| Skeleton::new(pose)).transpose()?;
+            self.visibility.update(pose, skeleton.as_ref())?;
         }
-        self.selection.iter_mut().for_each(|selection| selection.follow(pose));
+        let selected = self.selection.as_ref().filter(|_| shown == Some(Property::Surface(Show::Weights)));
+        let joint = selected.map(|selection| selection.node).filter(|&node| is_joint(pose.scene(), node));
+        if joint != self.joint_weights.as_ref().map(|weights| weights.joint) {
+            self.joint_weights = joint.map(|joint| JointWeights::new(pose, joint)).transpose()?;
+        }
+        let silhouettes =
+            self.selection.iter_mut().chain(&mut self.visibility.isolated).map(|part| &mut part.silhouette);
+        silhouettes
+            .chain(self.joint_weights.as_mut().map(|weights| &mut weights.painted))
+            .for_each(|copy| copy.follow(pose));
+        self.follow_clip();
         Ok(())
     }
 
+    /// Frames the motion of a new clip, unless the user has moved the camera or framed a part.
+    fn follow_clip(&mut self) {
+        let wanted = motion_of(&self.playback).unwrap_or(Framed::Pose);
+        let waits = match wanted {
+            // A pose that was framed while paused stays framed until the clip plays.
+            Framed::Motion { .. } => self.framed == Framed::Pose && !self.playback.player.is_playing(),
+            // The rest pose is framed once the crossfade has reached it.
+            _ => self.playback.player.is_moving(),
+        };
+        if self.camera.orbit.is_framed && self.framed != Framed::Part && self.framed != wanted && !waits {
+            self.frame_model(wanted);
+        }
+    }
+
+    /// The model as a figure to pick.
+    pub fn figure(&self) -> Figure<'_> {
+        self.playback.place(self.stage.figure()).with_changes(&self.visibility.changes)
+    }
+
+    fn figure_of<'a>(&self, stand_in: &'a StandIn) -> Figure<'a> {
+        Figure::new(&stand_in.pose).at(self.figure().transform)
+    }
+
+    /// All that the picture shows.
+    pub fn figures(&self) -> Vec<Figure<'_>> {
+        let painted = |weights| self.figure_of(weights).with_changes(&self.visibility.changes);
+        let model = self.joint_weights.as_ref().map_or_else(|| self.figure(), |weights| painted(&weights.painted));
+        [model].into_iter().chain(self.stage.skeleton.as_ref().map(|skeleton| skeleton.figures(model)[1])).collect()
+    }
+
+    /// The selection's geometry, if it has any.
     pub fn outlined(&self) -> Option<Figure<'_>> {
-        let placed = self.stage.world_from_scene;
-        self.selection.as_ref().map(|selection| Figure::new(&selection.silhouette).at(placed))
+        self.silhouette(self.selection.as_ref())
+    }
+
+    fn silhouette<'a>(&self, part: Option<&'a Selection>) -> Option<Figure<'a>> {
+        part.filter(|part| !part.silhouette.is_empty()).map(|part| self.figure_of(&part.silhouette))
+    }
+
+    /// The geometry that is shown, for measuring and zooming. Unlike [`Model::figures`], it needs no changes applied.
+    pub fn geometry(&self) -> Vec<Figure<'_>> {
+        self.silhouette(self.visibility.isolated.as_ref()).map_or_else(|| self.figures(), |isolated| vec![isolated])
     }
 
     pub fn viewpoint(&self) -> Viewpoint {
-        self.stage.own_viewpoint().unwrap_or_else(|| self.orbit.viewpoint())
+        self.stage.own_viewpoint().unwrap_or_else(|| self.camera.orbit.viewpoint())
     }
 
     /// Returns the free camera. If one of the file's cameras is active, switches to the free camera at the same
     /// viewpoint.
     pub fn free_camera(&mut self, aspect: f32) -> &mut Orbit {
         if let Some(viewpoint) = self.stage.own_viewpoint() {
-            (self.orbit, self.stage.camera) = (Orbit::of(&viewpoint, aspect, self.bounds), None);
+            (self.camera.orbit, self.stage.camera) = (Orbit::of(&viewpoint, aspect, self.bounds), None);
         }
-        &mut self.orbit
+        &mut self.camera.orbit
     }
 
-    /// Frames the selection, or the whole model if no geometry is selected.
-    pub fn frame_selection(&mut self) {
-        let selected = self.outlined().map(|figure| Framing::of(&[figure])).filter(|all| !all.bounds().is_empty());
-        self.to_frame = Some(selected.unwrap_or_else(|| self.stage.framing(&[])));
+    pub fn zoom(&mut self, factor: f32, cursor: [f32; 2], aspect: f32) {
+        let mut orbit = *self.free_camera(aspect);
+        orbit.zoom(factor, cursor, &self.geometry());
+        self.camera.orbit = orbit;
+    }
+
+    pub fn look_from(&mut self, side: Side, is_opposite: bool) {
         self.stage.camera = None;
+        self.camera.look_from(side, if self.scene().faces_minus_z() { -1.0 } else { 1.0 }, is_opposite);
     }
 
-    /// Applies the pending framing request, if there is one, and keeps the camera's direction.
-    pub fn fit(&mut self, aspect: f32) {
-        if let Some(framing) = self.to_frame.take().filter(|framing| !framing.bounds().is_empty()) {
-            let viewpoint = framing.viewpoint(self.orbit.side().into(), self.orbit.y_fov(), aspect);
-            self.orbit = Orbit::of(&viewpoint, aspect, framing.bounds());
-            // The framing fills the image to its edges. Zoom out a little, to leave room for orbiting.
-            self.orbit.zoom(0.88, glam::Vec2::ZERO);
+    /// Frames the selection, or all that is shown if no geometry is selected.
+    pub fn frame_selection(&mut self) {
+        match self.outlined().map(|figure| Framing::of(&[figure])) {
+            Some(part) => self.frame_part(part),
+            None => self.frame_all(),
         }
     }
+
+    fn frame_all(&mut self) {
+        self.stage.camera = None;
+        match self.silhouette(self.visibility.isolated.as_ref()).map(|figure| Framing::of(&[figure])) {
+            Some(part) => self.frame_part(part),
+            None => self.frame_model(
+                motion_of(&self.playback).filter(|_| self.playback.player.is_playing()).unwrap_or(Framed::Pose),
+            ),
+        }
+    }
+
+    fn frame_part(&mut self, part: Framing) {
+        (self.framed, self.stage.camera) = (Framed::Part, None);
+        self.camera.frame(part);
+    }
+
+    fn frame_model(&mut self, framed: Framed) {
+        let mut framing = Framing::default();
+        let mut include = |figures: &[Figure]| figures.iter().for_each(|figure| framing.include(figure));
+        match framed {
+            Framed::Motion { .. } => sweep(&mut self.stage, &self.playback, &mut include),
+            _ => include(&self.figures()),
+        }
+        self.framed = framed;
+        self.camera.frame(framing);
+    }
+}
+
+fn motion_of(playback: &Playback) -> Option<Framed> {
+    playback.player.clip().map(|clip| Framed::Motion { clip, is_in_place: playback.is_in_place() })
+}
+
+/// Calls `visit` with the model and its skeleton at moments all through the current clip.
+fn sweep(stage: &mut Stage, playback: &Playback, visit: &mut dyn FnMut(&[Figure])) {
+    let (placed, variant) = (stage.world_from_scene, stage.variant);
+    playback.player.sweep(stage.pose.clone(), &mut |pose| {
+        let model = playback.place(Figure::new(pose).at(placed).with_variant(variant));
+        let Some(skeleton) = &mut stage.skeleton else { return visit(&[model]) };
+        skeleton.follow(pose);
+        visit(&skeleton.figures(model));
+    });
+    stage.skeleton.iter_mut().for_each(|skeleton| skeleton.follow(&stage.pose));
 }
 
 /// Finds the item of `new` that has the name that `id` had in `old`. Prefers the item at the same index.

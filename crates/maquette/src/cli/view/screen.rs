@@ -1,6 +1,7 @@
 //! The window's surface (its swapchain) and everything else that depends on the GPU device. After a device loss this is
 //! recreated, while the viewer's state is kept.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -96,6 +97,10 @@ impl Screen {
         self.painter.render(&mut pass, &shapes, &extent);
         drop(pass);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
+        if self.device.why_lost().is_some() {
+            abandon(frame);
+            return Ok(Duration::MAX);
+        }
         self.window.pre_present_notify();
         queue.present(frame);
         output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
@@ -136,6 +141,15 @@ impl Screen {
         }
         Ok(None)
     }
+}
+
+/// Lets go of the frame of a lost device. wgpu 30 then neither presents nor discards it, and panics when its surface is
+/// dropped. It releases a frame only if that is dropped during unwinding.
+fn abandon(frame: wgpu::SurfaceTexture) {
+    let _ = catch_unwind(AssertUnwindSafe(move || {
+        let _dropped = frame;
+        resume_unwind(Box::new(()))
+    }));
 }
 
 /// Runs a separate egui pass for each button press and release. egui misses a click on a slider if the press and the

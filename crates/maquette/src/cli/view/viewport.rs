@@ -1,7 +1,6 @@
 //! Pointer input in the viewport: orbiting, panning, zooming and picking.
 
 use egui::{Event, PointerButton, Pos2, Rect, Sense};
-use glam::Vec2;
 use maquette::{Error, Pick, Renderer, View};
 
 use super::model::Model;
@@ -15,7 +14,7 @@ const CLICK_POINTS: f32 = 3.0;
 /// The viewport's rectangle in the window.
 pub struct Area {
     /// In egui's points.
-    rect: Rect,
+    pub rect: Rect,
     /// In pixels.
     pub corner: [u32; 2],
     pub size: [u32; 2],
@@ -23,8 +22,8 @@ pub struct Area {
 
 impl Area {
     /// Converts an offset in egui points to the orbit camera's units: half the viewport's height, with +Y up.
-    fn measure(&self, offset: egui::Vec2) -> Vec2 {
-        Vec2::new(offset.x, -offset.y) / (self.rect.height() / 2.0)
+    fn measure(&self, offset: egui::Vec2) -> [f32; 2] {
+        [offset.x, -offset.y].map(|points| points / (self.rect.height() / 2.0))
     }
 
     fn pixel(&self, point: Pos2) -> [u32; 2] {
@@ -43,8 +42,6 @@ struct Press {
 #[derive(Default)]
 pub struct Viewport {
     press: Option<Press>,
-    /// The pointer's position when the orbit pivot was last moved to the depth of the surface under it.
-    focused_at: Option<Pos2>,
 }
 
 impl Viewport {
@@ -68,7 +65,7 @@ impl Viewport {
     ) -> Result<(), Error> {
         let mut pick = |model: &Model, point: Pos2| -> Result<Option<Pick>, Error> {
             let view = view.clone().seen_from(model.viewpoint());
-            renderer.pick(&[model.stage.figure()], &view, area.pixel(point))?.wait()
+            renderer.pick(&[model.figure()], &view, area.pixel(point))?.wait()
         };
         // Leave a margin, because the panels' resize handles extend a little into the viewport.
         let is_ours =
@@ -82,11 +79,12 @@ impl Viewport {
                 }
                 (Event::PointerMoved(to), Some(press)) if press.is_drag || press.at.distance(to) > CLICK_POINTS => {
                     // Move the pivot to the grabbed point's depth, so that the point follows the pointer while panning.
+                    // If the device has failed, the drag goes on without that, and drawing reports the failure.
                     if !press.is_drag
                         && press.pans
-                        && let Some(grabbed) = pick(model, press.at)?
+                        && let Ok(Some(grabbed)) = pick(model, press.at)
                     {
-                        model.free_camera(aspect).focus(grabbed.position.into());
+                        model.free_camera(aspect).focus(grabbed.position);
                     }
                     let (camera, drag) = (model.free_camera(aspect), area.measure(to - press.at));
                     if press.pans {
@@ -94,7 +92,7 @@ impl Viewport {
                     } else {
                         camera.turn(drag)
                     }
-                    (press.at, press.is_drag, self.focused_at) = (to, true, None);
+                    (press.at, press.is_drag) = (to, true);
                 }
                 (Event::PointerButton { pressed: false, .. }, press) => {
                     let Some(click) = press.take().filter(|press| !press.is_drag && !press.pans) else { continue };
@@ -114,14 +112,7 @@ impl Viewport {
         }
         let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_POINTS).exp());
         if let Some(pointer) = response.hover_pos().filter(|_| factor != 1.0) {
-            // Move the pivot to the surface's depth, so that zooming approaches the surface and never passes through
-            // it.
-            if self.focused_at.replace(pointer) != Some(pointer)
-                && let Some(under) = pick(model, pointer)?
-            {
-                model.free_camera(aspect).focus(under.position.into());
-            }
-            model.free_camera(aspect).zoom(factor, area.measure(pointer - area.rect.center()));
+            model.zoom(factor, area.measure(pointer - area.rect.center()), aspect);
         }
         Ok(())
     }

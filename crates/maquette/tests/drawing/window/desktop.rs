@@ -81,19 +81,12 @@ fn patiently<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
 impl Desktop {
     /// Runs the command `line` in `folder`, and waits for its window. With no window manager, that lies at 0, 0.
     pub fn open(folder: &Path, line: &str) -> Self {
-        let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -screen 0 1100x700x24 -nolisten tcp -noreset".split(' ')).stdout(Stdio::piped());
-        let mut server = Process(server.stderr(Stdio::null()).spawn().expect("Xvfb, which scripts/test installs"));
-        let mut number = String::new();
-        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
-        assert!(!number.is_empty(), "Xvfb did not start");
-        let display = format!(":{}", number.trim());
-        let (x, _) = RustConnection::connect(Some(&display)).unwrap();
+        Self::run(command(folder, line))
+    }
 
-        let mut viewer = command(folder, line);
-        viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1").env_remove("WAYLAND_DISPLAY");
-        let viewer = Process(viewer.spawn().unwrap());
-        let mut desktop = Self { viewer, x, _server: server, display, window: 0 };
+    /// As [`Desktop::open`], for a command that has been prepared.
+    pub fn run(viewer: Command) -> Self {
+        let mut desktop = Self::start(viewer);
         let shown = patiently(|| {
             desktop.assert_running();
             let windows = desktop.x.query_tree(desktop.root()).unwrap().reply().unwrap().children;
@@ -105,6 +98,22 @@ impl Desktop {
         desktop.window = shown.expect("a window");
         desktop.act("windowfocus WINDOW");
         desktop
+    }
+
+    /// Starts the viewer, and does not wait for its window.
+    pub fn start(mut viewer: Command) -> Self {
+        let mut server = Command::new("Xvfb");
+        server.args("-displayfd 1 -screen 0 1100x700x24 -nolisten tcp -noreset".split(' ')).stdout(Stdio::piped());
+        let mut server = Process(server.stderr(Stdio::null()).spawn().expect("Xvfb, which scripts/test installs"));
+        let mut number = String::new();
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        assert!(!number.is_empty(), "Xvfb did not start");
+        let display = format!(":{}", number.trim());
+        let (x, _) = RustConnection::connect(Some(&display)).unwrap();
+
+        viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1").env_remove("WAYLAND_DISPLAY");
+        let viewer = Process(viewer.spawn().unwrap());
+        Self { viewer, x, _server: server, display, window: 0 }
     }
 
     fn root(&self) -> u32 {
@@ -217,7 +226,16 @@ impl Desktop {
         self.exit_code()
     }
 
-    pub fn exit_code(mut self) -> Option<i32> {
-        patiently(|| self.viewer.0.try_wait().unwrap()).expect("the viewer to end").code()
+    pub fn exit_code(self) -> Option<i32> {
+        self.exit_code_while(|| {})
+    }
+
+    /// Does `meanwhile` over and over until the viewer ends.
+    pub fn exit_code_while(mut self, meanwhile: impl Fn()) -> Option<i32> {
+        let attempt = || {
+            meanwhile();
+            self.viewer.0.try_wait().unwrap()
+        };
+        patiently(attempt).expect("the viewer to end").code()
     }
 }

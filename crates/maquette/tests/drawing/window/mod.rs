@@ -1,6 +1,8 @@
 //! `view`, in a real window on an X server with no screen. Tests wait for what they expect, and never for a time.
 
 mod desktop;
+mod inspecting;
+mod recovery;
 
 use std::path::Path;
 
@@ -16,6 +18,8 @@ const BACKGROUND: [u8; 3] = [0, 255, 0];
 const PURE_RED: [u8; 3] = [255, 0, 0];
 const PURE_BLUE: [u8; 3] = [0, 0, 255];
 const OUTLINE: [u8; 3] = [255, 137, 0];
+const X_AXIS: [u8; 3] = [226, 66, 66];
+const Y_AXIS: [u8; 3] = [86, 176, 56];
 const ERROR: [u8; 3] = [150, 35, 35];
 
 fn cube_in(color: [f32; 4]) -> Scene {
@@ -143,6 +147,10 @@ fn the_panels_choose_clips_weights_variants_views_cameras_and_nodes() {
     let (rest_pose, slide, node, node_box) = ([80, 72], [80, 93], [80, 149], [198, 149]);
     let (loops, timeline_start, morph_slider) = ([712, 583], [80, 583], [921, 153]);
 
+    // Once the user has moved the camera, it no longer follows a clip.
+    drag(desktop, 3, middle(rest), [0, 20]);
+    settles(desktop, "a pan", PURE_RED, |found| found[1] > rest[1] + 10);
+    drag(desktop, 3, middle(rest), [0, -20]);
     desktop.click(loops);
     desktop.expect_idle();
     desktop.click(slide);

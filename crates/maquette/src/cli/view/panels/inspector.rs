@@ -1,21 +1,37 @@
 //! The inspector panel: the selected node, and the vertex layout and material of its primitives.
 
-use egui::{CollapsingHeader, Ui};
-use maquette::{Factor, Id, Material, Primitive, Shading};
+use egui::{CollapsingHeader, Label, Ui};
+use maquette::{AlphaMode, Factor, Id, Material, Primitive, Shading, Slot};
 
+use super::previews;
 use super::widgets::{fact, grouped, label, node_label};
+use crate::cli::view::commands::Command;
+use crate::cli::view::joint_weights::is_joint;
 use crate::cli::view::model::Model;
 
 const MOST_PRIMITIVES: usize = 64;
 const MOST_ATTRIBUTES: usize = 32;
 
-pub fn show(ui: &mut Ui, model: &Model) {
+pub fn show(ui: &mut Ui, model: &Model, commands: &mut Vec<Command>) {
     let Some(selection) = &model.selection else {
         ui.weak("Click the model, or a node.");
         return;
     };
     let (scene, node) = (model.scene(), &model.scene()[selection.node]);
     let transform = model.stage.pose.transform(selection.node);
+    ui.horizontal(|ui| {
+        let has_mesh = model.outlined().is_some();
+        let buttons = [
+            (has_mesh, "Hide", "H", false, Command::Hide),
+            (has_mesh, "Isolate", "I", model.visibility.isolated.is_some(), Command::ToggleIsolation),
+            (is_joint(scene, selection.node), "Weights", "W", model.joint_weights.is_some(), Command::ToggleWeights),
+        ];
+        for (_, name, key, is_on, command) in buttons.into_iter().filter(|(applies, ..)| *applies) {
+            commands.extend(
+                ui.add(egui::Button::new(name).selected(is_on)).on_hover_text(key).clicked().then_some(command),
+            );
+        }
+    });
     fact(ui, "Node", node_label(scene, selection.node));
     fact(ui, "Translation", numbers(&transform.translation));
     fact(ui, "Rotation", numbers(&transform.rotation));
@@ -93,7 +109,16 @@ fn material(ui: &mut Ui, model: &Model, id: Id<Material>) {
         let image = &model.scene()[texture.image];
         let name = label("image", texture.image.index(), image.path.as_deref().or(image.name.as_deref()));
         let size = image.pixels.as_ref().map_or("missing".to_owned(), |all| format!("{}x{}", all.width, all.height));
-        fact(ui, &format!("{} map", words(slot.info().name)), format!("{size}, {name}"));
+        let has_alpha =
+            material.alpha_mode != AlphaMode::Opaque && matches!(slot, Slot::BaseColor | Slot::GlossyDiffuse);
+        ui.horizontal(|ui| {
+            previews::show(ui, model, texture.image, has_alpha);
+            ui.vertical(|ui| {
+                ui.weak(format!("{} map", words(slot.info().name)));
+                ui.add(Label::new(name).truncate());
+                ui.label(size);
+            });
+        });
     }
 }
 

@@ -6,6 +6,7 @@ mod inspector;
 mod morphs;
 mod nodes;
 mod notices;
+mod previews;
 mod statistics;
 mod toolbar;
 mod widgets;
@@ -13,7 +14,9 @@ mod widgets;
 use egui::{CollapsingHeader, Color32, Frame, Margin, Panel, RichText, ScrollArea, TextWrapMode, Ui};
 use maquette::Error;
 
+use super::actions;
 use super::canvas::Canvas;
+use super::commands::Command;
 use super::viewer::Viewer;
 use widgets::ROW_HEIGHT;
 
@@ -39,20 +42,22 @@ pub fn set_style(context: &egui::Context) {
 const NARROWEST_SIDE: f32 = 140.0;
 
 /// Draws one frame of the whole window: the panels, the picture, and the notices over it.
-pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &mut Canvas) {
-    viewer.take_keys(ui);
+pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &mut Canvas) -> Result<(), Error> {
+    viewer.commands.extend(Command::take_keys(ui));
     let panels = if viewer.shows_panels { around_viewport(ui, viewer, canvas) } else { Ok(()) };
+    let commands = std::mem::take(&mut viewer.commands);
+    if !commands.is_empty() {
+        // The panels have been laid out already, and must show what the commands change.
+        ui.ctx().request_repaint();
+    }
+    let ran = commands.into_iter().try_for_each(|command| actions::run(viewer, command, canvas));
     let picture = egui::CentralPanel::no_frame().show(ui, |ui| {
-        let drawn = viewer.show_picture(ui, canvas);
+        let captions = viewer.model.as_ref().filter(|_| viewer.shows_panels).map(notices::captions);
+        let drawn = viewer.show_picture(ui, canvas, captions.unwrap_or_default());
         notices::show(ui, viewer);
         drawn
     });
-    if let Err(error) = panels.and(picture.inner) {
-        if viewer.error.as_ref() != Some(&error) {
-            ui.ctx().request_repaint();
-        }
-        viewer.fail(error);
-    }
+    panels.and(ran).and(picture.inner)
 }
 
 fn around_viewport(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Error> {
@@ -83,7 +88,7 @@ fn around_viewport(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<
     outcome = outcome.and(left.inner);
     side(Panel::right("right"), 310.0).show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            section(ui, "Selection", "", |ui| inspector::show(ui, model));
+            section(ui, "Selection", "", |ui| inspector::show(ui, model, &mut viewer.commands));
             if model.scene().meshes.iter().any(|mesh| !mesh.targets.is_empty()) {
                 section(ui, "Morph targets", "", |ui| morphs::show(ui, model));
             }

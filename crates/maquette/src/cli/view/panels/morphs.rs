@@ -34,13 +34,14 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
                 let mut weight = pose.morph_weights(node)[target];
                 let slider = Slider::new(&mut weight, 0.0..=1.0).clamping(SliderClamping::Never);
                 if ui.add(slider.custom_formatter(|weight, _| format!("{weight:.2}"))).changed() {
-                    model.player.set_weight(node, target, weight);
+                    model.playback.set_weight(node, target, weight);
                 }
             });
         }
     });
-    if model.player.has_set_weights() && ui.button("Reset").on_hover_text("Restore the file's morph weights").clicked()
+    if model.playback.has_set_weights()
+        && ui.button("Reset").on_hover_text("Restore the file's morph weights").clicked()
     {
-        model.player.reset_weights(pose);
+        model.playback.reset_weights(pose);
     }
 }

@@ -1,22 +1,17 @@
 //! The node tree panel. Only the visible rows are laid out, so it stays fast with any number of nodes.
 
-use egui::{Button, Checkbox, RichText, ScrollArea, Sense, Shape, Stroke, TextEdit, Ui, vec2};
+use egui::{Button, Checkbox, RichText, ScrollArea, Sense, Shape, Stroke, Ui, vec2};
 use maquette::{Error, Id, Node};
 
-use super::widgets::{ROW_HEIGHT, grouped, node_label};
+use super::widgets::{ROW_HEIGHT, node_label, search_box};
 use crate::cli::view::model::Model;
 
 const INDENT: f32 = 7.0;
 
 pub fn show(ui: &mut Ui, model: &mut Model) -> Result<(), Error> {
-    ui.horizontal(|ui| {
-        ui.strong("Nodes");
-        let hint = format!("Search {}", grouped(model.scene().nodes.len()));
-        if ui.add(TextEdit::singleline(&mut model.tree.filter).hint_text(hint).desired_width(f32::INFINITY)).changed() {
-            model.tree.list(model.stage.scene());
-        }
-    });
-    ui.add_space(4.0);
+    if search_box(ui, "Nodes", model.scene().nodes.len(), &mut model.tree.filter).changed() {
+        model.tree.list(model.stage.scene());
+    }
     let mut area = ScrollArea::vertical().id_salt("nodes").auto_shrink(false);
     if let Some(row) = model.tree.wanted_row.take() {
         let top = row as f32 * (ROW_HEIGHT + ui.spacing().item_spacing.y);
@@ -56,8 +51,7 @@ fn row(ui: &mut Ui, model: &mut Model, node: Id<Node>, depth: usize) -> Result<(
 
     ui.add_space(if has_box { 3.0 } else { 0.0 });
     if has_box && ui.add(Checkbox::without_text(&mut is_shown)).on_hover_text("Shown").changed() {
-        model.stage.pose.set_hidden(node, !is_shown);
-        model.follow_visibility()?;
+        model.set_hidden(node, !is_shown)?;
     }
     Ok(())
 }

@@ -1,26 +1,14 @@
-//! The toolbar, which selects the display mode, the camera, the material variant and the scene.
+//! The toolbar, which selects the display mode, the camera, the material variant, the scene and the file.
 
-use egui::{Align, Checkbox, ComboBox, DragValue, Layout, Ui};
-use maquette::{Error, Node, RootSet, Variant};
+use egui::{Align, Button, Checkbox, ComboBox, DragValue, Layout, Ui};
+use maquette::{Background, Error, Node, OptionValue, Property, RootSet, Show, Variant};
 
 use super::widgets::{label, node_label};
+use crate::cli::view::camera::Side;
 use crate::cli::view::canvas::Canvas;
+use crate::cli::view::commands::{CONTROLS, Command};
 use crate::cli::view::model::Model;
 use crate::cli::view::viewer::Viewer;
-use maquette::{OptionValue, Property, Show};
-
-const CONTROLS: [(&str, &str); 10] = [
-    ("Drag", "Orbit"),
-    ("Right or Shift drag", "Pan"),
-    ("Scroll", "Zoom to the pointer"),
-    ("Click", "Select"),
-    ("Esc", "Clear the selection"),
-    ("F or double click", "Frame the selection"),
-    ("Space", "Play or pause"),
-    ("R", "Reload"),
-    ("P", "Hide or show the panels"),
-    ("Drop a file", "Open it"),
-];
 
 pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Error> {
     let bar = ui.horizontal(|ui| {
@@ -28,11 +16,6 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
         let properties = Property::NAMES.iter().flat_map(|name| Property::parse(name)).filter(can_show).map(Some);
         choose(ui, "Show", &mut viewer.shown_property, [None].into_iter().chain(properties), property_name);
         let outcome = viewer.model.as_mut().map_or(Ok(()), |model| choices(ui, model));
-        ui.checkbox(&mut viewer.view.ground, "Ground");
-        // The ground is an invisible shadow catcher, so it needs shadows to be on.
-        viewer.view.shadows |= viewer.view.ground;
-        ui.add_enabled(!viewer.view.ground, Checkbox::new(&mut viewer.view.shadows, "Shadows"));
-        ui.add_space(8.0);
         ui.weak("Exposure");
         ui.add(
             DragValue::new(&mut viewer.view.exposure).speed(0.01).range(0.01..=100.0).clamp_existing_to_range(false),
@@ -47,10 +30,15 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
                     }
                 });
             });
-            if let Some(model) = &mut viewer.model
+            ui.menu_button("View", |ui| view_menu(ui, viewer));
+            if viewer.model.is_some()
                 && ui.button("Frame").on_hover_text("Frame the selection, or everything (F)").clicked()
             {
-                model.frame_selection();
+                viewer.commands.push(Command::Frame);
+            }
+            if viewer.neighbours.files.len() > 1 {
+                ui.add_space(8.0);
+                files(ui, viewer);
             }
         });
         outcome
@@ -58,17 +46,63 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, canvas: &Canvas) -> Result<(), Err
     bar.inner
 }
 
+/// The open file's place in its folder between the buttons that step, laid out from the right.
+fn files(ui: &mut Ui, viewer: &mut Viewer) {
+    let next = ui.button(">").on_hover_text("The next file of the folder (Page Down)").clicked();
+    ui.weak(format!("{} / {}", viewer.neighbours.index + 1, viewer.neighbours.files.len()));
+    let previous = ui.button("<").on_hover_text("The previous file of the folder (Page Up)").clicked();
+    viewer.commands.extend((next || previous).then_some(Command::StepFiles(if next { 1 } else { -1 })));
+}
+
+fn view_menu(ui: &mut Ui, viewer: &mut Viewer) {
+    let look = |side| Command::LookFrom { side, is_opposite: false };
+    let guides = &viewer.guides;
+    let groups = [
+        &[
+            ("Front", "1", false, look(Side::Front)),
+            ("Side", "3", false, look(Side::Right)),
+            ("Top", "7", false, look(Side::Top)),
+        ][..],
+        &[
+            ("Grid", "G", guides.shows_grid, Command::ToggleGrid),
+            ("Axes", "X", guides.shows_axes, Command::ToggleAxes),
+            ("Dimensions", "D", guides.shows_dimensions, Command::ToggleDimensions),
+        ],
+        &[("Unhide everything", "U", false, Command::ShowAll), ("Save a screenshot", "S", false, Command::Screenshot)],
+    ];
+    for group in groups {
+        for &(name, key, is_on, command) in group {
+            viewer
+                .commands
+                .extend(ui.add(Button::new(name).shortcut_text(key).selected(is_on)).clicked().then_some(command));
+        }
+        ui.separator();
+    }
+    // The ground is an invisible shadow catcher, so it needs shadows to be on.
+    if ui.checkbox(&mut viewer.view.ground, "Ground").changed() {
+        viewer.view.shadows |= viewer.view.ground;
+    }
+    ui.add_enabled(!viewer.view.ground, Checkbox::new(&mut viewer.view.shadows, "Shadows"));
+    let mut shows_environment = viewer.view.background == Background::Environment;
+    if ui.checkbox(&mut shows_environment, "Environment as background").changed() {
+        viewer.show_environment(shows_environment);
+    }
+    if ui.button("Studio light").on_hover_text("Go back to it after dropping an HDR").clicked() {
+        viewer.light(None);
+    }
+}
+
 fn choices(ui: &mut Ui, model: &mut Model) -> Result<(), Error> {
     let scene = model.scene().clone();
     // `Err` is the free camera, perspective if true and orthographic if false. `Ok` is a camera node of the file.
-    let mut camera = model.stage.camera.ok_or(model.orbit.has_perspective);
+    let mut camera = model.stage.camera.ok_or(model.camera.orbit.has_perspective);
     let holders = scene.all::<Node>().filter(|(_, node)| node.camera.is_some()).map(|(id, _)| Ok(id));
     choose(ui, "Camera", &mut camera, [Err(true), Err(false)].into_iter().chain(holders), |camera| match camera {
         Ok(node) => node_label(&scene, node),
         Err(has_perspective) => (if has_perspective { "Perspective" } else { "Orthographic" }).to_owned(),
     });
     model.stage.camera = camera.ok();
-    model.orbit.has_perspective = camera.err().unwrap_or(model.orbit.has_perspective);
+    camera.err().into_iter().for_each(|has_perspective| model.camera.set_perspective(has_perspective));
 
     if !scene.variants.is_empty() {
         let all = [None].into_iter().chain(scene.all::<Variant>().map(|(id, _)| Some(id)));
@@ -81,13 +115,7 @@ fn choices(ui: &mut Ui, model: &mut Model) -> Result<(), Error> {
         let all = scene.all::<RootSet>().map(|(id, _)| id);
         choose(ui, "Scene", &mut root_set, all, |id| label("scene", id.index(), scene[id].name.as_deref()));
     }
-    if root_set != model.stage.pose.root_set() {
-        model.stage.pose.set_root_set(root_set);
-        model.selection = None;
-        model.follow_visibility()?;
-        model.frame_selection();
-    }
-    Ok(())
+    if root_set == model.stage.pose.root_set() { Ok(()) } else { model.set_root_set(root_set) }
 }
 
 fn choose<T: Copy + PartialEq>(

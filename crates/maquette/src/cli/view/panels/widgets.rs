@@ -1,6 +1,6 @@
 //! The small widgets and labels that the panels share.
 
-use egui::{TextWrapMode, Ui};
+use egui::{Response, TextEdit, TextWrapMode, Ui};
 use maquette::{Id, Node, Scene};
 
 use crate::cli::terminal::printable;
@@ -24,6 +24,18 @@ pub fn fact(ui: &mut Ui, key: &str, value: impl Into<String>) {
             ui.label(value.into());
         });
     });
+}
+
+/// Draws the title of a list of `count` items, and the box that filters it.
+pub fn search_box(ui: &mut Ui, title: &str, count: usize, filter: &mut String) -> Response {
+    let row = ui.horizontal(|ui| {
+        ui.strong(title);
+        ui.add(
+            TextEdit::singleline(filter).hint_text(format!("Search {}", grouped(count))).desired_width(f32::INFINITY),
+        )
+    });
+    ui.add_space(4.0);
+    row.inner
 }
 
 /// Returns `name` for display, or the kind and the index if the name is missing or empty.
