@@ -124,7 +124,7 @@ impl Loader {
         }
     }
 
-    fn check_named(&self, bytes: &Blob, source: &dyn Source, name: &str) -> Vec<Finding> {
+    pub(crate) fn check_named(&self, bytes: &Blob, source: &dyn Source, name: &str) -> Vec<Finding> {
         let mut findings = Vec::new();
         if let Err(error) = self.check_into(bytes, source, name, &mut findings) {
             findings.push(Finding::from_error(Severity::Error, &error));

@@ -6,6 +6,7 @@
 use std::io;
 
 pub use maquette_scene::cold_path;
+pub use maquette_scene::view::{pack_environment, unpack_environment};
 use maquette_scene::{Blob, Error, Finding, Image, Pixels, Scene, SceneData, Severity, codes};
 
 pub use crate::codecs::decoders::{BlockFormat, Decoders, DracoAttribute, DracoMesh, MeshoptView};
@@ -121,14 +122,11 @@ pub struct Converted {
     pub glb: Vec<u8>,
     /// Those of both reading and writing.
     pub findings: Vec<Finding>,
-    /// The file names of the missing images that have absolute paths. The source is never asked for such a path.
-    pub sought_names: Vec<String>,
 }
 
-/// Converts a model in any other format to a GLB.
-pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<Converted, Error> {
-    let log = InputLog::new();
-    let (loader, budget) = (Loader::new().limits(limits()).log_inputs(&log), Budget::new(&limits()));
+/// Converts a model in any other format to a GLB. Its searches for images go to `log`.
+pub fn convert(bytes: &Blob, name: &str, source: &dyn Source, log: &InputLog) -> Result<Converted, Error> {
+    let (loader, budget) = (Loader::new().limits(limits()).log_inputs(log), Budget::new(&limits()));
     let files = Box::new(Files::new(&loader, source, name));
     let context = Context {
         loader: &loader,
@@ -146,9 +144,25 @@ pub fn convert(bytes: &Blob, name: &str, source: &dyn Source) -> Result<Converte
     let mut writer = Writer::with_decoders(&ConverterDecoders).limits(limits());
     writer.keeps_dual_quaternions = true;
     let (glb, findings) = writer.to_glb(&scene)?;
+    Ok(Converted { glb, findings: [scene.findings.clone(), findings].concat() })
+}
+
+/// As [`Loader::check`], for the model `name` in `bytes`. Its searches for images go to `log`.
+pub fn check(bytes: &Blob, name: &str, source: &dyn Source, log: &InputLog) -> Vec<Finding> {
+    Loader::new().limits(limits()).log_inputs(log).check_named(bytes, source, name)
+}
+
+/// The file names of the missing images in `log` that have absolute paths. A source is never asked for such a path.
+pub fn sought_names(log: &InputLog) -> Vec<String> {
     let sought = log.inputs().searches.into_iter().filter(|(stated, found)| found.is_none() && is_absolute(stated));
-    let sought_names = sought.map(|(stated, _)| file_name(&stated).to_owned()).collect();
-    Ok(Converted { glb, findings: [scene.findings.clone(), findings].concat(), sought_names })
+    sought.map(|(stated, _)| file_name(&stated).to_owned()).collect()
+}
+
+/// Decodes and prefilters a Radiance `.hdr` panorama.
+#[cfg(feature = "hdr")]
+pub fn environment(bytes: &[u8]) -> Result<maquette_scene::view::Environment, Error> {
+    let (width, height, radiance) = crate::decode_hdr(bytes)?;
+    maquette_scene::view::Environment::from_panorama(width, height, &radiance)
 }
 
 /// Transcodes a KTX2 image to `block_format`, or to RGBA8.

@@ -1,69 +1,96 @@
 // The static page: a viewer to drop files on. `?src=ADDRESS` opens a model at once.
 
-import type { Hit, Model, ModelSource } from "../src/index.js";
+import type { Model, ModelSource } from "../src/index.js";
+import { isCompanion, rank } from "../src/kinds.js";
+import { byId, viewer } from "./dom.js";
 import { droppedFiles } from "./dropped.js";
+import { followOptions, forgetChoices, listChoices, setEnvironment } from "./options.js";
+import { fill, showFindings, showHit, showWarnings } from "./panels.js";
 
-const viewer = document.querySelector("maquette-viewer")!;
-const byId = <T = HTMLElement>(id: string) => document.getElementById(id) as T;
-const [entries, variants] = ["entries", "variants"].map(byId<HTMLSelectElement>);
-const [ground, files] = ["ground", "files"].map(byId<HTMLInputElement>);
-const withText = (tag: string, textContent: string) => Object.assign(document.createElement(tag), { textContent });
+const [entries, chooser] = [byId<HTMLSelectElement>("entries"), byId<HTMLInputElement>("files")];
 
-let source: ModelSource;
+/** What was opened last. `extraFiles` are those that were added to complete it. */
+let opened: { source: ModelSource; entry?: string; extraFiles?: Map<string, Blob> } | undefined;
 
-function open(chosen: ModelSource, entry?: string): void {
-  source = chosen;
+async function open(wanted: NonNullable<typeof opened>): Promise<void> {
+  const { source, ...options } = (opened = wanted);
+  const address = new URL(location.href);
+  for (const [name, value] of Object.entries({ src: source, entry: options.entry })) {
+    if (typeof source === "string" && value) address.searchParams.set(name, `${value}`);
+    else address.searchParams.delete(name);
+  }
+  history.replaceState(null, "", address);
   byId("welcome").hidden = true;
-  // Should this one be damaged, the others can still be chosen.
-  entries.hidden = entry === undefined;
-  viewer.removeAttribute("variant");
+  document.body.classList.add("opened");
   describe(null);
   // The viewer shows its own errors.
-  viewer.load(source, { entry }).then(describe, () => {});
+  const model = await viewer.load(source, options).catch(() => null);
+  if (opened !== wanted) return;
+  describe(model);
+  // If this one is damaged, the others can still be chosen.
+  entries.hidden = viewer.entries.length < 2;
+  entries.replaceChildren(...viewer.entries.map((path) => new Option(path, path, false, path === (model?.name ?? options.entry))));
 }
 
 function describe(model: Model | null): void {
   byId("name").textContent = model?.name ?? "";
   document.title = model ? `${model.name} · maquette` : "maquette";
-  byId("frame").hidden = byId("shadow").hidden = !model;
-  if (model) {
-    entries.hidden = model.entries.length < 2;
-    entries.replaceChildren(...model.entries.map((path) => new Option(path, path, false, path === model.name)));
-  }
-  variants.hidden = !model?.variants.length;
-  variants.replaceChildren(new Option("Default materials", ""), ...(model?.variants ?? []).map((name) => new Option(name, name)));
-
-  const [panel, warnings] = [byId("warnings"), model?.warnings ?? []];
-  panel.hidden = warnings.length === 0;
-  panel.firstElementChild!.textContent = warnings.length === 1 ? "1 warning" : `${warnings.length} warnings`;
-  panel.lastElementChild!.replaceChildren(...warnings.slice(0, 200).map((warning) => withText("li", warning)));
+  document.body.classList.toggle("shown", model !== null);
+  if (model) listChoices(model);
+  showWarnings(model?.warnings ?? []);
   showHit(null);
+  fill("findings", "");
 }
 
-function showHit(hit: Hit | null): void {
-  byId("picked").hidden = !hit;
-  if (!hit) return;
-  const rows = {
-    Node: hit.nodeName ?? `${hit.node}`,
-    Mesh: hit.meshName,
-    Material: hit.materialName,
-    At: hit.position.map((value) => Number(value.toPrecision(3))).join(", "),
-  };
-  const cells = Object.entries(rows).flatMap(([label, value]) => (value ? [withText("dt", label), withText("dd", value)] : []));
-  byId("picked").replaceChildren(...cells);
+/** Opens the model among `files`. Without one, they light or complete the model that is open. */
+function take(files: Map<string, Blob>): void {
+  const paths = [...files.keys()];
+  const [panorama, hasModel] = [paths.find((path) => /\.(hdr|exr)$/i.test(path)), paths.some((path) => rank(path) >= 0)];
+  // A panorama deep in a model's folder was not chosen, and is no reason to change the light.
+  if (panorama && (!hasModel || /^[^/]*\.hdr$/i.test(panorama))) setEnvironment(files.get(panorama));
+  if (!hasModel && opened && paths.some(isCompanion)) {
+    open({ ...opened, extraFiles: new Map([...(opened.extraFiles ?? []), ...files]) });
+  } else if (hasModel || !panorama) {
+    entries.hidden = true;
+    forgetChoices();
+    open({ source: files });
+  }
 }
 
+async function check(): Promise<void> {
+  const checked = opened;
+  fill("findings", "Checking…");
+  const outcome = await viewer.check().catch((error: Error) => error);
+  if (opened !== checked) return;
+  if (outcome instanceof Error) fill("findings", `It cannot be checked: ${outcome.message}`);
+  else showFindings(outcome);
+}
+
+followOptions();
 viewer.addEventListener("pick", ({ detail }) => showHit(detail));
-entries.onchange = () => open(source, entries.value);
-variants.onchange = () => viewer.setAttribute("variant", variants.value);
-ground.onchange = () => viewer.toggleAttribute("ground", ground.checked);
+entries.onchange = () => (forgetChoices(), open({ ...opened!, entry: entries.value }));
 byId("frame").onclick = () => viewer.frame();
-byId("open").onclick = () => files.click();
-files.onchange = () => {
-  if (files.files?.length) open([...files.files]);
-  // Or choosing the same file again would be no change.
-  files.value = "";
+byId("check").onclick = check;
+for (const id of ["open", "welcome", "panorama"]) {
+  byId(id).onclick = () => {
+    chooser.accept = id === "panorama" ? ".hdr" : "";
+    chooser.click();
+  };
+}
+chooser.onchange = () => {
+  if (chooser.files?.length) take(new Map(Array.from(chooser.files, (file) => [file.name, file])));
+  // Or choosing the same file again would be no change, and Space would open the chooser again.
+  chooser.value = "";
+  byId("open").blur();
 };
+
+// The viewer gets every key that the focused control has no use for.
+document.onkeydown = (event) => {
+  const target = event.target as HTMLElement;
+  const isTaken = target.matches("maquette-viewer, select") || (event.key === " " && target !== document.body);
+  if (!isTaken && !viewer.dispatchEvent(new KeyboardEvent("keydown", { ...pressOf(event), cancelable: true }))) event.preventDefault();
+};
+const pressOf = ({ key, shiftKey, ctrlKey, altKey, metaKey }: KeyboardEvent) => ({ key, shiftKey, ctrlKey, altKey, metaKey });
 
 const markDragging = (isDragging: boolean) => document.body.classList.toggle("dragging", isDragging);
 document.ondragover = (event) => {
@@ -74,9 +101,8 @@ document.ondragleave = () => markDragging(false);
 document.ondrop = async (event) => {
   event.preventDefault();
   markDragging(false);
-  const dropped = await droppedFiles(event.dataTransfer!);
-  if (dropped.size) open(dropped);
+  if (event.dataTransfer!.types.includes("Files")) take(await droppedFiles(event.dataTransfer!));
 };
 
-const address = new URLSearchParams(location.search).get("src");
-if (address) open(address);
+const query = new URLSearchParams(location.search);
+if (query.get("src")) open({ source: query.get("src")!, entry: query.get("entry") ?? undefined });

@@ -7,7 +7,7 @@ import esbuild from "esbuild";
 import { built, cargo, home } from "./cargo.mjs";
 import { shrink } from "./shrink.mjs";
 
-const DECODERS = ["basis", "draco", "fbx", "meshopt"];
+const DECODERS = ["basis", "check", "draco", "environment", "fbx", "glsl", "meshopt"];
 
 process.chdir(home);
 cargo("build");
@@ -35,6 +35,8 @@ const { metafile } = await esbuild.build({
   metafile: true,
   plugins: [cssAsText],
 });
+// Each worker is one classic script with no imports, which a bundler can copy as it is.
+await esbuild.build({ ...common, entryPoints: ["src/worker/reader.ts", "src/worker/unzip.ts"], outdir: "dist", format: "iife" });
 cpSync("dist", "site", { recursive: true });
 cpSync("page/index.html", "site/index.html");
 await esbuild.build({ ...common, entryPoints: ["page/page.ts"], outdir: "site" });
@@ -44,9 +46,9 @@ cpSync("node_modules/fflate/LICENSE", "dist/LICENSE-fflate");
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) cpSync(`../../${licence}`, `dist/${licence}`);
 
 const imported = metafile.outputs["dist/maquette-viewer.js"].imports.filter(({ kind }) => kind === "import-statement");
-const first = ["viewer.wasm", "maquette-viewer.js", ...imported.map(({ path }) => path.replace("dist/", ""))];
+const first = ["viewer.wasm", "reader.js", "maquette-viewer.js", ...imported.map(({ path }) => path.replace("dist/", ""))];
 const later = readdirSync("dist").filter((name) => /\.(js|wasm)$/.test(name) && !first.includes(name));
 const gzipped = (name) => gzipSync(readFileSync(`dist/${name}`), { level: 9 }).length;
 const print = (bytes, what) => console.log(`${(bytes / 1000).toFixed(1).padStart(7)} KB gzipped  ${what}`);
 print(first.reduce((sum, name) => sum + gzipped(name), 0), `to show a plain animated GLB: ${first.join(", ")}`);
-for (const name of later) print(gzipped(name), `${name}, when a file needs it`);
+for (const name of later) print(gzipped(name), `${name}, when it is needed`);

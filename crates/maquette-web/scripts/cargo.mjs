@@ -37,7 +37,9 @@ function profile() {
     "--config=profile.release.trim-paths=true",
     // Code is then generated only for what a module reaches. It is set for each package, since `core` must not have it.
     ...[...packages].map((name) => setting(name, "hint-mostly-unused=true")),
-    ...["viewer", "decoders"].map((name) => setting(name, `rustflags=${JSON.stringify(LLVM)}`)),
+    setting("decoders", `rustflags=${JSON.stringify(LLVM)}`),
+    // The relocations tell `reach.mjs` what each function and each constant refers to.
+    setting("viewer", `rustflags=${JSON.stringify([...LLVM, "-Clink-arg=--emit-relocs"])}`),
   ];
 }
 

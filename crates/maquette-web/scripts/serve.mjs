@@ -10,11 +10,12 @@ const TYPES = { ".html": "text/html; charset=utf-8", ".js": "text/javascript", "
 
 /**
  * Each request is answered from one of `folders` that has the file, unless `redirectOf` gives another address for its
- * path. Port 0 is any that is free.
+ * path, or a status to answer with. Port 0 is any that is free.
  */
 export function serve(folders, port = 0, redirectOf = () => undefined) {
   const server = createServer(async (request, response) => {
     const location = redirectOf(request.url);
+    if (typeof location === "number") return response.writeHead(location).end();
     if (location) return response.writeHead(302, { location }).end();
     try {
       const path = normalize(decodeURIComponent(request.url.split("?")[0]).replace(/^\/?/, "/").replace(/\/$/, "/index.html"));

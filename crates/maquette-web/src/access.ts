@@ -1,6 +1,6 @@
 // Decides which files a model may refer to, by the same rules that the library applies to files on disk.
 
-/** Thrown when a model refers to a file that it may not read. The message gives the reason. */
+/** Thrown when a model refers to a file that it may not read, or that the server fails to send. The message gives the reason. */
 export class Refused extends Error {}
 
 /** A dot, a slash or a backslash that is still percent-encoded, which some servers decode a second time. */

@@ -1,56 +1,69 @@
-// The <maquette-viewer> custom element: its attributes, its methods and its render loop.
+// The <maquette-viewer> custom element: its attributes and its methods.
 
 import { Face } from "./face.js";
-import { followGestures } from "./gestures.js";
+import { type Move, followKeys, followPointers } from "./gestures.js";
 import { cannotShow, load } from "./load.js";
-import { Orbit, clamp } from "./orbit.js";
+import { RenderLoop } from "./loop.js";
 import type { Stage } from "./stage.js";
-import type { Camera, Hit, LoadOptions, Model, ModelSource, PlayOptions, Progress, ViewerEvents } from "./types.js";
+import type { Backend, Camera, Finding, Hit, LoadOptions, Model, ModelSource, PlayOptions, Progress, ViewerEvents } from "./types.js";
 
 const FADE_SECONDS = 0.25;
-/** The largest time step of one frame, so that a clip does not jump ahead after a stall or a hidden tab. */
-const MAX_STEP_SECONDS = 0.25;
-const MAX_PIXEL_RATIO = 2;
+const SPIN_DEGREES_PER_SECOND = 20;
+/** Auto-rotation waits this long after the user has moved the camera. */
+const SPIN_DELAY_MILLISECONDS = 3000;
+/** The greatest share of the height that framing leaves to the playback bar. */
+const MAX_COVERED = 0.3;
 
 /** `HTMLElement` does not exist during server-side rendering, where this module must still be importable. */
 const Base = globalThis.HTMLElement ?? Object;
 
-/** Shows a model. Its attributes are `src`, `root`, `autoplay`, `clip`, `controls`, `ground`, `exposure`, `variant` and `alt`. */
+/** Finds an item by its name, or else by its index. Returns the index, or -1 if there is no such item. */
+function find(names: readonly (string | null)[], wanted: string | number | null): number {
+  const named = wanted === null ? -1 : names.indexOf(wanted as string);
+  return named >= 0 ? named : names.findIndex((_, index) => `${index}` === `${wanted}`);
+}
+
+/**
+ * Shows a model. Its attributes are `src`, `root`, `loading`, `poster`, `alt`, `autoplay`, `clip`, `controls`, `scene`,
+ * `variant`, `viewpoint`, `auto-rotate`, `highlight`, `environment`, `skybox`, `exposure` and `ground`.
+ */
 export class MaquetteViewer extends Base {
-  static readonly observedAttributes = ["src", "clip", "ground", "exposure", "variant", "alt"];
+  static readonly observedAttributes =
+    "src loading poster alt clip controls scene variant viewpoint auto-rotate highlight environment skybox exposure ground".split(" ");
 
   /** How fast clips play. A negative speed plays them backwards. */
   speed = 1;
 
   readonly #face = new Face(this);
-  readonly #orbit = new Orbit();
+  readonly #loop = new RenderLoop(this, (seconds) => this.#step(seconds), () => this.#isWaiting && this.connectedCallback());
   #stage?: Stage;
   #loading?: AbortController;
   /** The arguments of the latest load, which runs again whenever the element is connected to a document. */
   #wanted?: [ModelSource, LoadOptions];
+  /** Whether that load waits for the element to come into view. */
+  #isWaiting = false;
+  #entries: string[] = [];
   #clip = -1;
   #loops = true;
   #time = 0;
-  #isPaused = true;
-  /** Whether the camera still has its automatic framing. If so, resizing the element frames the model again. */
-  #isFramed = true;
-  #isInView = true;
-  #isScheduled = false;
-  #lastFrame?: number;
+  #lastMove = -Infinity;
 
   constructor() {
     super();
-    const { canvas, button, clips, timeline } = this.#face;
-    followGestures(canvas, this.#orbit, {
-      moved: () => ((this.#isFramed = false), this.#redraw()),
-      clicked: (x, y) => this.#stage && this.#emit("pick", this.pick(x, y)),
+    const { area, button, clips, timeline } = this.#face;
+    const reactions = {
+      move: (...move: Move) => this.#move(move),
+      clicked: (x: number, y: number) => this.#stage && this.#emit("pick", this.#pick(x, y, this.hasAttribute("highlight"))),
       reset: () => this.frame(),
-    });
-    button.onclick = () => (this.#isPaused ? this.play() : this.pause());
+      toggle: () => (this.paused ? this.model?.clips.length && this.play(this.#clip < 0 ? Math.max(this.#stage!.defaultClip, 0) : undefined) : this.pause()),
+      dismiss: () => this.#stage && (this.#stage.call("clear_highlight"), this.#loop.request(), this.#emit("pick", null)),
+    };
+    followPointers(area, reactions);
+    followKeys(this, reactions);
+    button.onclick = reactions.toggle;
     clips.onchange = () => (clips.selectedIndex ? this.play(clips.selectedIndex - 1) : this.stop());
     timeline.oninput = () => (this.pause(), (this.currentTime = timeline.valueAsNumber));
-    new ResizeObserver(() => (this.#isFramed ? this.frame() : this.#redraw())).observe(canvas);
-    new IntersectionObserver((changes) => ((this.#isInView = changes.at(-1)!.isIntersecting), this.#redraw())).observe(canvas);
+    new ResizeObserver(() => this.#fit()).observe(area);
   }
 
   /** The model's URL. Setting it loads that model. */
@@ -67,13 +80,23 @@ export class MaquetteViewer extends Base {
     return this.#stage?.model ?? null;
   }
 
+  /** The paths of all the models in the latest source. They are known even if the chosen one cannot be shown. */
+  get entries(): readonly string[] {
+    return this.#entries;
+  }
+
+  /** The graphics API that draws the model, or `null` if there is no model. */
+  get backend(): Backend | null {
+    return this.#stage?.gpu.backend ?? null;
+  }
+
   /** The index of the clip that poses the model, or -1 in the rest pose. */
   get currentClip(): number {
     return this.#clip;
   }
 
   get paused(): boolean {
-    return this.#isPaused;
+    return !this.#stage?.call("is_playing");
   }
 
   /** The playback time, in seconds from the start of the clip. */
@@ -82,19 +105,21 @@ export class MaquetteViewer extends Base {
   }
 
   set currentTime(seconds: number) {
-    this.#stage?.seek(seconds);
+    this.#stage?.call("seek", seconds);
     this.#advance(0);
-    this.#redraw();
+    this.#loop.request();
   }
 
   get camera(): Camera {
-    return this.#orbit.camera;
+    return this.#stage?.camera ?? { eye: [0, 0, 1], target: [0, 0, 0] };
   }
 
-  set camera(camera: Camera) {
-    this.#orbit.camera = camera;
-    this.#isFramed = false;
-    this.#redraw();
+  set camera({ eye, target }: Camera) {
+    const distance = Math.hypot(...eye.map((at, axis) => at - target[axis]));
+    if (!(distance > 0 && distance < Infinity)) throw new RangeError("a camera's eye and target must be two finite points");
+    this.removeAttribute("viewpoint");
+    this.#stage?.call("look", ...eye, ...target);
+    this.#loop.request();
   }
 
   /**
@@ -103,21 +128,21 @@ export class MaquetteViewer extends Base {
    */
   async load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
     this.#unload();
-    this.#wanted = [source, options];
+    [this.#wanted, this.#entries] = [[source, options], []];
     const { signal } = (this.#loading = new AbortController());
     const tell = (progress: Progress) => {
       if (signal.aborted) return;
       this.#face.showProgress(progress);
       this.#emit("progress", progress);
     };
+    const list = (entries: string[]) => signal.aborted || (this.#entries = entries);
     try {
       tell({ step: "download", done: 0, total: 0 });
       // Wait one microtask, so that a `root` attribute that is set right after `src` applies to this load.
       await null;
-      const root = options.root ?? this.getAttribute("root") ?? undefined;
-      const stage = await load(source, { ...options, root }, this.#face.canvas, { signal, tell });
-      signal.throwIfAborted();
-      await this.#show(stage);
+      const stage = await load(source, this.#withRoot(options), { signal, tell, list });
+      if (signal.aborted) stage.destroy();
+      else await this.#show(stage, signal);
       signal.throwIfAborted();
       this.#face.hideNotice();
       this.#emit("load", stage.model);
@@ -130,6 +155,16 @@ export class MaquetteViewer extends Base {
   }
 
   /**
+   * Checks the latest source as `maquette check` does, even if it cannot be shown, and resolves to the findings, errors
+   * first. The checker is fetched on the first call, and reads the model's files again.
+   */
+  async check(): Promise<Finding[]> {
+    if (!this.#wanted) throw new Error("there is no model to check");
+    const [source, options] = this.#wanted;
+    return (await import("./offer.js")).check(source, this.#withRoot(options));
+  }
+
+  /**
    * Crossfades to the start of a clip, given by name or index. Without a clip, it resumes the current one or starts the
    * default one.
    */
@@ -139,61 +174,62 @@ export class MaquetteViewer extends Base {
     const resumes = clip === undefined && this.#clip >= 0;
     const index = clip === undefined ? (resumes ? this.#clip : stage.defaultClip) : this.#findClip(clip);
     if (index < 0) throw new RangeError(clip === undefined ? "the model has no clips" : `the model has no clip ${JSON.stringify(clip)}`);
-    if (!resumes || stage.hasEnded || loop !== undefined) this.#start(index, fade, loop ?? (!resumes || this.#loops));
-    this.#isPaused = false;
-    this.#redraw();
+    if (!resumes || loop !== undefined) this.#choose(index, fade);
+    stage.call("play", this.speed, (this.#loops = loop ?? (!resumes || this.#loops)));
+    this.#advance(0);
+    this.#loop.request();
   }
 
   pause(): void {
-    this.#isPaused = true;
-    this.#redraw();
+    this.#stage?.call("pause");
+    this.#loop.request();
   }
 
   /** Stops playback and returns to the rest pose. */
   stop(): void {
-    this.#start(-1, 0, true);
-    this.pause();
+    this.#choose(-1, 0);
   }
 
   /** Moves the camera to fit the whole model in view, allowing for its motion in the current clip. */
   frame(): void {
-    const { clientWidth, clientHeight } = this.#face.canvas;
-    const covered = Math.min(this.#face.barHeight / clientHeight || 0, 0.3);
-    const camera = this.#stage?.frame(clientWidth / clientHeight / (1 - covered) || 1, this.hasAttribute("ground"));
-    // If the model is too distant or too small for 32-bit floats, the eye equals the target, which is not a valid
-    // camera.
-    if (camera && `${camera.eye}` !== `${camera.target}`) {
-      this.#orbit.camera = camera;
-      this.#orbit.zoom(1 / (1 - covered), 0, -0.5);
-    }
-    this.#isFramed = true;
-    this.#redraw();
+    this.removeAttribute("viewpoint");
+    this.#fit(true);
   }
 
   /** Returns the surface at a point, given in CSS pixels from the element's top left corner, or `null`. */
   pick(x: number, y: number): Hit | null {
-    const { clientWidth, clientHeight } = this.#face.canvas;
-    return this.#stage?.pick(this.camera, x, y, clientWidth, clientHeight) ?? null;
+    return this.#pick(x, y, false);
   }
 
   /** @internal */
   attributeChangedCallback(name: string, _: string | null, value: string | null): void {
+    const stage = this.#stage;
     if (name === "src") {
       this.#unload();
       this.#wanted = value ? [value, {}] : undefined;
-      if (this.isConnected) this.connectedCallback();
-    } else if (name === "alt") {
-      this.#face.canvas.ariaLabel = value ?? "3D model";
-    } else if (name === "clip" && this.#stage) {
-      this.#start(this.#findClip(value), this.#isPaused ? 0 : FADE_SECONDS, true);
     }
-    this.#redraw();
+    if (name === "src" ? this.isConnected : name === "loading" && this.#isWaiting) this.connectedCallback();
+    if (name === "alt") this.#face.area.ariaLabel = value ?? "3D model";
+    if (name === "poster") this.#face.setPoster(value);
+    if (!stage) return;
+    if (name === "clip") {
+      this.#choose(this.#findClip(value), this.paused ? 0 : FADE_SECONDS);
+      this.#loops = true;
+      if (!this.paused) this.play();
+    }
+    if (name === "scene") this.#showScene(stage);
+    if (name === "viewpoint") stage.call("set_camera", find(stage.model.cameras, value));
+    if (name === "highlight") stage.call("clear_highlight");
+    if (name === "environment") this.#light(stage);
+    this.#fit();
   }
 
   /** @internal */
   connectedCallback(): void {
+    if (!this.#wanted || this.#loading) return;
+    this.#isWaiting = this.getAttribute("loading") === "lazy" && !this.#loop.isInView;
     // The rejection is ignored, because `load` has already shown the error and dispatched an `error` event.
-    if (this.#wanted && !this.#loading) this.load(...this.#wanted).catch(() => {});
+    if (!this.#isWaiting) this.load(...this.#wanted).catch(() => {});
   }
 
   /** @internal */
@@ -206,33 +242,84 @@ export class MaquetteViewer extends Base {
     this.dispatchEvent(new CustomEvent(name, { detail }));
   }
 
-  /** Finds a clip by name, or else by index. Returns its index, or -1 if there is no such clip. */
-  #findClip(clip: string | number | null): number {
-    const clips = this.model?.clips ?? [];
-    const named = clip === null ? -1 : clips.findIndex(({ name }) => name === clip);
-    return named >= 0 ? named : clips.findIndex((_, index) => `${index}` === `${clip}`);
+  #emitError(error: Error): void {
+    this.dispatchEvent(new ErrorEvent("error", { message: error.message, error }));
   }
 
-  #start(clip: number, fade: number, loops: boolean): void {
-    this.#stage?.play(clip, fade, loops, this.speed < 0);
-    [this.#clip, this.#loops] = [clip, loops];
-    this.#isPaused ||= clip < 0;
+  #withRoot(options: LoadOptions): LoadOptions {
+    return { ...options, root: options.root ?? this.getAttribute("root") ?? undefined };
+  }
+
+  #findClip(clip: string | number | null): number {
+    return find(this.#stage!.model.clips.map(({ name }) => name), clip);
+  }
+
+  #choose(clip: number, fade: number): void {
+    this.#stage?.call("choose", (this.#clip = clip), fade, this.speed);
     this.#advance(0);
+    this.#fit();
   }
 
   #advance(seconds: number): void {
-    this.#time = this.#stage?.advance(seconds, this.speed) ?? 0;
+    this.#time = this.#stage?.call("advance", seconds, this.speed) ?? 0;
   }
 
-  async #show(stage: Stage): Promise<void> {
+  /** Fits the model in view again, unless the user has moved the camera. With `resets`, it does so in any case. */
+  #fit(resets = false): void {
+    const { area, barHeight } = this.#face;
+    const [aspect, covered] = [area.clientWidth / area.clientHeight, Math.min(barHeight / area.clientHeight || 0, MAX_COVERED)];
+    this.#stage?.call("frame", resets, aspect > 0 && aspect < Infinity ? aspect : 1, covered, this.hasAttribute("ground"), this.hasAttribute("auto-rotate"));
+    this.#loop.request();
+  }
+
+  #move([name, ...values]: Move): void {
+    if (!this.#stage) return;
+    this.#stage.call(name, ...values);
+    // The free camera has taken over from the file's, at the same place.
+    this.removeAttribute("viewpoint");
+    this.#lastMove = performance.now();
+    this.#loop.request();
+  }
+
+  #pick(x: number, y: number, highlights: boolean): Hit | null {
+    const { clientWidth, clientHeight } = this.#face.area;
+    if (highlights) this.#loop.request();
+    return this.#stage?.pick(x, y, clientWidth, clientHeight, highlights) ?? null;
+  }
+
+  #showScene(stage: Stage): void {
+    const { scenes, defaultScene } = stage.model;
+    const asked = find(scenes, this.getAttribute("scene"));
+    const isFilled = stage.call("set_scene", asked < 0 ? defaultScene : asked);
+    this.#face.remark("scene", !isFilled ? `This ${scenes.length > 1 ? "scene" : "file"} has no mesh to show.` : asked < 0 ? stage.remark : "");
+    this.#fit(true);
+  }
+
+  /** Lights the model as the `environment` attribute says. If that fails, the light stays as it is. */
+  async #light(stage: Stage): Promise<void> {
+    const address = this.getAttribute("environment");
+    const outcome = await stage.prepareEnvironment(address).catch((error: Error) => error);
+    if (stage !== this.#stage || address !== this.getAttribute("environment")) return;
+    const hasFailed = outcome instanceof Error;
+    this.#face.remark("environment", hasFailed ? outcome.message : "");
+    if (hasFailed) return this.#emitError(outcome);
+    outcome();
+    this.#loop.request();
+  }
+
+  async #show(stage: Stage, signal: AbortSignal): Promise<void> {
     this.#stage = stage;
-    const shown = new WeakRef(this);
-    stage.device.lost.then(MaquetteViewer.#onLost.bind(null, shown, this.#loading!.signal));
-    const asked = this.#findClip(this.getAttribute("clip"));
-    this.#isPaused = !this.hasAttribute("autoplay");
-    this.#start(asked < 0 && !this.#isPaused ? stage.defaultClip : asked, 0, true);
+    stage.gpu.device.lost.then(MaquetteViewer.#onLost.bind(null, new WeakRef(this), signal));
+    const [asked, plays] = [this.#findClip(this.getAttribute("clip")), this.hasAttribute("autoplay")];
+    this.#choose(asked < 0 && plays ? stage.defaultClip : asked, 0);
+    if (plays) stage.call("play", this.speed, true);
     this.#face.listClips(stage.model.clips);
-    this.frame();
+    this.#showScene(stage);
+    stage.call("set_camera", find(stage.model.cameras, this.getAttribute("viewpoint")));
+    if (this.getAttribute("environment")) await this.#light(stage);
+    signal.throwIfAborted();
+    this.#face.area.append(stage.canvas);
+    this.#loop.request();
     await this.#draw(stage);
   }
 
@@ -249,64 +336,40 @@ export class MaquetteViewer extends Base {
     this.#loading?.abort();
     this.#stage?.destroy();
     this.#loading = this.#stage = undefined;
-    this.#start(-1, 0, true);
-    this.#face.canvas.style.visibility = "hidden";
+    [this.#clip, this.#time, this.#loops, this.#isWaiting] = [-1, 0, true, false];
     this.#face.listClips([]);
     this.#face.hideNotice();
+    this.#face.remark("scene");
+    this.#face.remark("environment");
   }
 
   #fail(error: Error): void {
     this.#unload();
     this.#face.showError(error.message);
-    this.dispatchEvent(new ErrorEvent("error", { message: error.message, error }));
+    this.#emitError(error);
   }
 
-  #redraw(): void {
-    if (this.#isScheduled || !this.#stage) return;
-    this.#isScheduled = true;
-    requestAnimationFrame((now) => this.#step(now));
-  }
-
-  async #step(now: number): Promise<void> {
-    const stage = this.#stage;
-    const elapsed = Math.min((now - (this.#lastFrame ?? now)) / 1000, MAX_STEP_SECONDS);
-    this.#isScheduled = false;
-    this.#lastFrame = undefined;
-    if (!stage || !this.#isInView) return;
-    try {
-      if (!this.#isPaused) this.#advance(elapsed);
-      const ends = !this.#isPaused && stage.hasEnded;
-      this.#isPaused ||= ends;
-      if (!this.#isPaused) {
-        this.#lastFrame = now;
-        this.#redraw();
-      }
-      const drawing = this.#draw(stage);
-      if (ends) this.#emit("ended", stage.model.clips[this.#clip]);
-      await drawing;
-    } catch (error) {
-      if (stage === this.#stage) this.#fail(error as Error);
+  /** Advances by `seconds` and draws. Returns whether the picture will go on changing. */
+  #step(seconds: number): boolean {
+    const [stage, wasPlaying, spin] = [this.#stage, !this.paused, this.getAttribute("auto-rotate")];
+    if (!stage?.canvas.isConnected) return false;
+    this.#advance(seconds);
+    if (spin !== null && performance.now() - this.#lastMove > SPIN_DELAY_MILLISECONDS) {
+      stage.call("spin", (seconds * (parseFloat(spin) % 3600 || SPIN_DEGREES_PER_SECOND) * Math.PI) / 180);
     }
+    const goesOn = spin !== null || stage.call("is_moving") > 0;
+    this.#draw(stage).catch((error: Error) => stage === this.#stage && this.#fail(error));
+    if (wasPlaying && this.paused && !this.#loops) this.#emit("ended", stage.model.clips[this.#clip]);
+    return goesOn;
   }
 
   async #draw(stage: Stage): Promise<void> {
-    const { canvas } = this.#face;
-    const sides = [canvas.clientWidth, canvas.clientHeight];
-    const largest = stage.device.limits.maxTextureDimension2D;
-    const scale = Math.min(devicePixelRatio, MAX_PIXEL_RATIO, largest / Math.max(...sides));
-    const [width, height] = sides.map((side) => clamp(Math.round(side * scale), 1, largest));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    canvas.style.visibility = "";
-    this.#face.showPlayback(this.#clip, this.#isPaused, this.#time, stage.model.clips[this.#clip]?.duration ?? 0);
-
+    const [{ area }, { clips, variants, name }] = [this.#face, stage.model];
+    this.#face.showPlayback(this.#clip, this.paused, this.#time, clips[this.#clip]?.duration ?? 0);
     const exposure = Number(this.getAttribute("exposure"));
-    const look = {
-      exposure: exposure > 0 && exposure < Infinity ? exposure : 0,
-      ground: this.hasAttribute("ground"),
-      variant: stage.model.variants.findIndex((name) => name === this.getAttribute("variant")),
-    };
-    await stage.draw(this.camera, width, height, look).catch((error: Error) => {
-      throw cannotShow(stage.model.name, error);
+    const [ground, skybox, variant] = [this.hasAttribute("ground"), this.hasAttribute("skybox"), variants.indexOf(this.getAttribute("variant")!)];
+    await stage.draw([area.clientWidth, area.clientHeight], exposure < Infinity ? exposure : 0, ground, skybox, variant).catch((error: Error) => {
+      throw cannotShow(name, error);
     });
   }
 }

@@ -1,4 +1,4 @@
-// The element's shadow DOM: the canvas, the overlay for progress and errors, and the playback bar.
+// The element's shadow DOM: the place of the canvas, the poster, the messages and the playback bar.
 
 import css from "./face.css";
 import type { Clip, Progress } from "./types.js";
@@ -11,7 +11,8 @@ function make<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: obj
 }
 
 export class Face {
-  readonly canvas = make("canvas", { tabIndex: 0, role: "img", ariaLabel: "3D model" });
+  /** It takes the input, and holds the canvas of the model that is shown. */
+  readonly area = make("div", { className: "area", tabIndex: 0, role: "img", ariaLabel: "3D model" });
   readonly button = make("button");
   readonly clips = make("select", { ariaLabel: "Clip" });
   readonly timeline = make("input", { type: "range", step: "any", ariaLabel: "Time" });
@@ -20,19 +21,36 @@ export class Face {
   readonly #message = make("p");
   readonly #progress = make("progress");
   readonly #notice = make("div", { className: "notice", hidden: true }, this.#message, this.#progress);
+  readonly #remark = make("div", { className: "remark", role: "status", hidden: true });
+  readonly #remarks = {};
+  readonly #poster = make("img", { alt: "", loading: "lazy" });
 
   constructor(host: HTMLElement) {
-    const [root, sheet] = [host.attachShadow({ mode: "open" }), new CSSStyleSheet()];
+    const [root, sheet] = [host.attachShadow({ mode: "open", delegatesFocus: true }), new CSSStyleSheet()];
     sheet.replaceSync(css);
     root.adoptedStyleSheets = [sheet];
     this.#bar.part.add("controls");
     this.#notice.part.add("notice");
-    root.append(this.canvas, this.#notice, this.#bar);
+    this.#remark.part.add("notice");
+    this.#poster.part.add("poster");
+    root.append(this.area, this.#notice, this.#remark, this.#bar);
   }
 
   /** The height in CSS pixels of the part of the canvas that the playback bar covers, or 0 if the bar is hidden. */
   get barHeight(): number {
-    return this.#bar.offsetHeight && this.canvas.clientHeight - this.#bar.offsetTop;
+    return this.#bar.offsetHeight && this.area.clientHeight - this.#bar.offsetTop;
+  }
+
+  /** The poster shows while there is no canvas. */
+  setPoster(address: string | null): void {
+    if (address) this.area.prepend(Object.assign(this.#poster, { src: address }));
+    else this.#poster.remove();
+  }
+
+  /** Sets what is said about `subject` over the top of the picture. */
+  remark(subject: "scene" | "environment", text = ""): void {
+    const textContent = Object.values(Object.assign(this.#remarks, { [subject]: text })).join(" ").trim();
+    Object.assign(this.#remark, { textContent, hidden: !textContent });
   }
 
   showProgress({ step, done, total }: Progress): void {

@@ -1,134 +1,126 @@
-// Loads a model by calling the synchronous steps in `viewer/src/loading.rs`. Between those steps, it fetches files and
-// decodes images asynchronously.
+// Loads a model. A worker takes the steps of `viewer/src/loading.rs`, between which the page fetches files for it. The
+// page then takes over the worker's memory, so that it can draw and pick without waiting for messages.
 
 import { Refused } from "./access.js";
-import { type Gpu, NoWebGpu, openGpu } from "./device.js";
-import { type Located, locate, nameOf, unpack } from "./files.js";
+import { NoGraphics, openGpu } from "./device.js";
+import { type Located, locate, nameOf } from "./files.js";
 import { GpuObjects } from "./gpu.js";
-import { decodeImage } from "./images.js";
-import { Stage } from "./stage.js";
+import { forEachLimited } from "./limits.js";
+import { type ModuleName, compile } from "./modules.js";
+import { type Reader, startReader, whileRunning } from "./remote.js";
+import { type Contents, Stage } from "./stage.js";
 import type { LoadOptions, ModelSource, Progress } from "./types.js";
-import { type Bytes, Instance, type ModuleName, NeedsExtras, compile } from "./wasm.js";
+import { Instance, NEEDS_EXTRAS } from "./wasm.js";
 
-const MAX_CONCURRENT = 6;
-const KTX_MAGIC = 0xab;
-
-interface Outline {
-  files: string[];
-  modules: ModuleName[];
-}
+/** The worker's memory is copied in pieces of this size, so that the page can handle input between two of them. */
+const COPIED_BYTES = 8 << 20;
+const PAGE_BYTES = 1 << 16;
 
 interface EncodedImage {
   index: number;
   name: string | null;
   at: number;
   size: number;
+  isKtx: boolean;
 }
 
 export interface Watcher {
   signal: AbortSignal;
   tell(progress: Progress): void;
+  /** Receives the paths of the source's models, even if the chosen one then fails. */
+  list(entries: string[]): void;
 }
 
+/** A model in the course of its load. If it is not glTF, `blob` becomes the converted GLB, which a retry then reads. */
+type Pending = Located & { entries: string[]; warnings: string[] };
+
 /** Loads a model and returns its stage. The messages of the errors that it throws can be shown to the user. */
-export async function load(source: ModelSource, options: LoadOptions, canvas: HTMLCanvasElement, watcher: Watcher) {
-  let name = nameOf(source);
+export function load(source: ModelSource, options: LoadOptions, watcher: Watcher): Promise<Stage> {
+  let [name, entries] = [nameOf(source), [] as string[]];
   const download: Progress = { step: "download", done: 0, total: 0 };
   const count = (done: number, total: number) =>
     watcher.tell({ ...download, done: (download.done += done), total: (download.total += total) });
-  try {
+  const opens = (opened: string, all: string[]) => ((name = opened), watcher.list((entries = all)));
+
+  return whileRunning(watcher.signal, async (signal) => {
     const gpu = await openGpu();
-    const [file] = await Promise.all([locate(source, options, { ...watcher, count }), compile("viewer")]);
-    name = file.name;
-    const located = await unpack(file, options.entry);
-    name = located.name;
-    return await readWithRetry(located, gpu, canvas.getContext("webgpu")!, watcher);
-  } catch (error) {
-    watcher.signal.throwIfAborted();
-    if (error instanceof NoWebGpu) throw error;
-    throw cannotShow(name, error as Error);
-  }
-}
-
-/** Reads the model without `extras.wasm`, which few models need, and starts again with it if that proves necessary. */
-async function readWithRetry(located: Located, gpu: Gpu, context: GPUCanvasContext, watcher: Watcher): Promise<Stage> {
-  const files = new Map<string, Promise<Bytes | undefined>>();
-  const readOnce = (path: string) => files.get(path) ?? files.set(path, located.read(path)).get(path)!;
-  const model = { ...located, read: readOnce, warnings: [] };
-  for (let withExtras = false; ; withExtras = true) {
-    const objects = new GpuObjects(gpu.device, context);
-    try {
-      return await read(model, withExtras, gpu, objects, watcher);
-    } catch (error) {
-      objects.destroy();
-      if (withExtras || !(error instanceof NeedsExtras)) throw error;
+    const locating = locate(source, options, { signal, count, opens }).then((located): Pending => {
+      const files = new Map<string, Promise<Blob | undefined>>();
+      const readOnce = (path: string) => files.get(path) ?? files.set(path, located.read(path)).get(path)!;
+      return { ...located, read: readOnce, entries, warnings: [] };
+    });
+    // Few models need `extras.wasm`, so the first attempt is without it.
+    for (let withExtras = false; ; withExtras = true) {
+      const objects = new GpuObjects(gpu);
+      try {
+        return await whileRunning(signal, async (signal) => {
+          const [model, reader] = await Promise.all([locating, startReader("viewer", signal, objects.sink)]);
+          return read(model, reader, objects, withExtras, { ...watcher, signal });
+        });
+      } catch (error) {
+        objects.destroy();
+        if (withExtras || (error as Error).message !== NEEDS_EXTRAS) throw error;
+      }
     }
-  }
+  }).catch((error: Error) => {
+    throw error instanceof NoGraphics ? error : cannotShow(name, error);
+  });
 }
 
-/**
- * Makes one attempt to read `model`. If it is not glTF, its bytes are replaced with the converted GLB, so that a retry
- * does not convert it again.
- */
-async function read(model: Located & { warnings: string[] }, withExtras: boolean, gpu: Gpu, objects: GpuObjects, watcher: Watcher) {
-  const viewer = await Instance.of("viewer", objects.imports);
-  if (withExtras) await viewer.addExtras();
-  let opened = viewer.call("open", viewer.give(model.bytes));
+/** Makes one attempt to read `model`. */
+async function read(model: Pending, reader: Reader, objects: GpuObjects, withExtras: boolean, { signal, tell }: Watcher): Promise<Stage> {
+  const { gpu } = objects;
+  let extras: WebAssembly.Module | undefined;
+  const addExtras = async () => extras ?? reader("addExtras", (extras = await compile("extras")));
+  const tellReading = () => tell({ step: "read", done: 0, total: 0 });
+  if (withExtras) await addExtras();
+  tellReading();
+  let opened = await reader("call", "open", model.blob);
   if (!opened) {
-    watcher.tell({ step: "read", done: 0, total: 0 });
-    const { glb, warnings } = await (await import("./convert.js")).toGlb(model);
-    Object.assign(model, { bytes: glb, warnings });
-    opened = viewer.call("open", viewer.give(glb));
+    const { glb, warnings } = await (await import("./offer.js")).toGlb(model, signal);
+    Object.assign(model, { blob: glb, warnings });
+    opened = await reader("call", "open", glb);
   }
-  const { files, modules } = viewer.json<Outline>();
-  const addDecoder = async (name: ModuleName) => viewer.decoders.set(name, await Instance.of(name));
-  const addFile = async (path: string, index: number) => {
-    const file = await model.read(path).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
-    if (file instanceof Refused) viewer.call("refuse_file", opened, index, viewer.give(file.message));
-    else if (file) viewer.call("add_file", opened, index, viewer.give(file));
-  };
-  await Promise.all([forEachLimited(files, watcher, addFile), ...modules.map(addDecoder), modules.includes("draco") && viewer.addExtras()]);
 
-  watcher.tell({ step: "read", done: 0, total: 0 });
-  watcher.signal.throwIfAborted();
-  const data = viewer.call("read", opened);
-  const { images, needsExtras } = viewer.json<{ images: EncodedImage[]; needsExtras: boolean }>();
+  const { files, modules } = (await reader("json")) as { files: string[]; modules: ModuleName[] };
+  const absent = `it was not found${model.isOnServer ? "" : " (choose a model together with its other files, or add them now)"}`;
+  const addFile = async (path: string, index: number) => {
+    const file = await model.read(path).catch((error) => (error instanceof Refused ? error.message : Promise.reject(error)));
+    await reader("call", file instanceof Blob ? "add_file" : "refuse_file", opened, index, file ?? absent);
+  };
+  const addDecoder = async (name: ModuleName) => reader("addDecoder", name, await compile(name));
+  await Promise.all([forEachLimited(files, addFile), ...modules.map(addDecoder), modules.includes("draco") && addExtras()]);
+
+  tellReading();
+  const data = await reader("call", "read", opened);
+  const { images, needsExtras } = (await reader("json")) as { images: EncodedImage[]; needsExtras: boolean };
   const warnings = [...model.warnings];
   let done = 0;
-  const addImage = async ({ index, name, at, size }: EncodedImage) => {
-    const encoded = viewer.bytes(at, size).slice();
-    const decoding = encoded[0] === KTX_MAGIC ? transcode(gpu, encoded, viewer) : decodeImage(gpu.device, encoded, viewer);
-    const pixels = await decoding;
-    if (pixels) viewer.call("set_image", data, index, pixels);
+  const addImage = async ({ index, name, at, size, isKtx }: EncodedImage) => {
+    const pixels = await (isKtx ? reader("transcode", at, size, await compile("basis"), gpu.blockFormat) : reader("decode", at, size));
+    if (pixels) await reader("call", "set_image", data, index, pixels);
     else warnings.push(`images[${index}]: cannot decode ${name ?? "the image"}; materials keep their plain colour`);
-    watcher.tell({ step: "images", done: ++done, total: images.length });
+    tell({ step: "images", done: ++done, total: images.length });
   };
-  await Promise.all([forEachLimited(images, watcher, addImage), needsExtras && viewer.addExtras()]);
-  watcher.signal.throwIfAborted();
-  return new Stage(viewer, data, gpu, objects, { name: model.name, entries: model.entries, warnings });
+  await Promise.all([forEachLimited(images, addImage), needsExtras && addExtras()]);
+
+  const stage = await reader("call", "stage", data, gpu.isBgra, gpu.isSoftware, gpu.blockFormat, gpu.largestTexture, gpu.largestBuffer);
+  const contents = (await reader("json")) as Contents;
+  const viewer = await takeOver(reader, objects, extras);
+  return new Stage(viewer, stage, objects, { ...contents, name: model.name, entries: model.entries, warnings: [...warnings, ...contents.warnings] });
 }
 
-/** Transcodes a KTX2 image with `basis.wasm`. The result is the same as that of {@link decodeImage}. */
-async function transcode(gpu: Gpu, encoded: Bytes, viewer: Instance): Promise<number | undefined> {
-  const basis = await Instance.of("basis");
-  try {
-    basis.call("transcode", basis.give(encoded), gpu.blockFormat);
-  } catch {
-    return;
+/** An instance in the page that is in the same state as the worker's. Between two calls, that is all in its memory. */
+async function takeOver(reader: Reader, { sink }: GpuObjects, extras?: WebAssembly.Module): Promise<Instance> {
+  const viewer = await Instance.of(await compile("viewer"), sink);
+  if (extras) await viewer.addExtras(extras);
+  const size = await reader("memorySize");
+  viewer.memory.grow((size - viewer.memory.buffer.byteLength) / PAGE_BYTES);
+  for (let at = 0; at < size; at += COPIED_BYTES) {
+    const piece = new Uint8Array(await reader("memory", at, at + COPIED_BYTES));
+    viewer.bytes(at, piece.length).set(piece);
   }
-  return viewer.give(basis.answer);
-}
-
-/** Runs `work` on at most `MAX_CONCURRENT` items at a time, which limits concurrent requests and memory use. */
-function forEachLimited<T>(items: T[], { signal }: Watcher, work: (item: T, index: number) => Promise<void>) {
-  const waiting = items.entries();
-  const take = async () => {
-    for (const [index, item] of waiting) {
-      signal.throwIfAborted();
-      await work(item, index);
-    }
-  };
-  return Promise.all(Array.from({ length: MAX_CONCURRENT }, take));
+  return viewer;
 }
 
 export function cannotShow(name: string, cause: Error): Error {

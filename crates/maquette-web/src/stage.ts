@@ -1,89 +1,103 @@
-// Plays, frames, draws and picks a loaded model, by calling the functions that `viewer/src/stage.rs` exports.
+// A loaded model and its canvas. Playback, the camera and drawing are in `viewer/src`, and this is the way to them.
 
-import { type Gpu, errorIn } from "./device.js";
+import type { Gpu } from "./device.js";
 import type { GpuObjects } from "./gpu.js";
-import type { Camera, Hit, Model } from "./types.js";
-import type { Instance } from "./wasm.js";
+import { compile } from "./modules.js";
+import type { Camera, Hit, Model, Vector } from "./types.js";
+import type { Bytes, Instance } from "./wasm.js";
 
-export interface Look {
-  /** With 0, the model's lights are metered. */
-  exposure: number;
-  ground: boolean;
-  /** The index of the material variant, or -1 for the default materials. */
-  variant: number;
+const MAX_PIXEL_RATIO = 2;
+/** If the default scene is empty, this many others are looked at. */
+const MAX_SCENES_TRIED = 64;
+
+/** The module's functions, with the arguments that follow the stage. An index of -1 stands for none. */
+interface Exports {
+  choose: [clip: number, fadeSeconds: number, speed: number];
+  play: [speed: number, loops: boolean];
+  pause: [];
+  seek: [seconds: number];
+  advance: [seconds: number, speed: number];
+  is_playing: [];
+  is_moving: [];
+  frame: [resets: boolean, aspect: number, covered: number, hasGround: boolean, spins: boolean];
+  camera: [];
+  look: [...eye: Vector, ...target: Vector];
+  spin: [radians: number];
+  turn: [right: number, up: number];
+  pan: [right: number, up: number];
+  zoom: [right: number, up: number, factor: number];
+  pick: [x: number, y: number, width: number, height: number, highlights: boolean];
+  clear_highlight: [];
+  set_camera: [index: number];
+  set_scene: [index: number];
+  set_environment: [packed: number];
+  draw: [width: number, height: number, ...Look];
 }
+
+/** With an `exposure` of 0, the model's lights are metered. */
+type Look = [exposure: number, hasGround: boolean, hasSkybox: boolean, variant: number];
+
+/** What the module says of its model. */
+export type Contents = Model & { warnings: string[]; defaultClip: number | null; isSkeleton: boolean };
 
 export class Stage {
   readonly model: Model;
   readonly defaultClip: number;
-  readonly device: GPUDevice;
+  readonly canvas: HTMLCanvasElement;
+  readonly gpu: Gpu;
+  /** What a visitor should be told about the default scene, if anything. */
+  readonly remark?: string;
   readonly #viewer: Instance;
   readonly #stage: number;
   readonly #objects: GpuObjects;
   readonly #warnings: string[];
 
-  constructor(
-    viewer: Instance,
-    data: number,
-    { device, isSoftware, blockFormat }: Gpu,
-    objects: GpuObjects,
-    known: Pick<Model, "name" | "entries" | "warnings">,
-  ) {
-    const format = navigator.gpu.getPreferredCanvasFormat();
-    const { maxTextureDimension2D, maxBufferSize } = device.limits;
-    const isBgra = format === "bgra8unorm";
-    this.#stage = viewer.call("stage", data, isBgra, isSoftware, blockFormat, maxTextureDimension2D, maxBufferSize);
-    const { clips, defaultClip, variants, warnings } = viewer.json<Model & { defaultClip: number | null }>();
-    objects.canvas.configure({ device, format, alphaMode: "premultiplied" });
-    this.#viewer = viewer;
-    this.#objects = objects;
-    this.#warnings = [...known.warnings, ...warnings];
-    this.device = device;
-    this.defaultClip = defaultClip ?? -1;
-    this.model = { ...known, clips, variants, warnings: this.#warnings };
+  constructor(viewer: Instance, stage: number, objects: GpuObjects, { defaultClip, isSkeleton, ...model }: Contents) {
+    [this.#viewer, this.#stage, this.#objects, this.#warnings] = [viewer, stage, objects, model.warnings];
+    [this.canvas, this.gpu, this.defaultClip] = [objects.canvas, objects.gpu, defaultClip ?? -1];
+    const isFilled = (index: number) => this.call("set_scene", index);
+    const other = isFilled(model.defaultScene) ? -1 : model.scenes.slice(0, MAX_SCENES_TRIED).findIndex((_, index) => isFilled(index));
+    this.model = other < 0 ? model : { ...model, defaultScene: other };
+    if (isSkeleton) this.remark = "This file has no mesh, so its skeleton is shown.";
+    if (other >= 0) this.remark = "The file's default scene is empty, so another is shown.";
   }
 
-  #call(name: string, ...values: (number | boolean)[]): number {
+  call<Name extends keyof Exports>(name: Name, ...values: Exports[Name]): number {
     return this.#viewer.call(name, this.#stage, ...values);
   }
 
-  /** A `clip` of -1 is the rest pose. */
-  play(clip: number, fade: number, loop: boolean, backwards: boolean): void {
-    this.#call("play", clip, fade, loop, backwards);
-  }
-
-  seek(seconds: number): void {
-    this.#call("seek", seconds);
-  }
-
-  /** Advances the animation, and returns the new playback time in seconds. */
-  advance(seconds: number, speed: number): number {
-    return this.#call("advance", seconds, speed);
-  }
-
-  get hasEnded(): boolean {
-    return this.#call("has_ended") !== 0;
-  }
-
-  frame(aspect: number, ground: boolean): Camera {
-    this.#call("frame", aspect, ground);
+  get camera(): Camera {
+    this.call("camera");
     return this.#viewer.json();
   }
 
-  /** Submits the frame synchronously. The promise rejects if the GPU reports an error for that frame. */
-  async draw({ eye, target }: Camera, width: number, height: number, { exposure, ground, variant }: Look): Promise<void> {
-    const error = await errorIn(this.device, () => {
-      this.#call("look", ...eye, ...target);
-      this.#call("draw", width, height, exposure, ground, variant);
+  pick(...values: Exports["pick"]): Hit | null {
+    this.call("pick", ...values);
+    return this.#viewer.json();
+  }
+
+  /** Prepares to light the model with the panorama at `address`, or with the studio, and returns what then does so. */
+  async prepareEnvironment(address: string | null): Promise<() => void> {
+    let packed: Bytes | undefined;
+    if (address) {
+      const [{ prefiltered }, extras] = await Promise.all([import("./environment.js"), compile("extras")]);
+      [packed] = await Promise.all([prefiltered(address), this.#viewer.addExtras(extras)]);
+    }
+    return () => this.call("set_environment", packed ? this.#viewer.give(packed) : 0);
+  }
+
+  /** Submits a frame of this size in CSS pixels synchronously. The promise rejects if the GPU reports an error for it. */
+  async draw(sides: number[], ...look: Look): Promise<void> {
+    const { canvas, gpu } = this;
+    const scale = Math.min(devicePixelRatio, MAX_PIXEL_RATIO, gpu.largestTexture / Math.max(...sides));
+    const [width, height] = sides.map((side) => Math.max(Math.round(side * scale), 1));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const error = await gpu.errorIn(() => {
+      this.call("draw", width, height, ...look);
       this.#warnings.push(...this.#viewer.json<string[]>());
+      this.#objects.surface.present?.();
     });
-    if (error) throw new Error(`the GPU failed: ${error.message.split("\n")[0]}`, { cause: error });
-  }
-
-  pick({ eye, target }: Camera, x: number, y: number, width: number, height: number): Hit | null {
-    this.#call("look", ...eye, ...target);
-    this.#call("pick", x, y, width, height);
-    return this.#viewer.json();
+    if (error) throw new Error(`the GPU failed: ${error.split("\n")[0]}`);
   }
 
   destroy(): void {

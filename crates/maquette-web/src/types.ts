@@ -13,6 +13,8 @@ export interface LoadOptions {
    * subfolders.
    */
   root?: string | URL;
+  /** Further files, which stand in by their names for any that the model refers to and that its source lacks. */
+  extraFiles?: Iterable<File> | Map<string, Blob>;
 }
 
 export interface PlayOptions {
@@ -45,6 +47,12 @@ export interface Model {
   readonly clips: readonly Clip[];
   /** The names of its material variants. */
   readonly variants: readonly string[];
+  /** The names of its scenes. */
+  readonly scenes: readonly (string | null)[];
+  /** The index of the scene that is shown unless another is chosen: the file's default, or the first that is not empty. */
+  readonly defaultScene: number;
+  /** The names of its cameras. */
+  readonly cameras: readonly (string | null)[];
   /** Messages about problems that did not prevent the model from being shown. */
   readonly warnings: readonly string[];
 }
@@ -60,6 +68,23 @@ export interface Hit {
   normal: Vector;
 }
 
+/** A problem that checking found, as `maquette check` reports it. */
+export interface Finding {
+  /** A stable identifier. A violation of the glTF specification has the Khronos validator's code. */
+  code: string;
+  severity: "error" | "warning" | "info";
+  /** Where it was first seen, such as `accessors[3]`. It is empty for the file as a whole. */
+  place: string;
+  message: string;
+  /** The number of occurrences that this finding stands for. */
+  count: number;
+  /** What to do about it. */
+  advice: string | null;
+}
+
+/** The graphics API that draws. */
+export type Backend = "webgpu" | "webgl2";
+
 export interface Progress {
   step: "download" | "read" | "images";
   /** The bytes received in the `download` step, or the images decoded in the `images` step. */
@@ -73,7 +98,7 @@ export interface ViewerEvents {
   progress: CustomEvent<Progress>;
   /** A model has been drawn for the first time. */
   load: CustomEvent<Model>;
-  /** A model cannot be loaded or drawn. The message is the one that the viewer shows. */
+  /** A model or the environment cannot be loaded, or the GPU failed. The message is the one that the viewer shows. */
   error: ErrorEvent;
   /** The user clicked or tapped without dragging. `detail` is the surface at that point, or `null`. */
   pick: CustomEvent<Hit | null>;

@@ -1,75 +1,60 @@
-// Fetches and runs the WebAssembly modules. The Rust side of this interface is the crate `host`.
+// Runs a WebAssembly module, in the page or in a worker. The Rust side of this interface is the crate `host`.
 
-// Each URL is a literal, because bundlers find assets by matching `new URL("...", import.meta.url)`.
-const ADDRESSES = {
-  viewer: new URL("./viewer.wasm", import.meta.url),
-  basis: new URL("./basis.wasm", import.meta.url),
-  draco: new URL("./draco.wasm", import.meta.url),
-  extras: new URL("./extras.wasm", import.meta.url),
-  fbx: new URL("./fbx.wasm", import.meta.url),
-  meshopt: new URL("./meshopt.wasm", import.meta.url),
-};
-
-export type ModuleName = keyof typeof ADDRESSES;
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-const compiled: Partial<Record<ModuleName, Promise<WebAssembly.Module>>> = {};
+/** Receives each call of `viewer/src/webgpu`. Bytes among its values are valid only until it returns. */
+export type GpuSink = (name: string, values: unknown[]) => void;
+
+/** The message of the error that is thrown when `viewer.wasm` calls into `extras.wasm`, and that is not loaded. */
+export const NEEDS_EXTRAS = "extras.wasm is not loaded";
+
 const decoder = new TextDecoder();
 
-export function compile(name: ModuleName): Promise<WebAssembly.Module> {
-  const download = async () => {
-    const response = await fetch(ADDRESSES[name]);
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    const isLabelled = response.headers.get("content-type") === "application/wasm";
-    return isLabelled ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
-  };
-  return (compiled[name] ??= download().catch((error: Error) => {
-    delete compiled[name];
-    throw new Error(`the viewer's own ${name}.wasm cannot be loaded: ${error.message}`);
-  }));
+/** An import module that has a function of every name. */
+const importsOf = (get: (name: string) => unknown) => new Proxy({}, { get: (_, name: string) => get(name) });
+
+/** The shortest text that reads back as the 32-bit float `value`. */
+function shortest(value: number, digits = 1): string {
+  const rounded = Number(value.toPrecision(digits));
+  return Math.fround(rounded) === value ? `${rounded}` : shortest(value, digits + 1);
 }
-
-/** Thrown when `viewer.wasm` calls a function that the build moved to `extras.wasm`, and that is not loaded yet. */
-export class NeedsExtras extends Error {}
-
-const placeholders = new Proxy({}, {
-  get: () => () => {
-    throw new NeedsExtras();
-  },
-});
 
 /** A WebAssembly instance with its own memory. After a call has thrown, the instance must not be called again. */
 export class Instance {
-  /** The decoder instances that this instance may call, by module name. */
-  readonly decoders = new Map<string, Instance>();
   /** The bytes that the last call returned. */
   answer: Bytes = new Uint8Array();
   #exports!: WebAssembly.Exports;
 
-  static async of(name: ModuleName, gpu?: (instance: Instance) => WebAssembly.ModuleImports): Promise<Instance> {
+  /** `decoders` has the instances that this one may call, by module name. */
+  static async of(module: WebAssembly.Module, gpu?: GpuSink, decoders?: Map<string, Instance>): Promise<Instance> {
     const instance = new Instance();
-    const known: WebAssembly.Imports = { host: instance.#imports(), gpu: gpu?.(instance) ?? {} };
+    const forward = (name: string) => (...values: number[]) => {
+      const [object, made, textAt, textSize, at, size] = values;
+      gpu!(name, name === "call" ? [object, made, instance.text(textAt, textSize), instance.bytes(at, size)] : values);
+    };
+    const known: WebAssembly.Imports = { host: instance.#imports(decoders), gpu: importsOf(forward) };
     // Binaryen replaces each function that it moves to `extras.wasm` with a placeholder import. The name of that import
     // module depends on Binaryen's version, so every unknown module resolves to the placeholders.
-    const imports = new Proxy(known, { get: (_, module: string) => known[module] ?? placeholders });
-    instance.#exports = (await WebAssembly.instantiate(await compile(name), imports)).exports;
+    const placeholders = importsOf(() => () => {
+      throw new Error(NEEDS_EXTRAS);
+    });
+    instance.#exports = (await WebAssembly.instantiate(module, importsOf((name) => known[name] ?? placeholders))).exports;
     return instance;
   }
 
-  /**
-   * Instantiates `extras.wasm`, which replaces the placeholders in this instance's function table with its functions.
-   */
-  async addExtras(): Promise<void> {
-    await WebAssembly.instantiate(await compile("extras"), { viewer: this.#exports });
+  /** Instantiates `extras.wasm`, which fills in this instance's missing functions and constants. */
+  async addExtras(extras: WebAssembly.Module): Promise<void> {
+    await WebAssembly.instantiate(extras, { viewer: this.#exports });
   }
 
-  #imports() {
+  #imports(decoders?: Map<string, Instance>) {
     return {
       answer: (at: number, size: number) => void (this.answer = this.bytes(at, size).slice()),
       throw: (at: number, size: number) => {
         throw new Error(this.text(at, size));
       },
       number: (at: number, size: number) => Number(this.text(at, size)),
+      digits: (value: number, at: number) => new TextEncoder().encodeInto(shortest(value), this.bytes(at, 32)).written,
       sine: Math.sin,
       cosine: Math.cos,
       tangent: Math.tan,
@@ -78,9 +63,7 @@ export class Instance {
       logarithm: Math.log2,
       remainder_of: (dividend: number, divisor: number) => dividend % divisor,
       ask: (nameAt: number, nameSize: number, at: number, size: number) => {
-        const name = this.text(nameAt, nameSize);
-        const module = this.decoders.get(name);
-        if (!module) throw new Error(`the ${name} module was not loaded`);
+        const module = decoders!.get(this.text(nameAt, nameSize))!;
         module.call("serve", module.give(this.bytes(at, size)));
         return (this.answer = module.answer).length;
       },
@@ -88,9 +71,13 @@ export class Instance {
     };
   }
 
+  get memory(): WebAssembly.Memory {
+    return this.#exports.memory as WebAssembly.Memory;
+  }
+
   /** Returns a view of the instance's memory. It is valid only until the next call, which may grow the memory. */
   bytes(at: number, size: number): Bytes {
-    return new Uint8Array((this.#exports.memory as WebAssembly.Memory).buffer, at >>> 0, size >>> 0);
+    return new Uint8Array(this.memory.buffer, at >>> 0, size >>> 0);
   }
 
   text(at: number, size: number): string {

@@ -11,12 +11,15 @@ import { PNG } from "pngjs";
 /** WebGPU on the CPU, so that every machine draws the same. */
 const SOFTWARE_WEBGPU = ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
 
-export function launch() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  assert(executablePath, "there is no chromium on PATH; install it, or set CHROMIUM");
-  return chromium.launch({ executablePath, args: SOFTWARE_WEBGPU });
+/** The program that the environment variable `setting` names, or else the first of `names` on the path. */
+export function programOf(setting, ...names) {
+  const onPath = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+  const program = process.env[setting] ?? onPath.find(existsSync);
+  assert(program, `there is no ${names[0]} on PATH; install it, or set ${setting}`);
+  return program;
 }
+
+export const launch = () => chromium.launch({ executablePath: programOf("CHROMIUM", "chromium"), args: SOFTWARE_WEBGPU });
 
 /** Settles with the viewer's next `load` event as its model, or its next `error` event as `{ error }`. */
 export async function outcomeOf(page, act) {

@@ -183,6 +183,73 @@ export function stillLife() {
   return file;
 }
 
+/** A ball with every lobe, more maps than there are texture slots, and a cut-out. Points and lines stand beside it. */
+export function showpiece() {
+  const file = new Gltf();
+  let count = 0;
+  const map = () => file.texture(png(8, (u, v) => [255 - 60 * u, 255 - count++ / 16, 255 - 60 * v]));
+  const lobes = {
+    clearcoat: { clearcoatFactor: 1, clearcoatTexture: map(), clearcoatRoughnessFactor: 0.2, clearcoatRoughnessTexture: map() },
+    sheen: { sheenColorFactor: [0.5, 0.2, 0.2], sheenColorTexture: map(), sheenRoughnessFactor: 0.5, sheenRoughnessTexture: map() },
+    specular: { specularFactor: 0.8, specularTexture: map(), specularColorTexture: map() },
+    iridescence: { iridescenceFactor: 1, iridescenceTexture: map(), iridescenceThicknessTexture: map() },
+    anisotropy: { anisotropyStrength: 0.5, anisotropyTexture: map() },
+    diffuse_transmission: { diffuseTransmissionFactor: 0.3, diffuseTransmissionTexture: map() },
+  };
+  const extensions = Object.fromEntries(Object.entries(lobes).map(([name, lobe]) => [file.uses(`KHR_materials_${name}`), lobe]));
+  const pbrMetallicRoughness = { baseColorTexture: file.texture(quarters()), metallicFactor: 0.2, roughnessFactor: 0.5, metallicRoughnessTexture: map() };
+  const maps = { occlusionTexture: map(), emissiveTexture: map(), emissiveFactor: [0.05, 0.05, 0.05] };
+  file.show(file.ball(1), file.add("materials", { pbrMetallicRoughness, ...maps, extensions }));
+
+  const fence = file.texture(png(16, (u) => [90, 60, 20, (u * 4) % 1 < 0.5 ? 255 : 0]));
+  const cutOut = file.add("materials", { pbrMetallicRoughness: { baseColorTexture: fence }, alphaMode: "MASK" });
+  file.show(file.square(), cutOut, { translation: [2.2, 0, 0], scale: [-1, 1, 1] });
+  [0, 1].forEach((mode) => file.show({ ...file.ball(0.4), mode }, file.unlit({ baseColorFactor: [0, 0, 0.5, 1] }), { translation: [-1.6, mode - 0.5, 0] }));
+  return file;
+}
+
+/** A green square and a blue one, each in a scene of its own, and a camera that sees the green one from close by. */
+export function twoScenes() {
+  const file = new Gltf();
+  file.show(file.square(), file.unlit({ baseColorFactor: [0, 1, 0, 1] }));
+  const camera = file.add("cameras", { type: "orthographic", orthographic: { xmag: 4, ymag: 4, znear: 0.1, zfar: 20 } });
+  file.root({ name: "Aside", camera, translation: [-3, 0, 5] });
+  const blue = file.show(file.square(), file.unlit({ baseColorFactor: [0, 0, 1, 1] }), { translation: [40, 0, 0] });
+  file.json.scenes = [{ name: "Lawn", nodes: file.json.scenes[0].nodes.slice(0, 2) }, { name: "Lake", nodes: [blue] }, { name: "Void" }];
+  return file;
+}
+
+/** A lit ball, with a clip that leaves it alone and one that throws it far up. */
+export function jumper(baseColorFactor = [1, 1, 1, 1]) {
+  const file = new Gltf();
+  const ball = file.show(file.ball(1), file.add("materials", { pbrMetallicRoughness: { baseColorFactor, metallicFactor: 0 } }), { name: "Ball" });
+  file.clip("Idle", [ball, "scale", [[1, 1, 1], [1, 1.01, 1]]]);
+  file.clip("Jump", [ball, "translation", [[0, 0, 0], [0, 12, 0]]]);
+  return file;
+}
+
+/** About 100 MB: the flag's square, and a mesh of tiny triangles behind it. */
+export function heavy() {
+  const [file, count] = [flag(), 3 * 1_050_000];
+  const [positions, normals, uvs] = [3, 3, 2].map((width) => new Float32Array(width * count));
+  for (let at = 0; at < count; at++) {
+    const [u, v] = [(at % 3000) / 3000, Math.floor(at / 3000) / 1050 + Number(at % 3 === 1) / 1e4];
+    positions.set([u, v, -1], 3 * at);
+    normals.set([0, 0, 1], 3 * at);
+    uvs.set([u, v], 2 * at);
+  }
+  const accessor = (values, more) => file.add("accessors", { bufferView: file.view(bytesOf(values)), componentType: 5126, count, type: `VEC${values.length / count}`, ...more });
+  const attributes = { POSITION: accessor(positions, { min: [0, 0, -1], max: [1, 1, -1] }), NORMAL: accessor(normals), TEXCOORD_0: accessor(uvs) };
+  // It is in no scene, so it is read and uploaded, but a software rasteriser need not draw it.
+  file.add("nodes", { mesh: file.add("meshes", { primitives: [{ attributes }] }) });
+  file.json.scenes.push({ nodes: [file.json.nodes.length - 1] });
+  return file;
+}
+
+/** A Radiance panorama of one colour. */
+export const panorama = ([red, green, blue]) =>
+  Buffer.concat([Buffer.from("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n"), Buffer.from(Array(8).fill([red, green, blue, 128]).flat())]);
+
 /** A green square from -1 to 1, in Draco's sequential encoding with raw values. `cut` bytes are missing at the end. */
 export function draco(cut = 0) {
   const file = new Gltf();
@@ -243,6 +310,12 @@ Connections: {
 }
 `);
 }
+
+/** Two bones and a clip that slides them, with no mesh. */
+export const motionFbx = () => Buffer.from(`${fbx("")}`
+  .replace(/ Geometry: 2[^]*?(?= AnimationStack)/, ` Model: 2, "Model::Knee", "LimbNode" {\n Properties70: {\n P: "Lcl Translation", "Lcl Translation", "", "A",0,1,0\n }\n }\n`)
+  .replace(`"Mesh"`, `"LimbNode"`)
+  .replace(/ C: "OO",3,1[^]*?"DiffuseColor"/, ""));
 
 /** An archive of files by path, all deflated. */
 export function zip(files, checksumError = 0) {

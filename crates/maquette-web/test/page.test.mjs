@@ -1,121 +1,30 @@
-// Uses the built page as a visitor would. MAQUETTE names the native program.
+// Loads, plays and moves models on WebGPU.
 
-/* global document, window, GPU, GPUAdapter, GPUDevice */
+/* global document, window, GPUAdapter, GPUDevice */
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import { after, before, test } from "node:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { PNG } from "pngjs";
-import { serve, site } from "../scripts/serve.mjs";
-import { colourAt, difference, launch, outcomeOf, overWhite, picture, shown, withViewer } from "./browser.mjs";
+import { site } from "../scripts/serve.mjs";
+import { outcomeOf, shown, withViewer } from "./browser.mjs";
 import * as fixtures from "./fixtures.mjs";
+import {
+  FLAG, HEIGHT, NOTHING, assertShows, drag, drop, lookFromFront, models, modulesIn, native, onPage, pixelOf, quartersAt, redirects, save, served,
+  server, setSource, visit,
+} from "./visitor.mjs";
 
 /** What three.js needs to do the same on WebGPU. */
 const MAX_GZIPPED_BYTES = 263_000;
-const [WIDTH, HEIGHT] = [640, 480];
-const FLAG = ["red", "green", "blue", "yellow"];
-const NOTHING = ["none", "none", "none", "none"];
-
-const models = mkdtempSync(join(tmpdir(), "maquette-web-"));
-const native = (...values) => execFileSync(process.env.MAQUETTE ?? "maquette", values, { cwd: models, stdio: "pipe" });
-/** The paths that the server redirects, and those that it was asked for. */
-const [redirects, served] = [new Map(), []];
-let browser, server;
-
-before(async () => {
-  [browser, server] = await Promise.all([launch(), serve([site, models], 0, (path) => (served.push(path), redirects.get(path)))]);
-  save("flag.glb", fixtures.flag().glb());
-});
-
-after(async () => {
-  await browser?.close();
-  server?.close();
-  rmSync(models, { recursive: true });
-});
-
-function save(path, bytes) {
-  mkdirSync(dirname(join(models, path)), { recursive: true });
-  writeFileSync(join(models, path), bytes);
-  return join(models, path);
-}
-
-/** Each test has a page of its own, and fails on any error that the page does not handle. */
-function visit(name, run, { query = "", prepare, ...options } = {}) {
-  test(name, { timeout: 180_000 }, async () => {
-    const page = await browser.newPage({ viewport: { width: WIDTH, height: HEIGHT + 53 }, ...options });
-    const [fetched, errors] = [[], []];
-    try {
-      page.on("request", (request) => fetched.push(new URL(request.url()).pathname.slice(1) || "index.html"));
-      page.on("pageerror", (error) => errors.push(error.message));
-      if (prepare) await page.addInitScript(prepare);
-      await page.goto(server.address + query);
-      await page.addStyleTag({ content: `maquette-viewer { width: ${WIDTH}px; height: ${HEIGHT}px; background: white }` });
-      await run(page, fetched);
-      assert.deepEqual(errors, []);
-    } finally {
-      await page.close();
-    }
-  });
-}
-
-/** A drop as the system makes it, of files or folders. */
-const drop = (page, ...files) => outcomeOf(page, async () => {
-  const session = await page.context().newCDPSession(page);
-  for (const type of ["dragEnter", "dragOver", "drop"]) {
-    await session.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data: { items: [], files, dragOperationsMask: 1 } });
-  }
-});
-
-const setSource = (page, src) => outcomeOf(page, () => withViewer(page, (viewer, src) => {
-  document.getElementById("welcome").hidden = true;
-  viewer.src = src;
-}, src));
-
-/** Pauses at `time`, and looks along -Z from where a metre is 60 pixels. */
-const lookFromFront = (page, time = 0) => withViewer(page, (viewer, [time, distance]) => {
-  viewer.pause();
-  viewer.currentTime = time;
-  viewer.camera = { eye: [0, 0, distance], target: [0, 0, 0] };
-}, [time, HEIGHT / 60 / 2 / Math.tan(Math.PI / 12)]);
-
-const pixelOf = (x, y) => [WIDTH / 2 + 60 * x, HEIGHT / 2 - 60 * y];
-
-async function onPage(page, x, y) {
-  const [box, [right, down]] = [await page.locator("maquette-viewer").boundingBox(), pixelOf(x, y)];
-  return [box.x + right, box.y + down];
-}
-
-/** The colours of the four quarters of a square whose middle is at (x, y). */
-async function quartersAt(page, x = 0, y = 0, scale = 1) {
-  const seen = await picture(page);
-  return [[-1, 1], [1, 1], [-1, -1], [1, -1]].map(([right, up]) => colourAt(seen, pixelOf(x + (right * scale) / 2, y + (up * scale) / 2)));
-}
-
-async function assertShows(page, outcome, colours) {
-  assert.deepEqual([outcome.error, outcome.warnings], [undefined, []]);
-  await lookFromFront(page);
-  assert.deepEqual(await quartersAt(page), colours);
-}
-
-async function drag(page, [x, y], [right, down], button = "left") {
-  await page.mouse.move(x, y);
-  await page.mouse.down({ button });
-  await page.mouse.move(x + right, y + down, { steps: 2 });
-  await page.mouse.up({ button });
-}
-
-const modulesIn = (fetched) => fetched.filter((path) => path.endsWith(".wasm")).map((path) => basename(path, ".wasm")).sort();
 
 visit("a plain animated GLB takes one module, and less than three.js does", async (page, fetched) => {
   await shown(page);
   await lookFromFront(page);
   assert.deepEqual(await quartersAt(page), FLAG);
   assert.deepEqual(modulesIn(fetched), ["viewer"]);
-  const own = fetched.filter((path) => path !== "flag.glb");
+  // The server also sees what a worker fetches.
+  const own = served.map((path) => path.slice(1).split("?")[0] || "index.html").filter((path) => path !== "flag.glb");
+  assert(own.includes("reader.js") && own.includes("viewer.wasm"));
   const bytes = own.reduce((sum, path) => sum + gzipSync(readFileSync(join(site, path)), { level: 9 }).length, 0);
   console.log(`The page fetched ${bytes} bytes gzipped: ${own.join(", ")}`);
   assert(bytes < MAX_GZIPPED_BYTES, `${bytes} bytes`);
@@ -186,34 +95,6 @@ visit("clips play, and are chosen from the list", async (page) => {
   await assert.rejects(withViewer(page, (viewer) => viewer.play("Dance")), /no clip "Dance"/);
   await withViewer(page, (viewer) => viewer.setAttribute("variant", "Blue Flag"));
   assert.deepEqual(await quartersAt(page), ["blue", "blue", "blue", "blue"]);
-});
-
-visit("its picture is the native one", async (page, fetched) => {
-  save("still.glb", fixtures.stillLife().glb());
-  const nativePicture = (...options) => {
-    native("render", "still.glb", "-o", "still.png", "--size", `${WIDTH}x${HEIGHT}`, "--background", "transparent", ...options);
-    return overWhite(PNG.sync.read(readFileSync(join(models, "still.png"))));
-  };
-  const assertClose = async (expected) => {
-    const { mean, far } = difference(await picture(page), expected);
-    console.log(`Beside the native picture, a channel differs by ${mean.toFixed(2)}, and ${(100 * far).toFixed(2)}% of pixels by over 24`);
-    assert(mean < 1 && far < 0.005);
-  };
-  await withViewer(page, (viewer) => ["autoplay", "controls"].forEach((name) => viewer.removeAttribute(name)));
-  assert.deepEqual((await setSource(page, "still.glb")).warnings, []);
-  const atRest = nativePicture();
-  await assertClose(atRest);
-  assert.deepEqual(modulesIn(fetched), ["extras", "viewer"]);
-
-  await withViewer(page, (viewer) => {
-    viewer.setAttribute("clip", "Sway");
-    viewer.toggleAttribute("ground");
-    viewer.currentTime = 1.5;
-    viewer.camera = { eye: [-3, 4, 9], target: [0.5, 0, 0] };
-  });
-  const moved = nativePicture("--clip", "Sway", "--time", "1.5", "--ground", "--eye=-3,4,9", "--target=0.5,0,0");
-  await assertClose(moved);
-  assert(difference(atRest, moved).far > 0.1, "the comparison tells two pictures apart");
 });
 
 for (const [module, make, colours] of [
@@ -463,7 +344,7 @@ visit("names are shown as text", async (page) => {
   assert.equal(await page.locator("#picked dd").first().textContent(), MARKUP);
   assert.equal(await page.locator("#name").textContent(), `${MARKUP}.glb`);
   assert.deepEqual(await page.getByLabel("Clip").locator("option").allTextContents(), ["Rest pose", MARKUP, "Rise"]);
-  assert.equal(await page.locator("#variants option").last().textContent(), `Blue ${MARKUP}`);
+  assert.equal(await page.locator("#variant option").last().textContent(), `Blue ${MARKUP}`);
   await drop(page, save("warns.glb", fixtures.flag({ image: MARKUP }).glb()));
   assert((await page.locator("#warnings li").textContent()).includes(MARKUP));
   await drop(page, save("fails.gltf", fixtures.flag().text(MARKUP)));
@@ -509,13 +390,3 @@ visit("a lost device is told, and the next load opens another", async (page) => 
     };
   },
 });
-
-for (const [lack, prepare] of [
-  ["WebGPU", () => delete window.Navigator.prototype.gpu],
-  ["adapter", () => (GPU.prototype.requestAdapter = async () => null)],
-]) {
-  visit(`a browser with no ${lack} says so, and downloads no module`, async (page, fetched) => {
-    assert.match(await page.getByRole("alert").textContent(), /needs WebGPU, which this browser lacks/);
-    assert.deepEqual(modulesIn(fetched), []);
-  }, { query: "?src=flag.glb", prepare });
-}

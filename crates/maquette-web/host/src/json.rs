@@ -1,6 +1,6 @@
 //! Writes JSON. Each function takes values that print as JSON already.
 
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display, Write};
 
 pub fn string(text: &str) -> String {
     let mut json = String::from('"');
@@ -13,9 +13,21 @@ pub fn string(text: &str) -> String {
     json + "\""
 }
 
-/// JSON has no infinity and no NaN.
-pub fn number(value: f32) -> f32 {
-    if value.is_finite() { value } else { 0.0 }
+/// Prints through JavaScript, because Rust's own formatting of floats adds 5 KB to the first download.
+pub struct Number(pub f32);
+
+impl Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        #[link(wasm_import_module = "host")]
+        unsafe extern "C" {
+            /// Writes at most 32 ASCII characters at `into`, and returns their number.
+            fn digits(value: f32, into: *mut u8) -> usize;
+        }
+        let mut text = [0; 32];
+        // SAFETY: `text` has room for them. JSON has no infinity and no NaN.
+        let len = unsafe { digits(if self.0.is_finite() { self.0 } else { 0.0 }, text.as_mut_ptr()) };
+        f.write_str(str::from_utf8(&text[..len]).map_err(|_| fmt::Error)?)
+    }
 }
 
 pub fn optional(value: Option<impl Display>) -> String {

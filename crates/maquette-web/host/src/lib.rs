@@ -2,6 +2,7 @@
 
 pub mod geometry;
 pub mod json;
+pub mod offered;
 pub mod pixels;
 
 use maquette::{Error, Finding, Severity};

@@ -16,12 +16,10 @@ struct Opened {
 /// Each path that the model names, with its bytes or the reason why it has none.
 struct Files(Vec<(String, Result<Blob, String>)>);
 
-const NOT_FOUND: &str = "it was not found";
-
 impl Source for Files {
     fn read(&self, path: &str, _: u64) -> io::Result<Blob> {
         let file = self.0.iter().find(|(name, _)| name == path);
-        file.map_or_else(|| Err(NOT_FOUND.into()), |(_, bytes)| bytes.clone()).map_err(io::Error::other)
+        file.map_or_else(|| Err(String::new()), |(_, bytes)| bytes.clone()).map_err(io::Error::other)
     }
 }
 
@@ -48,7 +46,7 @@ extern "C" fn open(model: Given) -> Option<Box<Opened>> {
         ("files", &json::list(paths.iter().map(|path| json::string(path)))),
         ("modules", &json::list(modules)),
     ]));
-    let files = Files(paths.into_iter().map(|path| (path, Err(NOT_FOUND.into()))).collect());
+    let files = Files(paths.into_iter().map(|path| (path, Err(String::new()))).collect());
     Some(Box::new(Opened { gltf, files }))
 }
 
@@ -58,7 +56,7 @@ extern "C" fn add_file(opened: &mut Opened, index: usize, bytes: Given) {
     opened.files.0[index].1 = Ok((*bytes).into());
 }
 
-/// Says why the model may not read the file that [`open`] listed at `index`.
+/// Says why the model cannot have the file that [`open`] listed at `index`.
 #[unsafe(no_mangle)]
 extern "C" fn refuse_file(opened: &mut Opened, index: usize, reason: Given) {
     opened.files.0[index].1 = Err(String::from_utf8_lossy(&reason).into_owned());
@@ -80,6 +78,7 @@ extern "C" fn read(opened: Box<Opened>) -> Box<SceneData> {
             ("name", &name),
             ("at", &bytes.as_ptr().addr()),
             ("size", &bytes.len()),
+            ("isKtx", &bytes.starts_with(b"\xABKTX")),
         ]))
     }));
     host::reply(json::object(&[

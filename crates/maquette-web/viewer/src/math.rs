@@ -1,4 +1,4 @@
-//! JavaScript's `Math` in place of Rust's own functions, which add 5 KB and take the first download over its limit.
+//! JavaScript's `Math` in place of Rust's own functions, which add 6 KB and take the first download over its limit.
 //!
 //! The compiler's definitions are weak symbols, so these replace them.
 
@@ -31,5 +31,6 @@ replace! {
     atan2f(y, x): f32 = angle(y, x);
     log2f(x): f32 = logarithm(x);
     fmodf(x, y): f32 = remainder_of(x, y);
+    fmod(x, y): f64 = remainder_of(x, y);
     pow(x, y): f64 = power(x, y);
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wgpu::custom::*;
 use wgpu::{MapMode, MapRangeError, WriteOnly};
 
-use super::object::{Bytes, Object, QUEUE};
+use super::object::{BYTES, Object, QUEUE, UPLOAD_BYTES};
 
 pub struct Buffer(pub Arc<Object>);
 
@@ -61,5 +61,8 @@ impl Drop for Staging {
 }
 
 pub fn write_buffer(buffer: &Object, offset: u64, bytes: &[u8]) {
-    QUEUE.call("writeBuffer", format_args!("{buffer},{offset},{}", Bytes(bytes)));
+    for (index, piece) in bytes.chunks(UPLOAD_BYTES).enumerate() {
+        let offset = offset + (index * UPLOAD_BYTES) as u64;
+        QUEUE.send("writeBuffer", format_args!("{buffer},{offset},{BYTES}"), piece);
+    }
 }

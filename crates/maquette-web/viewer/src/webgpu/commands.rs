@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use host::json::Number;
 use wgpu::custom::*;
 use wgpu::*;
 
@@ -11,8 +12,8 @@ use super::{buffer, descriptors};
 #[link(wasm_import_module = "gpu")]
 unsafe extern "C" {
     safe fn set_pipeline(pass: u32, pipeline: u32);
-    /// Reads `count` numbers at `offsets`.
-    fn set_bind_group(pass: u32, index: u32, group: u32, offsets: *const u32, count: usize);
+    /// A negative `offset` is for a group that has no dynamic one.
+    safe fn set_bind_group(pass: u32, index: u32, group: u32, offset: f64);
     /// A `size` of zero reaches to the end of the buffer.
     safe fn set_index_buffer(pass: u32, buffer: u32, is_wide: bool, offset: f64, size: f64);
     safe fn set_vertex_buffer(pass: u32, slot: u32, buffer: u32, offset: f64, size: f64);
@@ -28,12 +29,12 @@ opaque_debug!(Encoder, Pass);
 
 impl CommandEncoderInterface for Encoder {
     fn begin_render_pass(&self, pass: &RenderPassDescriptor) -> DispatchRenderPass {
-        let pass = self.0.call("beginRenderPass", format_args!("{}", descriptors::render_pass(pass)));
+        let pass = self.0.make("beginRenderPass", format_args!("{}", descriptors::render_pass(pass)));
         DispatchRenderPass::custom(Pass(pass))
     }
 
     fn finish(&mut self) -> DispatchCommandBuffer {
-        DispatchCommandBuffer::custom(self.0.call("finish", format_args!("")))
+        DispatchCommandBuffer::custom(self.0.make("finish", format_args!("")))
     }
 
     fn mark_acceleration_structures_built<'a>(
@@ -87,8 +88,12 @@ impl RenderPassInterface for Pass {
 
     fn set_bind_group(&mut self, index: u32, group: Option<&DispatchBindGroup>, offsets: &[u32]) {
         let group = group.map_or(0, |group| Object::of(group.as_custom()).0);
-        // SAFETY: the pointer and the count are those of a slice.
-        unsafe { set_bind_group(self.0.0, index, group, offsets.as_ptr(), offsets.len()) };
+        let offset = match *offsets {
+            [] => -1.0,
+            [only] => only.into(),
+            _ => missing("a second dynamic offset"),
+        };
+        set_bind_group(self.0.0, index, group, offset);
     }
 
     fn set_index_buffer(
@@ -108,11 +113,12 @@ impl RenderPassInterface for Pass {
     }
 
     fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, near: f32, far: f32) {
-        self.0.call("setViewport", format_args!("{x},{y},{width},{height},{near},{far}"));
+        let [x, y, width, height, near, far] = [x, y, width, height, near, far].map(Number);
+        self.0.send("setViewport", format_args!("{x},{y},{width},{height},{near},{far}"), &[]);
     }
 
     fn set_scissor_rect(&mut self, x: u32, y: u32, width: u32, height: u32) {
-        self.0.call("setScissorRect", format_args!("{x},{y},{width},{height}"));
+        self.0.send("setScissorRect", format_args!("{x},{y},{width},{height}"), &[]);
     }
 
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
@@ -151,6 +157,6 @@ impl RenderPassInterface for Pass {
 
 impl Drop for Pass {
     fn drop(&mut self) {
-        self.0.call("end", format_args!(""));
+        self.0.send("end", format_args!(""), &[]);
     }
 }

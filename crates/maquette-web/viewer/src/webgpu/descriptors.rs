@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use wgpu::*;
 
 use super::object::{Object, missing};
-use host::json::{list, object, optional};
+use host::json::{Number, list, object, optional};
 
 /// WebGPU's name for a variant of one of wgpu's enums: `LessEqual` is `"less-equal"`.
 fn name(variant: &dyn Debug) -> String {
@@ -80,8 +80,8 @@ pub fn sampler(sampler: &SamplerDescriptor) -> String {
         ("magFilter", &name(&sampler.mag_filter)),
         ("minFilter", &name(&sampler.min_filter)),
         ("mipmapFilter", &name(&sampler.mipmap_filter)),
-        ("lodMinClamp", &sampler.lod_min_clamp),
-        ("lodMaxClamp", &sampler.lod_max_clamp),
+        ("lodMinClamp", &Number(sampler.lod_min_clamp)),
+        ("lodMaxClamp", &Number(sampler.lod_max_clamp)),
         ("compare", &optional_name(sampler.compare)),
         ("maxAnisotropy", &u32::from(sampler.anisotropy_clamp)),
     ])
@@ -163,7 +163,7 @@ pub fn render_pipeline(pipeline: &RenderPipelineDescriptor) -> String {
             ("depthWriteEnabled", &optional(depth.depth_write_enabled)),
             ("depthCompare", &optional_name(depth.depth_compare)),
             ("depthBias", &depth.bias.constant),
-            ("depthBiasSlopeScale", &depth.bias.slope_scale),
+            ("depthBiasSlopeScale", &Number(depth.bias.slope_scale)),
         ])
     });
     let primitive = object(&[
@@ -188,7 +188,7 @@ pub fn render_pass(pass: &RenderPassDescriptor) -> String {
     let load = |is_cleared: bool| if is_cleared { r#""clear""# } else { r#""load""# };
     let color = |color: &RenderPassColorAttachment| {
         let clear = match color.ops.load {
-            LoadOp::Clear(Color { r, g, b, a }) => Some(list([r, g, b, a].map(|value| value as f32))),
+            LoadOp::Clear(Color { r, g, b, a }) => Some(list([r, g, b, a].map(|value| Number(value as f32)))),
             _ => None,
         };
         object(&[
@@ -201,7 +201,7 @@ pub fn render_pass(pass: &RenderPassDescriptor) -> String {
     };
     let depth = pass.depth_stencil_attachment.as_ref().map(|depth| {
         let Some(ops) = depth.depth_ops else { missing("read-only depth") };
-        let clear = if let LoadOp::Clear(value) = ops.load { Some(value) } else { None };
+        let clear = if let LoadOp::Clear(value) = ops.load { Some(Number(value)) } else { None };
         object(&[
             ("view", Object::of(depth.view.as_custom())),
             ("depthLoadOp", &load(clear.is_some())),

@@ -25,7 +25,7 @@ pub struct Device(pub Capabilities);
 opaque_debug!(Device);
 
 fn create(method: &str, descriptor: &str) -> Object {
-    DEVICE.call(method, format_args!("{descriptor}"))
+    DEVICE.make(method, format_args!("{descriptor}"))
 }
 
 impl DeviceInterface for Device {

@@ -1,4 +1,5 @@
-//! A wgpu back end that hands each call to the page's own WebGPU, through `gpu.ts`.
+//! A wgpu back end that hands each call to the page's own WebGPU, through `gpu.ts`. In a browser with no
+//! WebGPU, `src/webgl` takes the same calls.
 //!
 //! wgpu has such a back end, which with its generated bindings is about 50 KB gzipped. This one has only the calls that
 //! the renderer makes in order to draw into a canvas, and any other stops the viewer with a message.
@@ -42,5 +43,5 @@ pub fn open(capabilities: Capabilities) -> (wgpu::Device, wgpu::Queue) {
 
 /// What the canvas shows next. `descriptor` must say how the page has set it up.
 pub fn canvas_texture(descriptor: &TextureDescriptor) -> wgpu::Texture {
-    wgpu::Texture::from_custom(object::CANVAS.call("getCurrentTexture", format_args!("")), descriptor)
+    wgpu::Texture::from_custom(object::CANVAS.make("getCurrentTexture", format_args!("")), descriptor)
 }

@@ -3,9 +3,9 @@
 use wgpu::custom::*;
 use wgpu::*;
 
-use super::object::{Bytes, Object, QUEUE};
+use super::object::{BYTES, Object, QUEUE, UPLOAD_BYTES, missing};
 use super::{buffer, descriptors};
-use host::json::{list, object, optional};
+use host::json::{list, object};
 
 pub struct Queue;
 
@@ -17,22 +17,25 @@ impl QueueInterface for Queue {
     }
 
     fn write_texture(&self, to: TexelCopyTextureInfo, bytes: &[u8], layout: TexelCopyBufferLayout, size: Extent3d) {
-        let to = object(&[
-            ("texture", Object::of(to.texture.as_custom())),
-            ("mipLevel", &to.mip_level),
-            ("origin", &list([to.origin.x, to.origin.y, to.origin.z])),
-        ]);
-        let layout = object(&[
-            ("offset", &layout.offset),
-            ("bytesPerRow", &optional(layout.bytes_per_row)),
-            ("rowsPerImage", &optional(layout.rows_per_image)),
-        ]);
-        QUEUE.call("writeTexture", format_args!("{to},{},{layout},{}", Bytes(bytes), descriptors::extent(size)));
+        // The renderer writes whole rows of one layer. In a compressed format, a row is a row of blocks.
+        let row_bytes = layout.bytes_per_row.unwrap_or_else(|| missing("a texture layout")) as usize;
+        let (row_height, mut y) = (to.texture.format().block_dimensions().1, to.origin.y);
+        for piece in bytes.chunks(UPLOAD_BYTES.next_multiple_of(row_bytes)) {
+            let height = (piece.len() / row_bytes) as u32 * row_height;
+            let place = object(&[
+                ("texture", Object::of(to.texture.as_custom())),
+                ("mipLevel", &to.mip_level),
+                ("origin", &list([to.origin.x, y, to.origin.z])),
+            ]);
+            let size = descriptors::extent(Extent3d { height, ..size });
+            QUEUE.send("writeTexture", format_args!(r#"{place},{BYTES},{{"bytesPerRow":{row_bytes}}},{size}"#), piece);
+            y += height;
+        }
     }
 
     fn submit(&self, commands: &mut dyn Iterator<Item = DispatchCommandBuffer>) -> u64 {
         for commands in commands {
-            QUEUE.call("submit", format_args!("[{}]", Object::of(commands.as_custom())));
+            QUEUE.send("submit", format_args!("[{}]", Object::of(commands.as_custom())), &[]);
         }
         0
     }

@@ -10,11 +10,11 @@ use super::object::Object;
 
 impl TextureInterface for Object {
     fn create_view(&self, view: &TextureViewDescriptor) -> DispatchTextureView {
-        DispatchTextureView::custom(self.call("createView", format_args!("{}", descriptors::view(view))))
+        DispatchTextureView::custom(self.make("createView", format_args!("{}", descriptors::view(view))))
     }
 
     fn destroy(&self) {
-        self.call("destroy", format_args!(""));
+        self.send("destroy", format_args!(""), &[]);
     }
 }
 

@@ -1,8 +1,8 @@
 // Reads a zip archive with fflate, and verifies each entry's CRC-32, which fflate does not do.
 
 import { type UnzipFileInfo, ZipPassThrough, strFromU8, unzipSync } from "fflate";
-import { type Folder, allow } from "./files.js";
-import type { Bytes } from "./wasm.js";
+import { allow } from "../limits.js";
+import type { Bytes } from "../wasm.js";
 
 const CENTRAL_HEADER = 0x02014b50;
 const CENTRAL_HEADER_BYTES = 46;
@@ -10,16 +10,17 @@ const [STORED, DEFLATED] = [0, 8];
 
 const damaged = (cause?: unknown) => new Error("this zip archive is damaged or cut short", { cause });
 
-export function unzip(archive: Bytes): Folder {
+/** Maps each file's path to a function that unpacks the file. */
+export function unzip(archive: Bytes): Map<string, () => Bytes> {
   const entries: UnzipFileInfo[] = [];
   extract(archive, (entry) => (entries.push(entry), false));
   const headers = centralHeaders(archive, entries.length);
 
-  const folder: Folder = new Map();
+  const folder = new Map<string, () => Bytes>();
   let unpacked = 0;
   entries.forEach(({ name, compression, originalSize }, index) => {
     const path = name.replaceAll("\\", "/").normalize();
-    const read = async () => {
+    const read = () => {
       if (headers[index].isEncrypted) throw new Error(`${path} is encrypted; unpack the archive first`);
       if (compression !== STORED && compression !== DEFLATED) throw new Error(`${path} is not deflated; unpack the archive first`);
       // fflate never writes more than an entry's declared size, so checking that size is enough to stop a zip bomb.
