@@ -97,6 +97,18 @@ impl Gpu {
         self.check()
     }
 
+    /// Whether compute shaders run. wgpu also says so of NVIDIA's OpenGL 3.3, whose GLSL has none.
+    #[cfg(feature = "trace")]
+    pub fn has_compute(&self) -> bool {
+        #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+        // SAFETY: the device is not destroyed, and no state is changed.
+        if let Some(hal) = unsafe { self.device.as_hal::<wgpu::hal::api::Gles>() } {
+            let version = glow::HasContext::version(&*hal.context().lock()).clone();
+            return !version.is_embedded && (version.major, version.minor) >= (4, 3);
+        }
+        self.limits.max_compute_invocations_per_workgroup >= 256
+    }
+
     fn opengl_ran_out_of_memory(&self) -> bool {
         #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
         if self.adapter.backend == Backend::Gl {

@@ -16,7 +16,12 @@ pub(crate) const TABLE_WIDTH: usize = 2048;
 const CAMERA_STRIDE: usize = 256;
 
 /// A data texture with room for `texels` of four 32-bit numbers. `what` names its contents in an error.
-pub(crate) fn table_texture(gpu: &Gpu, what: &str, texels: u64) -> Result<wgpu::Texture, Error> {
+pub(crate) fn table_texture(
+    gpu: &Gpu,
+    what: &str,
+    texels: u64,
+    binding: TextureUsages,
+) -> Result<wgpu::Texture, Error> {
     let row_bytes = 16 * TABLE_WIDTH as u64;
     let max_rows = u64::from(gpu.limits.max_texture_dimension_2d).min(gpu.limits.max_buffer_size / row_bytes);
     let rows = texels.div_ceil(TABLE_WIDTH as u64).max(1);
@@ -24,7 +29,7 @@ pub(crate) fn table_texture(gpu: &Gpu, what: &str, texels: u64) -> Result<wgpu::
         let [needed, most] = [rows, max_rows].map(|rows| (rows * row_bytes) >> 20);
         return Err(Error::new(format!("the {what} take {needed} MiB, and {} holds {most} MiB of them", gpu.adapter)));
     }
-    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+    let usage = binding | TextureUsages::COPY_DST;
     gpu.texture(what, [TABLE_WIDTH as u32, rows as u32], wgpu::TextureFormat::Rgba32Uint, usage)
 }
 
@@ -100,7 +105,12 @@ impl FrameData {
         let is_stale = !self.is_table_current || kept.is_none();
         let view = match kept {
             Some(view) => view,
-            None => whole_view(&table_texture(gpu, "placements, joints and lights", texels as u64)?),
+            None => whole_view(&table_texture(
+                gpu,
+                "placements, joints and lights",
+                texels as u64,
+                wgpu::TextureUsages::TEXTURE_BINDING,
+            )?),
         };
         for (start, texels) in [(0, if is_stale { table } else { &[] }), (tail_start, tail)] {
             let (rows, rest) = texels.split_at(texels.len() / TABLE_WIDTH * TABLE_WIDTH);

@@ -77,7 +77,12 @@ impl Model {
 
         let (table, mut deltas, mut delta_bytes) = (std::mem::take(&mut geometry.deltas), None, 0);
         if geometry.parts.iter().any(|part| part.deltas.is_some()) {
-            let texture = table_texture(gpu, "morph targets and joint weights", table.len())?;
+            let texture = table_texture(
+                gpu,
+                "morph targets and joint weights",
+                table.len(),
+                wgpu::TextureUsages::TEXTURE_BINDING,
+            )?;
             let texels = table.fill(TABLE_WIDTH)?;
             gpu.write_rows(&texture, 0, 0, bytemuck::cast_slice(&texels));
             deltas = Some(gpu.bind(&layouts.deltas, [wgpu::BindingResource::TextureView(&whole_view(&texture))]));

@@ -114,6 +114,7 @@ pub(crate) fn screen_shader(key: ScreenKey) -> Result<String, Error> {
     };
     define_lights(&mut shader, lights);
     define_output(&mut shader, tone_map, encodes_srgb);
+    shader.define("TRACED", false);
     shader.define("REVERSED_DEPTH", attachments.is_some_and(|attachments| attachments.reversed_depth));
     shader.define("SKY", matches!(key, ScreenKey::Occlusion { sky: true, .. }));
     shader.define("DENOISE", matches!(key, ScreenKey::Denoise { .. }));

@@ -25,14 +25,22 @@ struct Pass {
 
 @group(0) @binding(0) var<uniform> this_pass: Pass;
 // Placements, joint matrices, morph weights and lights. Unlike a uniform buffer, a texture can be large on every back end.
+#if TRACED
+@group(0) @binding(1) var frame_table: texture_storage_2d<rgba32uint, read>;
+#else
 @group(0) @binding(1) var frame_table: texture_2d<u32>;
+#endif
 
 fn table_place(index: u32) -> vec2u {
     return vec2u(index % TABLE_WIDTH, index / TABLE_WIDTH);
 }
 
 fn frame_integers(index: u32) -> vec4u {
+#if TRACED
+    return textureLoad(frame_table, table_place(index));
+#else
     return textureLoad(frame_table, table_place(index), 0);
+#endif
 }
 
 fn frame_floats(index: u32) -> vec4f {

@@ -41,8 +41,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 // Between the denoiser's passes, a pixel is its light over its albedo with its coverage, and its backdrop with its variance.
 @group(1) @binding(0) var light_out: texture_storage_2d<rgba32float, write>;
 @group(1) @binding(1) var backdrop_out: texture_storage_2d<rgba32float, write>;
-@group(1) @binding(2) var light_in: texture_2d<f32>;
-@group(1) @binding(3) var backdrop_in: texture_2d<f32>;
+@group(1) @binding(2) var light_in: texture_storage_2d<rgba32float, read>;
+@group(1) @binding(3) var backdrop_in: texture_storage_2d<rgba32float, read>;
 
 struct Guide {
     albedo: vec3f,
@@ -79,9 +79,12 @@ fn main(@builtin(global_invocation_id) place: vec3u) {
     textureStore(backdrop_out, place.xy, vec4f(pixel.backdrop, pixel.variance));
 }
 #else
-@group(1) @binding(4) var guides_in: texture_2d<u32>;
+@group(1) @binding(4) var guides_in: texture_storage_2d<rgba32uint, read>;
 // The distance between the filter's taps, or zero for the last pass, which makes the picture.
-@group(1) @binding(5) var<uniform> stride: vec4i;
+@group(1) @binding(5) var<storage> stride: vec4i;
+
+// How many times its variance a difference may be, and still be blurred as noise.
+const BLUR = 4.0;
 
 // One pass of an edge-avoiding wavelet filter, which blurs only what differs by no more than the noise explains
 // (Dammertz and others 2010, Schied and others 2017).
@@ -91,13 +94,13 @@ fn filtered(place: vec2i, guide: Guide, own: Pixel) -> Pixel {
     for (var tap = 0; tap < 8; tap++) {
         let offset = vec2i((tap + tap / 4) % 3, (tap + tap / 4) / 3) - 1;
         let at = clamp(place + offset * stride.x, vec2i(0), vec2i(job.size) - 1);
-        let other = unpacked(textureLoad(guides_in, at, 0));
-        let light = textureLoad(light_in, at, 0);
-        let backdrop = textureLoad(backdrop_in, at, 0);
+        let other = unpacked(textureLoad(guides_in, at));
+        let light = textureLoad(light_in, at);
+        let backdrop = textureLoad(backdrop_in, at);
         let apart = (light.rgb - own.light.rgb) * divisor(guide) + (backdrop.rgb - own.backdrop) * max(this_pass.background.rgb, vec3f(0.02));
         let turned = other.normal - guide.normal;
         let repainted = (other.albedo - guide.albedo) / (max_component(other.albedo + guide.albedo) + 0.1);
-        let unlike = dot(apart * apart, LUMINANCE) / (job.blur * (own.variance + backdrop.a) + 1e-9)
+        let unlike = dot(apart * apart, LUMINANCE) / (BLUR * (own.variance + backdrop.a) + 1e-9)
             + 30.0 * dot(turned, turned) + 30.0 * dot(repainted, repainted) + 20.0 * abs(light.a - own.light.a);
         let weight = exp(-unlike) * select(0.5, 0.25, offset.x * offset.y != 0);
         sum = Pixel(sum.light + vec4f(light.rgb, own.light.a) * weight, sum.backdrop + backdrop.rgb * weight, sum.variance + backdrop.a * weight * weight);
@@ -127,9 +130,9 @@ fn developed(pixel: Pixel) -> vec4f {
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) place: vec3u) {
     if any(place.xy >= job.size) { return; }
-    let guide = unpacked(textureLoad(guides_in, place.xy, 0));
-    let backdrop = textureLoad(backdrop_in, place.xy, 0);
-    var pixel = Pixel(textureLoad(light_in, place.xy, 0), backdrop.rgb, backdrop.a);
+    let guide = unpacked(textureLoad(guides_in, place.xy));
+    let backdrop = textureLoad(backdrop_in, place.xy);
+    var pixel = Pixel(textureLoad(light_in, place.xy), backdrop.rgb, backdrop.a);
     if stride.x == 0 {
         pixel.light *= vec4f(divisor(guide), 1.0);
         pixel.light = developed(pixel);

@@ -1,7 +1,7 @@
 // Gives the material code what the rasteriser's vertex shader and samplers would: varyings, and filtered maps.
 
 // The texels of all images, one after another, as RGBA bytes.
-@group(2) @binding(2) var texels: texture_2d<u32>;
+@group(2) @binding(2) var texels: texture_storage_2d<r32uint, read>;
 
 // The flags of a material.
 const IS_UNLIT = 1u;
@@ -100,7 +100,7 @@ fn four_shorts(words: vec2u) -> vec4f {
 // `image` is its first texel, its width, its height, and how it is sampled.
 fn image_texel(image: vec4u, x: f32, y: f32, is_srgb: bool) -> vec4f {
     let address = image.x + bitcast<u32>(i32(y) * i32(image.y) + i32(x));
-    let word = textureLoad(texels, vec2u(address % TEXELS_WIDTH, address / TEXELS_WIDTH), 0).x;
+    let word = textureLoad(texels, vec2u(address % TEXELS_WIDTH, address / TEXELS_WIDTH)).x;
     let value = vec4f(vec4i(bytes_of(word))) / 255.0;
     if !is_srgb { return value; }
     // A fit of the sRGB curve, within 0.04 of a code.

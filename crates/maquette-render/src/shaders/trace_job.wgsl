@@ -24,11 +24,11 @@ struct Job {
     shows_environment: u32,
     casts_shadows: u32,
     is_transparent: u32,
-    // How many times its variance a difference may be, and still be blurred as noise.
-    blur: f32,
+    light_count: u32,
 }
 
-@group(2) @binding(0) var<uniform> job: Job;
+// It is no uniform, because Mesa compiles a shader that branches on one again for every dispatch.
+@group(2) @binding(0) var<storage> job: Job;
 
 // Radiance, then how many samples met a surface.
 @group(3) @binding(0) var<storage, read_write> light_sums: array<vec4f>;

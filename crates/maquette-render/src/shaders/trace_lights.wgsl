@@ -67,11 +67,11 @@ fn toward_environment(numbers: vec2f) -> vec4f {
 #if LIGHTS
 // One of the punctual lights, chosen by its irradiance at `position`. `density` is the irradiance of them all.
 fn toward_punctual(position: vec3f, numbers: vec2f) -> LightSample {
-    let stride = (lighting.light_count + LIGHT_CANDIDATES - 1u) / LIGHT_CANDIDATES;
+    let stride = (job.light_count + LIGHT_CANDIDATES - 1u) / LIGHT_CANDIDATES;
     var chosen: LightSample;
     var number = numbers.x;
     var total = 0.0;
-    for (var index = u32(numbers.y * f32(stride)); index < lighting.light_count; index += stride) {
+    for (var index = u32(numbers.y * f32(stride)); index < job.light_count; index += stride) {
         let light = incident_light(index, position, vec3f(0.0));
         let amount = dot(light.irradiance, LUMINANCE);
         total += amount;

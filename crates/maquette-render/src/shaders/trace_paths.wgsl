@@ -88,7 +88,7 @@ fn ground_gain(position: vec3f, pixel: vec2u) -> vec3f {
     open += environment_diffuse(vec3f(0.0, 1.0, 0.0));
 #endif
 #if LIGHTS
-    for (var index = 0u; index < lighting.light_count; index++) {
+    for (var index = 0u; index < job.light_count; index++) {
         let light = incident_light(index, position, vec3f(0.0));
         open += light.irradiance * (saturate(light.toward.y) / PI);
     }

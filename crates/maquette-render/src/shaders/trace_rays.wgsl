@@ -1,8 +1,8 @@
 // Finds the triangle that a ray meets, in compressed eight-wide BVHs (Ylitie, Karras and Laine 2017).
 
-// Nodes, triangles, vertices and instances. A texture is not bound by the size of a storage buffer, and a software
-// adapter reads it faster. An address is the index of a texel, and zero stands for none.
-@group(2) @binding(1) var shapes: texture_2d<u32>;
+// Nodes, triangles, vertices and instances. A texture is not bound by the size of a storage buffer, and Mesa
+// reads a storage texture faster than either a buffer or a sampled one. An address is the index of a texel, and zero stands for none.
+@group(2) @binding(1) var shapes: texture_storage_2d<rgba32uint, read>;
 
 const SHAPES_WIDTH = 8192u;
 const NODE_TEXELS = 5u;
@@ -30,7 +30,7 @@ struct Hit {
 }
 
 fn shape_words(address: u32) -> vec4u {
-    return textureLoad(shapes, vec2u(address % SHAPES_WIDTH, address / SHAPES_WIDTH), 0);
+    return textureLoad(shapes, vec2u(address % SHAPES_WIDTH, address / SHAPES_WIDTH));
 }
 
 // The three rows of an affine transform, as the columns of a matrix that takes a row vector.

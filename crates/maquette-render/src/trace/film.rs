@@ -4,7 +4,7 @@ use maquette_scene::view::{LinearPicture, View};
 use maquette_scene::{Error, codes, memory};
 use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 
-use super::kernels::{Kernel, Kernels, dispatch, uniform};
+use super::kernels::{Kernel, Kernels, constants, dispatch};
 use crate::device::gpu::{Gpu, whole_view};
 use crate::device::readback::{Readback, Rows, Spares};
 
@@ -12,8 +12,6 @@ use crate::device::readback::{Readback, Rows, Spares};
 const TILE: u32 = 8;
 /// The most tiles in one dispatch.
 pub(super) const MAX_TILES: usize = 65535;
-/// The shader's `Job::blur`.
-pub(super) const BLUR: f32 = 4.0;
 /// The distances between the taps of the denoiser's passes.
 const STRIDES: [i32; 4] = [1, 2, 4, 8];
 
@@ -50,7 +48,7 @@ impl Film {
         let buffers = [sum()?, sum()?, sum()?, sum()?, work.clone()];
         let sums = gpu.bind(&kernels.sums, buffers.iter().map(wgpu::Buffer::as_entire_binding));
 
-        let usage = TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC;
+        let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC;
         let texture = |size, format| gpu.texture("film", size, format, usage).map(|texture| whole_view(&texture));
         let floats = || texture(size, TextureFormat::Rgba32Float);
         let (tiles, guides) = (size.map(|side| side.div_ceil(TILE)), texture(size, TextureFormat::Rgba32Uint)?);
@@ -66,7 +64,7 @@ impl Film {
         let mut passes = vec![pass(Kernel::Means, &[&new[0], &new[1], &old[0], &old[1], &guides], None)?];
         for stride in STRIDES.into_iter().filter(|_| denoise).chain([0]) {
             std::mem::swap(&mut new, &mut old);
-            let stride = uniform(gpu, bytemuck::bytes_of(&[stride, 0, 0, 0]))?;
+            let stride = constants(gpu, bytemuck::bytes_of(&[stride, 0, 0, 0]))?;
             passes.push(pass(
                 Kernel::Filter(view.tone_map),
                 &[&new[0], &new[1], &old[0], &old[1], &guides],

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use maquette_scene::view::ToneMap;
 use maquette_scene::{Error, Factor, Slot};
 use rustc_hash::FxHashMap;
+use wgpu::StorageTextureAccess::{ReadOnly, WriteOnly};
 use wgpu::{BindingType, TextureFormat, TextureSampleType};
 
 use super::materials::MaterialsKey;
@@ -37,8 +38,7 @@ pub(super) struct Job {
     pub shows_environment: u32,
     pub casts_shadows: u32,
     pub is_transparent: u32,
-    pub blur: f32,
-    pub padding: [u32; 2],
+    pub light_count: u32,
 }
 
 /// What selects the shader that follows paths. It leaves out all that the picture does not use.
@@ -76,18 +76,25 @@ fn layout<const N: usize>(gpu: &Gpu, types: [BindingType; N]) -> BindLayout {
     layouts::layout(gpu, wgpu::ShaderStages::COMPUTE, types)
 }
 
+fn storage(read_only: bool) -> BindingType {
+    BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Storage { read_only },
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    }
+}
+
+fn image(access: wgpu::StorageTextureAccess, format: TextureFormat) -> BindingType {
+    BindingType::StorageTexture { access, format, view_dimension: wgpu::TextureViewDimension::D2 }
+}
+
 impl Kernels {
     pub fn new(gpu: &Gpu) -> Self {
-        let (uniform, table) = (layouts::uniform(false), texture(TextureSampleType::Uint, false));
-        let storage = |read_only| BindingType::Buffer {
-            ty: wgpu::BufferBindingType::Storage { read_only },
-            has_dynamic_offset: false,
-            min_binding_size: None,
-        };
+        let (uniform, table) = (layouts::uniform(false), image(ReadOnly, TextureFormat::Rgba32Uint));
         Self {
             pass: layout(gpu, [uniform, table]),
             lighting: layout(gpu, [uniform, texture(FILTERED, false), SAMPLER]),
-            job: layout(gpu, [uniform, table, table]),
+            job: layout(gpu, [storage(true), table, image(ReadOnly, TextureFormat::R32Uint)]),
             sums: layout(gpu, [false, false, false, false, true].map(storage)),
             built: FxHashMap::default(),
         }
@@ -102,22 +109,15 @@ impl Kernels {
         if let Some(built) = self.built.get(&kernel) {
             return Ok(built.clone());
         }
-        let written = |format| BindingType::StorageTexture {
-            access: wgpu::StorageTextureAccess::WriteOnly,
-            format,
-            view_dimension: wgpu::TextureViewDimension::D2,
-        };
-        let (output, input) =
-            (written(TextureFormat::Rgba32Float), texture(TextureSampleType::Float { filterable: false }, false));
-        let uniform = layouts::uniform(false);
+        let [output, input] = [WriteOnly, ReadOnly].map(|access| image(access, TextureFormat::Rgba32Float));
+        let [guides_out, guides_in] = [WriteOnly, ReadOnly].map(|access| image(access, TextureFormat::Rgba32Uint));
+        let source = texture(TextureSampleType::Float { filterable: false }, false);
         let own = match kernel {
-            Kernel::Pack => layout(gpu, [input, written(TextureFormat::R32Uint), uniform]),
+            Kernel::Pack => layout(gpu, [source, image(WriteOnly, TextureFormat::R32Uint), layouts::uniform(false)]),
             Kernel::Paths(_) => self.lighting.clone(),
             Kernel::Errors => layout(gpu, [output]),
-            Kernel::Means => layout(gpu, [output, output, input, input, written(TextureFormat::Rgba32Uint)]),
-            Kernel::Filter(_) => {
-                layout(gpu, [output, output, input, input, texture(TextureSampleType::Uint, false), uniform])
-            }
+            Kernel::Means => layout(gpu, [output, output, input, input, guides_out]),
+            Kernel::Filter(_) => layout(gpu, [output, output, input, input, guides_in, storage(true)]),
         };
         let groups = if kernel == Kernel::Pack { vec![&own] } else { vec![&self.pass, &own, &self.job, &self.sums] };
         let groups: Vec<_> = groups.into_iter().map(|group| Some(&group.raw)).collect();
@@ -139,6 +139,7 @@ fn text(kernel: Kernel) -> Result<String, Error> {
     let mut shader = Preprocessor::default();
     let tone_map = if let Kernel::Filter(tone_map) = kernel { tone_map } else { ToneMap::None };
     compose::define_output(&mut shader, Some(tone_map), false);
+    shader.define("TRACED", true);
     shader.define("ERRORS", kernel == Kernel::Errors);
     shader.define("MEANS", kernel == Kernel::Means);
     let files = match kernel {
@@ -177,7 +178,7 @@ fn define_paths(shader: &mut Preprocessor, key: PathKey) -> Vec<&'static str> {
         ("EMITTERS", key.has_emitters),
         ("GROUND", key.has_ground),
     ];
-    let always = ["TRACED", "NORMAL", "TANGENT", "COLOR", "CUSTOM_SPECULAR"].map(|flag| (flag, true));
+    let always = ["NORMAL", "TANGENT", "COLOR", "CUSTOM_SPECULAR"].map(|flag| (flag, true));
     flags
         .into_iter()
         .chain(always)
@@ -203,9 +204,13 @@ fn define_paths(shader: &mut Preprocessor, key: PathKey) -> Vec<&'static str> {
     ]
 }
 
-pub(super) fn uniform(gpu: &Gpu, bytes: &[u8]) -> Result<wgpu::Buffer, Error> {
-    let buffer =
-        gpu.buffer("uniform", bytes.len() as u64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST)?;
+/// A buffer that holds `bytes`, to bind as a uniform or as storage.
+pub(super) fn constants(gpu: &Gpu, bytes: &[u8]) -> Result<wgpu::Buffer, Error> {
+    let buffer = gpu.buffer(
+        "constants",
+        bytes.len() as u64,
+        wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+    )?;
     gpu.queue.write_buffer(&buffer, 0, bytes);
     Ok(buffer)
 }

@@ -25,7 +25,6 @@ use self::parts::Parts;
 use self::shapes::Shapes;
 use self::texels::Texels;
 pub use self::tracing::Tracing;
-use crate::device::adapter::Backend;
 use crate::device::gpu::{Gpu, whole_view};
 use crate::draw::batches::Resources;
 use crate::draw::lists::Frustum;
@@ -96,9 +95,7 @@ impl Renderer {
 }
 
 fn can_trace(gpu: &Gpu) -> Result<(), Error> {
-    if gpu.limits.max_compute_invocations_per_workgroup >= 256
-        && (gpu.adapter.backend != Backend::Gl || gpu.adapter.is_software)
-    {
+    if gpu.has_compute() {
         return Ok(());
     }
     let message = format!(
@@ -144,7 +141,6 @@ impl Tracer {
             environment_tiles: surroundings.atlas.tiles,
             environment_turn: Vec2::from_angle(view.environment_rotation),
             environment_intensity: view.environment_intensity,
-            light_count: records.len() as u32,
             first_light_texel: append(bytemuck::cast_slice(&records)),
             ..Zeroable::zeroed()
         };
@@ -170,10 +166,10 @@ impl Tracer {
             shows_environment: (view.background == Background::Environment).into(),
             casts_shadows: view.shadows.into(),
             is_transparent: (view.background == Background::Transparent).into(),
-            blur: film::BLUR,
-            padding: [0; 2],
+            light_count: records.len() as u32,
         };
-        let frame_table = table_texture(gpu, "materials and lights", table.len() as u64)?;
+        let frame_table =
+            table_texture(gpu, "materials and lights", table.len() as u64, wgpu::TextureUsages::STORAGE_BINDING)?;
         table.resize(table.len().next_multiple_of(TABLE_WIDTH), [0; 4]);
         gpu.write_rows(&frame_table, 0, 0, bytemuck::cast_slice(&table));
 
@@ -188,7 +184,7 @@ impl Tracer {
             has_ground: setting.ground.is_some(),
         };
         let uniforms = [bytemuck::bytes_of(&setting.camera), bytemuck::bytes_of(&lighting), bytemuck::bytes_of(&job)];
-        let [camera, lighting, job] = uniforms.map(|bytes| kernels::uniform(gpu, bytes));
+        let [camera, lighting, job] = uniforms.map(|bytes| kernels::constants(gpu, bytes));
         let view_of = wgpu::BindingResource::TextureView;
         let bilinear = wgpu::BindingResource::Sampler(&layouts.bilinear);
         let groups = [

@@ -230,7 +230,7 @@ fn upload(gpu: &Gpu, table: &mut Vec<[u32; 4]>) -> Result<wgpu::TextureView, Err
     let padding = rows as usize * WIDTH - table.len();
     table.try_reserve_exact(padding).map_err(|_| memory::out_of_memory(16 * table.len() as u64))?;
     table.resize(rows as usize * WIDTH, [0; 4]);
-    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+    let usage = wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_DST;
     let texture = gpu.texture("shapes", [WIDTH as u32, rows], wgpu::TextureFormat::Rgba32Uint, usage)?;
     for (first, texels) in (0..).step_by(512).zip(table.chunks(512 * WIDTH)) {
         gpu.write_rows(&texture, 0, first, bytemuck::cast_slice(texels));

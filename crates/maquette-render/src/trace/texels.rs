@@ -2,7 +2,7 @@
 
 use maquette_scene::{Error, Id, Image, codes};
 
-use super::kernels::{Kernel, Kernels, dispatch, uniform};
+use super::kernels::{Kernel, Kernels, constants, dispatch};
 use crate::device::gpu::{Gpu, whole_view};
 use crate::resources::model::Model;
 
@@ -56,7 +56,7 @@ impl Texels {
                 models[source.model].images.warn(source.image, codes::IMAGE_SCALED_DOWN, message);
             }
         }
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::STORAGE_BINDING;
+        let usage = wgpu::TextureUsages::STORAGE_BINDING;
         let view = whole_view(&gpu.texture(
             "texels",
             [width, count.div_ceil(width).max(1)],
@@ -65,7 +65,7 @@ impl Texels {
         )?);
         for ((source, level), place) in sources.iter().zip(levels).zip(&places) {
             let (pipeline, layout) = kernels.get(gpu, Kernel::Pack)?;
-            let copy = uniform(
+            let copy = constants(
                 gpu,
                 bytemuck::bytes_of(&[place[0], level, source.view.texture().format().is_srgb().into(), width]),
             )?;

@@ -114,7 +114,8 @@ fn the_gpu_blends_dual_quaternions_as_the_cpu_does() {
         let mut view = showing(Show::Normals).seen_from(flat_from([6.0, 4.0, 7.0], 2.0));
         view.size = [128; 2];
         let deformed = draw_figures(renderer, &[Figure::new(&pose)], &view);
-        assert!(differing(&deformed, &draw(renderer, &frozen(&pose), &view), 2) <= 3);
+        let unlike = differing(&deformed, &draw(renderer, &frozen(&pose), &view), 2);
+        assert!(unlike <= 3, "{unlike}");
         assert!(differing(&deformed, &draw(renderer, &linear, &view), 2) > 500);
     });
 }

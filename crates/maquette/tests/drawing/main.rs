@@ -28,5 +28,7 @@ mod shadows;
 mod shipping;
 mod sprites;
 mod textures;
+#[cfg(feature = "trace")]
+mod tracing;
 #[cfg(all(target_os = "linux", feature = "view"))]
 mod window;

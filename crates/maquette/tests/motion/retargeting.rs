@@ -229,7 +229,8 @@ fn faults_in_a_walk_are_found() {
             keys.iter_mut().for_each(|key| *key = (Vec3::from(*key) * by).into())
         })
     };
-    let faults: [(&str, &dyn Fn(&mut Person)); 7] = [
+    type Fault<'a> = &'a dyn Fn(&mut Person);
+    let faults: [(&str, Fault); 7] = [
         ("LOOP_POPS", &|person| person.change_keys(Target::Rotation(thigh), |keys| turned(&mut keys[30], 113.0))),
         ("KEY_SPIKE", &|person| person.change_keys(Target::Rotation(thigh), |keys| turned(&mut keys[12], 170.0))),
         ("CLIP_UNITS_MISMATCH", &|person| scale_travel(person, Vec3::splat(100.0))),
