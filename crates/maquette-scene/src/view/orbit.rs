@@ -7,8 +7,8 @@ use glam::{Mat4, Vec2, Vec3};
 use super::figure::Figure;
 use super::framing::Framing;
 use super::viewpoint::Viewpoint;
-use super::zoom_anchor::ZoomAnchor;
-use crate::{Bounds, Projection};
+use super::zoom_anchor::{ZoomAnchor, pick_by_ray};
+use crate::{Bounds, Id, Node, Projection};
 
 /// Zooming out ends at this many times the size of the subject, or of the first distance if that is greater.
 const FARTHEST: f32 = 100.0;
@@ -176,6 +176,20 @@ impl Orbit {
     /// Zooming in approaches the surface of `figures` under the cursor, and stops short of it. If there is none, it
     /// approaches the vertex that is nearest to the cursor. So it never ends inside the model, or with none of it in view.
     pub fn zoom(&mut self, factor: f32, cursor: [f32; 2], figures: &[Figure]) {
+        self.zoom_picking(factor, cursor, figures, |viewpoint, cursor| pick_by_ray(figures, viewpoint, cursor));
+    }
+
+    /// As [`Orbit::zoom`], with a way of your own to find the surface, such as picking on the GPU.
+    ///
+    /// `pick` gets a camera and a cursor. It gives the index of the figure that is seen there, the node, and the point in
+    /// the world.
+    pub fn zoom_picking(
+        &mut self,
+        factor: f32,
+        cursor: [f32; 2],
+        figures: &[Figure],
+        mut pick: impl FnMut(&Viewpoint, [f32; 2]) -> Option<(usize, Id<Node>, [f32; 3])>,
+    ) {
         self.is_framed = false;
         if factor <= 1.0 {
             self.anchor = None;
@@ -183,7 +197,7 @@ impl Orbit {
         }
         let ([right, up, back], eye, at) = (self.axes(), Vec3::from(self.eye()), Vec2::from(cursor));
         let kept = self.anchor.filter(|(aimed, _)| aimed.distance(at) < CURSOR_SLACK);
-        let find = || (at, ZoomAnchor::find(&self.viewpoint(), at, figures));
+        let find = || (at, ZoomAnchor::find(&self.viewpoint(), at, figures, &mut pick));
         self.anchor = Some(kept.unwrap_or_else(find));
         let Some((_, Some(ZoomAnchor { point, closest }))) = self.anchor else { return self.magnify(factor, cursor) };
 
@@ -205,7 +219,7 @@ impl Orbit {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Attribute, Mesh, Node, Pose, Primitive, SceneData, Stream, Topology, Transform, Vertices};
+    use crate::{Attribute, Mesh, Pose, Primitive, SceneData, Stream, Topology, Transform, Vertices};
 
     const SIZE: [u32; 2] = [400, 200];
     const CUBE: Bounds = Bounds { min: [-1.0; 3], max: [1.0; 3] };

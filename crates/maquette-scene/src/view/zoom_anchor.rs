@@ -17,32 +17,46 @@ pub(super) struct ZoomAnchor {
     pub closest: f32,
 }
 
+/// Gives the surface that a camera sees at a cursor: the index of its figure, its node, and its point in the world.
+pub(super) type Picker<'a> = &'a mut dyn FnMut(&Viewpoint, [f32; 2]) -> Option<(usize, Id<Node>, [f32; 3])>;
+
+/// A [`Picker`]'s answer, found by casting a ray on the CPU.
+pub(super) fn pick_by_ray(
+    figures: &[Figure],
+    viewpoint: &Viewpoint,
+    [right, up]: [f32; 2],
+) -> Option<(usize, Id<Node>, [f32; 3])> {
+    // In a picture of two by two pixels, a pixel is the cursor's unit.
+    let (origin, direction) = viewpoint.ray([2, 2], [1.0 + right, 1.0 - up]);
+    figures.iter().enumerate().find_map(|(index, figure)| {
+        let world_from_scene = Mat4::from_cols_array_2d(&figure.transform);
+        let scene_from_world = world_from_scene.inverse();
+        let origin = scene_from_world.transform_point3(origin.into());
+        let hit = figure.pose.pick(origin.into(), scene_from_world.transform_vector3(direction.into()).into())?;
+        Some((index, hit.node, world_from_scene.transform_point3(hit.position.into()).into()))
+    })
+}
+
 impl ZoomAnchor {
     /// The surface under `cursor`. If there is none, the vertex that is nearest to the cursor, or what hides that.
-    pub fn find(viewpoint: &Viewpoint, cursor: Vec2, figures: &[Figure]) -> Option<Self> {
-        Self::under(viewpoint, cursor, figures).or_else(|| {
+    pub fn find(viewpoint: &Viewpoint, cursor: Vec2, figures: &[Figure], pick: Picker) -> Option<Self> {
+        let mut under = |place: Vec2| {
+            let (figure, node, point) = pick(viewpoint, place.into())?;
+            Some(Self::on(&figures[figure], node, point.into()))
+        };
+        under(cursor).or_else(|| {
             let (place, vertex) = Self::nearest_vertex(viewpoint, cursor, figures)?;
-            Self::under(viewpoint, place, figures).or(Some(vertex))
+            // Beside the model, a ray or a pixel may just miss the vertex, and meet something far behind it.
+            let depth = |anchor: &Self| anchor.point.dot(-Vec3::from_slice(&viewpoint.world_from_camera[2]));
+            under(place).filter(|hiding| depth(hiding) < depth(&vertex)).or(Some(vertex))
         })
     }
 
-    /// The anchor at `point` of `node`'s mesh, which is given in the scene's space.
-    fn on(figure: &Figure, node: Id<Node>, point: [f32; 3]) -> Self {
+    /// The anchor at `point` of the world, which is on `node`'s mesh.
+    fn on(figure: &Figure, node: Id<Node>, point: Vec3) -> Self {
         let world_from_scene = Mat4::from_cols_array_2d(&figure.transform);
         let size = world_from_scene.transform_vector3(figure.pose.node_bounds(node).size().into()).length();
-        let point = world_from_scene.transform_point3(point.into());
         Self { point, closest: (CLEARANCE * size).max(1e-4 * point.abs().max_element()).max(1e-12) }
-    }
-
-    fn under(viewpoint: &Viewpoint, cursor: Vec2, figures: &[Figure]) -> Option<Self> {
-        // In a picture of two by two pixels, a pixel is the cursor's unit.
-        let (origin, direction) = viewpoint.ray([2, 2], [1.0 + cursor.x, 1.0 - cursor.y]);
-        figures.iter().find_map(|figure| {
-            let scene_from_world = Mat4::from_cols_array_2d(&figure.transform).inverse();
-            let origin = scene_from_world.transform_point3(origin.into());
-            let hit = figure.pose.pick(origin.into(), scene_from_world.transform_vector3(direction.into()).into())?;
-            Some(Self::on(figure, hit.node, hit.position))
-        })
     }
 
     /// The vertex in front of the camera that is nearest to `cursor`, and its place in the picture.
@@ -68,6 +82,10 @@ impl ZoomAnchor {
                 }
             }
         }
-        nearest.map(|(place, figure, node, position)| (place, Self::on(figure, node, position)))
+        let (place, figure, node, position) = nearest?;
+        Some((
+            place,
+            Self::on(figure, node, Mat4::from_cols_array_2d(&figure.transform).transform_point3(position.into())),
+        ))
     }
 }

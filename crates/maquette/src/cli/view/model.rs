@@ -248,12 +248,6 @@ impl Model {
         &mut self.camera.orbit
     }
 
-    pub fn zoom(&mut self, factor: f32, cursor: [f32; 2], aspect: f32) {
-        let mut orbit = *self.free_camera(aspect);
-        orbit.zoom(factor, cursor, &self.geometry());
-        self.camera.orbit = orbit;
-    }
-
     pub fn look_from(&mut self, side: Side, is_opposite: bool) {
         self.stage.camera = None;
         self.camera.look_from(side, if self.scene().faces_minus_z() { -1.0 } else { 1.0 }, is_opposite);

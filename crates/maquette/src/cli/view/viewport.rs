@@ -26,6 +26,11 @@ impl Area {
         [offset.x, -offset.y].map(|points| points / (self.rect.height() / 2.0))
     }
 
+    /// The point at a cursor in the orbit camera's units.
+    fn point_at(&self, [right, up]: [f32; 2]) -> Pos2 {
+        self.rect.center() + egui::vec2(right, -up) * (self.rect.height() / 2.0)
+    }
+
     fn pixel(&self, point: Pos2) -> [u32; 2] {
         let share = (point - self.rect.min) / self.rect.size();
         [0, 1].map(|axis| ((share[axis] * self.size[axis] as f32) as u32).min(self.size[axis] - 1))
@@ -112,7 +117,14 @@ impl Viewport {
         }
         let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / SCROLL_POINTS).exp());
         if let Some(pointer) = response.hover_pos().filter(|_| factor != 1.0) {
-            model.zoom(factor, area.measure(pointer - area.rect.center()), aspect);
+            let (mut orbit, cursor) = (*model.free_camera(aspect), area.measure(pointer - area.rect.center()));
+            // Picking on the GPU takes no longer for a large mesh than drawing it does.
+            orbit.zoom_picking(factor, cursor, &model.geometry(), |_, cursor| {
+                let hit =
+                    pick(model, Some(area.point_at(cursor)).filter(|&point| area.rect.contains(point))?).ok()??;
+                Some((0, hit.object.node, hit.position))
+            });
+            model.camera.orbit = orbit;
         }
         Ok(())
     }

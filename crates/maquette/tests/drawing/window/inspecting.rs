@@ -142,6 +142,24 @@ fn it_looks_from_each_side_measures_hides_isolates_and_takes_screenshots() {
 }
 
 #[test]
+fn zooming_stops_in_front_of_the_model_wherever_the_pointer_is() {
+    let folder = TempDir::new().unwrap();
+    save(&sliding_cube(), &folder.path().join("cube.glb"));
+    let options = OPTIONS.replace(" --orthographic", "");
+    let desktop = &mut Desktop::open(folder.path(), &format!("view cube.glb {options} --rest"));
+    let square = settles(desktop, "the cube", PURE_RED, |_| true);
+    let area = desktop.expect_idle().extent(BACKGROUND).unwrap();
+    // On the cube, its face fills the picture. Beside it, its nearest corner stays where it is.
+    let beside = [square[0], square[1], area[2], area[3]];
+    for ([x, y], filled) in [(middle(square), area), ([area[0] + 10, area[1] + 10], beside)] {
+        desktop.act(&format!("mousemove {x} {y} click --repeat 80 --delay 1 4"));
+        settles(desktop, "the cube from close by", PURE_RED, |found| is_near(Some(found), filled));
+        desktop.act("key f");
+        settles(desktop, "the cube framed", PURE_RED, |found| is_near(Some(found), square));
+    }
+}
+
+#[test]
 fn it_steps_through_a_folder_and_previews_textures() {
     let folder = TempDir::new().unwrap();
     let textured = swatch(|data| {
