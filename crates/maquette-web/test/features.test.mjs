@@ -1,6 +1,6 @@
 // The element's scenes, cameras, light, poster, rotation, highlight, checking and worker, and how its camera behaves.
 
-/* global document, window, performance, setInterval */
+/* global document, window */
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -44,7 +44,7 @@ visitOnWebGl("the file's scenes and cameras are offered, and an empty one says s
 visitOnWebGl("an environment lights the model as it does natively, and a bad one is told", async (page, fetched) => {
   save("jumper.glb", fixtures.jumper().glb());
   save("red.hdr", fixtures.panorama([250, 20, 20]));
-  await setAttributes(page, { autoplay: null, controls: null, environment: "red.hdr" });
+  await setAttributes(page, { controls: null, environment: "red.hdr" });
   await drop(page, join(models, "jumper.glb"));
   assertAlike("With an environment", await picture(page), nativePicture("jumper.glb", "--environment", "red.hdr"));
   assert.deepEqual(modulesIn(fetched), ["environment", "extras", "glsl", "viewer"]);
@@ -114,7 +114,6 @@ visitOnWebGl("it rotates by itself, and waits while the user moves it", async (p
 });
 
 visitOnWebGl("a picked part glows until the pick is cleared", async (page) => {
-  await setAttributes(page, { autoplay: null });
   await drop(page, save("scenes.glb", fixtures.twoScenes().glb()));
   await lookFromFront(page);
   const plain = await picture(page);
@@ -168,7 +167,6 @@ visit("the page stays responsive while 100 MB load", async (page) => {
   const events = [];
   tasks.on("Tracing.dataCollected", ({ value }) => events.push(...value));
   await tasks.send("Tracing.start", { traceConfig: { includedCategories: ["disabled-by-default-devtools.timeline", "__metadata"] } });
-  await page.evaluate(() => setInterval(() => performance.now(), 10));
   const outcome = await setSource(page, "heavy.glb");
   await Promise.all([new Promise((resolve) => tasks.once("Tracing.tracingComplete", resolve)), tasks.send("Tracing.end")]);
   const workOf = (name) => {
@@ -198,7 +196,7 @@ visitOnWebGl("a new clip is framed until the user moves the camera", async (page
 });
 
 visitOnWebGl("zooming stops in front of the model, wherever the cursor is", async (page) => {
-  await setAttributes(page, { controls: null, autoplay: null });
+  await setAttributes(page, { controls: null });
   await drop(page, save("dark.glb", fixtures.jumper([0.1, 0.1, 0.1, 1]).glb()));
   for (const [offsetX, offsetY] of [MIDDLE, [400, 200], [8, 8]]) {
     await withViewer(page, (viewer, at) => {
@@ -230,4 +228,4 @@ visitOnWebGl("keys work before anything is clicked, and the page names them", as
   assert.match(page.url(), /\?src=flag\.glb$/);
   await drop(page, join(models, "flag.glb"));
   assert.equal(page.url(), server.address, "the address no longer names the old model");
-}, { query: "?src=flag.glb" });
+}, { query: "?src=flag.glb", plays: true });

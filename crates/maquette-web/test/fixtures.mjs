@@ -204,7 +204,7 @@ export function showpiece() {
   const fence = file.texture(png(16, (u) => [90, 60, 20, (u * 4) % 1 < 0.5 ? 255 : 0]));
   const cutOut = file.add("materials", { pbrMetallicRoughness: { baseColorTexture: fence }, alphaMode: "MASK" });
   file.show(file.square(), cutOut, { translation: [2.2, 0, 0], scale: [-1, 1, 1] });
-  [0, 1].forEach((mode) => file.show({ ...file.ball(0.4), mode }, file.unlit({ baseColorFactor: [0, 0, 0.5, 1] }), { translation: [-1.6, mode - 0.5, 0] }));
+  [0, 1].forEach((mode) => file.show({ ...file.square(), mode }, file.unlit({ baseColorFactor: [0, 0, 0.5, 1] }), { translation: [-1.6, mode - 0.5, 0], scale: [0.4, 0.4, 0.4] }));
   return file;
 }
 

@@ -93,4 +93,4 @@ visitOnWebGl("on a phone, the welcome speaks of taps, and the timeline and the c
   assert(timeline.width > 300 && clips.width > 180, `${timeline.width} ${clips.width}`);
   assert((await page.locator("header").boundingBox()).height < 90, "the buttons share one row");
   assert.equal(await page.locator("html").evaluate((root) => root.scrollWidth), 375);
-}, { viewport: { width: 375, height: 667 }, isMobile: true, hasTouch: true, style: "" });
+}, { viewport: { width: 375, height: 667 }, isMobile: true, hasTouch: true, style: "", plays: true });

@@ -47,6 +47,8 @@ export const PLAIN_STYLE = `maquette-viewer { width: ${WIDTH}px; height: ${HEIGH
 
 export const withoutWebGpu = () => delete window.Navigator.prototype.gpu;
 
+const withoutAutoplay = () => window.addEventListener("DOMContentLoaded", () => document.querySelector("maquette-viewer")?.removeAttribute("autoplay"));
+
 /** Runs `run` on a page of its own, and fails on any error that the page does not handle or that WebGL logs. */
 export async function withPage(run, { query = "", prepare = [], style = PLAIN_STYLE, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: WIDTH, height: HEIGHT + 53 }, ...options });
@@ -72,9 +74,10 @@ export const visit = (name, run, options) => slowTest(name, () => withPage(run, 
 
 /**
  * As {@link visit}, on WebGL 2. What does not depend on the graphics path is tested there, because it starts sooner on a
- * software adapter.
+ * software adapter. Clips do not start by themselves unless the test `plays` them, because that keeps the adapter busy.
  */
-export const visitOnWebGl = (name, run, { prepare = [], ...options } = {}) => visit(name, run, { ...options, prepare: [withoutWebGpu, prepare].flat() });
+export const visitOnWebGl = (name, run, { prepare = [], plays = false, ...options } = {}) =>
+  visit(name, run, { ...options, prepare: [withoutWebGpu, plays ? [] : withoutAutoplay, prepare].flat() });
 
 /** A drop as the system makes it, of files or folders. */
 export const drop = (page, ...files) => outcomeOf(page, async () => {
