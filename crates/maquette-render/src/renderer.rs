@@ -29,7 +29,7 @@ pub struct Renderer {
     pub(crate) frame: FrameState,
     pub(crate) offscreen: OffscreenTargets,
     #[cfg(feature = "trace")]
-    pub(crate) tracer: crate::trace::Tracer,
+    pub(crate) tracer: crate::trace::tracer::Tracer,
     findings: Vec<Finding>,
 }
 

@@ -166,7 +166,7 @@ fn evaluate(b: Bsdf, to_light: vec3f) -> vec4f {
 #endif
     var density = b.odds.x * mirrored + select(-b.odds.w, b.odds.z, cosine > 0.0) * cosine / PI;
 #if CLEARCOAT
-    density += b.odds.y * reflection_density(basis_around(b.s.coat_normal), b.s.to_eye, half, coat_alpha(b));
+    density += select(0.0, b.odds.y, cosine > 0.0) * reflection_density(basis_around(b.s.coat_normal), b.s.to_eye, half, coat_alpha(b));
 #endif
     return vec4f(value, density);
 }
@@ -212,7 +212,8 @@ fn scatter(b: Bsdf, choice: f32, numbers: vec2f) -> Scattered {
         out.roughness = 1.0;
     }
     let value = evaluate(b, out.direction);
-    out.weight = value.rgb / max(value.a, 1e-12);
+    // A facet that mirrors the eye to below the horizon has no part in the light from there.
+    out.weight = select(vec3f(0.0), value.rgb / max(value.a, 1e-12), side * dot(out.direction, b.s.normal) > 0.0);
     out.density = value.a;
 #if TRANSMISSION
     if b.is_glass && choice < b.odds.x {
@@ -234,6 +235,8 @@ fn scatter(b: Bsdf, choice: f32, numbers: vec2f) -> Scattered {
     if side * dot(out.direction, b.s.face_normal) < 0.0 {
         out.direction = reflect(out.direction, b.s.face_normal);
         out.density = FAR;
+        // Light from below the triangle would come off the surface next to this bump.
+        out.weight *= select(saturate(b.albedo), vec3f(1.0), side < 0.0);
     }
     return out;
 }

@@ -67,7 +67,11 @@ fn varyings_at(triangle: u32, instance: u32, weights: vec2f) -> Varyings {
         in.tangent = vec4f(safe_normalize(along_u + (corners[1] - corners[0]) * 1e-12), -1.0) * orientation;
     }
     var side = 1.0;
-    var extent = max_component(abs(corners[0]) + abs(corners[1] - corners[0]) + abs(corners[2] - corners[0]));
+    var extent = magnitude(corners);
+#if MEDIA
+    let swollen = safe_normalize(cross(corners[1] - corners[0], corners[2] - corners[0])) * swelling(first.w, corners);
+    corners += mat3x3f(swollen, swollen, swollen);
+#endif
 #if INSTANCES
     let world_from_shape = shape_transform(instance + 3u);
     let linear = transpose(mat3x3f(world_from_shape[0].xyz, world_from_shape[1].xyz, world_from_shape[2].xyz));

@@ -163,7 +163,7 @@ fn transmittance(start: vec3f, light: LightSample) -> vec3f {
     for (var crossed = 0u; crossed < MOST_CROSSINGS; crossed++) {
         let hit = intersect(ray, false, true);
         if hit.triangle == 0u { return passed; }
-        if (hit.flags & LETS_LIGHT_THROUGH) == 0u { break; }
+        if (hit.flags & LETS_LIGHT_THROUGH) == 0u { return vec3f(0.0); }
         let in = varyings_at(hit.triangle, hit.instance, hit.weights);
         let base = base_color(in);
         let normal = safe_normalize(in.across);
@@ -182,7 +182,7 @@ fn transmittance(start: vec3f, light: LightSample) -> vec3f {
         if max_component(passed) < 1e-3 { break; }
         ray = Ray(in.position + normal * (sign(cosine) * in.clearance), ray.direction, ray.reach - hit.distance);
     }
-    return vec3f(0.0);
+    return passed;
 #else
     return vec3f(f32(intersect(ray, false, true).triangle == 0u));
 #endif

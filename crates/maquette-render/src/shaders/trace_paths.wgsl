@@ -3,8 +3,8 @@
 // The tiles to work on: a tile's column and row, its first sample, and how many to take.
 @group(3) @binding(4) var<storage, read> tiles: array<vec4u>;
 
-// The most surfaces that a ray passes because they are masked, blended or thin.
-const MOST_CROSSINGS = 64u;
+// The most surfaces that a ray passes because they are masked, blended or thin. It ignores any more.
+const MOST_CROSSINGS = 200u;
 // The most that light which has bounced adds to one exposed sample. Brighter samples would show as fireflies.
 const MOST_INDIRECT = 12.0;
 
@@ -48,6 +48,7 @@ fn start_path(pixel: vec2u, index: u32, stream: u32) -> Path {
         origin += aside;
         direction -= aside / job.focus;
     }
+    cutaway = vec3f(0.0);
     var path: Path;
     path.ray = Ray(origin + direction * job.near, normalize(direction), min((job.far - job.near) * length(direction), FAR));
     path.throughput = vec3f(1.0);
@@ -144,6 +145,8 @@ fn advance(path: ptr<function, Path>, guides: ptr<function, Guides>, pixel: vec2
     // The camera sees what the rasteriser's would. For all other rays a triangle has two sides.
     var hit = intersect(ray, (*path).bounces == 0u, false);
     (*guides).rays += 1.0;
+    if (*path).bounces == 0u && hit.triangle != 0u && nearest_culled < 0.9999 * hit.distance { cutaway = ray.direction; }
+    if (*path).steps > job.bounces + MOST_CROSSINGS { hit.triangle = 0u; }
     var meets_ground = false;
 #if GROUND
     let to_ground = ground_distance(ray);
@@ -216,7 +219,7 @@ fn advance(path: ptr<function, Path>, guides: ptr<function, Guides>, pixel: vec2
 #endif
     if is_absent {
         (*path).ray = Ray(s.position - s.face_normal * in.clearance, ray.direction, ray.reach - hit.distance);
-        return (*path).steps < job.bounces + MOST_CROSSINGS;
+        return true;
     }
 
     let is_unlit = (in.flags & IS_UNLIT) != 0u;
@@ -274,7 +277,7 @@ fn advance(path: ptr<function, Path>, guides: ptr<function, Guides>, pixel: vec2
     if is_refracted && (in.flags & IS_PANE) != 0u {
         // Light samples pass a pane too, so the path goes on as it came.
         (*path).ray = Ray(s.position - s.face_normal * in.clearance, ray.direction, ray.reach - hit.distance);
-        return (*path).steps < job.bounces + MOST_CROSSINGS;
+        return true;
     }
     (*path).ray = Ray(s.position + s.face_normal * select(in.clearance, -in.clearance, crosses), next.direction, FAR);
     (*path).last_position = s.position;

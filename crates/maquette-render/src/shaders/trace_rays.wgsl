@@ -9,9 +9,10 @@ const NODE_TEXELS = 5u;
 const TRIANGLE_TEXELS = 3u;
 const INSTANCE_TEXELS = 7u;
 // A corner's fourth word is the address of its vertex. The first corner's also has these flags.
-const ADDRESS = 0x3fffffffu;
+const ADDRESS = 0x1fffffffu;
 const SINGLE_SIDED = 0x80000000u;
 const LETS_LIGHT_THROUGH = 0x40000000u;
+const BOUNDS_VOLUME = 0x20000000u;
 const FAR = 1e30;
 
 struct Ray {
@@ -29,6 +30,12 @@ struct Hit {
     flags: u32,
 }
 
+// The distance of the nearest back face that the last search culled.
+var<private> nearest_culled: f32;
+// The camera's direction, if it looks in through a culled face, as into a room or through a toon outline. Light then gets
+// in the same way: rays pass the fronts of the single-sided triangles that the camera does not see.
+var<private> cutaway: vec3f;
+
 fn shape_words(address: u32) -> vec4u {
     return textureLoad(shapes, vec2u(address % SHAPES_WIDTH, address / SHAPES_WIDTH));
 }
@@ -36,6 +43,16 @@ fn shape_words(address: u32) -> vec4u {
 // The three rows of an affine transform, as the columns of a matrix that takes a row vector.
 fn shape_transform(address: u32) -> mat3x4f {
     return mat3x4f(bitcast<vec4f>(shape_words(address)), bitcast<vec4f>(shape_words(address + 1u)), bitcast<vec4f>(shape_words(address + 2u)));
+}
+
+// The size of the numbers that a triangle is worked out with, which their rounding errors grow with.
+fn magnitude(corners: mat3x3f) -> f32 {
+    return max_component(abs(corners[0]) + abs(corners[1] - corners[0]) + abs(corners[2] - corners[0]));
+}
+
+// How far out a triangle is moved. Volumes swell a little, so that two that touch overlap, and a ray meets both.
+fn swelling(flags: u32, corners: mat3x3f) -> f32 {
+    return select(0.0, 4e-6 * magnitude(corners), (flags & BOUNDS_VOLUME) != 0u);
 }
 
 fn reciprocal(direction: vec3f) -> vec3f {
@@ -69,6 +86,8 @@ fn intersect(ray: Ray, culls: bool, stops_early: bool) -> Hit {
     var origin = ray.origin;
     var direction = ray.direction;
     var inverse = reciprocal(direction);
+    var looking = cutaway;
+    nearest_culled = FAR;
     // The first child of a node, then a bit for each child that is still to visit and, in the lowest byte, for each
     // that is an inner node. The root is the only child of a node that does not exist.
     var nodes = vec2u(job.root, 0x80000000u);
@@ -126,6 +145,7 @@ fn intersect(ray: Ray, culls: bool, stops_early: bool) -> Hit {
                 let shape_from_world = mat3x4f(bitcast<vec4f>(first), bitcast<vec4f>(second), bitcast<vec4f>(third));
                 origin = vec4f(ray.origin, 1.0) * shape_from_world;
                 direction = vec4f(ray.direction, 0.0) * shape_from_world;
+                looking = vec4f(cutaway, 0.0) * shape_from_world;
                 inverse = reciprocal(direction);
                 nodes = vec2u(shape_words(address + 6u).x, 0x80000000u);
                 items.y = 0u;
@@ -138,11 +158,19 @@ fn intersect(ray: Ray, culls: bool, stops_early: bool) -> Hit {
             let c = bitcast<vec3f>(third.xyz) - origin;
             let volumes = direction * mat3x3f(cross(c - b, c + b), cross(a - c, a + c), cross(b - a, b + a));
             let total = volumes.x + volumes.y + volumes.z;
+#if MEDIA
+            let corners = mat3x3f(bitcast<vec3f>(first.xyz), bitcast<vec3f>(second.xyz), bitcast<vec3f>(third.xyz));
+            let normal = safe_normalize(cross(corners[1] - corners[0], corners[2] - corners[0]));
+            let distance = (dot(a, normal) + swelling(first.w, corners)) / dot(direction, normal);
+#else
             let normal = cross(b - a, c - a);
             let distance = dot(a, normal) / dot(direction, normal);
+#endif
             let sees_front = min_component(volumes) >= 0.0;
-            let sees_back = max_component(volumes) <= 0.0 && !(culls && first.w >= SINGLE_SIDED);
-            if (sees_front || sees_back) && total != 0.0 && distance > 0.0 && distance < hit.distance {
+            let is_met = (sees_front || max_component(volumes) <= 0.0) && total != 0.0 && distance > 0.0 && distance < hit.distance;
+            let is_culled = first.w >= SINGLE_SIDED && select(culls, dot(normal, looking) > 0.0, sees_front);
+            nearest_culled = select(nearest_culled, min(nearest_culled, distance), is_met && is_culled);
+            if is_met && !is_culled {
                 hit = Hit(distance, volumes.yz / total, address, 0u, first.w);
 #if INSTANCES
                 hit.instance = instance;
@@ -163,6 +191,7 @@ fn intersect(ray: Ray, culls: bool, stops_early: bool) -> Hit {
                 instance = 0u;
                 origin = ray.origin;
                 direction = ray.direction;
+                looking = cutaway;
                 inverse = reciprocal(direction);
             }
 #endif

@@ -3,10 +3,9 @@
 use std::fmt::Write;
 
 use glam::Vec3;
-use maquette_scene::{AlphaMode, Error, Factor, Filter, Material, Shading, Slot, TextureRef, Wrap};
+use maquette_scene::{AlphaMode, Error, Factor, Filter, Id, Image, Material, Shading, Slot, TextureRef, Wrap};
 
 use super::parts::{Parts, UsedMaterial};
-use super::texels::{Source, Texels};
 use crate::device::gpu::Gpu;
 use crate::pipeline::features::{Features, LOBES};
 use crate::resources::geometry::tangent_uv_set;
@@ -28,6 +27,7 @@ pub(super) struct Look {
     pub needs_tangents: bool,
     pub is_single_sided: bool,
     pub lets_light_through: bool,
+    pub has_volume: bool,
     pub emits: bool,
 }
 
@@ -83,6 +83,14 @@ impl MaterialsKey {
              fn material_at(at: u32) -> Material {{ return Material({reads}); }}\n{functions}"
         )
     }
+}
+
+/// An image as the rasteriser holds it.
+#[derive(Clone, PartialEq)]
+pub(super) struct Source {
+    pub view: wgpu::TextureView,
+    pub model: usize,
+    pub image: Id<Image>,
 }
 
 /// A map of a material: the slot that the shader reads it from, and its index among the images.
@@ -159,6 +167,7 @@ impl<'a> Materials<'a> {
             needs_tangents: tangent_set.is_some(),
             is_single_sided: !material.double_sided && !features.has(Factor::Thickness),
             lets_light_through: features.affects_shadow(),
+            has_volume: features.has(Factor::Thickness),
             emits: radiance > 0.0,
         });
         self.radiances.push(radiance);
@@ -166,8 +175,9 @@ impl<'a> Materials<'a> {
         self.maps.push(maps);
     }
 
-    /// The records. `densities` has the probability of a light sample for each unit of each material's area.
-    pub fn table(&self, texels: &Texels, densities: &[f32]) -> Vec<[u32; 4]> {
+    /// The records. `places` has the first texel and the size of each image, and
+    /// `densities` has the probability of a light sample for each unit of each material's area.
+    pub fn table(&self, places: &[[u32; 3]], densities: &[f32]) -> Vec<[u32; 4]> {
         let mut table = vec![[0; 4]; self.used.len() * RECORD_TEXELS];
         for (index, record) in table.chunks_exact_mut(RECORD_TEXELS).enumerate() {
             let (UsedMaterial { material, scale, .. }, features) = (&self.used[index], &self.features[index]);
@@ -185,7 +195,7 @@ impl<'a> Materials<'a> {
                 let is_nearest = texture.sampler.magnify == Some(Filter::Nearest);
                 let sampling =
                     set as u32 | wraps(Wrap::Clamp) << 2 | wraps(Wrap::Mirror) << 4 | u32::from(is_nearest) << 6;
-                let ([u, v], [first, width, height]) = (texture.transform.rows(), texels.places[*image]);
+                let ([u, v], [first, width, height]) = (texture.transform.rows(), places[*image]);
                 record[FIRST_SLOT + 3 * *slot as usize..][..3].copy_from_slice(&[
                     words(&u),
                     words(&v),

@@ -297,7 +297,9 @@ impl Shape {
                 let [x, y, z] = posed.positions[corner as usize].to_array().map(f32::to_bits);
                 [x, y, z, first_vertices[part] + corner * posed.stride as u32]
             }));
-            table[address][3] |= u32::from(look.is_single_sided) << 31 | u32::from(look.lets_light_through) << 30;
+            table[address][3] |= u32::from(look.is_single_sided) << 31
+                | u32::from(look.lets_light_through) << 30
+                | u32::from(look.has_volume) << 29;
             if look.emits {
                 let [a, b, c] = corners.map(|corner| posed.positions[corner as usize]);
                 emissive.push((address as u32, *material, [b - a, c - a]));

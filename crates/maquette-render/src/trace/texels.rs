@@ -1,21 +1,14 @@
 //! Packs the images of a traced picture into one texture, since a ray may meet any material.
 
-use maquette_scene::{Error, Id, Image, codes};
+use maquette_scene::{Error, codes};
 
 use super::kernels::{Kernel, Kernels, constants, dispatch};
+use super::materials::Source;
 use crate::device::gpu::{Gpu, whole_view};
 use crate::resources::model::Model;
 
 /// A gigabyte of them. With more, the largest images are packed from a smaller mipmap.
 const MAX_TEXELS: u64 = 1 << 28;
-
-/// An image as the rasteriser holds it.
-#[derive(Clone, PartialEq)]
-pub(super) struct Source {
-    pub view: wgpu::TextureView,
-    pub model: usize,
-    pub image: Id<Image>,
-}
 
 pub(super) struct Texels {
     pub sources: Vec<Source>,

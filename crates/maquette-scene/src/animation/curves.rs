@@ -6,7 +6,7 @@ use super::tracks::{Cursor, Location, Tracks};
 use crate::{Blob, Channel, Clip, Curve, Error, Format, Interpolation, Stream, Target, codes};
 
 /// Key times that are closer than this many seconds count as one.
-const SAME_TIME: f32 = 1e-4;
+pub(crate) const SAME_TIME: f32 = 1e-4;
 /// The most keys that making one clip may give. They take 2 GiB.
 const MOST_KEYS: usize = 1 << 27;
 /// Gaps between keys are divided into at most about this many further frames in all.

@@ -74,3 +74,18 @@ fn the_command_writes_an_atlas_and_spares_other_json() {
     assert_eq!([&last["x"], &last["y"], &last["w"], &last["h"]], [width / 3 * 2, height / 2, width / 3, height / 2]);
     assert!((38..=40).contains(&(height / 2)), "{height}");
 }
+
+#[test]
+fn a_part_that_slides_beside_a_still_one_is_not_held_in_place() {
+    let mut data = post().edit();
+    put(&mut data, cube(), unlit(BLUE), at([3.0, 0.0, 0.0], 0.3));
+    let (door, mut options) = (data.build().unwrap(), SpriteOptions::default());
+    (options.clips, options.directions, options.render.size) = (vec!["run".into()], 1, [48; 2]);
+    on_each_backend(|renderer| {
+        let mut travelling = options.clone();
+        travelling.travel = true;
+        let [usual, free] =
+            [&options, &travelling].map(|options| render_sprites(renderer, &door, options, no_progress).unwrap());
+        assert!(usual.picture == free.picture);
+    });
+}

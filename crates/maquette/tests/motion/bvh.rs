@@ -73,3 +73,10 @@ fn damage_is_named_with_its_line() {
     }
     assert!((0..ARM.len() - 2).all(|end| read(&ARM[..end]).is_err()));
 }
+
+#[test]
+fn positions_that_are_always_zero_leave_a_joint_at_its_offset() {
+    let six = ARM.replace("CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition");
+    let scene = read(&six.replace("0 5 0 0 0 0 ", "0 5 0 0 0 0 0 0 0 ").replace("90 0 90 ", "90 0 90 0 0 0 ")).unwrap();
+    assert_near(place(&pose_at(&scene, 0, 0.0), scene.node_named("Elbow").unwrap()), [2.0, 5.0, 0.0], 0.0);
+}

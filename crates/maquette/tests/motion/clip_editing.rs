@@ -81,6 +81,10 @@ fn names_are_tidied_and_clips_get_files_of_their_own() {
         [9.0, 1.0, 0.0],
         1e-4,
     );
+    for again in ["out.glb out.glb --scale 2", "out.glb out.glb --animations out.hero.glb --split-clips"] {
+        desk.run(&format!("convert {again}"), 0);
+        assert_eq!(desk.load("out.Run.glb").clips.len(), 1, "a clip's only copy stays");
+    }
     assert!(desk.run("convert tidy.glb tidy.glb --clips-only", 1)[1].contains("would lose its meshes"));
 }
 
@@ -149,4 +153,13 @@ fn the_mixer_reports_markers_in_the_order_that_it_passes_them() {
     assert_eq!(passed(Repeat::Once, 1.0, &[9.0, 1.0]), ["start early late end", ""]);
     assert_eq!(passed(Repeat::Loop, -1.0, &[2.0, 1.5]), ["end late", "early"]);
     assert_eq!(passed(Repeat::PingPong, 1.0, &[3.5, 2.0, 2.0]), ["start early late", "end late", "early"]);
+}
+
+#[test]
+fn a_trim_keeps_a_step_that_is_a_rounding_error_after_its_start() {
+    let (mut clip, values) = (Clip::default(), Stream::from_floats(vec![[0.0; 3], [1.0; 3], [2.0; 3]]));
+    clip.curves.push(Curve::new(Stream::from_scalars(vec![0.0, 0.10001, 1.0]), values, Interpolation::Step));
+    clip.channels.push(Channel::new(Target::Translation(Id::new(0)), 0));
+    clip.end = 1.0;
+    assert_eq!(clip.trimmed(0.1, 1.0).unwrap().curves[0].values.get::<3>(0), [1.0; 3]);
 }

@@ -71,8 +71,12 @@ fn motion(words: &mut Words, columns: &[Column], data: &SceneData, context: &Con
 
     let times = Stream::from_scalars((0..frames).map(|frame| (frame as f64 * f64::from(seconds)) as f32).collect());
     let mut clip = Clip::default();
-    for (own, (translations, rotations)) in joints.into_iter().zip(keys) {
+    for (own, (mut translations, rotations)) in joints.into_iter().zip(keys) {
         let node = own[0].node;
+        // Some writers mean positions to be added to the offset, and write zeros for every joint but the root.
+        if data[node].parent.is_some() && translations.iter().all(|translation| *translation == [0.0; 3]) {
+            translations.clear();
+        }
         let channels = [
             (Target::Translation(node), Stream::from_floats(translations)),
             (Target::Rotation(node), Stream::from_floats(rotations)),

@@ -48,7 +48,10 @@ impl Clip {
         let (from, to) = (from.max(self.start), to.min(self.end));
         let mut clip = self.rekeyed(|channel, curve| {
             let times = own_times(curve, [from, to]);
-            (times.iter().map(|time| time - from).collect(), values_at(self, channel, &times))
+            // A step that is a rounding error after the start has no key of its own.
+            let mut sampled = times.clone();
+            sampled[0] += if curve.interpolation == Interpolation::Step { curves::SAME_TIME } else { 0.0 };
+            (times.iter().map(|time| time - from).collect(), values_at(self, channel, &sampled))
         });
         clip.markers.retain(|marker| (from..=to).contains(&marker.time));
         clip.markers.iter_mut().for_each(|marker| marker.time -= from);

@@ -52,7 +52,10 @@ fn save_screenshot(viewer: &mut Viewer, canvas: &mut Canvas) -> Result<(), Error
     let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number:03}.png")));
     let path = names.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
     let view = viewer.view.clone().seen_from(model.viewpoint());
-    save_png(&canvas.renderer.render(&model.figures(), &view)?.wait()?, &path)?;
+    match &canvas.traced {
+        Some(traced) => save_png(traced, &path)?,
+        None => save_png(&canvas.renderer.render(&model.figures(), &view)?.wait()?, &path)?,
+    };
     viewer.say(format!("Saved {}", terminal::printable(std::path::absolute(&path).unwrap_or(path).display())));
     Ok(())
 }

@@ -2,9 +2,13 @@
 //! textures are cached, so redrawing the panels does not redraw any mesh.
 
 use maquette::wgpu30::{self, wgpu};
-use maquette::{Background, Error, Figure, Id, Matrix, Node, RenderStats, Renderer, Scene, Show, View, Viewpoint};
+use maquette::{
+    Background, Error, Figure, Id, Matrix, Node, Picture, RenderStats, Renderer, Scene, Show, TraceOptions, View,
+    Viewpoint,
+};
 
 use super::grid::{Grid, GridPainter};
+use super::refining::Refining;
 
 /// An sRGB format, so that blending happens in linear space.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
@@ -46,6 +50,9 @@ pub struct Canvas {
     outline_renderer: Renderer,
     picture: Layer,
     outline: Layer,
+    refining: Refining,
+    /// The picture, if it shows traced light.
+    pub traced: Option<Picture>,
     /// The picture's top left corner in the window.
     corner: [u32; 2],
     /// The statistics of the last render of the model. They are copied here so that picking does not overwrite them.
@@ -63,6 +70,8 @@ impl Canvas {
             outline_renderer: wgpu30::renderer(device, queue),
             picture: Layer::new(device, &module, "picture", window_format),
             outline: Layer::new(device, &module, "outline", window_format),
+            refining: Refining::Done,
+            traced: None,
             corner: [0; 2],
             stats: RenderStats::default(),
             pictures_drawn: 0,
@@ -97,6 +106,7 @@ impl Canvas {
         let gpu = (&self.device, &self.queue);
         if self.picture.draw(gpu, &mut self.renderer, figures, view, grid)? {
             (self.stats, self.pictures_drawn) = (self.renderer.stats(), self.pictures_drawn + 1);
+            (self.refining, self.traced) = (Refining::restart(), None);
         }
         let mut bare = View::without_light(view.size[0], view.size[1]);
         (bare.viewpoint, bare.samples, bare.shadows) = (view.viewpoint, 1, false);
@@ -107,6 +117,19 @@ impl Canvas {
             return Ok(());
         }
         self.outline.draw(gpu, &mut self.outline_renderer, outlined, &bare, None).map(drop)
+    }
+
+    /// Goes on path-tracing the picture that was last drawn, and returns whether there is more to do.
+    pub fn refine(&mut self, figures: &[Figure], view: &View, options: &TraceOptions) -> Result<bool, Error> {
+        let traced = self.refining.advance(&mut self.renderer, figures, view, options)?;
+        if let Some((picture, targets)) = traced.zip(self.picture.targets.as_ref()) {
+            let texture = targets.color.texture();
+            let layout =
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * picture.width), rows_per_image: None };
+            self.queue.write_texture(texture.as_image_copy(), &picture.rgba, layout, texture.size());
+            self.traced = Some(picture);
+        }
+        Ok(!matches!(self.refining, Refining::Done))
     }
 
     pub fn paint(&self, pass: &mut wgpu::RenderPass, window_size: [u32; 2]) {
@@ -219,7 +242,7 @@ impl Targets {
             });
             texture.create_view(&Default::default())
         };
-        let color = texture("layer", FORMAT, 1, wgpu::TextureUsages::TEXTURE_BINDING);
+        let color = texture("layer", FORMAT, 1, wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST);
         let unread = wgpu::TextureUsages::empty();
         Self {
             samples: (view.samples > 1).then(|| texture("samples", FORMAT, view.samples, unread)),

@@ -15,6 +15,7 @@ mod model;
 mod panels;
 mod playback;
 mod reader;
+mod refining;
 mod screen;
 mod selection;
 mod stand_in;

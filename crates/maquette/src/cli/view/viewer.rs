@@ -266,6 +266,15 @@ impl Viewer {
             &self.view,
             self.guides.grid(model),
         );
+        // Debug views, the skeleton and the grid are the rasteriser's.
+        let is_shaded = self.shown_property.is_none() && self.guides.grid(model).is_none();
+        if self.opening.options.trace
+            && is_shaded
+            && drawn.is_ok()
+            && canvas.refine(&model.figures(), &self.view, &self.opening.options.tracing)?
+        {
+            ui.ctx().request_repaint();
+        }
         self.guides.draw(&ui.painter_at(area.rect), model, &viewpoint, captions);
         if let Some(findings) = &mut model.findings {
             canvas.renderer.take_findings().into_iter().for_each(|finding| {

@@ -25,6 +25,8 @@ pub(super) struct Staged {
     /// The files of the levels of detail, or of the single clips.
     parts: Vec<(PathBuf, StagedModel)>,
     series: Series,
+    /// Where the parts are listed if they are clips. A clip's file may be its only copy, so no later run removes it.
+    clip_files: Option<Series>,
 }
 
 impl Staged {
@@ -36,7 +38,8 @@ impl Staged {
             .iter()
             .map(|(name, _)| path.with_extension(format!("{name}.{}", format.extension())))
             .collect();
-        let series = Series::new(path, ("/levels", false), false, !paths.is_empty());
+        let series = Series::new(path, ("/levels", false), false, !paths.is_empty() && !options.clips.split);
+        let clip_files = options.clips.split.then(|| Series::new(path, ("/clips", false), false, true));
         if !paths.is_empty() && !options.overwrite {
             series.admit(&paths)?;
         }
@@ -49,7 +52,7 @@ impl Staged {
             .zip(edited.parts.iter().map(|(_, part)| part))
             .map(stage)
             .collect::<Result<_, Error>>()?;
-        Ok(Self { edited, model, path: path.into(), parts, series })
+        Ok(Self { edited, model, path: path.into(), parts, series, clip_files })
     }
 
     /// The model's file, its companions, and then the parts with theirs.
@@ -69,14 +72,16 @@ impl Staged {
         paths
     }
 
-    /// Puts the files in place, removes the parts of an earlier conversion, and returns what writing found.
+    /// Puts the files in place, removes the levels of an earlier conversion, and returns what writing found.
     pub fn commit(mut self) -> Result<Vec<Finding>, Error> {
         let paths: Vec<_> = self.parts.iter().map(|(path, _)| path.clone()).collect();
-        if !paths.is_empty() {
-            self.series.claim(&paths)?;
+        let levels = if self.clip_files.is_some() { &[] } else { &paths[..] };
+        if !levels.is_empty() {
+            self.series.claim(levels)?;
         }
         self.parts.into_iter().try_for_each(|(_, part)| part.commit().map(drop))?;
+        self.clip_files.into_iter().try_for_each(|mut list| list.add(&paths))?;
         let findings = self.model.commit()?;
-        self.series.finish(&paths, true).map(|()| findings)
+        self.series.finish(levels, true).map(|()| findings)
     }
 }

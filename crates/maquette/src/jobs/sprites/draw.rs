@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use glam::{Mat4, Vec2, Vec3};
 use maquette_render::Renderer;
 use maquette_scene::view::{Picture, Viewpoint};
-use maquette_scene::{Clip, Error, Id, Projection, Scene};
+use maquette_scene::{Clip, Error, Id, Node, Pose, Projection, Scene};
 
 use super::layout::Layout;
 use super::options::SpriteOptions;
@@ -66,6 +66,17 @@ fn pivot(stage: &Stage) -> Vec3 {
     if is_above_origin { Vec3::ZERO } else { min.midpoint(max) }.with_y(level)
 }
 
+/// Whether `clip` moves a character or all the meshes, and not only a part such as a door.
+fn moves_all(scene: &Scene, clip: Id<Clip>) -> bool {
+    let poses = [0.0, 0.5, 1.0].map(|share| {
+        let mut pose = Pose::rest(scene);
+        pose.sample(clip, scene[clip].start + share * scene[clip].duration());
+        pose
+    });
+    let mut meshes = scene.all::<Node>().filter(|&(id, node)| node.mesh.is_some() && poses[0].is_shown(id));
+    !scene.skins.is_empty() || meshes.all(|(id, _)| poses.iter().any(|pose| pose.world(id) != poses[0].world(id)))
+}
+
 /// Draws a sprite sheet of a model that is already loaded, with a renderer of the caller's.
 pub fn render_sprites(
     renderer: &mut Renderer,
@@ -75,7 +86,7 @@ pub fn render_sprites(
 ) -> Result<SpriteSheet, Error> {
     options.validate()?;
     let takes = takes(scene, options)?;
-    let mut held = takes.iter().filter_map(|take| take.clip).filter(|_| !options.travel);
+    let mut held = takes.iter().filter_map(|take| take.clip).filter(|&clip| !options.travel && moves_all(scene, clip));
     let played = held.try_fold(scene.clone(), Scene::with_clip_in_place)?;
     let mut stage = Stage::new(&played, &RenderOptions { pose: Default::default(), ..options.render.clone() })?;
     let sheet = draw(renderer, &mut stage, &takes, options, &mut progress);

@@ -129,3 +129,26 @@ fn a_pick_through_the_bvh_finds_what_testing_every_triangle_does() {
     }
     assert!(nodes.iter().all(|&hits| hits > 10), "{nodes:?}");
 }
+
+#[test]
+fn light_gets_in_through_the_culled_faces_that_the_camera_looks_through() {
+    let outlined = scene(|data| {
+        put(data, square(), matte(WHITE), Transform::IDENTITY);
+        put(data, square(), unlit([0.0, 0.0, 0.0, 1.0]), turned(at([0.0, 0.0, 0.1], 1.5), Vec3::Y, 180.0));
+    });
+    let view = small([0.0, 0.0, 5.0], 0.5).with_sun([0.0, 0.0, -1.0], PI);
+    on_tracer(|renderer| {
+        assert_near(mean(&trace(renderer, &outlined, &view, &raw(4))), Vec3::ONE, 0.01, "the lit square")
+    });
+}
+
+#[test]
+fn any_number_of_masked_layers_lets_the_background_through() {
+    let gap = with_alpha(unlit([1.0, 0.0, 0.0, 0.0]), AlphaMode::Mask);
+    let cards = scene(|data| {
+        (0..300).for_each(|layer| _ = put(data, square(), gap.clone(), at([0.0, 0.0, -0.01 * layer as f32], 1.0)))
+    });
+    let mut view = small([0.0, 0.0, 5.0], 0.5);
+    view.background = Background::Color([0, 255, 0]);
+    on_tracer(|renderer| assert_eq!(mean(&trace(renderer, &cards, &view, &raw(1))), Vec3::Y));
+}

@@ -232,3 +232,19 @@ fn a_joint_s_weights_are_shown_and_a_dropped_motion_or_panorama_is_put_to_use() 
         .expect("the character moving", |shot| shot.extent(PURE_RED).is_some_and(|found| found[0].abs_diff(left) > 20));
     assert_eq!(desktop.title(), "hero.glb - maquette");
 }
+
+#[test]
+fn a_resting_picture_is_traced_and_then_the_window_idles() {
+    let folder = TempDir::new().unwrap();
+    // Only traced light shows the red wall, which is behind the camera, in the mirror.
+    let room = scene(|data| {
+        put(data, square(), Material::default().with_factor(Factor::Roughness, &[0.0]), at([0.0; 3], 0.3));
+        put(data, square(), unlit(RED), at([0.0, 0.0, 5.0], 5.0));
+    });
+    save(&room, &folder.path().join("room.glb"));
+    let options = "--size 700x300 --eye 0,0,3 --target 0,0,0 --background 00ff00 --tonemap none";
+    let desktop = &mut Desktop::open(folder.path(), &format!("view room.glb {options} --trace --trace-samples 1"));
+    let before = settles(desktop, "the wall in the mirror", PURE_RED, |[left, _, right, _]| right - left > 30);
+    drag(desktop, 3, [before[0] + 5, before[1] + 5], [40, 0]);
+    settles(desktop, "the mirror, traced again", PURE_RED, |after| after[0] > before[0] + 20);
+}
