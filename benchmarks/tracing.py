@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-CYCLES = Path(__file__).parent / "peers" / "cycles.py"
+CYCLES = Path(__file__).parent / "peers" / "render_cycles.py"
 FOV = 30
 
 

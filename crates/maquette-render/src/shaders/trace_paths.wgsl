@@ -7,6 +7,7 @@
 const MOST_CROSSINGS = 200u;
 // The most that light which has bounced adds to one exposed sample. Brighter samples would show as fireflies.
 const MOST_INDIRECT = 12.0;
+const FAINT_LIGHT = 0.02;
 
 struct Path {
     ray: Ray,
@@ -247,6 +248,9 @@ fn advance(path: ptr<function, Path>, guides: ptr<function, Guides>, pixel: vec2
 #endif
 #endif
     lit *= light.weight;
+    // Russian roulette spares most shadow rays for light that would hardly show, as on smooth glass.
+    let worth = min(max_component(lit * (*path).throughput) * this_pass.exposure / FAINT_LIGHT, 1.0);
+    lit = select(vec3f(0.0), lit / worth, fract(choices.y * 53.0) < worth);
 #if GROUND
     if meets_ground && (light.distance >= FAR || is_punctual) {
         (*path).backdrop -= (*path).throughput * lit * (*path).ground_gain;

@@ -78,7 +78,7 @@ fn the_command_writes_an_atlas_and_spares_other_json() {
 #[test]
 fn a_part_that_slides_beside_a_still_one_is_not_held_in_place() {
     let mut data = post().edit();
-    put(&mut data, cube(), unlit(BLUE), at([3.0, 0.0, 0.0], 0.3));
+    data.clips[1].channels[0].target = Target::Translation(Id::new(2));
     let (door, mut options) = (data.build().unwrap(), SpriteOptions::default());
     (options.clips, options.directions, options.render.size) = (vec!["run".into()], 1, [48; 2]);
     on_each_backend(|renderer| {

@@ -81,7 +81,9 @@ fn names_are_tidied_and_clips_get_files_of_their_own() {
         [9.0, 1.0, 0.0],
         1e-4,
     );
-    for again in ["out.glb out.glb --scale 2", "out.glb out.glb --animations out.hero.glb --split-clips"] {
+    for again in
+        ["out.glb out.glb --scale 2", "out.glb out.glb --animations out.hero.glb --rename-clip 0=more --split-clips"]
+    {
         desk.run(&format!("convert {again}"), 0);
         assert_eq!(desk.load("out.Run.glb").clips.len(), 1, "a clip's only copy stays");
     }
