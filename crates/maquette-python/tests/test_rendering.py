@@ -189,3 +189,11 @@ def test_threads_share_a_renderer(renderer: maquette.Renderer) -> None:
 
     with ThreadPoolExecutor(6) as threads:
         assert_allclose(list(threads.map(farthest, range(1, 40))), farthest(1), rtol=1e-3)
+
+
+def test_a_traced_picture_covers_what_the_drawn_one_does(flag: maquette.Model, renderer: maquette.Renderer) -> None:
+    options: dict[str, Any] = {"size": 32, "background": "transparent"}
+    drawn = renderer.render(flag, **options)["color"].astype(int)
+    traced = renderer.render(flag, trace=True, trace_samples=8, **options)["color"].astype(int)
+    assert (drawn != traced).any()
+    assert drawn[..., 3].mean() > 10 > np.abs(drawn - traced)[..., 3].mean()
