@@ -54,7 +54,8 @@ def declarations(page: str) -> Iterator[str]:
 
 def present() -> set[str]:
     strict = {**os.environ, "RUSTDOCFLAGS": "-D warnings"}
-    command = ["cargo", "doc", "--locked", "--no-deps", "--lib", "--workspace"]
+    # With an example among its targets, cargo picks the features that clippy had, and so checks no dependency again.
+    command = ["cargo", "doc", "--locked", "--no-deps", "--lib", "--example", "pack_file", "--workspace"]
     subprocess.run(command, cwd=ROOT, env=strict, check=True)
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version", "1"], cwd=ROOT)
     folder = Path(json.loads(metadata)["target_directory"]) / "doc"

@@ -76,7 +76,7 @@ pub(crate) fn module(gpu: &Gpu, text: &str) -> wgpu::ShaderModule {
 }
 
 /// Loop counters are left out because they keep a software rasteriser from unrolling loops.
-const RUNTIME_CHECKS: wgpu::ShaderRuntimeChecks =
+pub(super) const RUNTIME_CHECKS: wgpu::ShaderRuntimeChecks =
     wgpu::ShaderRuntimeChecks { bounds_checks: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
 
 pub(crate) fn screen_shader(key: ScreenKey) -> Result<String, Error> {

@@ -2,3 +2,5 @@
 
 pub(crate) mod compose;
 pub(crate) mod preprocess;
+#[cfg(test)]
+pub(crate) mod translation;

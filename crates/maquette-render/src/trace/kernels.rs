@@ -135,7 +135,7 @@ impl Kernels {
     }
 }
 
-fn text(kernel: Kernel) -> Result<String, Error> {
+pub(super) fn text(kernel: Kernel) -> Result<String, Error> {
     let mut shader = Preprocessor::default();
     let tone_map = if let Kernel::Filter(tone_map) = kernel { tone_map } else { ToneMap::None };
     compose::define_output(&mut shader, Some(tone_map), false);

@@ -35,8 +35,8 @@ pub(super) struct Look {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct MaterialsKey {
     /// A bit for each of `LOBES`, and for each slot that has a map.
-    lobes: u32,
-    slots: u32,
+    pub lobes: u32,
+    pub slots: u32,
     pub has_alpha: bool,
     pub has_glossiness: bool,
     pub has_more_uvs: bool,

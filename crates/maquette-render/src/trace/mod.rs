@@ -10,6 +10,8 @@ mod shapes;
 mod texels;
 pub(crate) mod tracer;
 mod tracing;
+#[cfg(test)]
+pub(crate) mod variants;
 mod vertices;
 
 use std::ops::ControlFlow;
