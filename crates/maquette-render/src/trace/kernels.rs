@@ -18,6 +18,10 @@ use crate::shaders::preprocess::Preprocessor;
 
 const JOB: &str = wgsl!("trace_job");
 
+/// The most that the layouts of one kernel bind.
+pub(super) const STORAGE_TEXTURES: u32 = 8;
+pub(super) const STORAGE_BUFFERS: u32 = 7;
+
 /// The shader's `Job`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -19,6 +19,7 @@ use std::ops::ControlFlow;
 use maquette_scene::view::{Figure, LinearPicture, TraceOptions, View, metered};
 use maquette_scene::{Error, Finding, Severity, codes};
 
+use self::kernels::{STORAGE_BUFFERS, STORAGE_TEXTURES};
 use self::parts::Parts;
 pub use self::tracing::Tracing;
 use crate::device::gpu::Gpu;
@@ -72,13 +73,21 @@ impl Renderer {
 }
 
 fn can_trace(gpu: &Gpu) -> Result<(), Error> {
-    if gpu.has_compute() {
-        return Ok(());
-    }
-    let message = format!(
-        "{} has no compute shaders, which path tracing needs. Choose Vulkan as the backend, with your GPU's Vulkan \
-         driver or Mesa's software one. On Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1",
-        gpu.adapter
-    );
+    // Direct3D 12 binds only two of each at feature level 11.0 with resource binding tier 1.
+    let binds_enough = gpu.limits.max_storage_textures_per_shader_stage >= STORAGE_TEXTURES
+        && gpu.limits.max_storage_buffers_per_shader_stage >= STORAGE_BUFFERS;
+    let lack = match gpu.has_compute() {
+        true if binds_enough => return Ok(()),
+        true => format!("cannot bind {STORAGE_TEXTURES} storage textures and {STORAGE_BUFFERS} storage buffers"),
+        false => "has no compute shaders".to_owned(),
+    };
+    let advice = match cfg!(target_os = "linux") {
+        true => {
+            "Choose Vulkan as the backend, with your GPU's Vulkan driver or Mesa's software one. On Debian and Ubuntu: \
+             apt-get install mesa-vulkan-drivers libvulkan1"
+        }
+        false => "Choose another backend or adapter.",
+    };
+    let message = format!("{} {lack}, which path tracing needs. {advice}", gpu.adapter);
     Err(Error::new(message).with_code(codes::TRACING_UNSUPPORTED))
 }

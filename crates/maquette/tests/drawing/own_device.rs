@@ -6,16 +6,18 @@ use maquette::wgpu30::{self, wgpu};
 use crate::fixtures::*;
 
 fn on_each_device(limits: wgpu::Limits, test: impl Fn(&wgpu::Device, &wgpu::Queue)) {
+    backends().into_iter().for_each(|backend| on_device(backend, &limits, &test));
+}
+
+fn on_device(backend: Option<Backend>, limits: &wgpu::Limits, test: impl Fn(&wgpu::Device, &wgpu::Queue)) {
     let _alone = ONE_DEVICE.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    for backend in backends() {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        descriptor.flags = wgpu::InstanceFlags::empty();
-        descriptor.backends = if backend == Some(Backend::Gl) { wgpu::Backends::GL } else { wgpu::Backends::PRIMARY };
-        let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default())).unwrap();
-        let descriptor = wgpu::DeviceDescriptor { required_limits: limits.clone(), ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-        test(&device, &queue);
-    }
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    descriptor.backends = if backend == Some(Backend::Gl) { wgpu::Backends::GL } else { wgpu::Backends::PRIMARY };
+    let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default())).unwrap();
+    let descriptor = wgpu::DeviceDescriptor { required_limits: limits.clone(), ..Default::default() };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    test(&device, &queue);
 }
 
 fn attachment(device: &wgpu::Device, format: wgpu::TextureFormat, sample_count: u32) -> wgpu::TextureView {
@@ -156,6 +158,28 @@ fn what_is_too_large_for_the_adapter_is_scaled_down_or_split_with_a_warning() {
             );
         },
     );
+}
+
+#[cfg(feature = "trace")]
+#[test]
+fn tracing_is_refused_by_a_device_that_binds_too_little() {
+    let scene = swatch(|_| unlit(RED));
+    for (textures, buffers, refusal) in
+        [(8, 7, None), (7, 7, Some("TRACING_UNSUPPORTED")), (8, 6, Some("TRACING_UNSUPPORTED"))]
+    {
+        let limits = wgpu::Limits {
+            max_storage_textures_per_shader_stage: textures,
+            max_storage_buffers_per_shader_stage: buffers,
+            ..wgpu::Limits::default()
+        };
+        on_device(None, &limits, |device, queue| {
+            let (pose, mut options) = (Pose::rest(&scene), TraceOptions::default());
+            options.samples = Some(1);
+            let go_on = |_| std::ops::ControlFlow::Continue(());
+            let traced = wgpu30::renderer(device, queue).trace(&[Figure::new(&pose)], &plain(), &options, go_on);
+            assert_eq!(traced.as_ref().err().map(Error::code), refusal.map(Some));
+        });
+    }
 }
 
 #[test]
