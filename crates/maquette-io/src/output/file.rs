@@ -59,6 +59,11 @@ fn beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Resul
     Ok(tempfile::Builder::new().prefix(".maquette-").make_in(folder_of(path), make)?.into_parts())
 }
 
+/// On Windows, `TempPath::persist` fails on a path of 260 characters or more, and if the file to replace is open.
+fn rename(mut temporary: TempPath, path: &Path) -> io::Result<()> {
+    fs::rename(&temporary, path).map(|()| temporary.disable_cleanup(true))
+}
+
 /// Gives `file` the permissions of the file that it replaces, and its owner where this process may do that.
 fn inherit_access(file: &File, old: &Metadata) -> io::Result<()> {
     #[cfg(unix)]
@@ -174,11 +179,15 @@ impl OutputFile {
         let path = &self.path;
         let placed = match self.temporary {
             Temporary::None => Ok(()),
-            Temporary::Named(name) => name.persist(path).map_err(io::Error::from),
+            Temporary::Named(name) => {
+                // Another job may be about to replace the same image, which Windows can refuse while it is open.
+                drop(self.file);
+                rename(name, path)
+            }
             // A link cannot replace a file, so one that is there is replaced by renaming.
             #[cfg(target_os = "linux")]
             Temporary::Unnamed => unnamed::link(&self.file, path)
-                .or_else(|_| Ok(beside(path, |name| unnamed::link(&self.file, name))?.1.persist(path)?)),
+                .or_else(|_| rename(beside(path, |name| unnamed::link(&self.file, name))?.1, path)),
         };
         placed.map_err(|cause| failed(path, &cause))
     }

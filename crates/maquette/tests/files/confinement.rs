@@ -129,6 +129,7 @@ fn what_is_embedded_as_an_image_is_one() {
 fn hidden_files_and_folders_are_refused() {
     let folder = Folder::new();
     let _ = ["proj/.env", ".ssh/key"].map(|name| folder.put(name, SECRET));
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut uris = vec!["proj/.env", "proj/%2Eenv", ".ssh/key", "proj\\.env", "PROJ/.ENV"];
     #[cfg(unix)]
     {

@@ -127,6 +127,27 @@ fn a_replaced_file_keeps_its_permissions() {
 }
 
 #[test]
+fn an_output_may_have_a_path_of_more_than_260_characters() {
+    let folder = Folder::new();
+    folder.put("a.glb", Gltf::triangle().glb());
+    let name = format!("{0}/{0}/{0}/b.glb", "long".repeat(25));
+    fs::create_dir_all(folder.path(&name).parent().unwrap()).unwrap();
+    let converted = folder.run(&format!("convert a.glb {name}"));
+    assert_eq!(converted.code, Some(0), "{}", converted.err);
+    assert!(folder.read(&name).starts_with(b"glTF"));
+}
+
+#[test]
+fn an_output_may_be_open_in_another_program() {
+    let folder = Folder::new();
+    folder.put("a.glb", Gltf::triangle().glb());
+    let open = fs::File::open(folder.put("b.glb", "old")).unwrap();
+    let converted = folder.run("convert a.glb b.glb");
+    assert_eq!(converted.code, Some(0), "{}", converted.err);
+    assert!(folder.read("b.glb").starts_with(b"glTF") && std::io::read_to_string(open).unwrap() == "old");
+}
+
+#[test]
 fn a_model_is_not_rewritten_in_place_if_anything_would_be_lost() {
     let folder = Folder::new();
     folder.put("textures/wood.png", swatch(1));
