@@ -127,9 +127,27 @@ impl Report {
             let fill = |out: &mut dyn Write| {
                 lines.foreign.iter().chain(lines.sorted()).try_for_each(|line| writeln!(out, "{line}"))
             };
-            let new = OutputFile::with(&self.path, Naming::Derived, fill).map_err(io::Error::other)?;
-            new.commit_synced().map_err(io::Error::other)?;
+            // On a network drive or on FAT, Windows cannot replace a file that is open, as this one is for its lock.
+            if cfg!(windows) {
+                let mut text = Vec::new();
+                fill(&mut text).and_then(|()| rewrite(file, &text))?;
+            } else {
+                let new = OutputFile::with(&self.path, Naming::Derived, fill).map_err(io::Error::other)?;
+                new.commit_synced().map_err(io::Error::other)?;
+            }
             Ok(lines)
         })
     }
+}
+
+/// Leaves only `text` in `file`, which holds at least those lines. A copy at the end keeps them safe meanwhile.
+fn rewrite(file: &mut File, text: &[u8]) -> io::Result<()> {
+    let length = file.seek(SeekFrom::End(0))?;
+    file.write_all(&[b"\n", text].concat())
+        .and_then(|()| file.sync_all())
+        .inspect_err(|_| drop(file.set_len(length)))?;
+    file.rewind()?;
+    file.write_all(text)?;
+    file.sync_all()?;
+    file.set_len(text.len() as u64)
 }
