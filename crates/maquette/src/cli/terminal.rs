@@ -79,7 +79,10 @@ pub fn summary(text: &str) -> Result<(), Error> {
 
 /// Whether to use colour on `stream`. An empty `NO_COLOR` counts as unset, as no-color.org specifies.
 pub fn has_colour(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        // The console of Windows prints colour codes as text until it is asked to obey them.
+        && anstyle_query::windows::enable_ansi_colors() != Some(false)
 }
 
 /// Wraps `text` in the ANSI colour codes for `label`, such as red for `error`.
