@@ -79,7 +79,8 @@ pub(crate) fn find_adapter(options: &GpuOptions) -> Result<wgpu::Adapter, Error>
     let backends = match options.backend {
         Some(backend) => vec![backend],
         None if cfg!(target_vendor = "apple") => vec![Backend::Metal],
-        None if cfg!(windows) => vec![Backend::Dx12, Backend::Vulkan, Backend::Gl],
+        // On Direct3D 12, wgpu compiles shaders with FXC unless DXC is installed, and FXC is slow on large ones.
+        None if cfg!(windows) => vec![Backend::Vulkan, Backend::Dx12, Backend::Gl],
         // Mesa's software Vulkan starts a new pass over the picture for every material, which doubles time and memory.
         None if (options.quick_start || !may_have_gpu()) && options.adapter.is_none() && !options.compute => {
             vec![Backend::Gl, Backend::Vulkan]

@@ -59,7 +59,7 @@ fn find_adapter(
     options: &GpuOptions,
 ) -> Result<(wgpu::Instance, wgpu::Adapter, wgpu::Surface<'static>), Error> {
     let apis =
-        options.backend.map_or(vec![Backend::Metal, Backend::Dx12, Backend::Vulkan, Backend::Gl], |api| vec![api]);
+        options.backend.map_or(vec![Backend::Metal, Backend::Vulkan, Backend::Dx12, Backend::Gl], |api| vec![api]);
     let (mut software, mut search) = (None, AdapterSearch::new(options));
     for api in apis.into_iter().filter(|api| wgpu::Instance::enabled_backend_features().contains(backend_flag(*api))) {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
