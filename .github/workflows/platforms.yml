@@ -20,6 +20,8 @@ defaults:
 
 env:
   CARGO_INCREMENTAL: 0
+  # The browser viewer is built with unstable flags, which another version may not have.
+  RUSTUP_TOOLCHAIN: 1.95.0
 
 jobs:
   test:
@@ -28,16 +30,23 @@ jobs:
       matrix:
         os: [ubuntu-latest, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
-      - run: rustup update stable
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - if: runner.os == 'Linux'
+        uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
       - if: runner.os == 'Linux'
         run: scripts/test
-      # Windows draws with its software adapter, and macOS with Metal.
+      - if: runner.os == 'Windows'
+        run: choco install ffmpeg --no-progress --yes
+      - if: runner.os == 'macOS'
+        run: brew install ffmpeg
+      # Windows draws with its software adapter, and macOS with Metal. The benchmarks and the OpenGL example need Linux.
       - if: runner.os != 'Linux'
-        run: cargo test --workspace --locked --no-fail-fast --exclude maquette-python --exclude maquette-opengl-example
+        run: cargo test --locked --no-fail-fast -p maquette -p maquette-io -p maquette-render -p maquette-scene
 
   program:
     strategy:
@@ -45,13 +54,13 @@ jobs:
       matrix:
         os: [ubuntu-22.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: rustup update stable
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo install --locked --path crates/maquette --root dist
       - run: python -m pip wheel --no-deps --wheel-dir dist/wheels .
       - name: Import the wheel, and run the program
@@ -70,13 +79,13 @@ jobs:
 
   npm:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: rustup update stable
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: scripts/web pack
       - uses: actions/upload-artifact@v4
         with:
