@@ -10,7 +10,12 @@ use tempfile::TempDir;
 use crate::commands::{command, frames, json, run, sliding_cube};
 use crate::fixtures::*;
 
-const GOOD: [&str; 3] = ["a/Box.glb", "a/Box.gltf", "b <é>/deep/Box.MAQ"];
+/// A path that a page must escape, then the start of its text there, and its URL. Windows allows no `<` in a name.
+const ODD: [&str; 3] = match cfg!(windows) {
+    true => ["b &é/deep/Box.MAQ", "b &amp;é/deep", "b%20%26%C3%A9/deep/Box.MAQ"],
+    false => ["b <é>/deep/Box.MAQ", "b &lt;é&gt;/deep", "b%20%3C%C3%A9%3E/deep/Box.MAQ"],
+};
+const GOOD: [&str; 3] = ["a/Box.glb", "a/Box.gltf", ODD[0]];
 
 fn collection() -> TempDir {
     let folder = TempDir::new().unwrap();
@@ -55,11 +60,8 @@ fn a_bad_model_is_a_line_of_the_report_and_the_rest_are_drawn() {
     assert!(GOOD.iter().all(|name| frames(&folder.path().join(format!("out/{name}.png")))[0][16 * 32 + 16][1] < 60));
 
     let page = std::fs::read_to_string(folder.path().join("out/index.html")).unwrap();
-    assert!(
-        page.contains("b &lt;é&gt;/deep")
-            && page.contains("src=\"b%20%3C%C3%A9%3E/deep/Box.MAQ.png\"")
-            && !page.contains("<é>")
-    );
+    assert!(page.contains(ODD[1]) && page.contains(&format!("src=\"{}.png\"", ODD[2])));
+    assert!(!page.contains("<é>") && !page.contains("&é"));
 }
 
 #[test]

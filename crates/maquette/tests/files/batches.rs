@@ -75,10 +75,8 @@ fn a_line_of_the_first_release_is_not_resumed_once_a_texture_is_newer() {
     folder.put("in/a.glb", Gltf::textured(json!({ "uri": "wood.png" })).glb());
     let done = r#"{"file":"a.glb","findings":[],"ms":9,"ok":true,"options":"--size 8x8","outputs":["a.glb.png"],"triangles":1,"version":1}"#;
     folder.put("out/report.jsonl", format!("{done}\n"));
-    let picture = File::options().write(true).open(folder.put("out/a.glb.png", "stale")).unwrap();
-    picture
-        .set_modified(folder.path("in/a.glb").metadata().unwrap().modified().unwrap() + Duration::from_millis(20))
-        .unwrap();
+    let drawn_at = folder.path("in/a.glb").metadata().unwrap().modified().unwrap() + Duration::from_millis(20);
+    File::options().write(true).open(folder.put("out/a.glb.png", "stale")).unwrap().set_modified(drawn_at).unwrap();
     std::thread::sleep(Duration::from_millis(50));
     folder.put("in/wood.png", swatch(1));
     assert_eq!(folder.run("render in -o out --size 8x8 --resume --json").json()["drawn"], 1);
@@ -171,7 +169,8 @@ fn check_takes_a_folder() {
         .filter(|found| found["severity"] == "error")
         .cloned()
         .collect();
-    assert_eq!((outcome.code, errors.len(), &errors[0]["file"]), (Some(1), 1, &json!("in/bad.glb")));
+    let bad = json!(std::path::Path::new("in").join("bad.glb"));
+    assert_eq!((outcome.code, errors.len(), &errors[0]["file"]), (Some(1), 1, &bad));
     assert_eq!(folder.names(""), ["in"]);
     folder.run("check in -o out");
     assert_eq!(report(&folder, "out").iter().map(|line| &line["ok"]).collect::<Vec<_>>(), [false, true]);
