@@ -67,7 +67,7 @@ fn a_report_is_no_proof_that_a_model_is_ours() {
     folder.put("out/Hero.glb", &source);
     let refused = folder.run("convert k out");
     assert_eq!((refused.code, folder.read("out/Hero.glb")), (Some(1), source.clone()));
-    assert_says(refused.err, &["out/Hero.glb", "--overwrite"]);
+    assert_says(refused.err, &[&format!("out{}Hero.glb", std::path::MAIN_SEPARATOR), "--overwrite"]);
     assert_eq!(folder.run("convert k out --overwrite").code, Some(0));
     assert_ne!(folder.read("out/Hero.glb"), source);
 }
