@@ -9,16 +9,15 @@ use std::hint::black_box;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use maquette::{Id, Loader, Mixer, Pose, RootMotion, Scene};
+use maquette::{Id, Loader, Mixer, Pose, Scene};
 
 const FRAME: f32 = 1.0 / 60.0;
 
 /// Figures at different places in the clip. With `blended`, each plays it twice over, as in a crossfade.
 fn crowd(scene: &Scene, count: usize, blended: bool) -> (Vec<Mixer>, Vec<Pose>) {
-    let (clip, root) = (&scene.clips[0], scene.clips[0].targets().filter_map(|target| target.node()).min());
+    let clip = &scene.clips[0];
     let figure = |index: usize| {
         let mut mixer = Mixer::new(scene);
-        mixer.set_root_motion(root.filter(|_| blended).map_or(RootMotion::Off, RootMotion::TravelAndTurn));
         for offset in &[0.0, 0.3][..1 + usize::from(blended)] {
             let action = mixer.add(Id::new(0));
             mixer.play(action);

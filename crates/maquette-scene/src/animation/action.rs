@@ -163,6 +163,8 @@ impl Action {
     pub(super) fn new(scene: &Scene, clip: Id<Clip>) -> Self {
         let mut cursor = Cursor::default();
         scene.rig().tracks(scene, clip).sample(scene[clip].start, &mut cursor);
+        // Blending may append the root's translation and rotation.
+        cursor.values.reserve_exact(2);
         Self {
             speed: 1.0,
             weight: 1.0,

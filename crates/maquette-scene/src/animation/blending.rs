@@ -1,69 +1,13 @@
 //! Blends the sampled values of several clips into a pose's cells.
 
-use glam::{Quat, Vec4};
+use glam::Vec4;
 
 use super::action::{Action, Blend};
+use super::cell_kind::Kind;
+use super::pair::{Pair, covers};
 use super::rig::CELLS_PER_NODE;
-use super::tracks::Tracks;
+use super::tracks::{Output, Tracks};
 use crate::Scene;
-
-/// The kind of value in a cell, which decides how it is interpolated and how additive blending applies to it.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Plain,
-    Rotation,
-    Scale,
-}
-
-impl Kind {
-    #[inline]
-    fn of(cell: usize, node_count: usize) -> Self {
-        match cell % CELLS_PER_NODE {
-            1 if cell < node_count * CELLS_PER_NODE => Self::Rotation,
-            2 if cell < node_count * CELLS_PER_NODE => Self::Scale,
-            _ => Self::Plain,
-        }
-    }
-
-    #[inline]
-    fn mix(self, from: Vec4, to: Vec4, share: f32) -> Vec4 {
-        if self == Self::Rotation { along_arc(from, to, share) } else { from * (1.0 - share) + to * share }
-    }
-
-    /// Additive blending: applies the difference from `reference` to `value`, scaled by `weight`, on top of `below`.
-    #[inline]
-    fn add(self, below: Vec4, reference: Vec4, value: Vec4, weight: f32) -> Vec4 {
-        let sum = match self {
-            Self::Plain => below + (value - reference) * weight,
-            Self::Scale => {
-                let ratio = Vec4::select(reference.cmpeq(Vec4::ZERO), Vec4::ONE, value / reference);
-                below * (1.0 + (ratio - 1.0) * weight)
-            }
-            Self::Rotation => {
-                let change = Vec4::from(Quat::from_vec4(reference).inverse() * Quat::from_vec4(value));
-                let part = if weight <= 1.0 {
-                    Quat::from_vec4(along_arc(Vec4::W, change, weight))
-                } else {
-                    Quat::from_scaled_axis(Quat::from_vec4(change * change.w.signum()).to_scaled_axis() * weight)
-                };
-                (Quat::from_vec4(below) * part).normalize().into()
-            }
-        };
-        if sum.is_finite() { sum } else { below }
-    }
-}
-
-/// Approximates slerp along the shorter arc to within a tenth of a degree, without trigonometry. It is an nlerp whose
-/// parameter is corrected to keep the angular speed constant (Kapoulkine, "Approximating slerp", 2015).
-#[inline]
-fn along_arc(from: Vec4, to: Vec4, share: f32) -> Vec4 {
-    let cosine = from.dot(to);
-    let (near, centred) = (cosine.abs(), share - 0.5);
-    let ends = 1.0904 + near * (-3.2452 + near * (3.55645 - near * 1.43519));
-    let middle = 0.848013 + near * (-1.06021 + near * 0.215638);
-    let bent = share + share * centred * (share - 1.0) * (ends * centred * centred + middle);
-    (from * (1.0 - bent) + to * bent.copysign(cosine)).normalize_or(from)
-}
 
 /// Scratch space for blending one layer: for each cell, the running weighted mean and the total blend weight.
 #[derive(Clone, Debug, Default)]
@@ -71,6 +15,19 @@ pub(super) struct Blender {
     means: Vec<Vec4>,
     /// The total weights, which are reset to zero after each layer.
     totals: Vec<f32>,
+    pair: Pair,
+}
+
+/// The first two actions of `order`, if they alone override the lowest layer, and do so fully and without masks.
+#[inline]
+pub(super) fn pair_of(actions: &[Action], order: &[usize]) -> Option<[usize; 2]> {
+    // The browser viewer plays one figure, and is better off without the code.
+    let (&pair, others) = order.split_first_chunk::<2>().filter(|_| !cfg!(target_family = "wasm"))?;
+    let [first, second] = [&actions[pair[0]], &actions[pair[1]]];
+    let overrides = |action: &Action| action.blend == Blend::Replace && action.layer == first.layer;
+    let is_alone = others.first().is_none_or(|&at| !overrides(&actions[at]));
+    let is_whole = first.mask.is_none() && second.mask.is_none() && overrides(second);
+    (is_alone && is_whole && covers(first.current_weight() + second.current_weight())).then_some(pair)
 }
 
 /// Samples `action` at its current time. For each cell that it animates with a weight above zero, calls `visit` with
@@ -91,9 +48,42 @@ fn for_each_value(action: &mut Action, tracks: &Tracks, mut visit: impl FnMut(us
 }
 
 impl Blender {
-    pub fn make_room(&mut self, cell_count: usize) {
+    pub fn make_room(&mut self, scene: &Scene, actions: &[Action]) {
+        let cell_count = scene.rig().rest.len();
+        let most = actions.iter().map(|action| scene.rig().tracks(scene, action.clip()).outputs.len()).max();
+        self.pair.make_room(cell_count.min(2 * most.unwrap_or(0)));
         self.means.resize(cell_count, Vec4::ZERO);
         self.totals.resize(cell_count, 0.0);
+    }
+
+    /// Blends the two actions from [`pair_of`] over the rest pose, into `cells`.
+    pub fn apply_pair(&mut self, scene: &Scene, actions: &mut [Action], pair: [usize; 2], cells: &mut [Vec4]) {
+        let tracks = |action: &Action| scene.rig().tracks(scene, action.clip());
+        for at in pair {
+            let (time, action) = (actions[at].time(), &mut actions[at]);
+            tracks(action).sample(time, &mut action.cursor);
+            // The root's translation and rotation without their motion follow the clip's own samples.
+            if let Some(path) = &mut action.root_path {
+                action.cursor.values.extend(path.at(time).1);
+            }
+        }
+        let [first, second] = [&actions[pair[0]], &actions[pair[1]]];
+        let root = |action: &Action| action.root_path.as_ref().map(|path| (path.node.index() * CELLS_PER_NODE) as u32);
+        let players = [(first.clip(), root(first)), (second.clip(), root(second))];
+        if !self.pair.is_for(players) {
+            let outputs = [first, second].map(|action| {
+                let (root, end) = (root(action), action.cursor.values.len() as u32);
+                tracks(action).outputs.iter().map(move |&output| {
+                    match root.map(|root| output.cell.wrapping_sub(root)) {
+                        Some(part @ 0..2) => Output { value: end - 2 + part, ..output },
+                        _ => output,
+                    }
+                })
+            });
+            self.pair.plan(players, outputs, scene.nodes.len());
+        }
+        let weights = [first.current_weight(), second.current_weight()];
+        self.pair.blend([&first.cursor.values, &second.cursor.values], weights, &scene.rig().rest, cells);
     }
 
     /// Blends one layer into `cells`. `layer` holds indices into `actions`: first the overriding actions, then the
@@ -127,10 +117,9 @@ impl Blender {
             }
             for output in replacing.iter().flat_map(|&at| &tracks(&actions[at]).outputs) {
                 let cell = output.cell as usize;
-                // Because of rounding, the two weights of a crossfade can add up to slightly less than 1.
                 match std::mem::take(&mut self.totals[cell]) {
                     0.0 => {}
-                    0.999_999.. => cells[cell] = self.means[cell],
+                    total if covers(total) => cells[cell] = self.means[cell],
                     total => cells[cell] = kind(cell).mix(cells[cell], self.means[cell], total),
                 }
             }

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use glam::Vec4;
 
 use super::action::{Action, Blend};
-use super::blending::Blender;
+use super::blending::{Blender, pair_of};
 use super::root_motion::{RootMotion, RootPath, RootStep};
 use crate::{Clip, Id, Pose, Scene, parallel};
 
@@ -85,7 +85,7 @@ impl Mixer {
         let most_events: usize = self.actions.iter().map(|action| 1 + self.scene[action.clip()].markers.len()).sum();
         self.events.reserve(most_events - self.events.len());
         if self.actions.len() > 1 {
-            self.blender.make_room(self.scene.rig().rest.len());
+            self.blender.make_room(&self.scene, &self.actions);
         }
         Id::new(self.actions.len() - 1)
     }
@@ -179,14 +179,18 @@ impl Mixer {
         self.order.retain(|&at| self.actions[at].current_weight() > 0.0);
 
         let clips = self.order.iter().map(|&at| self.actions[at].clip());
+        let pair = pair_of(&self.actions, &self.order);
+        let mut rest = &self.order[pair.map_or(0, |pair| pair.len())..];
         if !clips.clone().eq(pose.applied.iter().copied()) {
             pose.release_clips();
             pose.applied.reserve(self.actions.len());
             pose.applied.extend(clips);
-        } else if !matches!(self.order[..], [only] if self.actions[only].covers_all()) {
+        } else if !rest.is_empty() && !matches!(self.order[..], [only] if self.actions[only].covers_all()) {
             pose.reset_applied_cells();
         }
-        let mut rest = self.order.as_slice();
+        if let Some(pair) = pair {
+            self.blender.apply_pair(&self.scene, &mut self.actions, pair, &mut pose.cells);
+        }
         while let Some(&first) = rest.first() {
             let (layer, above) =
                 rest.split_at(rest.partition_point(|&at| self.actions[at].layer <= self.actions[first].layer));

@@ -6,12 +6,14 @@
 mod action;
 mod blending;
 mod bounds;
+mod cell_kind;
 pub(crate) mod curves;
 pub(crate) mod deform;
 mod dual_quaternion;
 pub(crate) mod ik;
 mod influences;
 mod mixer;
+mod pair;
 mod pose;
 mod properties;
 mod queries;

@@ -246,6 +246,44 @@ proptest! {
         assert_near(all.then(walked(&scene, hips, loops as f32, -1.0, frames).0).translation, [0.0; 3], 2e-3);
     }
 
+    /// Two clips without masks are blended by code of their own. A mask that leaves nothing out gives the general code.
+    #[test]
+    fn two_clips_blend_alike_with_and_without_a_full_mask(
+        angles in prop::collection::vec(-360f32..360.0, 11), weights in prop::array::uniform2(0.3f32..1.5), travels: bool,
+    ) {
+        let mut data = SceneData::new();
+        let mut parent = None;
+        let joints = [(); 11].map(|()| *parent.insert(add_node(&mut data, "joint", parent, [0.0, 0.1, 0.0])));
+        joints.iter().for_each(|&joint| data[joint].transform.rotation = turn(1, 25.0));
+        let clips = [(0..9, 1.0), (2..11, -0.7), (0..5, 0.4)].map(|(moved, gain)| {
+            let turns = moved.clone().map(|at| {
+                let keys = [turn(at % 3, angles[at] * gain), turn((at + 1) % 3, 40.0)];
+                (Target::Rotation(joints[at]), linear(&[0.0, 1.0], &keys))
+            });
+            let slides = moved.step_by(2).map(|at| slide(joints[at], [0.0, 1.0], 0.0, gain));
+            add_clip(&mut data, "clip", turns.chain(slides))
+        });
+        let scene = data.build().unwrap();
+        let [paired, general] = [None, Some(Mask::subtree(&scene, joints[0]))].map(|mask| {
+            let (mut mixer, mut pose, mut worlds) = (Mixer::new(&scene), Pose::rest(&scene), Vec::new());
+            mixer.set_root_motion(if travels { RootMotion::TravelAndTurn(joints[0]) } else { RootMotion::Off });
+            let actions = clips.map(|clip| mixer.add(clip));
+            for pair in [[0, 1], [1, 2], [0, 2]] {
+                actions.iter().for_each(|&action| mixer.stop(action));
+                for (action, weight) in pair.map(|at| actions[at]).into_iter().zip(weights) {
+                    (mixer[action].weight, mixer[action].mask) = (weight, mask.clone());
+                    mixer.play(action);
+                }
+                for _ in 0..2 {
+                    mixer.update(0.3, &mut pose);
+                    worlds.extend_from_slice(pose.worlds().as_flattened().as_flattened());
+                }
+            }
+            worlds
+        });
+        assert_near(paired, general, 1e-4);
+    }
+
     #[test]
     fn steps_and_the_pose_in_place_add_up_to_the_clip(
         travel in prop::array::uniform2(-2f32..2.0), degrees in -400f32..400.0, seconds in 0f32..0.99,
