@@ -20,7 +20,7 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) {
     #[cold]
     fn grow<T>(items: &mut Vec<T>) {
         // Capacity that is never written takes only address space. If that runs out, the list doubles as usual.
-        if items.try_reserve((items.len() * 63).min((30 << 20) / size_of::<T>().max(1))).is_ok() {
+        if items.try_reserve((items.len() * 255).min((30 << 20) / size_of::<T>().max(1))).is_ok() {
             prefer_huge_pages(items.spare_capacity_mut());
         }
     }

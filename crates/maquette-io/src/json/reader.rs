@@ -442,7 +442,16 @@ impl<'a> Reader<'a> {
     /// An array of exactly `N` numbers.
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn numbers<const N: usize>(&mut self) -> Result<[f64; N], Error> {
-        let (mut numbers, mut len) = ([0.0; N], 0);
+        let (mut numbers, mut len, start) = ([0.0; N], 0, self.at);
+        // The general loop, which names what is wrong, makes a call for each item.
+        while !cfg!(target_family = "wasm") && len < N && self.eat(if len == 0 { b'[' } else { b',' }) {
+            let Ok(number) = self.number() else { break };
+            (numbers[len], len) = (number, len + 1);
+        }
+        if len == N && N <= self.most_items && self.eat(b']') {
+            return Ok(numbers);
+        }
+        (self.at, len) = (start, 0);
         self.array(|json, index| {
             len = index + 1;
             json.number().map(|number| numbers[index % N] = number)
@@ -479,6 +488,19 @@ impl<'a> Reader<'a> {
     }
 
     pub fn skip(&mut self) -> Result<(), Error> {
+        // Most values that are skipped are the flat arrays of an accessor's bounds.
+        if !cfg!(target_family = "wasm")
+            && self.most_nesting > 0
+            && let Some([b'[', rest @ ..]) = self.text.get(self.at..)
+            && let Some(len) = memchr::memchr(b']', &rest[..rest.len().min(128)])
+            && rest[..len]
+                .iter()
+                .fold(true, |is_flat, byte| is_flat & (*byte != b'"') & (byte | 0x20 != b'{') & (*byte != b'}'))
+            && matches!(rest.get(len + 1), Some(b',' | b'}'))
+        {
+            self.at += len + 2;
+            return Ok(());
+        }
         self.raw().map(drop)
     }
 
@@ -498,6 +520,8 @@ pub(crate) fn parse_number(text: &str) -> Option<f64> {
 #[inline]
 pub(super) fn lossy(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
     match bytes {
+        // SAFETY: ASCII is UTF-8. This check is the faster one for a short name.
+        Cow::Borrowed(bytes) if bytes.is_ascii() => Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) }),
         Cow::Borrowed(bytes) => str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed),
         Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
     }

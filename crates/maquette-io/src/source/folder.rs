@@ -27,29 +27,46 @@ const SMALLEST_MAPPED: u64 = 128 << 10;
 #[cfg(unix)]
 const PART: usize = 2 << 20;
 
+/// A file's bytes, which start at an offset into a vector.
+#[cfg(target_os = "linux")]
+struct Shifted(Vec<u8>, usize);
+
+#[cfg(target_os = "linux")]
+impl AsRef<[u8]> for Shifted {
+    fn as_ref(&self) -> &[u8] {
+        &self.0[self.1..]
+    }
+}
+
 /// Reads into memory that has not been cleared, since one core would do that while the others waited.
+///
+/// The bytes start on a page. A large block from `malloc` starts 16 bytes into one, and there the kernel's copy has less
+/// than half its speed on AMD's processors.
 #[cfg(target_os = "linux")]
 fn read_in_parts(file: &File, len: usize) -> io::Result<Blob> {
-    use rayon::prelude::*;
-    let mut bytes = Vec::<u8>::new();
-    bytes.try_reserve_exact(len)?;
+    const PAGE: usize = 4096;
+    let (mut bytes, failure) = (Vec::<u8>::new(), OnceLock::new());
+    bytes.try_reserve_exact(len.saturating_add(PAGE))?;
+    let start = bytes.as_ptr().addr().wrapping_neg() % PAGE;
+    bytes.resize(start, 0);
     let room = &mut bytes.spare_capacity_mut()[..len];
     crate::memory::prefer_huge_pages(room);
-    room.par_chunks_mut(PART).enumerate().try_for_each(|(index, part)| {
+    let parts = room.chunks_mut(if len < 4 * PART { len } else { PART }).enumerate();
+    maquette_scene::parallel::for_each(parts, |(index, part)| {
         let mut filled = 0;
         while filled < part.len() {
             match rustix::io::pread(file, &mut part[filled..], (index * PART + filled) as u64) {
-                Ok(([], _)) => return Err(io::Error::from(io::ErrorKind::UnexpectedEof)),
+                Ok(([], _)) => return drop(failure.set(io::Error::from(io::ErrorKind::UnexpectedEof))),
                 Ok((read, _)) => filled += read.len(),
                 Err(rustix::io::Errno::INTR) => {}
-                Err(error) => return Err(error.into()),
+                Err(error) => return drop(failure.set(error.into())),
             }
         }
-        Ok(())
-    })?;
-    // SAFETY: the parts cover the first `len` bytes, and each was read to its end.
-    unsafe { bytes.set_len(len) };
-    Ok(bytes.into())
+    });
+    failure.into_inner().map_or(Ok(()), Err)?;
+    // SAFETY: the parts cover the `len` bytes from `start`, and each was read to its end.
+    unsafe { bytes.set_len(start + len) };
+    Ok(Blob::new(Shifted(bytes, start)))
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
@@ -105,7 +122,8 @@ pub(crate) fn read_file(path: &Path, access: Access, max_bytes: u64) -> io::Resu
         }
     }
     #[cfg(unix)]
-    if metadata.is_file() && metadata.len() >= 4 * PART as u64 {
+    if metadata.is_file() && metadata.len() >= if cfg!(target_os = "linux") { SMALLEST_MAPPED } else { 4 * PART as u64 }
+    {
         return read_in_parts(&file, usize::try_from(metadata.len()).map_err(io::Error::other)?);
     }
     let mut bytes = Vec::new();

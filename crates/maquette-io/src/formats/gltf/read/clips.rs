@@ -19,7 +19,7 @@ pub(super) struct Sampler {
 }
 
 /// Reads an index. An invalid one gives `None`, so that only its channel is lost.
-#[inline]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn lenient_index(json: &mut Reader) -> Result<Option<u32>, Error> {
     json.unsigned().map(Some).or_else(|_| json.skip().map(|()| None))
 }
