@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Writes a decanter, a glass of wine and a ring as a GLB. It is the README's traced picture, and a test of nested glass."""
 
-import json
 import math
-import struct
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gltf_file import GltfFile
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -110,37 +109,14 @@ def things() -> list[tuple[tuple[Floats, Floats], dict[str, Any], dict[str, Any]
     ]
 
 
-def glb() -> bytes:
-    data, parts = b"", things()
-    views: list[dict[str, int]] = []
-    accessors: list[dict[str, Any]] = []
-    for values in (array.astype("<f4") for mesh, _, _ in parts for array in mesh):
-        extent = {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
-        accessors.append(
-            {"bufferView": len(views), "componentType": 5126, "type": "VEC3", "count": len(values), **extent}
-        )
-        views.append({"buffer": 0, "byteOffset": len(data), "byteLength": values.nbytes})
-        data += values.tobytes()
-    numbers = range(len(parts))
-    document = {
-        "asset": {"version": "2.0"},
-        "extensionsUsed": list(parts[0][1]["extensions"]),
-        "scenes": [{"nodes": list(numbers)}],
-        "nodes": [{"mesh": at, **parts[at][2]} for at in numbers],
-        "meshes": [
-            {"primitives": [{"attributes": {"POSITION": 2 * at, "NORMAL": 2 * at + 1}, "material": at}]}
-            for at in numbers
-        ],
-        "materials": [material for _, material, _ in parts],
-        "accessors": accessors,
-        "bufferViews": views,
-        "buffers": [{"byteLength": len(data)}],
-    }
-    text = json.dumps(document).encode()
-    text += b" " * (-len(text) % 4)
-    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(data), b"BIN\0") + data
-    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+def write(path: Path) -> None:
+    file = GltfFile()
+    for (positions, normals), material, node in things():
+        mesh = file.mesh({"POSITION": positions, "NORMAL": normals}, None, file.put("materials", **material))
+        file.put("nodes", mesh=mesh, **node)
+    file.tables["extensionsUsed"] = list(file.tables["materials"][0]["extensions"])
+    file.save(path)
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1] if len(sys.argv) > 1 else "glassware.glb").write_bytes(glb())
+    write(Path(sys.argv[1] if len(sys.argv) > 1 else "glassware.glb"))

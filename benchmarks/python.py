@@ -3,7 +3,7 @@
 
     python benchmarks/python.py [FOLDER] [--bin target/release/maquette]
 
-It needs only the installed package. Without a folder of GLB files, it generates textured models. Each figure is the
+It needs the installed package and Pillow. Without a folder of GLB files, it generates textured models. Each figure is the
 best of several runs, which take turns. It exits with 1 if Python is below 90% of the command line's rate, or if its
 faster way without shadows is below 5 times pyrender's.
 """
@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from models import write_textured
 from numpy.typing import NDArray
 
 import maquette
@@ -31,25 +32,6 @@ import maquette
 LAYERS = ["color", "depth", "normals", "mask"]
 Way = Callable[[], object]
 Cameras = dict[str, NDArray[Any]]
-
-
-def generate(folder: Path, count: int) -> None:
-    """Writes lumpy balls of 5,000 to 80,000 triangles, each with a texture of 1024 or 2048 pixels square."""
-    for number in range(count):
-        random, side, pixels = np.random.default_rng(number), 50 << number % 3, 1024 << number % 2
-        u, v = np.meshgrid(*[np.linspace(0, 1, side + 1)] * 2)
-        around, down = 2 * np.pi * u, np.pi * v
-        normals = np.stack([np.sin(down) * np.sin(around), np.cos(down), np.sin(down) * np.cos(around)], -1)
-        radii = 1 + 0.08 * np.sin(normals @ random.normal(0, 4, (3, 4))).sum(-1, keepdims=True)
-        corner = np.arange((side + 1) ** 2).reshape(side + 1, -1)[:-1, :-1].reshape(-1, 1)
-        faces = (corner + [0, side + 1, 1, 1, side + 1, side + 2]).reshape(-1, 3)
-        patches = random.integers(40, 230, (16, 16, 3), np.uint8).repeat(pixels // 16, 0).repeat(pixels // 16, 1)
-        texture = patches + random.integers(0, 4, (pixels, pixels, 1), np.uint8)
-        uvs = np.stack([u, v], -1).reshape(-1, 2)
-        model = maquette.from_arrays(
-            (normals * radii).reshape(-1, 3), faces, uvs=uvs, texture=texture, double_sided=False
-        )
-        model.save(folder / f"{number:04}.glb", normals=180)
 
 
 def race(ways: dict[str, Way], views: int, runs: int, tidy: Way = lambda: None) -> list[float]:
@@ -193,7 +175,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as temporary:
         folder = (arguments.folder or Path(temporary)).resolve()
         if not arguments.folder:
-            generate(folder, arguments.models)
+            write_textured(folder, arguments.models)
         paths = sorted(folder.rglob("*.glb"))[: arguments.models]
         if not paths:
             sys.exit(f"{folder} holds no GLB files")

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Runs every benchmark beside its peers, and writes the results into docs/performance.md.
 
-    scripts/benchmark.py SHARED [--only WORD...] [--scale 0.1]
+    scripts/benchmark.py [SHARED] [--only WORD...] [--scale 0.1]
 
-SHARED holds `corpus/` and `tools/`. Peers are installed below target/peers, with pip, npm and micromamba.
-Each section of the page that was measured is replaced, and the others are left as they are.
+SHARED holds `corpus/` and `tools/`. Each section of the page that was measured on them is replaced. Without SHARED, the
+models are generated and the tables are only printed. There is then none for FBX, which maquette cannot write.
+Peers are installed below target/peers, with pip, npm and micromamba.
 """
 
 import argparse
@@ -43,17 +44,26 @@ def run(*command: str | Path) -> str:
     return subprocess.run(command, cwd=ROOT, env=environment, check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
-def install_peers() -> None:
+def install_peers(needs_assimp: bool) -> None:
     if not PYTHON.exists():
         run(sys.executable, "-m", "venv", PEERS / "python")
         run(PYTHON, "-m", "pip", "install", "-q", "numpy", "pillow", "filly", "f3d", "pygfx", "gltflib", "imageio")
     if not (PEERS / "node_modules/fbx2gltf").exists():
         run("npm", "install", "--silent", "--prefix", PEERS, "three@0.188", "fbx2gltf", "gltf-validator@2.0.0-dev.3.10")
-    if not (PEERS / "assimp").exists():
+    if needs_assimp and not (PEERS / "assimp").exists():
         run("micromamba", "create", "-q", "-y", "-p", PEERS / "assimp", "-c", "conda-forge", "assimp")
 
 
-def stress(shared: Path, scale: float) -> Path:
+def generated(kind: str, scale: float = 1) -> Path:
+    folder = PEERS / f"generated-{kind}-{scale:g}"
+    if not folder.exists():
+        run(PYTHON, ROOT / "benchmarks/models.py", kind, folder, "--scale", str(scale))
+    return folder
+
+
+def stress(shared: Path | None, scale: float) -> Path:
+    if not shared:
+        return generated("stress", scale)
     folder = PEERS / f"stress-{scale:g}"
     if not folder.exists():
         run(PYTHON, shared / "tools/make-stress-models", folder, "--scale", str(scale))
@@ -67,7 +77,9 @@ def collection(shared: Path) -> Path:
         small = [model for model in corpus.glob("*/*.gltf") if len(list(model.parent.iterdir())) <= 3]
         # filly draws the first scene, and maquette the default one.
         small = [model for model in small if json.loads(model.read_bytes()).get("scene", 0) == 0]
-        plain = [model for model in [*corpus.glob("*/*.glb"), *small] if b"extensionsRequired" not in model.read_bytes()]
+        plain = [
+            model for model in [*corpus.glob("*/*.glb"), *small] if b"extensionsRequired" not in model.read_bytes()
+        ]
         drawn = run(PYTHON, "-c", DRAWN_BY_FILLY, *plain)
         for model in (model for model in plain if str(model) in drawn):
             own = [model, *(file for file in model.parent.iterdir() if file.suffix not in (".glb", ".gltf"))]
@@ -78,10 +90,10 @@ def collection(shared: Path) -> Path:
     return folder
 
 
-def rendering(shared: Path, scale: float) -> str:
-    folders = [collection(shared), stress(shared, scale)]
-    timer = [PYTHON, ROOT / "scripts/time-rendering.py", shared / "tools/time-renderers"]
-    return run(*timer, *folders, "--bin", BUILT / "maquette")
+def rendering(shared: Path | None, scale: float, models: list[Path]) -> str:
+    folders = [collection(shared) if shared else generated("textured"), stress(shared, scale)]
+    timer = [f"--timer={shared / 'tools/time-renderers'}"] if shared else []
+    return run(PYTHON, ROOT / "scripts/time-rendering.py", *folders, *models, *timer, "--bin", BUILT / "maquette")
 
 
 def fbx(shared: Path) -> str:
@@ -101,9 +113,11 @@ def python_with(*packages: str) -> Path:
     return python
 
 
-def usdz(shared: Path, models: list[Path]) -> str:
+def usdz(shared: Path | None, models: list[Path]) -> str:
     """The corpus's largest packages, and those that maquette writes from `models`."""
-    packages = sorted(shared.glob("corpus/usd/*/*.usdz"), key=lambda package: package.stat().st_size)[-2:]
+    packages = sorted(shared.glob("corpus/usd/*/*.usdz") if shared else [], key=lambda package: package.stat().st_size)[
+        -2:
+    ]
     for model in models:
         packages.append(PEERS / f"{model.stem}.usdz")
         run(BUILT / "maquette", "convert", model, packages[-1])
@@ -118,39 +132,45 @@ def for_page(output: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shared", type=lambda text: Path(text).resolve())
+    parser.add_argument("shared", nargs="?", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", nargs="+", metavar="SECTION", help="default: all of them")
     parser.add_argument("--scale", type=float, default=0.1, help="of the models for frames; 1 suits a GPU")
     args = parser.parse_args()
-    shared: Path = args.shared
-    helmet = shared / "corpus/gltf/DamagedHelmet/DamagedHelmet.glb"
-    robot = shared / "corpus/gltf/BrainStem/BrainStem.glb"
-    gunman = shared / "corpus/fbx/quaternius/Character_Gun.fbx"
+    shared: Path | None = args.shared
+    install_peers(needs_assimp=bool(shared))
+    if shared:
+        names = ["DamagedHelmet", "Fox", "BrainStem"]
+        helmet, fox, robot = (shared / "corpus/gltf" / name / f"{name}.glb" for name in names)
+        gunman = shared / "corpus/fbx/quaternius/Character_Gun.fbx"
+    else:
+        helmet, fox, robot, gunman = sorted(generated("textured").glob("*.glb"))[:4]
 
     def dense() -> Path:
         return stress(shared, 1) / "dense.glb"
 
     sections: dict[str, Callable[[], str]] = {
-        "rendering": lambda: rendering(shared, args.scale),
+        "rendering": lambda: rendering(shared, args.scale, [helmet, fox]),
         "load": lambda: run(BUILT / "load", stress(shared, 1)),
         "json": lambda: run(
             BUILT / "json", *(stress(shared, 1) / name for name in ("many-nodes.glb", "many-meshes.gltf", "crowd.glb"))
         ),
         "animation": lambda: run(BUILT / "animation", stress(shared, 0.001) / "crowd.glb"),
-        "fbx": lambda: fbx(shared),
         "meshes": lambda: run(BUILT / "meshes", PEERS / "meshes", python_with("trimesh")),
         "usdz": lambda: usdz(shared, [helmet, robot, stress(shared, 0.1) / "dense.glb"]),
         "cooked": lambda: run(BUILT / "cooked", helmet, stress(shared, 1) / "many-meshes.gltf", gunman),
         "check": lambda: run(BUILT / "check", BUILT / "maquette", PEERS / "node_modules", helmet, robot, dense()),
     }
 
-    install_peers()
+    if shared:
+        sections["fbx"] = lambda: fbx(shared)
+
     run("cargo", "build", "--release", "--workspace", "--bins")
     for name in args.only or sections:
         results = f"<!-- {name} -->\n{for_page(sections[name]())}\n<!-- end -->"
         print(results)
-        before, after = re.split(rf"<!-- {name} -->.*?<!-- end -->", PAGE.read_text(), flags=re.DOTALL)
-        PAGE.write_text(before + results + after)
+        if shared:
+            before, after = re.split(rf"<!-- {name} -->.*?<!-- end -->", PAGE.read_text(), flags=re.DOTALL)
+            PAGE.write_text(before + results + after)
 
 
 if __name__ == "__main__":

@@ -3,10 +3,13 @@
 
 Each case names one thing COUNT times, a million by default, and is then made at a tenth of that size. The thing shrinks
 too, so work that is done again for each naming shows as a step of 100x, where one of about 10x is in step.
+
+The jobs after those cases take other formats, motions, pictures and folders, of which there is likewise ten times as much.
 """
 
 import base64
 import json
+import math
 import os
 import struct
 import subprocess
@@ -102,6 +105,63 @@ CASES: dict[str, Callable[[int], Json]] = {
 }
 
 
+def sheet(triangles: int) -> str:
+    """A wavy grid, as OBJ."""
+    side = math.isqrt(triangles // 2) + 1
+    cells = [(x, y) for y in range(side) for x in range(side)]
+    vertices = [f"v {x / side:.5f} {y / side:.5f} {math.sin(x) * math.sin(y / 3) / side:.7f}" for x, y in cells]
+    corners = [y * side + x + 1 for x, y in cells if max(x, y) < side - 1]
+    return "\n".join([*vertices, *(f"f {at} {at + 1} {at + side + 1} {at + side}" for at in corners)])
+
+
+def motion(frames: int, bone: float) -> str:
+    """A swaying chain of 20 joints, as BVH."""
+    joint = f"{{ OFFSET 0 {bone} 0 CHANNELS 3 Zrotation Xrotation Yrotation\n"
+    chain = "".join(f"{'JOINT' if at else 'ROOT'} link{at} {joint}" for at in range(20))
+    keys = "\n".join(" ".join(f"{9 * math.sin(frame / 9 + at):.2f}" for at in range(60)) for frame in range(frames))
+    return (
+        f"HIERARCHY\n{chain}End Site {{ OFFSET 0 1 0 }}{' }' * 20}\nMOTION\nFrames: {frames}\nFrame Time: 0.02\n{keys}"
+    )
+
+
+def stage(prims: int) -> str:
+    """References to one triangle, as USDA."""
+    mesh = (
+        "int[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0,1,2]\npoint3f[] points = [(0,0,0),(1,0,0),(0,1,0)]"
+    )
+    uses = "".join(f'def "p{at}" (references = </one>) {{}}\n' for at in range(prims))
+    return f'#usda 1.0\ndef Mesh "one" {{\n{mesh}\n}}\n{uses}'
+
+
+# The files that each job needs, and its commands. In those, N is a ten-thousandth of COUNT.
+SMALL = "--size 64x64 --samples 1"
+JOBS: dict[str, tuple[Callable[[int], dict[str, str]], list[str]]] = {
+    "triangles": (
+        lambda n: {"a.obj": sheet(n)},
+        [
+            *(f"convert a.obj b.{kind}" for kind in ["stl", "ply", "usdz"]),
+            *(f"convert b.{kind} c.glb" for kind in ["stl", "ply", "usdz"]),
+            "convert a.obj web.glb --preset web",
+            "diff a.obj c.glb",
+            f"render a.obj {SMALL} --trace --trace-samples 4",
+        ],
+    ),
+    "USD prims": (lambda n: {"a.usda": stage(n // 10)}, ["convert a.usda b.glb"]),
+    "frames": (
+        lambda n: {"a.bvh": motion(n // 20, 10), "b.bvh": motion(2, 15)},
+        ["check a.bvh", "convert b.bvh c.glb --animations a.bvh", "convert a.bvh d.glb --resample 30 --close-loop"],
+    ),
+    "views": (
+        lambda _: {"a.obj": sheet(200)},
+        [f"render a.obj -o N.png {SMALL} --views sphere:N --layers color,depth"],
+    ),
+    "models": (
+        lambda n: {f"in/{at}.obj": sheet(200) for at in range(n // 1000)},
+        [f"render in -o out {SMALL} --shadows off", "convert in converted", "check in"],
+    ),
+}
+
+
 def measure(program: str, command: str, folder: Path) -> tuple[float, float, int]:
     """Seconds of CPU time, which a busy machine does not stretch, the most megabytes held, and the exit code."""
     quiet = subprocess.DEVNULL
@@ -117,9 +177,14 @@ def write(case: str, count: int, folder: Path) -> None:
     """In a process of its own, since a child's peak memory starts from its parent's."""
     if os.fork() == 0:
         folder.mkdir(exist_ok=True)
-        (folder / "a.bin").write_bytes(buffer(elements(count)))
-        made = model(elements(count), CASES[case](count))
-        (folder / "a.gltf").write_text(json.dumps(made, separators=(",", ":")))
+        if case in JOBS:
+            files = JOBS[case][0](count)
+        else:
+            (folder / "a.bin").write_bytes(buffer(elements(count)))
+            files = {"a.gltf": json.dumps(model(elements(count), CASES[case](count)), separators=(",", ":"))}
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
         os._exit(0)
     os.wait()
 
@@ -128,14 +193,16 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     program, count = str(Path(sys.argv[1]).resolve()), int(sys.argv[2]) if len(sys.argv) > 2 else 1_000_000
-    print("| named many times | command | CPU, s | step | memory, MB | step |\n|---|---|---|---|---|---|")
+    print("| many | command | CPU, s | step | memory, MB | step |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(scratch, "few"), Path(scratch, "many")]
-        for case in sys.argv[3:] or CASES:
-            write(case, count // 10, folders[0])
-            write(case, count, folders[1])
-            for name, command in COMMANDS.items():
-                (early, small, _), (late, large, code) = (measure(program, command, folder) for folder in folders)
+        sizes = {Path(scratch, "few"): count // 10, Path(scratch, "many"): count}
+        for case in sys.argv[3:] or [*CASES, *JOBS]:
+            for folder, size in sizes.items():
+                write(case, size, folder)
+            commands = {line.split(" --size")[0]: line for line in JOBS[case][1]} if case in JOBS else COMMANDS
+            for name, command in commands.items():
+                runs = (measure(program, command.replace("N", str(n // 10_000)), at) for at, n in sizes.items())
+                (early, small, _), (late, large, code) = runs
                 name += f" (exit {code})" if code else ""
                 row = f"{late:.2f} | {late / early:.1f}x | {large:.0f} | {large / small:.1f}x"
                 print(f"| {case} | {name} | {row} |", flush=True)

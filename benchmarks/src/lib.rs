@@ -9,7 +9,7 @@ use std::time::Instant;
 
 pub use reading::{Reading, fastest_readings};
 
-/// The models that `make-stress-models` writes.
+/// The models that `benchmarks/models.py stress` writes.
 pub const STRESS_MODELS: [&str; 5] = ["many-nodes.glb", "many-meshes.gltf", "dense.glb", "embedded.gltf", "crowd.glb"];
 
 /// Something to time, which gives the milliseconds that it took.

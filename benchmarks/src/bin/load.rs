@@ -61,7 +61,7 @@ fn mapped(loader: &Loader, path: &Path) -> Scene {
 }
 
 fn main() {
-    let folder = &paths(1, "load FOLDER (filled by make-stress-models)")[0];
+    let folder = &paths(1, "load FOLDER (filled by `benchmarks/models.py stress`)")[0];
     let loader = Loader::new().decode_images(false);
     let (mut read_ratios, mut mapped_ratios) = (Vec::new(), Vec::new());
     println!("| model | gltf, ms | read, ms | ratio | mapped, ms | ratio |\n|---|---|---|---|---|---|");
