@@ -26,7 +26,7 @@ pub use codecs::encoders::texture::{TextureEncoding, TextureFormat, TextureUse};
 pub use codecs::images::decode_hdr;
 #[cfg(feature = "exr")]
 pub use codecs::images::encode_exr;
-pub use codecs::images::{ImageHeader, Raster, image_header};
+pub use codecs::images::{ImageDecoder, ImageHeader, Raster, image_header};
 pub use formats::table::{FileFormat, FileKind};
 pub use limits::Limits;
 pub use loader::{Parsed, load};

@@ -4,9 +4,9 @@ use maquette_scene::{Error, Finding, Id, Image, Pixels, Scene, SceneData, Severi
 use rustc_hash::FxHashMap;
 
 use crate::Loader;
-use crate::codecs::decoders::Decoders;
-use crate::codecs::images::Kind;
-use crate::codecs::linked::LinkedDecoders;
+use crate::codecs::images::allowance::Allowance;
+use crate::codecs::images::decode::{decode, open};
+use crate::codecs::images::{ImageDecoder, Kind};
 use crate::context::Context;
 use crate::limits::Budget;
 use crate::memory::is_exhaustion;
@@ -22,9 +22,9 @@ pub(crate) fn decode_wanted(
     context: &Context,
     is_wanted: impl Fn(Id<Image>) -> bool,
 ) -> Result<(), Error> {
-    for (users, outcome) in
-        decode_each(scene, (context.loader, context.decoders), context.budget, is_wanted, |_, pixels| pixels)
-    {
+    let Context { loader, decoders, budget, .. } = *context;
+    let decode = |_: &[_], bytes: &[u8]| decoders.image(bytes, &loader.limits, budget, loader.block_format.as_deref());
+    for (users, outcome) in decode_each(scene, is_wanted, decode) {
         match outcome {
             Ok(pixels) => users.into_iter().for_each(|id| scene[id].pixels = Some(pixels.clone())),
             Err(error) => {
@@ -46,9 +46,43 @@ pub struct UndecodedImages {
 impl UndecodedImages {
     /// Hands each image to `take` on the thread that decoded it, and gives the warnings.
     pub fn decode(self, take: impl Fn(Id<Image>, &Pixels) + Sync) -> Result<Vec<Finding>, Error> {
-        let hand_over = |users: &[Id<Image>], pixels| users.iter().for_each(|&id| take(id, &pixels));
-        let outcomes =
-            decode_each(&self.scene, (&self.loader, &LinkedDecoders), &self.budget, |_| true, hand_over).into_iter();
+        self.decode_by_rows(|_, _| None, |work| work(), take)
+    }
+
+    /// As [`UndecodedImages::decode`], but first offers `take_rows` each image that can be read row by row. If that
+    /// declines or fails, `take` gets the whole image. `in_turn` is given that work for a large PNG or JPEG, which uses
+    /// no other thread, and may make it wait.
+    #[doc(hidden)]
+    pub fn decode_by_rows(
+        self,
+        take_rows: impl Fn(Id<Image>, &mut ImageDecoder) -> Option<()> + Sync,
+        in_turn: impl Fn(&mut dyn FnMut()) + Sync,
+        take: impl Fn(Id<Image>, &Pixels) + Sync,
+    ) -> Result<Vec<Finding>, Error> {
+        let (limits, block_format) = (&self.loader.limits, self.loader.block_format.as_deref());
+        let hand_over = |users: &[Id<Image>], bytes: &[u8]| {
+            let opened = open(bytes, Allowance { limits, budget: &self.budget });
+            // An image that was opened has been paid for.
+            let budget = if opened.is_some() { &Budget::new(limits) } else { &self.budget };
+            let is_large =
+                opened.as_ref().is_some_and(|image| image.size().map(u64::from).iter().product::<u64>() > 1 << 20);
+            let by_rows = opened.filter(|image| users.len() == 1 && image.is_sequential());
+            if by_rows.and_then(|mut image| take_rows(users[0], &mut image)).is_some() {
+                return Ok(());
+            }
+            let mut outcome = Ok(());
+            let mut whole = || {
+                outcome = decode(bytes, limits, budget, block_format)
+                    .map(|pixels| users.iter().for_each(|&id| take(id, &pixels)));
+            };
+            if is_large {
+                in_turn(&mut whole)
+            } else {
+                whole()
+            }
+            outcome
+        };
+        let outcomes = decode_each(&self.scene, |_| true, hand_over).into_iter();
         outcomes.filter_map(|(users, outcome)| Some(as_warning(&self.scene, users[0], outcome.err()?))).collect()
     }
 }
@@ -58,10 +92,8 @@ type Decoded<T> = (Vec<Id<Image>>, Result<T, Error>);
 
 fn decode_each<T: Send>(
     scene: &SceneData,
-    (loader, decoders): (&Loader, &dyn Decoders),
-    budget: &Budget,
     is_wanted: impl Fn(Id<Image>) -> bool,
-    take: impl Fn(&[Id<Image>], Pixels) -> T + Sync,
+    decode: impl Fn(&[Id<Image>], &[u8]) -> Result<T, Error> + Sync,
 ) -> Vec<Decoded<T>> {
     let mut used: Vec<Id<Image>> =
         scene.materials.iter().flat_map(|material| material.textures().map(|(_, texture)| texture.image)).collect();
@@ -80,10 +112,8 @@ fn decode_each<T: Send>(
     let run = |job: usize| {
         let users = jobs[job].1.clone();
         let bytes = scene[users[0]].encoded.as_deref().unwrap_or_default();
-        let taken = decoders
-            .image(bytes, &loader.limits, budget, loader.block_format.as_deref())
-            .map(|pixels| take(&users, pixels));
-        (users, taken)
+        let outcome = decode(&users, bytes);
+        (users, outcome)
     };
     let mut decoded = parallel::map(jobs.len(), 1, run);
     decoded.sort_unstable_by_key(|(users, _)| users[0]);

@@ -19,6 +19,9 @@ mod stream;
 mod tables;
 mod work;
 
+#[global_allocator]
+static ALLOCATOR: maquette::RecyclingAllocator = maquette::RecyclingAllocator::new();
+
 use pyo3::prelude::*;
 
 #[pymodule]

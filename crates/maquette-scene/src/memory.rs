@@ -50,7 +50,8 @@ pub fn prefer_huge_pages<T>(memory: &mut [T]) {
 /// Zeroed bytes for the texels of an image.
 ///
 /// On Linux a large one is a mapping of its own. It then lies wholly on huge pages, and returns to the system when it
-/// is dropped, where `malloc` would keep it in the arena of whichever thread decoded the image.
+/// is dropped, where `malloc` would keep it in the arena of whichever thread decoded the image. That
+/// is not needed where the heap recycles large blocks.
 pub struct TexelBuffer(Storage);
 
 enum Storage {
@@ -64,7 +65,7 @@ impl TexelBuffer {
     /// `len` zero bytes, or an error with the code `OUT_OF_MEMORY`.
     pub fn zeroed(len: usize) -> Result<Self, Error> {
         #[cfg(target_os = "linux")]
-        if len >= HUGE_PAGE {
+        if len >= HUGE_PAGE && !crate::recycling::is_active() {
             let mapped = memmap2::MmapMut::map_anon(len.checked_next_multiple_of(HUGE_PAGE).unwrap_or(len));
             let mut mapped = mapped.map_err(|_| out_of_memory(len as u64))?;
             prefer_huge_pages(&mut mapped);
@@ -116,8 +117,19 @@ impl From<TexelBuffer> for Blob {
 pub fn prime_heap(bytes: u64) {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if (2 * HUGE_PAGE as u64..30 << 20).contains(&bytes) {
-        for _ in 0..2 {
-            drop(std::hint::black_box(with_capacity::<u8>(bytes as usize + HUGE_PAGE / 2)));
+        let len = bytes as usize + HUGE_PAGE / 2;
+        unsafe extern "C" {
+            safe fn malloc(len: usize) -> *mut std::ffi::c_void;
+            fn free(block: *mut std::ffi::c_void);
+        }
+        for block in
+            std::iter::repeat_with(|| std::hint::black_box(malloc(len))).take(2).filter(|block| !block.is_null())
+        {
+            // SAFETY: the block has `len` bytes, and is not used after it is freed.
+            unsafe {
+                prefer_huge_pages(std::slice::from_raw_parts_mut(block.cast::<std::mem::MaybeUninit<u8>>(), len));
+                free(block);
+            }
         }
     }
     let _ = bytes;

@@ -65,6 +65,8 @@ pub use pictures::{load_environment, save_png};
 #[cfg(feature = "jobs")]
 pub use maquette_io::TextureFormat;
 pub use maquette_io::{InputLog, Inputs, Naming, OutputFile, StagedModel, Stamp, UndecodedImages};
+#[cfg(feature = "jobs")]
+pub use maquette_scene::recycling::RecyclingAllocator;
 
 /// The parts of a [`Description`].
 #[cfg(feature = "jobs")]

@@ -1,5 +1,10 @@
 //! The `maquette` command.
 
+use maquette::RecyclingAllocator;
+
+#[global_allocator]
+static ALLOCATOR: RecyclingAllocator = RecyclingAllocator::new();
+
 fn main() -> std::process::ExitCode {
     if let Some((name, value)) = maquette::cli::quiet_driver_variable() {
         // SAFETY: the program has not started any other thread yet.

@@ -3,13 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use maquette_scene::codes::{GPU_FAILED, OUT_OF_MEMORY};
-use maquette_scene::{Blob, Error, PixelFormat, memory};
+use maquette_scene::{Error, PixelFormat, memory};
 
 use super::adapter::{Adapter, Backend, GpuOptions, find_adapter};
 use super::bind_layout::BindLayout;
 #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
 use super::opengl;
-use super::staging::{self, Staging, row_of};
+use super::staging::{self, Rows, Staging, row_of};
 
 /// The features that are used where the adapter has them.
 pub(crate) const OPTIONAL_FEATURES: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
@@ -192,28 +192,41 @@ impl Gpu {
         })
     }
 
-    /// A texture of one layer that holds `levels`.
-    pub fn filled_texture(
-        &self,
-        descriptor: &wgpu::TextureDescriptor,
-        levels: &[Blob],
-    ) -> Result<wgpu::Texture, Error> {
-        self.prime_heap_for(descriptor);
+    /// A texture of one layer. It must not be used before [`Gpu::fill`] has written all of it.
+    pub fn texture_to_fill(&self, descriptor: &wgpu::TextureDescriptor) -> Result<wgpu::Texture, Error> {
         #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
-        if let Some(texture) = opengl::upload::filled_texture(&self.device, descriptor, levels) {
-            return Ok(texture);
+        if self.is_filled_directly(descriptor.format) {
+            self.prime_heap_for(descriptor);
+            let texture = opengl::upload::new_texture(&self.device, descriptor);
+            self.check_allocations()?;
+            return texture
+                .ok_or_else(|| memory::out_of_memory(descriptor.format.theoretical_memory_footprint(descriptor.size)));
         }
-        let texture = self.create_texture(descriptor)?;
-        for (level, texels) in (0..).zip(levels) {
-            let is_staged = |staging: &Staging| {
-                texels.len() >= staging::MIN_BYTES
-                    && staging.write((&self.device, &self.queue), &texture, level, texels).is_some()
-            };
-            if cfg!(target_family = "wasm") || !self.staging.as_deref().is_some_and(is_staged) {
-                self.write_rows(&texture, level, 0, texels);
-            }
+        self.create_texture(descriptor)
+    }
+
+    #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+    fn is_filled_directly(&self, format: wgpu::TextureFormat) -> bool {
+        self.adapter.backend == Backend::Gl && format.remove_srgb_suffix() == wgpu::TextureFormat::Rgba8Unorm
+    }
+
+    /// Writes `parts` into a texture from [`Gpu::texture_to_fill`].
+    pub fn fill(&self, texture: &wgpu::Texture, parts: &[Rows]) -> Result<(), Error> {
+        #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
+        if self.is_filled_directly(texture.format()) {
+            let misfit = || Error::new("the texels do not fit their texture").with_code(GPU_FAILED);
+            return opengl::upload::write(&self.device, texture, parts)
+                .ok_or_else(misfit)
+                .and(self.check_allocations());
         }
-        self.check_allocations().map(|()| texture)
+        let is_staged = |staging: &Staging| {
+            parts.iter().map(|rows| rows.texels.len()).sum::<usize>() >= staging::MIN_BYTES
+                && staging.write((&self.device, &self.queue), texture, parts).is_some()
+        };
+        if cfg!(target_family = "wasm") || !self.staging.as_deref().is_some_and(is_staged) {
+            parts.iter().for_each(|rows| self.write_rows(texture, rows.level, rows.first_row, rows.texels));
+        }
+        self.check_allocations()
     }
 
     /// Writes whole rows of `bytes` into one level, from `first_row` on.

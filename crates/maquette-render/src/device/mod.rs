@@ -6,4 +6,4 @@ pub(crate) mod gpu;
 #[cfg(any(windows, all(unix, not(target_vendor = "apple"))))]
 mod opengl;
 pub(crate) mod readback;
-mod staging;
+pub(crate) mod staging;

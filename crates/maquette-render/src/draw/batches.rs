@@ -75,6 +75,9 @@ pub(crate) struct Batch {
 #[derive(Default)]
 pub(crate) struct Batches {
     pub batches: Vec<Batch>,
+    /// Ranges of `batches`. Each is a single batch, or else neighbours in a pool that have one state and one placement
+    /// each, so that one draw can cover them.
+    pub runs: Vec<Range<usize>>,
     pub states: Vec<DrawState>,
     pub materials: Vec<GpuMaterial>,
     /// The object that each placement draws.
@@ -192,6 +195,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let mut ranks = vec![0; order.len()];
         order.iter().enumerate().for_each(|(rank, &(.., state))| ranks[state as usize] = rank);
         placed.sort_by_key(|&(state, part, _)| (ranks[state as usize], part));
+        let mut next_in_pool = None;
         for alike in placed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let first = self.result.batches.last().map_or(0, |batch| batch.placements.end);
             let placements = first..first + alike.len() as u32;
@@ -210,6 +214,14 @@ impl<'a, 'b> Builder<'a, 'b> {
                 .mesh
                 .filter(|_| is_judged)
                 .map_or(Convexity::Other, |mesh| Convexity::of(&scene[mesh].primitives[object.primitive], held.bounds));
+            let in_pool =
+                |step| held.member.filter(|_| alike.len() == 1).map(|member| (state, held.binding, member + step));
+            let (follows, index) = (in_pool(0).is_some() && in_pool(0) == next_in_pool, self.result.batches.len());
+            match self.result.runs.last_mut() {
+                Some(run) if follows => run.end += 1,
+                _ => self.result.runs.push(index..index + 1),
+            }
+            next_in_pool = in_pool(1);
             self.result.batches.push(Batch { state, part, placements, convexity });
         }
         self.result.objects = Arc::new(placed.into_iter().map(|(.., object)| object).collect());

@@ -4,8 +4,8 @@ use glam::{Mat4, Vec2, Vec3A, Vec4};
 use maquette_scene::Bounds;
 use maquette_scene::view::{Figure, Framing, View, Viewpoint, clip_range, corners, is_perspective, projection_matrix};
 
-use super::lists::Frustum;
-use super::placements::{Placements, Visibility};
+use super::culling::{Frustum, Visibility};
+use super::placements::Placements;
 use crate::resources::uniforms::CameraUniform;
 
 /// The view's own viewpoint, or else one that frames `figures`.
@@ -42,9 +42,10 @@ pub(crate) fn fitted_camera(
         let frustum = Frustum::new(&(projection_matrix(viewpoint, aspect, 1.0..2.0, false) * camera_from_world));
         let forward = Vec3A::from_vec4(depth_plane);
         let shown = placements
+            .volumes
             .boxes
             .iter()
-            .zip(&placements.visibilities)
+            .zip(&placements.volumes.visibilities)
             .filter(|(_, visibility)| **visibility != Visibility::Hidden);
         let in_view = shown.map(|(aabb, _)| aabb).filter(|aabb| frustum.touches(aabb));
         let nearest = in_view.map(|aabb| forward.dot(aabb.center) + depth_plane.w - forward.abs().dot(aabb.half_size));

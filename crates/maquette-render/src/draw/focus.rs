@@ -3,8 +3,8 @@
 use glam::{Vec3, Vec3A};
 use maquette_scene::Bounds;
 
-use super::lists::Frustum;
-use super::placements::{Placements, Visibility};
+use super::culling::{Frustum, Visibility};
+use super::placements::Placements;
 use crate::resources::uniforms::CameraUniform;
 
 const SAMPLED_PLACEMENTS: usize = 2048;
@@ -36,8 +36,8 @@ impl Focus {
         let bottom = span(forward - up).filter(|_| is_perspective).map_or(f32::INFINITY, |[_, leaves]| 1.5 * leaves);
         let (mut distance, mut largest) = (middle.min(bottom), 0.1);
         let (frustum, farthest) = (Frustum::new(&camera.clip_from_world), distance);
-        let step = placements.boxes.len().div_ceil(SAMPLED_PLACEMENTS).max(1);
-        for (aabb, visibility) in placements.boxes.iter().zip(&placements.visibilities).step_by(step) {
+        let step = placements.volumes.boxes.len().div_ceil(SAMPLED_PLACEMENTS).max(1);
+        for (aabb, visibility) in placements.volumes.boxes.iter().zip(&placements.volumes.visibilities).step_by(step) {
             // The largest thing that fits into the picture is its subject.
             let depth = camera.depth_plane.dot(aabb.center.extend(1.0));
             let share = Vec3A::length(aabb.half_size) / half_diagonal(depth);

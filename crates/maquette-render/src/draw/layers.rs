@@ -39,7 +39,7 @@ impl Layers {
         let most = if has_blending { MAX_LAYERS } else { MAX_GLASS_LAYERS };
         let (mut depths, mut rectangles) = (f32::MAX..f32::MIN, Vec::new());
         for &(batch, placement) in placed {
-            let aabb = &lister.placements.boxes[placement as usize];
+            let aabb = &lister.placements.volumes.boxes[placement as usize];
             let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
             for corner in 0..8 {
                 let signs = Vec3A::from_array([0, 1, 2].map(|axis| (corner >> axis & 1) as f32 * 2.0 - 1.0));

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use glam::{Mat4, Vec4};
 use maquette_scene::Topology;
 
 use super::batches::{Batch, Batches, DrawState};
-use super::placements::{Aabb, Placements, Visibility};
+use super::culling::{Frustum, Visibility};
+use super::placements::Placements;
 use crate::pipeline::keys::{Phase, Sides};
 use crate::resources::geometry::Part;
 use crate::resources::material::Opacity;
@@ -28,24 +28,6 @@ pub(crate) struct Draw {
     pub sides: Sides,
 }
 
-/// The four side planes of a view frustum, transposed so that SIMD tests them together.
-pub(crate) struct Frustum([Vec4; 4]);
-
-impl Frustum {
-    pub fn new(clip_from_world: &Mat4) -> Self {
-        let [x, y, w] = [0, 1, 3].map(|row| clip_from_world.row(row));
-        let planes = Mat4::from_cols(w + x, w - x, w + y, w - y).transpose();
-        Self([planes.x_axis, planes.y_axis, planes.z_axis, planes.w_axis])
-    }
-
-    #[inline]
-    pub fn touches(&self, Aabb { center, half_size }: &Aabb) -> bool {
-        let [x, y, z, w] = self.0;
-        let middle = x * center.x + y * center.y + z * center.z + w;
-        !(middle + x.abs() * half_size.x + y.abs() * half_size.y + z.abs() * half_size.z).cmplt(Vec4::ZERO).any()
-    }
-}
-
 /// Lists a frame's draws, and fills its instance buffer.
 pub(crate) struct DrawLister<'a> {
     pub batches: &'a Batches,
@@ -65,9 +47,9 @@ impl<'a> DrawLister<'a> {
     /// Draws once, without blending, all in `frustum` whose state `is_wanted`.
     pub fn all(&mut self, frustum: &Frustum, both_sides: bool, is_wanted: fn(&DrawState) -> bool) -> Vec<Draw> {
         let mut list = DrawList::default();
-        for batch in self.batches_where(is_wanted) {
-            let sides = if both_sides { Sides::Both } else { self.sides(batch) };
-            self.add_batch(&mut list, batch, frustum, Phase::Whole, sides);
+        for run in self.runs_where(is_wanted) {
+            let sides = if both_sides { Sides::Both } else { self.sides(&run[0]) };
+            self.add_run(&mut list, run, frustum, Phase::Whole, sides);
         }
         list.draws
     }
@@ -75,9 +57,9 @@ impl<'a> DrawLister<'a> {
     /// Draws the fragments in `frustum` that need no blending: either those of glass, or those of all other materials.
     pub fn unblended(&mut self, frustum: &Frustum, glass: bool) -> Vec<Draw> {
         let mut list = DrawList::default();
-        for batch in self.batches_where(|state| state.opacity != Opacity::Translucent && state.is_glass == glass) {
-            let phase = if self.state(batch).opacity == Opacity::Mixed { Phase::OpaqueTexels } else { Phase::Whole };
-            self.add_batch(&mut list, batch, frustum, phase, self.sides(batch));
+        for run in self.runs_where(|state| state.opacity != Opacity::Translucent && state.is_glass == glass) {
+            let phase = if self.state(&run[0]).opacity == Opacity::Mixed { Phase::OpaqueTexels } else { Phase::Whole };
+            self.add_run(&mut list, run, frustum, phase, self.sides(&run[0]));
         }
         list.draws
     }
@@ -85,8 +67,9 @@ impl<'a> DrawLister<'a> {
     /// The placements in `frustum` whose state `is_wanted`, each with its batch.
     pub fn visible(&self, frustum: &Frustum, is_wanted: fn(&DrawState) -> bool) -> Vec<(&'a Batch, u32)> {
         let mut visible = Vec::new();
-        for batch in self.batches_where(is_wanted) {
-            let in_view = batch.placements.clone().filter(|&placement| self.is_in_view(placement, frustum));
+        for batch in self.runs_where(is_wanted).flatten() {
+            let in_view =
+                batch.placements.clone().filter(|&placement| self.placements.volumes.is_in_view(placement, frustum));
             visible.extend(in_view.map(|placement| (batch, placement)));
         }
         visible
@@ -101,17 +84,17 @@ impl<'a> DrawLister<'a> {
         sides: Sides,
     ) {
         let (first, member) = (self.instances.len() as u32, self.part(batch).member);
-        let mirrored = self.placements.visibilities[placement as usize] == Visibility::Mirrored;
+        let mirrored = self.placements.volumes.visibilities[placement as usize] == Visibility::Mirrored;
         self.instances.push(placement.wrapping_sub(member.unwrap_or(0)));
         let draw = self.draw(batch, first, mirrored, phase, sides);
         list.push(draw, member.is_some(), &mut self.instances);
     }
 
-    /// The batches of the states that are wanted. If no state is, the batches are not scanned.
-    fn batches_where<F: Fn(&DrawState) -> bool>(&self, is_wanted: F) -> impl Iterator<Item = &'a Batch> + use<'a, F> {
-        let Batches { batches, states, .. } = self.batches;
-        let batches = if states.iter().any(&is_wanted) { &batches[..] } else { &[] };
-        batches.iter().filter(move |batch| is_wanted(&states[batch.state as usize]))
+    /// The runs of the states that are wanted. If no state is, the runs are not scanned.
+    fn runs_where<F: Fn(&DrawState) -> bool>(&self, is_wanted: F) -> impl Iterator<Item = &'a [Batch]> + use<'a, F> {
+        let Batches { batches, runs, states, .. } = self.batches;
+        let runs = if states.iter().any(&is_wanted) { &runs[..] } else { &[] };
+        runs.iter().map(|run| &batches[run.clone()]).filter(move |run| is_wanted(&states[run[0].state as usize]))
     }
 
     pub fn state(&self, batch: &Batch) -> &'a DrawState {
@@ -134,11 +117,6 @@ impl<'a> DrawLister<'a> {
         }
     }
 
-    pub fn is_in_view(&self, placement: u32, frustum: &Frustum) -> bool {
-        self.placements.visibilities[placement as usize] != Visibility::Hidden
-            && frustum.touches(&self.placements.boxes[placement as usize])
-    }
-
     /// Draws the instances from `first` to the last one listed.
     fn draw(&mut self, batch: &Batch, first: u32, mirrored: bool, phase: Phase, sides: Sides) -> Draw {
         if !self.point_offsets.is_empty() && self.state(batch).topology == Topology::Points {
@@ -151,24 +129,40 @@ impl<'a> DrawLister<'a> {
         Draw { state: batch.state, binding: *binding, elements: elements.clone(), instances, mirrored, phase, sides }
     }
 
-    fn add_batch(&mut self, list: &mut DrawList, batch: &Batch, frustum: &Frustum, phase: Phase, sides: Sides) {
-        let (part, range) = (self.part(batch), batch.placements.start as usize..batch.placements.end as usize);
-        let (visibilities, boxes) = (&self.placements.visibilities[range.clone()], &self.placements.boxes[range]);
-        let member = part.member.unwrap_or(0);
+    fn add_run(&mut self, list: &mut DrawList, run: &[Batch], frustum: &Frustum, phase: Phase, sides: Sides) {
+        let (volumes, first) = (&self.placements.volumes, &run[0]);
+        let (placements, member) = (first.placements.start..run[run.len() - 1].placements.end, self.part(first).member);
         for wanted in [Visibility::Shown, Visibility::Mirrored] {
-            if !visibilities.contains(&wanted) {
+            let (listed, mirrored) = (self.instances.len() as u32, wanted == Visibility::Mirrored);
+            if run.len() == 1 {
+                let instance = |placement: u32| placement.wrapping_sub(member.unwrap_or(0));
+                volumes
+                    .spans(placements.clone(), wanted, frustum, &mut |span| self.instances.extend(span.map(instance)));
+                if self.instances.len() as u32 > listed {
+                    list.push(self.draw(first, listed, mirrored, phase, sides), false, &mut self.instances);
+                }
                 continue;
             }
-            let first = self.instances.len() as u32;
-            let each = batch.placements.clone().zip(visibilities.iter().zip(boxes));
-            let in_view = each.filter(|(_, (visibility, aabb))| **visibility == wanted && frustum.touches(aabb));
-            self.instances.extend(in_view.map(|(placement, _)| placement.wrapping_sub(member)));
-            let draw = self.draw(batch, first, wanted == Visibility::Mirrored, phase, sides);
-            if !draw.instances.is_empty() {
-                list.push(draw, part.member.is_some(), &mut self.instances);
-            } else if part.member.is_some() && visibilities.len() == 1 {
-                list.skip_culled(&draw, batch.placements.start.wrapping_sub(member), &self.instances);
-            }
+            let mut last_end = None;
+            volumes.spans(placements.clone(), wanted, frustum, &mut |span| {
+                let [start, end] =
+                    [span.start, span.end - 1].map(|at| self.part(&run[(at - placements.start) as usize]));
+                let elements = start.elements.start..end.elements.end;
+                let is_culled =
+                    |from| volumes.visibilities[from as usize..span.start as usize].iter().all(|&kind| kind == wanted);
+                match (last_end.replace(span.end), list.draws.last_mut()) {
+                    (Some(gap), Some(last))
+                        if elements.start - last.elements.end <= MAX_SKIPPED_INDICES && is_culled(gap) =>
+                    {
+                        last.elements.end = elements.end;
+                    }
+                    (gap, _) => {
+                        self.instances
+                            .extend(gap.is_none().then(|| placements.start.wrapping_sub(member.unwrap_or(0))));
+                        list.draws.push(Draw { elements, ..self.draw(first, listed, mirrored, phase, sides) });
+                    }
+                }
+            });
         }
     }
 }
@@ -177,9 +171,6 @@ impl<'a> DrawLister<'a> {
 #[derive(Default)]
 pub(crate) struct DrawList {
     pub draws: Vec<Draw>,
-    /// The index in its pool up to which the last draw could be extended, because all in between is outside the
-    /// frustum.
-    mergeable_end: u32,
 }
 
 impl DrawList {
@@ -194,22 +185,14 @@ impl DrawList {
             Self::has_same_state(last, next)
                 && last.instances.len() == 1
                 && instances[last.instances.start as usize] == instance
-                && self.mergeable_end == next.elements.start
-                && self.mergeable_end - last.elements.end <= MAX_SKIPPED_INDICES
+                && last.elements.end == next.elements.start
         })
-    }
-
-    fn skip_culled(&mut self, culled: &Draw, instance: u32, instances: &[u32]) {
-        if self.follows(culled, instance, instances) {
-            self.mergeable_end = culled.elements.end;
-        }
     }
 
     /// The instances of `draw` must be the last ones in `instances`.
     fn push(&mut self, draw: Draw, pooled: bool, instances: &mut Vec<u32>) {
         let merges =
             pooled && draw.instances.len() == 1 && self.follows(&draw, instances[instances.len() - 1], instances);
-        self.mergeable_end = draw.elements.end;
         match self.draws.last_mut() {
             Some(last) if merges => {
                 last.elements.end = draw.elements.end;

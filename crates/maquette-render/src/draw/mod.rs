@@ -2,6 +2,7 @@
 
 pub(crate) mod batches;
 pub(crate) mod camera;
+pub(crate) mod culling;
 pub(crate) mod focus;
 pub(crate) mod layers;
 pub(crate) mod lights;

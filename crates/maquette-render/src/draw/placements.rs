@@ -8,29 +8,15 @@
 
 use glam::{Mat4, Vec3A, Vec4};
 use maquette_scene::view::Figure;
-use maquette_scene::{Bounds, Id, Matrix, Node, Pose, parallel};
+use maquette_scene::{Bounds, Id, Matrix, Node, parallel};
 use rustc_hash::FxHashMap;
 
 use super::batches::{Batches, Object};
+use super::culling::{Aabb, Visibility, Volumes};
 use crate::resources::geometry::Part;
 use crate::resources::model::Model;
 
 const NODES_PER_TASK: usize = 32;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Visibility {
-    #[default]
-    Hidden,
-    Shown,
-    Mirrored,
-}
-
-/// An axis-aligned bounding box in world space.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Aabb {
-    pub center: Vec3A,
-    pub half_size: Vec3A,
-}
 
 impl Aabb {
     fn of(bounds: &Bounds, matrix: &Mat4) -> Self {
@@ -42,8 +28,7 @@ impl Aabb {
 #[derive(Default)]
 pub(crate) struct Placements {
     pub table: Vec<[u32; 4]>,
-    pub visibilities: Vec<Visibility>,
-    pub boxes: Vec<Aabb>,
+    pub volumes: Volumes,
     /// The centre of each placement, for depth sorting. The primitives of a deformed mesh share a box, but not a
     /// centre.
     pub centers: Vec<Vec3A>,
@@ -83,24 +68,21 @@ impl Placements {
             self.list_deformed(batches, models, figures);
         }
         self.table.resize(self.fixed_texels, [0; 4]);
-        self.visibilities.resize(count, Visibility::Hidden);
-        self.boxes.resize(count, Aabb::default());
+        self.volumes.visibilities.resize(count, Visibility::Hidden);
+        self.volumes.boxes.resize(count, Aabb::default());
         self.centers.resize(count, Vec3A::ZERO);
         self.deform(figures);
 
-        let (mut min, mut max) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         for batch in &batches.batches {
             let state = &batches.states[batch.state as usize];
             let part = &models[state.model].geometry.parts[batch.part as usize];
             for index in batch.placements.clone().map(|index| index as usize) {
                 let object = &batches.objects[index];
-                self.visibilities[index] = self.place(index, object, &figures[object.figure], part, state.skinned);
-                if self.visibilities[index] != Visibility::Hidden {
-                    let Aabb { center, half_size } = self.boxes[index];
-                    (min, max) = (min.min(center - half_size), max.max(center + half_size));
-                }
+                self.volumes.visibilities[index] =
+                    self.place(index, object, &figures[object.figure], part, state.skinned);
             }
         }
+        let [min, max] = self.volumes.cluster();
         self.bounds = (min.x <= max.x).then(|| Bounds { min: min.into(), max: max.into() });
         true
     }
@@ -115,11 +97,7 @@ impl Placements {
         if !pose.is_shown(node) || part.bounds.is_empty() {
             return Visibility::Hidden;
         }
-        let world_from_scene = Mat4::from_cols_array_2d(&figure.transform);
-        let mut world_from_mesh = world_from_scene * Mat4::from_cols_array_2d(&pose.world(node));
-        if object.instance > 0 || pose.scene()[node].instances.is_some() {
-            world_from_mesh *= instance_matrix(pose, node, object.instance);
-        }
+        let world_from_mesh = Mat4::from_cols_array_2d(&figure.transform) * pose.instance_matrix(node, object.instance);
         let (mut aabb, mut mirrored) = (Aabb::of(&part.bounds, &world_from_mesh), mirrors(&world_from_mesh));
         let mut deformation = [0; 4];
         self.centers[index] = aabb.center;
@@ -147,7 +125,7 @@ impl Placements {
         }
         let [x, y, z] = rows(&world_from_mesh);
         self.table[4 * index..][..4].copy_from_slice(&[x, y, z, deformation]);
-        self.boxes[index] = aabb;
+        self.volumes.boxes[index] = aabb;
         match (aabb.center + aabb.half_size).is_finite() {
             true if mirrored => Visibility::Mirrored,
             true => Visibility::Shown,
@@ -221,13 +199,6 @@ impl Deformed {
         self.aabb = Aabb::of(&pose.node_bounds(self.node), &world_from_scene);
         self.mirrored = pose.is_mirrored(self.node) != mirrors(&world_from_scene);
     }
-}
-
-/// A skinned mesh ignores its node, and so its node's instances.
-fn instance_matrix(pose: &Pose, node: Id<Node>, instance: usize) -> Mat4 {
-    let node = &pose.scene()[node];
-    let instances = node.instances.as_ref().filter(|_| node.skin.is_none());
-    instances.map_or(Mat4::IDENTITY, |instances| Mat4::from_cols_array_2d(&instances.transform(instance).to_matrix()))
 }
 
 fn mirrors(matrix: &Mat4) -> bool {

@@ -1,5 +1,7 @@
 //! Records mesh draws into a render pass, setting only the state that changes.
 
+use std::ops::Range;
+
 use maquette_scene::Topology;
 
 use super::batches::Batches;
@@ -28,16 +30,23 @@ impl DrawQueue {
         Self(draws.iter().map(|draw| (draw.clone(), pipeline(draw))).collect())
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Splits the draws into about `parts` chunks of equal work. It keeps the last chunk and returns the others.
-    pub fn split_off_chunks(&mut self, parts: u64) -> Vec<Self> {
+    pub fn split_off_chunks(&mut self, parts: u64, batches: &Batches) -> Vec<Self> {
         let work = |(draw, _): &(Draw, usize)| draw.elements.len() as u64 * draw.instances.len() as u64;
         let chunk_work = (self.0.iter().map(work).sum::<u64>() / parts).max(MIN_CHUNK_ELEMENTS);
         let (mut chunks, mut taken) = (Vec::new(), 0);
-        for draw in std::mem::take(&mut self.0) {
+        for draw in std::mem::take(&mut self.0).into_iter().flat_map(|(draw, pipeline)| {
+            let is_list = batches.states[draw.state as usize].topology == Topology::Triangles;
+            pieces(draw, chunk_work, is_list).map(move |piece| (piece, pipeline))
+        }) {
             if taken >= chunk_work {
                 chunks.push(Self(std::mem::take(&mut self.0)));
                 taken = 0;
@@ -47,6 +56,22 @@ impl DrawQueue {
         }
         chunks
     }
+}
+
+/// `draw` in pieces of about `work` elements, in the order in which it draws them. Only a list of triangles can be cut
+/// inside an instance.
+fn pieces(draw: Draw, work: u64, is_list: bool) -> impl Iterator<Item = Draw> {
+    let (elements, instances) = (draw.elements.clone(), draw.instances.clone());
+    let instances_each = work.div_ceil(elements.len().max(1) as u64).min(instances.len() as u64).max(1) as u32;
+    let elements_each =
+        if is_list { work.next_multiple_of(3) } else { u64::MAX }.min(elements.len().max(1) as u64) as u32;
+    let cut = |all: Range<u32>, each: u32| {
+        all.clone().step_by(each as usize).map(move |at| at..at.saturating_add(each).min(all.end))
+    };
+    cut(instances, instances_each).flat_map(move |instances| {
+        let draw = Draw { instances, ..draw.clone() };
+        cut(elements.clone(), elements_each).map(move |elements| Draw { elements, ..draw.clone() })
+    })
 }
 
 /// Records draws, and counts them.

@@ -8,7 +8,8 @@ use glam::Vec4;
 
 use super::context::{Context, Planner};
 use crate::draw::batches::{Batch, DrawState};
-use crate::draw::lists::{DrawList, Frustum};
+use crate::draw::culling::Frustum;
+use crate::draw::lists::DrawList;
 use crate::draw::recorder::DrawQueue;
 use crate::pipeline::keys::{ColorStage, Phase, Sides, Stage};
 use crate::resources::frame_data::CameraId;
@@ -28,7 +29,7 @@ impl BlendPass {
         // Of two placements with the same centre, the smaller is inside the larger and comes first. After that, the
         // file's order decides.
         blended.sort_by_cached_key(|&(_, placement)| {
-            let size = lister.placements.boxes[placement as usize].half_size.element_sum();
+            let size = lister.placements.volumes.boxes[placement as usize].half_size.element_sum();
             let depth = lister.placements.depth(placement, depth_plane);
             (Reverse(sort_key(depth)), sort_key(size), lister.batches.objects[placement as usize])
         });

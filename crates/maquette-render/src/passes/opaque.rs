@@ -4,7 +4,8 @@
 use maquette_scene::view::Background;
 
 use super::context::{Context, Planner};
-use crate::draw::lists::{Draw, Frustum};
+use crate::draw::culling::Frustum;
+use crate::draw::lists::Draw;
 use crate::draw::recorder::DrawQueue;
 use crate::pipeline::cache::ScreenId;
 use crate::pipeline::keys::{ColorStage, ScreenKey, Stage};
@@ -12,7 +13,7 @@ use crate::resources::frame_data::CameraId;
 use crate::resources::targets::RenderTarget;
 
 /// The number of submissions that a software rasteriser gets the opaque draws in.
-const SOFTWARE_SUBMISSIONS: u64 = 8;
+const SOFTWARE_SUBMISSIONS: u64 = 16;
 
 pub(super) struct OpaquePass {
     queue: DrawQueue,
@@ -67,9 +68,11 @@ impl OpaquePass {
         Destination { target, mut clear, may_submit }: Destination,
         lighting: &wgpu::BindGroup,
     ) -> wgpu::RenderPass<'e> {
+        // The pieces of a draw count as one.
+        let draws = context.meshes.draws + self.queue.len();
         // Mesa transforms all of a submission's vertices on one thread before its other threads fill any triangle.
         if may_submit && context.gpu.adapter.is_software {
-            for chunk in self.queue.split_off_chunks(SOFTWARE_SUBMISSIONS) {
+            for chunk in self.queue.split_off_chunks(SOFTWARE_SUBMISSIONS, context.meshes.batches) {
                 let mut pass = RenderTarget { resolve: None, ..target.clone() }.begin(encoder, clear.take());
                 context.bind(&mut pass, self.camera, lighting);
                 context.meshes.record(&mut pass, &chunk);
@@ -80,6 +83,7 @@ impl OpaquePass {
         let mut pass = target.begin(encoder, clear);
         context.bind(&mut pass, self.camera, lighting);
         context.meshes.record(&mut pass, &self.queue);
+        context.meshes.draws = draws;
         self.finish.into_iter().for_each(|pipeline| context.draw_screen(&mut pass, pipeline, 3));
         pass
     }

@@ -8,8 +8,9 @@ use maquette_scene::Error;
 
 use super::context::{Context, Planner};
 use crate::draw::batches::DrawState;
+use crate::draw::culling::Frustum;
 use crate::draw::layers::Layers;
-use crate::draw::lists::{Draw, Frustum};
+use crate::draw::lists::Draw;
 use crate::draw::recorder::DrawQueue;
 use crate::pipeline::keys::{Sides, Stage};
 use crate::resources::frame_data::{CameraId, LightingInputs};

@@ -5,7 +5,7 @@ use maquette_scene::Error;
 
 use super::context::{Context, Planner};
 use crate::draw::batches::DrawState;
-use crate::draw::lists::Frustum;
+use crate::draw::culling::Frustum;
 use crate::draw::recorder::DrawQueue;
 use crate::pipeline::keys::Stage;
 use crate::pipeline::layouts::DEPTH_FORMAT;

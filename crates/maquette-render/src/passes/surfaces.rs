@@ -1,7 +1,7 @@
 //! The surfaces pass: numbers about the nearest surface at each pixel, for picking and for datasets.
 
 use super::context::{Context, Planner};
-use crate::draw::lists::Frustum;
+use crate::draw::culling::Frustum;
 use crate::draw::recorder::DrawQueue;
 use crate::pipeline::keys::Stage;
 use crate::resources::frame_data::CameraId;

@@ -42,6 +42,11 @@ pub(crate) struct Features {
     pub maps: Vec<Map>,
 }
 
+/// Whether `lobes`, with a bit for each of [`LOBES`], has `lobe`.
+pub(crate) fn has_lobe(lobes: u32, lobe: Factor) -> bool {
+    LOBES.iter().position(|&(_, factor)| factor == lobe).is_some_and(|bit| lobes >> bit & 1 == 1)
+}
+
 impl Features {
     /// `can_draw` says whether a texture's image is available.
     pub fn of(material: &Material, mut can_draw: impl FnMut(&TextureRef) -> bool) -> Self {
@@ -66,7 +71,7 @@ impl Features {
     }
 
     pub fn has(&self, lobe: Factor) -> bool {
-        LOBES.iter().position(|&(_, factor)| factor == lobe).is_some_and(|bit| self.lobes >> bit & 1 == 1)
+        has_lobe(self.lobes, lobe)
     }
 
     pub fn map(&self, slot: Slot) -> Option<&Map> {

@@ -3,6 +3,7 @@
 use maquette_scene::{AlphaMode, AlphaUse, Error, Id, Image, Material, Pixels, Scene, Slot, is_opaque, mipmapped};
 use rustc_hash::FxHashSet;
 
+use super::bands::{self, Band, SpareBands};
 use crate::pipeline::features::Features;
 
 /// How a scene's materials use each of its images: as sRGB colour or as data, and whether its alpha matters.
@@ -11,8 +12,7 @@ use crate::pipeline::features::Features;
 /// never in memory at once. Pass each image through [`ImageUses::prepare`] and
 /// [`Renderer::upload_image`](crate::Renderer::upload_image), and then call
 /// [`Prepared::add_images`](crate::Prepared::add_images).
-#[derive(Debug)]
-pub struct ImageUses(Vec<Use>);
+pub struct ImageUses(Vec<Use>, SpareBands);
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Use {
@@ -26,15 +26,23 @@ struct Use {
 }
 
 /// An image with its mipmaps, ready for [`Renderer::upload_image`](crate::Renderer::upload_image).
-#[derive(Debug)]
 pub struct PreparedImage {
     pub(crate) id: Id<Image>,
+    pub(crate) part: ImagePart,
+}
+
+pub(crate) enum ImagePart {
+    Whole(WholeImage),
+    Band(Band),
+}
+
+pub(crate) struct WholeImage {
     /// Each mipmap chain, with whether it is sRGB. An error is reported when the model is added to a renderer.
-    pub(crate) mipmapped: Result<Vec<(bool, Pixels)>, Error>,
-    pub(crate) is_opaque: Option<bool>,
-    pub(crate) alpha: AlphaUse,
+    pub mipmapped: Result<Vec<(bool, Pixels)>, Error>,
+    pub is_opaque: Option<bool>,
+    pub alpha: AlphaUse,
     /// The decoded texels, if a later frame may need another mipmap chain of them.
-    pub(crate) kept: Option<Pixels>,
+    pub kept: Option<Pixels>,
 }
 
 impl ImageUses {
@@ -55,7 +63,7 @@ impl ImageUses {
                 usage.alpha.include(material, slot);
             }
         }
-        Self(uses)
+        Self(uses, SpareBands::default())
     }
 
     /// Generates the mipmaps of the scene's image `id`, whose decoded texels are `pixels`. It needs no device.
@@ -63,14 +71,44 @@ impl ImageUses {
     /// # Panics
     /// If the scene has no image `id`.
     pub fn prepare(&self, id: Id<Image>, pixels: &Pixels) -> PreparedImage {
+        PreparedImage { id, part: ImagePart::Whole(self.prepare_whole(id, pixels)) }
+    }
+
+    /// As [`ImageUses::prepare`], for an image of `size` whose rows `read` gives in order. `send` gets it in parts.
+    ///
+    /// If this returns `None`, the image must be prepared whole. That replaces any parts that were sent.
+    #[doc(hidden)]
+    pub fn prepare_rows(
+        &self,
+        (id, size): (Id<Image>, [u32; 2]),
+        read: &mut dyn FnMut(&mut [u8]) -> Option<()>,
+        send: &mut dyn FnMut(PreparedImage),
+    ) -> Option<()> {
+        let Use { drawn: drawn @ [linear, srgb], possible, has_alpha, .. } = self.0[id.index()];
+        (linear != srgb && possible == drawn && !has_alpha).then_some(())?;
+        bands::split(size, (srgb, &self.1), read, &mut |band| send(PreparedImage { id, part: ImagePart::Band(band) }))
+    }
+
+    pub(super) fn prepare_whole(&self, id: Id<Image>, pixels: &Pixels) -> WholeImage {
         let Use { drawn, possible, alpha, has_alpha } = self.0[id.index()];
         let kinds = [false, true].into_iter().filter(|&srgb| drawn[usize::from(srgb)]);
-        PreparedImage {
-            id,
+        WholeImage {
             mipmapped: kinds.map(|srgb| Ok((srgb, mipmapped(pixels, srgb, alpha)?))).collect(),
             is_opaque: has_alpha.then(|| is_opaque(pixels)),
             alpha,
             kept: (possible != drawn).then(|| pixels.clone()),
         }
+    }
+}
+
+impl std::fmt::Debug for ImageUses {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("ImageUses").field(&self.0).finish()
+    }
+}
+
+impl std::fmt::Debug for PreparedImage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PreparedImage").field("id", &self.id).finish_non_exhaustive()
     }
 }

@@ -3,8 +3,10 @@
 use maquette_scene::{AlphaUse, Error, Finding, Id, Image, PixelFormat, Pixels, Severity, codes, is_opaque, mipmapped};
 use rustc_hash::FxHashMap;
 
-use super::image_uses::PreparedImage;
+use super::bands::Band;
+use super::image_uses::{ImagePart, PreparedImage, WholeImage};
 use crate::device::gpu::{self, Gpu};
+use crate::device::staging::Rows;
 use crate::pipeline::blit::Blit;
 use crate::pipeline::layouts::Layouts;
 
@@ -20,6 +22,8 @@ pub(crate) struct Images {
     pixels: FxHashMap<Id<Image>, Pixels>,
     mipmapped: FxHashMap<ImageUse, Pixels>,
     views: FxHashMap<ImageUse, wgpu::TextureView>,
+    /// The textures that still lack some of their bands.
+    unfinished: FxHashMap<Id<Image>, wgpu::Texture>,
     arrays: FxHashMap<Vec<ImageUse>, wgpu::TextureView>,
     opaque: FxHashMap<Id<Image>, bool>,
     alpha_uses: FxHashMap<Id<Image>, AlphaUse>,
@@ -37,7 +41,7 @@ impl Images {
     }
 
     /// Keeps `image` until a material needs it.
-    pub fn hold(&mut self, PreparedImage { id, mipmapped, is_opaque, alpha, kept }: PreparedImage) {
+    pub fn hold(&mut self, id: Id<Image>, WholeImage { mipmapped, is_opaque, alpha, kept }: WholeImage) {
         match mipmapped {
             Ok(chains) => self.mipmapped.extend(chains.into_iter().map(|(srgb, pixels)| ((id, srgb), pixels))),
             Err(error) => _ = self.failure.get_or_insert(error.at(place_of(id))),
@@ -47,13 +51,34 @@ impl Images {
         self.pixels.extend(kept.map(|pixels| (id, pixels)));
     }
 
-    pub fn upload(&mut self, gpu: &Gpu, image: PreparedImage) {
-        let usable = image.mipmapped.iter().flatten().filter(|(_, pixels)| self.is_usable(gpu, image.id, pixels));
-        let uses: Vec<_> = usable.map(|&(srgb, _)| (image.id, srgb)).collect();
-        self.hold(image);
-        if self.failure.is_none() {
-            self.failure = uses.into_iter().find_map(|key| self.view(gpu, key).err());
+    pub fn upload(&mut self, gpu: &Gpu, PreparedImage { id, part }: PreparedImage) {
+        if self.failure.is_some() {
+            return;
         }
+        let outcome = match part {
+            ImagePart::Band(band) => self.upload_band(gpu, id, &band).map_err(|error| error.at(place_of(id))),
+            ImagePart::Whole(image) => {
+                self.unfinished.remove(&id);
+                let usable = image.mipmapped.iter().flatten().filter(|(_, pixels)| self.is_usable(gpu, id, pixels));
+                let uses: Vec<_> = usable.map(|&(srgb, _)| (id, srgb)).collect();
+                self.hold(id, image);
+                uses.into_iter().try_for_each(|key| self.view(gpu, key).map(drop))
+            }
+        };
+        self.failure = self.failure.take().or(outcome.err());
+    }
+
+    fn upload_band<'b>(&mut self, gpu: &Gpu, id: Id<Image>, band: &'b Band) -> Result<(), Error> {
+        let Some(first) = first_level(gpu, &band.image) else { return Ok(()) };
+        let begun = self.unfinished.remove(&id);
+        let texture = begun.map_or_else(|| self.new_texture(gpu, (id, band.srgb), &band.image, first), Ok)?;
+        let kept = |rows: Rows<'b>| Some(Rows { level: rows.level.checked_sub(first as u32)?, ..rows });
+        gpu.fill(&texture, &Vec::from_iter(band.parts().filter_map(kept).filter(|rows| !rows.texels.is_empty())))?;
+        match band.is_last() {
+            true => drop(self.finish((id, band.srgb), &texture)),
+            false => drop(self.unfinished.insert(id, texture)),
+        }
+        Ok(())
     }
 
     /// Takes the images that `other` has uploaded.
@@ -112,20 +137,37 @@ impl Images {
             (None, None) => return Ok(None),
         };
         let Some(first) = first_level(gpu, &pixels) else { return Ok(None) };
+        let fill = |texture| gpu.fill(&texture, &Rows::of_levels(&pixels.levels[first..])).map(|()| texture);
+        let texture = self.new_texture(gpu, key, &pixels, first).and_then(fill);
+        Ok(Some(self.finish(key, &texture.map_err(|error| error.at(place_of(image)))?)))
+    }
+
+    /// A texture for the levels of `pixels` from `first` on.
+    fn new_texture(
+        &mut self,
+        gpu: &Gpu,
+        (image, srgb): ImageUse,
+        pixels: &Pixels,
+        first: usize,
+    ) -> Result<wgpu::Texture, Error> {
         let (width, height) = pixels.level_size(first);
         if first > 0 {
             let size = format!("{}x{}", pixels.width, pixels.height);
             let message = format!("{size} is larger than the adapter supports; it is drawn at {width}x{height}");
             self.warn(image, codes::IMAGE_SCALED_DOWN, message);
         }
-        let levels = &pixels.levels[first..];
-        let descriptor = wgpu::TextureDescriptor {
-            mip_level_count: levels.len() as u32,
+        gpu.texture_to_fill(&wgpu::TextureDescriptor {
+            mip_level_count: (pixels.levels.len() - first) as u32,
             ..gpu::texture_descriptor("image", [width, height], gpu::texture_format(pixels.format, srgb), USAGE)
-        };
-        let texture = gpu.filled_texture(&descriptor, levels).map_err(|error| error.at(place_of(image)))?;
-        self.bytes += levels.iter().map(|texels| texels.len() as u64).sum::<u64>();
-        Ok(Some(self.views.entry(key).or_insert(gpu::whole_view(&texture)).clone()))
+        })
+    }
+
+    /// Makes a texture that has been filled available to materials.
+    fn finish(&mut self, key: ImageUse, texture: &wgpu::Texture) -> wgpu::TextureView {
+        let level_size = |level| texture.size().mip_level_size(level, wgpu::TextureDimension::D2);
+        let level_bytes = |level| texture.format().theoretical_memory_footprint(level_size(level));
+        self.bytes += (0..texture.mip_level_count()).map(level_bytes).sum::<u64>();
+        self.views.entry(key).or_insert(gpu::whole_view(texture)).clone()
     }
 
     /// A texture array of `layers`, for a material that has more maps than there are bindings.

@@ -1,5 +1,6 @@
 //! What the renderer keeps on the GPU, and the work that prepares it.
 
+pub(crate) mod bands;
 pub(crate) mod environment;
 pub(crate) mod frame_data;
 pub(crate) mod geometry;

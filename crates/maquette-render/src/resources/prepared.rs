@@ -43,8 +43,8 @@ fn mipmapped(scene: &Scene) -> Images {
     if !decoded.is_empty() {
         let uses = ImageUses::of(scene);
         let prepared: Vec<_> =
-            parallel::map(decoded.len(), 1, |index| uses.prepare(decoded[index].0, decoded[index].1));
-        prepared.into_iter().for_each(|image| images.hold(image));
+            parallel::map(decoded.len(), 1, |index| uses.prepare_whole(decoded[index].0, decoded[index].1));
+        prepared.into_iter().zip(&decoded).for_each(|(image, &(id, _))| images.hold(id, image));
         decoded.into_iter().for_each(|(id, pixels)| images.keep(id, pixels.clone()));
     } else if was_never_decoded(scene) {
         let message = "the scene was loaded with `decode_images(false)`, so it is drawn without its textures";

@@ -104,10 +104,6 @@ impl Kernels {
         }
     }
 
-    pub fn paths(&mut self, gpu: &Gpu, key: PathKey) -> Result<wgpu::ComputePipeline, Error> {
-        Ok(self.get(gpu, Kernel::Paths(key))?.0)
-    }
-
     /// The kernel's pipeline, and the layout of the group that is its own.
     pub fn get(&mut self, gpu: &Gpu, kernel: Kernel) -> Result<(wgpu::ComputePipeline, BindLayout), Error> {
         if let Some(built) = self.built.get(&kernel) {

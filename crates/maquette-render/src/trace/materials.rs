@@ -7,7 +7,7 @@ use maquette_scene::{AlphaMode, Error, Factor, Filter, Id, Image, Material, Shad
 
 use super::parts::{Parts, UsedMaterial};
 use crate::device::gpu::Gpu;
-use crate::pipeline::features::{Features, LOBES};
+use crate::pipeline::features::{Features, LOBES, has_lobe};
 use crate::resources::geometry::tangent_uv_set;
 use crate::resources::model::Model;
 
@@ -44,7 +44,7 @@ pub(super) struct MaterialsKey {
 
 impl MaterialsKey {
     pub fn has(&self, lobe: Factor) -> bool {
-        LOBES.iter().position(|&(_, factor)| factor == lobe).is_some_and(|bit| self.lobes >> bit & 1 == 1)
+        has_lobe(self.lobes, lobe)
     }
 
     pub fn maps(&self, slot: Slot) -> bool {

@@ -23,7 +23,7 @@ use self::kernels::{STORAGE_BUFFERS, STORAGE_TEXTURES};
 use self::parts::Parts;
 pub use self::tracing::Tracing;
 use crate::device::gpu::Gpu;
-use crate::draw::lists::Frustum;
+use crate::draw::culling::Frustum;
 use crate::passes::frame::FrameCounts;
 use crate::renderer::Renderer;
 
@@ -60,7 +60,7 @@ impl Renderer {
         let (setting, parts) =
             (frame.setting(resources.models, figures, &view, true), Parts::of(figures, &frame.model_of));
         let (frustum, placements) = (Frustum::new(&setting.camera.clip_from_world), &frame.placements);
-        let has_mesh_in_view = parts.triangles > 0 && placements.boxes.iter().any(|aabb| frustum.touches(aabb));
+        let has_mesh_in_view = parts.triangles > 0 && placements.volumes.boxes.iter().any(|aabb| frustum.touches(aabb));
         frame.counts = FrameCounts { triangles: parts.triangles, has_mesh_in_view, ..FrameCounts::default() };
         let tracing = tracer.start(&mut resources, &parts, (&view, &setting, placements.bounds), options);
         self.tracer = tracer;

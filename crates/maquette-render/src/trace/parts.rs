@@ -79,11 +79,7 @@ impl<'a> Parts<'a> {
     /// The mesh-to-world matrix of a part that is neither skinned nor morphed.
     pub fn rigid_transform(&self, part: &Part) -> Option<Mat4> {
         let (figure, Object { node, instance, .. }) = (&self.figures[part.object.figure], part.object);
-        let held = &figure.pose.scene()[node];
-        (held.skin.is_none() && figure.pose.morph_weights(node).is_empty()).then(|| {
-            let own = held.instances.as_ref().map(|instances| instances.transform(instance).to_matrix());
-            let matrices = [figure.transform, figure.pose.world(node)].into_iter().chain(own);
-            matrices.map(|matrix| Mat4::from_cols_array_2d(&matrix)).product()
-        })
+        let is_rigid = figure.pose.scene()[node].skin.is_none() && figure.pose.morph_weights(node).is_empty();
+        is_rigid.then(|| Mat4::from_cols_array_2d(&figure.transform) * figure.pose.instance_matrix(node, instance))
     }
 }

@@ -6,7 +6,7 @@ use maquette_scene::view::{Background, Figure, TraceOptions, View, Viewpoint};
 use maquette_scene::{Bounds, Error};
 
 use super::film::Film;
-use super::kernels::{self, Job, Kernels, PathKey};
+use super::kernels::{self, Job, Kernel, Kernels, PathKey};
 use super::lights::{Emitters, Surroundings};
 use super::materials::Materials;
 use super::parts::Parts;
@@ -119,7 +119,7 @@ impl Tracer {
             gpu.bind(&kernels.lighting, [lighting?.as_entire_binding(), view_of(&surroundings.atlas.view), bilinear]),
             gpu.bind(&kernels.job, [job?.as_entire_binding(), view_of(&shapes.view), view_of(&texels.view)]),
         ];
-        let paths = kernels.paths(gpu, key)?;
+        let (paths, _) = kernels.get(gpu, Kernel::Paths(key))?;
         gpu.check().map(|()| Tracing::new(gpu.clone(), paths, groups, film, options))
     }
 }

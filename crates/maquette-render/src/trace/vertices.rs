@@ -22,8 +22,8 @@ impl Posed {
     /// `primitive` is the part's own, or that with tangents added. `placed` is the transform of a rigid part.
     pub fn of(parts: &Parts, part: &Part, primitive: &Primitive, look: &Look, placed: Option<Mat4>) -> Self {
         let (figure, node) = (&parts.figures[part.object.figure], part.object.node);
-        let deformed =
-            placed.is_none().then(|| figure.pose.posed_vertices(node, primitive).nth(part.object.instance)).flatten();
+        let own = part.object.instance..part.object.instance + 1;
+        let deformed = placed.is_none().then(|| figure.pose.posed_instances(node, primitive, own).next()).flatten();
         let stored = |attribute| primitive.vertices.get(&attribute);
         let (positions, normals, tangents, was_mirrored) = match deformed {
             Some(posed) => (

@@ -168,7 +168,9 @@ impl Pose {
     }
 
     /// The mesh-to-world matrix of one instance, without skinning.
-    pub(crate) fn instance_matrix(&self, node: Id<Node>, instance: usize) -> Mat4 {
+    #[doc(hidden)]
+    #[inline]
+    pub fn instance_matrix(&self, node: Id<Node>, instance: usize) -> Mat4 {
         let (world, node) = (self.worlds[node.index()], &self.scene[node]);
         let instances = node.instances.as_ref().filter(|_| node.skin.is_none());
         instances
@@ -208,10 +210,21 @@ impl Pose {
         node: Id<Node>,
         primitive: &'a Primitive,
     ) -> impl ExactSizeIterator<Item = PosedVertices> + 'a {
+        self.posed_instances(node, primitive, 0..self.instance_count(node))
+    }
+
+    /// As [`Pose::posed_vertices`], for some of the instances.
+    #[doc(hidden)]
+    pub fn posed_instances<'a>(
+        &'a self,
+        node: Id<Node>,
+        primitive: &'a Primitive,
+        instances: std::ops::Range<usize>,
+    ) -> impl ExactSizeIterator<Item = PosedVertices> + 'a {
         let [positions, normals, tangents] = [Attribute::Position, Attribute::Normal, Attribute::Tangent]
             .map(|attribute| morphed(primitive, &attribute, self.morph_weights(node)));
         let signs = primitive.vertices.get(&Attribute::Tangent).map(Stream::floats::<4>);
-        (0..self.instance_count(node)).map(move |instance| {
+        instances.map(move |instance| {
             let placer = self.placer(node, primitive, instance);
             let (positions, mirrored) =
                 (positions.as_deref().unwrap_or_default(), self.is_copy_mirrored(node, &placer));

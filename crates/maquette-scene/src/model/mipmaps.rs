@@ -166,7 +166,8 @@ fn bleed(larger: &mut [[u8; 4]], width: usize, smaller: &[[u8; 4]]) {
     }
 }
 
-fn halve_even(texels: &[[u8; 4]], [width, _]: [usize; 2], srgb: bool, halved: &mut [[u8; 4]]) {
+/// Makes the rows of the next mipmap from an even number of rows of an even `width`.
+pub fn halve_even(texels: &[[u8; 4]], [width, _]: [usize; 2], srgb: bool, halved: &mut [[u8; 4]]) {
     for (rows, halved) in texels.chunks_exact(2 * width).zip(halved.chunks_exact_mut(width / 2)) {
         let (upper, lower) = rows.split_at(width);
         let squares = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);

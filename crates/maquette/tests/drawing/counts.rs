@@ -29,6 +29,31 @@ fn a_hundred_thousand_nodes_take_a_draw_for_each_mesh_and_one_pipeline() {
     });
 }
 
+/// A software rasteriser gets a long draw in pieces.
+#[test]
+fn a_long_draw_loses_no_triangle_and_no_instance() {
+    let corners = |index: usize| {
+        let Transform { translation: [x, y, _], scale: [half, ..], .. } = cell(index, 128);
+        [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+            .map(|[u, v]| [x + u * half, y + v * half, 0.0])
+    };
+    let positions = Stream::from_floats((0..128 * 128).flat_map(corners).collect());
+    let grid = Primitive::new(Vertices::new().with(Attribute::Position, positions), None);
+    let one_mesh = scene(|data| _ = put(data, grid, unlit(BLUE), Transform::IDENTITY));
+    let instances = scene(|data| {
+        let mesh = mesh(data, square(), unlit(BLUE));
+        (0..128 * 128).for_each(|index| _ = data.add(Node::with_mesh(mesh, cell(index, 128))));
+    });
+    on_each_backend(|renderer| {
+        let mut view = plain();
+        view.size = [512, 512];
+        for scene in [&one_mesh, &instances] {
+            assert_eq!(count(&draw(renderer, scene, &view), |[.., blue, _]| blue == 255), 512 * 512);
+            assert_eq!((renderer.stats().draws, renderer.stats().triangles), (1, 2 * 128 * 128));
+        }
+    });
+}
+
 #[test]
 fn thousands_of_small_meshes_take_a_draw_for_each_material_and_still_move_one_by_one() {
     let scene = scene(|data| {

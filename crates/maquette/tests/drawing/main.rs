@@ -15,6 +15,7 @@ mod framing;
 mod geometry;
 mod glossiness;
 mod ground;
+mod large_images;
 mod layers;
 mod lights;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]

@@ -4,7 +4,7 @@ use maquette_scene::{Error, Pixels};
 
 use super::allowance::Allowance;
 use super::kind::Kind;
-use super::png_jpeg;
+use super::png_jpeg::ImageDecoder;
 use crate::codecs::decoders::BlockFormat;
 use crate::limits::{Budget, Limits};
 
@@ -26,11 +26,20 @@ pub(crate) fn decode(
     }
 }
 
+/// A decoder for `bytes`, if they are a PNG or a JPEG with a sound header.
+pub(crate) fn open<'a>(bytes: &'a [u8], allowance: Allowance) -> Option<ImageDecoder<'a>> {
+    match Kind::of(bytes)? {
+        Kind::Png => ImageDecoder::png(bytes, allowance).ok(),
+        Kind::Jpeg => ImageDecoder::jpeg(bytes, allowance).ok(),
+        _ => None,
+    }
+}
+
 /// As [`decode`], without the formats that only extensions of glTF use.
 pub(crate) fn decode_classic(bytes: &[u8], allowance: Allowance) -> Result<Pixels, Error> {
     match Kind::of(bytes) {
-        Some(Kind::Png) => png_jpeg::decode_png(bytes, allowance),
-        Some(Kind::Jpeg) => png_jpeg::decode_jpeg(bytes, allowance),
+        Some(Kind::Png) => ImageDecoder::png(bytes, allowance)?.read_all(),
+        Some(Kind::Jpeg) => ImageDecoder::jpeg(bytes, allowance)?.read_all(),
         #[cfg(feature = "legacy-images")]
         Some(kind @ (Kind::Bmp | Kind::Tga | Kind::Tiff)) => {
             super::through_image_crate::decode_legacy(kind, bytes, allowance)

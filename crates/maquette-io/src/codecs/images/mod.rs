@@ -29,4 +29,5 @@ pub use hdr::encode_exr;
 pub(crate) use header::why_not_an_image;
 pub use header::{ImageHeader, image_header};
 pub(crate) use kind::Kind;
+pub use png_jpeg::ImageDecoder;
 pub use raster::Raster;

@@ -17,13 +17,13 @@ use crate::jobs::render::frame::Rendered;
 use crate::jobs::render::options::RenderOptions;
 use crate::jobs::render::shots::Shots;
 use crate::jobs::render::stage::Stage;
-use crate::jobs::render::startup::{self, BlockFormat, Loaded};
+use crate::jobs::render::startup::{self, Loaded, Starting};
 use crate::jobs::sinks::files::FileSink;
 
 /// The worker's device. Models are loaded while it is being opened.
 #[derive(Default)]
 pub(super) struct Device {
-    block_format: BlockFormat,
+    starting: Starting,
     /// A renderer for each job, or one that they take turns at, and the view.
     opened: OnceLock<(Vec<SharedRenderer<'static>>, View)>,
 }
@@ -32,7 +32,7 @@ impl Device {
     pub fn open(&self, options: &RenderOptions, jobs: usize) -> Result<(), Error> {
         let (view, first) = std::thread::scope(|scope| {
             let (view, renderer) =
-                (scope.spawn(|| options.view()), self.block_format.open_renderer(&options.gpu_options()));
+                (scope.spawn(|| options.view()), self.starting.open_renderer(&options.gpu_options()));
             (startup::joined(view), renderer)
         });
         let (first, view) = (first?, view?);
@@ -61,10 +61,9 @@ impl Device {
             images.into_iter().for_each(|image| lock(renderer()).upload_image(image, &mut uploaded));
             uploaded
         };
-        let loader = self.block_format.loader(options.load.logging_loader(log));
         let plan = |stage: &mut Stage| Ok((Shots::plan(stage, options)?, Facts::of(stage.scene())));
         let Loaded { mut stage, plan: (shots, facts), prepared, findings } =
-            startup::load(&loader, model, options, plan, upload)?;
+            startup::load((&self.starting, log), model, options, plan, upload)?;
         shots.environment_files().for_each(|path| log.add_file(path));
         guard::unchanged(log)?;
         let mut sink = FileSink::new(picture, Naming::Derived).sparing(model, log.inputs()).recorded_by_caller();

@@ -111,7 +111,10 @@ impl Worker {
         let task = Task::from_changes(&order.task, &order.options)?;
         let shared_inputs = match &task {
             #[cfg(feature = "render")]
-            Task::Render(options) => crate::jobs::render::startup::options_log(options),
+            Task::Render(options) => {
+                maquette_scene::recycling::start();
+                crate::jobs::render::startup::options_log(options)
+            }
             Task::Check(options) => {
                 let log = InputLog::new();
                 options.rules.iter().for_each(|path| log.add_file(path));

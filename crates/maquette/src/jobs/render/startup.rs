@@ -1,33 +1,61 @@
 //! Gets a model onto a device, with starting, decoding, preparing and uploading all going on at once.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread::ScopedJoinHandle;
 
-use maquette_io::{InputLog, Loader};
+use maquette_io::{ImageDecoder, InputLog, Loader};
 use maquette_render::{GpuOptions, ImageUses, Prepared, PreparedImage, Renderer, UploadedImages};
 use maquette_scene::view::View;
-use maquette_scene::{Error, Finding, PixelFormat, codes};
+use maquette_scene::{Error, Finding, PixelFormat, Pixels, codes};
 
 use super::options::RenderOptions;
 use super::stage::Stage;
 use crate::jobs::guard;
 
-/// Tells loaders which compressed format the adapter reads. Only a loader that meets a Basis image waits for it.
-#[derive(Clone, Default)]
-pub(crate) struct BlockFormat(Arc<OnceLock<Option<PixelFormat>>>);
+/// Decoding pauses when this many texels are waiting for a device that has not started yet.
+const MOST_WAITING_TEXELS: u64 = 24 << 20;
+/// The large images that are decoded whole at one time. A progressive JPEG takes 11 bytes for each pixel meanwhile.
+const MOST_DECODED_WHOLE: usize = 6;
 
-impl BlockFormat {
-    pub fn loader(&self, loader: Loader) -> Loader {
-        let format = self.0.clone();
+/// A device that starts while models are loaded for it.
+#[derive(Default)]
+pub(crate) struct Starting {
+    /// The compressed format that the adapter reads. It is set when the device has started, or has failed to.
+    block_format: Arc<OnceLock<Option<PixelFormat>>>,
+    texels_decoded: AtomicU64,
+    decoding_whole: (Mutex<usize>, Condvar),
+}
+
+impl Starting {
+    /// Only a loader that meets a Basis image waits for the device.
+    fn loader(&self, loader: Loader) -> Loader {
+        let format = self.block_format.clone();
         loader.block_format(move || *format.wait())
+    }
+
+    fn decode_in_turn(&self, decode: &mut dyn FnMut()) {
+        let (count, freed) = &self.decoding_whole;
+        let lock = || count.lock().unwrap_or_else(PoisonError::into_inner);
+        *freed.wait_while(lock(), |count| *count >= MOST_DECODED_WHOLE).unwrap_or_else(PoisonError::into_inner) += 1;
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
+        *lock() -= 1;
+        freed.notify_one();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    }
+
+    fn count_decoded(&self, texels: u64) {
+        if self.texels_decoded.fetch_add(texels, Ordering::Relaxed) > MOST_WAITING_TEXELS {
+            self.block_format.wait();
+        }
     }
 
     pub fn open_renderer(&self, options: &GpuOptions) -> Result<Renderer, Error> {
         let failed = |_| Err(Error::new("the graphics driver failed as it started").with_code(codes::GPU_FAILED));
         let renderer = std::panic::catch_unwind(|| Renderer::new(options)).unwrap_or_else(failed);
-        let _ = self.0.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
+        let _ = self.block_format.set(renderer.as_ref().ok().and_then(|renderer| renderer.adapter().block_format));
         renderer
     }
 }
@@ -50,7 +78,7 @@ pub(crate) struct Loaded<T> {
 /// Loads and prepares a model, and lets `plan` work on it, on other threads. This thread runs `upload`, which gets
 /// each image as it is decoded.
 pub(crate) fn load<T: Send>(
-    loader: &Loader,
+    (device, log): (&Starting, &InputLog),
     path: &Path,
     options: &RenderOptions,
     plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
@@ -58,9 +86,19 @@ pub(crate) fn load<T: Send>(
 ) -> Result<Loaded<T>, Error> {
     let (decoded, to_upload) = mpsc::channel();
     let work = move || {
-        let (scene, images) = loader.load_in_steps(path)?;
+        let (scene, images) = device.loader(options.load.logging_loader(log)).load_in_steps(path)?;
         let uses = ImageUses::of(&scene);
-        let decode = || images.decode(|id, pixels| drop(decoded.send(uses.prepare(id, pixels))));
+        let take_rows = |id, image: &mut ImageDecoder| {
+            let size = image.size();
+            let mut read =
+                |rows: &mut [u8]| image.read_rows(rows).map(|()| device.count_decoded(rows.len() as u64 / 4));
+            uses.prepare_rows((id, size), &mut read, &mut |band| drop(decoded.send(band)))
+        };
+        let take = |id, pixels: &Pixels| {
+            drop(decoded.send(uses.prepare(id, pixels)));
+            device.count_decoded(u64::from(pixels.width) * u64::from(pixels.height));
+        };
+        let decode = || images.decode_by_rows(take_rows, |work| device.decode_in_turn(work), take);
         let set_up = || {
             let mut stage = Stage::new(&scene, options)?;
             plan(&mut stage).map(|plan| (stage, plan))
@@ -99,20 +137,20 @@ pub(crate) fn start<T: Send>(
     plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
 ) -> Result<Ready<T>, Error> {
     options.validate()?;
-    let (block_format, log, mut gpu) = (BlockFormat::default(), options_log(options), options.gpu_options());
+    let (device, log, mut gpu) = (Starting::default(), options_log(options), options.gpu_options());
     gpu.quick_start |= quick_start;
-    let loader = block_format.loader(options.load.logging_loader(&log));
     let mut renderer = Err(Error::new("the device was not started"));
     let start_and_upload = |images: Receiver<PreparedImage>| {
         let mut uploaded = UploadedImages::default();
-        renderer = block_format.open_renderer(&gpu);
+        renderer = device.open_renderer(&gpu);
         if let Ok(renderer) = &renderer {
             images.into_iter().for_each(|image| renderer.upload_image(image, &mut uploaded));
         }
         uploaded
     };
     let (view, loaded) = std::thread::scope(|scope| {
-        let (view, loaded) = (scope.spawn(|| options.view()), load(&loader, path, options, plan, start_and_upload));
+        let (view, loaded) =
+            (scope.spawn(|| options.view()), load((&device, &log), path, options, plan, start_and_upload));
         (joined(view), loaded)
     });
     let Loaded { stage, plan, prepared, findings } = loaded.map_err(|error| guard::explain(error, &log, path))?;
