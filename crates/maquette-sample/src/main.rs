@@ -1,12 +1,13 @@
-//! Builds an orrery from code, and writes it as a GLB: `cargo run --bin sample -- orrery.glb`.
+//! Builds an orrery from code, and writes it as a GLB and perhaps a picture: `cargo run --bin sample -- orrery.glb [orrery.png]`.
 
 mod shapes;
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use maquette::{
-    Channel, Clip, Curve, Error, Factor, Id, Image, Interpolation, Material, Mesh, Node, PixelFormat, Pixels,
-    Primitive, SceneData, Slot, Stream, Target, TextureRef, Transform, Writer,
+    Channel, Clip, Curve, Error, Factor, Figure, GpuOptions, Id, Image, Interpolation, Material, Mesh, Node,
+    PixelFormat, Pixels, Pose, Primitive, Renderer, SceneData, Slot, Stream, Target, TextureRef, Transform, View,
+    Writer,
 };
 use shapes::{arc, ball, disc, lathe, ring};
 
@@ -24,7 +25,12 @@ const PLANETS: [Planet; 4] = [
 
 fn main() -> Result<(), Error> {
     let path = std::env::args().nth(1).unwrap_or_else(|| "orrery.glb".into());
-    Writer::new().save(&orrery().build()?, &path).map(drop)
+    Writer::new().save(&orrery().build()?, &path)?;
+    let Some(picture) = std::env::args().nth(2) else { return Ok(()) };
+    let (pose, mut view) = (Pose::rest(&maquette::load(path)?), View::new(1200, 900));
+    view.ground = true;
+    let drawn = Renderer::new(&GpuOptions::default())?.render(&[Figure::new(&pose)], &view)?.wait()?;
+    maquette::save_png(&drawn, picture)
 }
 
 fn orrery() -> SceneData {
