@@ -61,7 +61,7 @@ impl UndecodedImages {
     ) -> Result<Vec<Finding>, Error> {
         let (limits, block_format) = (&self.loader.limits, self.loader.block_format.as_deref());
         let hand_over = |users: &[Id<Image>], bytes: &[u8]| {
-            let opened = open(bytes, Allowance { limits, budget: &self.budget });
+            let opened = open(bytes, Allowance { limits, budget: &self.budget })?;
             // An image that was opened has been paid for.
             let budget = if opened.is_some() { &Budget::new(limits) } else { &self.budget };
             let is_large =

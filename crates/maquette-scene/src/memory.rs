@@ -1,6 +1,7 @@
 //! Large allocations, which may fail and whose cost is mostly that of the page faults on first use.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::codes::OUT_OF_MEMORY;
 use crate::{Blob, Error};
@@ -8,13 +9,20 @@ use crate::{Blob, Error};
 #[cfg(target_os = "linux")]
 const HUGE_PAGE: usize = 2 << 20;
 
+pub(crate) static IS_RECYCLED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the global allocator recycles large blocks.
+pub fn is_recycled() -> bool {
+    IS_RECYCLED.load(Ordering::Relaxed)
+}
+
 /// The error for an allocation of `bytes` that failed.
 #[cold]
 pub fn out_of_memory(bytes: u64) -> Error {
     Error::new(format!("there is not enough memory for {bytes} more bytes")).with_code(OUT_OF_MEMORY)
 }
 
-/// `len` zeroed values on huge pages, or an error where `vec!` would abort. Pages are committed as they are written.
+/// `len` zeroed values on huge pages, or an error where `vec!` would abort. New pages are committed when written.
 pub fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>, Error> {
     let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory(bytes))?;
@@ -65,7 +73,7 @@ impl TexelBuffer {
     /// `len` zero bytes, or an error with the code `OUT_OF_MEMORY`.
     pub fn zeroed(len: usize) -> Result<Self, Error> {
         #[cfg(target_os = "linux")]
-        if len >= HUGE_PAGE && !crate::recycling::is_active() {
+        if len >= HUGE_PAGE && !is_recycled() {
             let mapped = memmap2::MmapMut::map_anon(len.checked_next_multiple_of(HUGE_PAGE).unwrap_or(len));
             let mut mapped = mapped.map_err(|_| out_of_memory(len as u64))?;
             prefer_huge_pages(&mut mapped);

@@ -15,17 +15,11 @@ const SIZES: std::ops::RangeInclusive<usize> = SLOT..=64 << 20;
 const ALIGN: usize = 4096;
 
 static IS_WANTED: AtomicBool = AtomicBool::new(false);
-static IS_ACTIVE: AtomicBool = AtomicBool::new(false);
 
 /// Turns recycling on for the rest of the process, if its global allocator is a [`RecyclingAllocator`].
 pub fn start() {
     IS_WANTED.store(cfg!(all(target_os = "linux", target_env = "gnu")), Ordering::Relaxed);
     drop(std::hint::black_box(Vec::<u8>::with_capacity(SLOT)));
-}
-
-/// Whether large blocks of the heap are recycled.
-pub fn is_active() -> bool {
-    IS_ACTIVE.load(Ordering::Relaxed)
 }
 
 /// A global allocator for a program that serves batches. It is the system's allocator, except that the threads of a
@@ -68,7 +62,7 @@ impl RecyclingAllocator {
                 ));
                 self.region.store(region.as_ptr(), Ordering::Release);
             }
-            IS_ACTIVE.store(true, Ordering::Relaxed);
+            crate::memory::IS_RECYCLED.store(true, Ordering::Relaxed);
         }
         let mut free = 0;
         let last = slots.iter().position(|&is_taken| {
@@ -118,10 +112,14 @@ unsafe impl GlobalAlloc for RecyclingAllocator {
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        let slots = self.slots_of(block, layout.size());
+        if size >= SLOT && slots.as_ref().is_some_and(|slots| slots.len() == size.div_ceil(SLOT)) {
+            return block;
+        }
         let may_recycle = SIZES.contains(&size) && IS_WANTED.load(Ordering::Relaxed);
         // SAFETY: the caller has promised that the new layout is valid. Both blocks hold the bytes that are copied.
         unsafe {
-            if !may_recycle && self.slots_of(block, layout.size()).is_none() {
+            if !may_recycle && slots.is_none() {
                 return System.realloc(block, layout, size);
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));

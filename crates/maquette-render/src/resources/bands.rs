@@ -1,4 +1,4 @@
-//! Takes a large image from its decoder to the GPU in bands of rows, so that it never lies whole in memory.
+//! Takes a large image from its decoder to the GPU in bands of rows, each of which is free again once it is uploaded.
 //!
 //! A band holds its rows of the first two mipmap levels, which are made while the rows are still in the cache. The
 //! third level is a sixteenth of the image, and is gathered whole to make the rest from.

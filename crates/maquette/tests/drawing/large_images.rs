@@ -35,6 +35,7 @@ fn an_image_in_bands_is_drawn_as_its_cooked_mipmaps_are_and_so_is_a_damaged_one(
         ("grey", encode(&color.grayscale(), ImageFormat::Png)),
         ("short-jpeg", jpeg[..jpeg.len() * 3 / 4].to_vec()),
         ("short-png", png[..png.len() * 3 / 4].to_vec()),
+        ("bad-table", [&jpeg[..jpeg.len() - 2], b"\xff\xc4\x00\x05abc\xff\xd9"].concat()),
         ("jpeg", jpeg),
         ("png", png),
     ];
@@ -56,5 +57,17 @@ fn an_image_in_bands_is_drawn_as_its_cooked_mipmaps_are_and_so_is_a_damaged_one(
         assert!(
             picture("png", "glb") != picture("grey", "glb") && picture("png", "glb") != picture("short-png", "glb")
         );
+    }
+}
+
+#[test]
+fn a_damaged_image_counts_once_against_the_limit() {
+    let mut png = Cursor::new(Vec::new());
+    RgbImage::new(1000, 1000).write_to(&mut png, ImageFormat::Png).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    for len in [40, png.get_ref().len() / 2] {
+        Writer::new().save(&strips(png.get_ref()[..len].to_vec()), folder.path().join("cut.glb")).unwrap();
+        let output = run(folder.path(), "render cut.glb --size 8x8 --shadows off --limit decoded-bytes=6M", 0);
+        assert!(said(&output).contains("cannot decode"), "{}", said(&output));
     }
 }

@@ -26,12 +26,12 @@ pub(crate) fn decode(
     }
 }
 
-/// A decoder for `bytes`, if they are a PNG or a JPEG with a sound header.
-pub(crate) fn open<'a>(bytes: &'a [u8], allowance: Allowance) -> Option<ImageDecoder<'a>> {
-    match Kind::of(bytes)? {
-        Kind::Png => ImageDecoder::png(bytes, allowance).ok(),
-        Kind::Jpeg => ImageDecoder::jpeg(bytes, allowance).ok(),
-        _ => None,
+/// A decoder for `bytes`, if they are a PNG or a JPEG.
+pub(crate) fn open<'a>(bytes: &'a [u8], allowance: Allowance) -> Result<Option<ImageDecoder<'a>>, Error> {
+    match Kind::of(bytes) {
+        Some(Kind::Png) => ImageDecoder::png(bytes, allowance).map(Some),
+        Some(Kind::Jpeg) => ImageDecoder::jpeg(bytes, allowance).map(Some),
+        _ => Ok(None),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use maquette_scene::memory::{self, TexelBuffer};
-use maquette_scene::{Error, Pixels, recycling};
+use maquette_scene::{Error, Pixels};
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
@@ -21,8 +21,8 @@ pub struct ImageDecoder<'a> {
 
 enum Codec<'a> {
     Png(Box<png::Reader<Cursor<&'a [u8]>>>),
-    /// With the bytes of its coefficients, if it is progressive.
-    Jpeg(Box<JpegDecoder<ZCursor<&'a [u8]>>>, u64),
+    /// With the size of its coefficients if it is progressive, and all that follows its headers.
+    Jpeg(Box<JpegDecoder<ZCursor<&'a [u8]>>>, u64, &'a [u8]),
 }
 
 impl<'a> ImageDecoder<'a> {
@@ -64,9 +64,12 @@ impl<'a> ImageDecoder<'a> {
             Some(ColorSpace::Luma) => ColorSpace::Luma,
             _ => ColorSpace::RGB,
         };
+        let scan = bytes
+            .get(decoder.inner_reader().position().map_err(|error| damaged(format_args!("{error:?}")))? as usize..)
+            .unwrap_or_default();
         // The decoder picks its colour conversion while it reads the headers, so it must start again.
         let decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(output));
-        let codec = Codec::Jpeg(Box::new(decoder), coefficient_bytes);
+        let codec = Codec::Jpeg(Box::new(decoder), coefficient_bytes, scan);
         Ok(Self { size: [width, height], channels: output.num_components(), codec, rows_read: 0 })
     }
 
@@ -79,7 +82,7 @@ impl<'a> ImageDecoder<'a> {
     pub(crate) fn is_sequential(&self) -> bool {
         match &self.codec {
             Codec::Png(reader) => !reader.info().interlaced && reader.info().animation_control.is_none(),
-            Codec::Jpeg(_, coefficient_bytes) => *coefficient_bytes == 0,
+            Codec::Jpeg(_, coefficient_bytes, scan) => *coefficient_bytes == 0 && is_last_scan(scan),
         }
     }
 
@@ -90,7 +93,7 @@ impl<'a> ImageDecoder<'a> {
         while !rest.is_empty() {
             let rows = match &mut self.codec {
                 Codec::Png(reader) => reader.read_row(rest.get_mut(..row_bytes)?).ok()?.map(|_| 1)?,
-                Codec::Jpeg(decoder, _) => match decoder.scanline_output().read_scanlines(rest, row_bytes).ok()? {
+                Codec::Jpeg(decoder, ..) => match decoder.scanline_output().read_scanlines(rest, row_bytes).ok()? {
                     ScanlineReadStatus::RowsProcessed { rows: rows @ 1.. } => rows,
                     _ => return None,
                 },
@@ -102,7 +105,7 @@ impl<'a> ImageDecoder<'a> {
         match &mut self.codec {
             _ if self.rows_read < self.size[1] as usize => {}
             Codec::Png(reader) => _ = reader.next_row().ok()?,
-            Codec::Jpeg(decoder, _) => _ = decoder.scanline_output().finish().ok()?,
+            Codec::Jpeg(decoder, ..) => _ = decoder.scanline_output().finish().ok()?,
         }
         expand_to_rgba(texels, self.channels);
         Some(())
@@ -114,13 +117,19 @@ impl<'a> ImageDecoder<'a> {
         let mut texels = TexelBuffer::zeroed(4 * count)?;
         match self.codec {
             Codec::Png(mut reader) => _ = reader.next_frame(&mut texels).map_err(damaged)?,
-            Codec::Jpeg(mut decoder, coefficient_bytes) => {
+            Codec::Jpeg(mut decoder, coefficient_bytes, _) => {
                 check_working_memory(coefficient_bytes)?;
-                memory::prime_heap(if recycling::is_active() { 0 } else { coefficient_bytes });
+                memory::prime_heap(if memory::is_recycled() { 0 } else { coefficient_bytes });
                 decoder.decode_into(&mut texels[..count * self.channels]).map_err(damaged)?;
             }
         }
         expand_to_rgba(&mut texels, self.channels);
         Ok(rgba(width, height, texels))
     }
+}
+
+/// Whether the first marker in `scan` that is not a restart ends the image. Reading rows would overlook a damaged one.
+fn is_last_scan(scan: &[u8]) -> bool {
+    let mut markers = memchr::memchr_iter(0xFF, scan).filter_map(|at| scan.get(at + 1));
+    markers.find(|marker| !matches!(marker, 0x00 | 0xD0..=0xD7 | 0xFF)) == Some(&0xD9)
 }

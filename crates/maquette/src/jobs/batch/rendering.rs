@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::mpsc::Receiver;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use maquette_io::{InputLog, Naming};
 use maquette_render::{PreparedImage, Renderer, UploadedImages};
@@ -56,14 +56,33 @@ impl Device {
             let (renderers, _) = self.opened.wait();
             &renderers[seat % renderers.len()]
         };
+        // The images so far, and how many parts of them wait for this thread. Parts must be uploaded in their order.
+        let progress = Mutex::new((UploadedImages::default(), 0usize));
+        let progress = || progress.lock().unwrap_or_else(PoisonError::into_inner);
+        // A decoder that uploads cannot run ahead of the device. But it must not wait for a renderer that another job
+        // holds, since that job may be waiting for the decoder's thread.
+        let upload_at_once = |image| {
+            let (uploaded, waiting) = &mut *progress();
+            if *waiting > 0 || self.opened.get().is_none_or(|(renderers, _)| renderers.len() == 1) {
+                *waiting += 1;
+                return Some(image);
+            }
+            lock(renderer()).upload_image(image, uploaded);
+            None
+        };
         let upload = |images: Receiver<PreparedImage>| {
-            let mut uploaded = UploadedImages::default();
-            images.into_iter().for_each(|image| lock(renderer()).upload_image(image, &mut uploaded));
-            uploaded
+            for image in images {
+                // While parts wait, no decoder uploads, so the lock need not be held.
+                let mut uploaded = std::mem::take(&mut progress().0);
+                lock(renderer()).upload_image(image, &mut uploaded);
+                let held = &mut *progress();
+                *held = (uploaded, held.1 - 1);
+            }
+            std::mem::take(&mut progress().0)
         };
         let plan = |stage: &mut Stage| Ok((Shots::plan(stage, options)?, Facts::of(stage.scene())));
         let Loaded { mut stage, plan: (shots, facts), prepared, findings } =
-            startup::load((&self.starting, log), model, options, plan, upload)?;
+            startup::load((&self.starting, log), model, options, plan, &upload_at_once, upload)?;
         shots.environment_files().for_each(|path| log.add_file(path));
         guard::unchanged(log)?;
         let mut sink = FileSink::new(picture, Naming::Derived).sparing(model, log.inputs()).recorded_by_caller();

@@ -18,7 +18,7 @@ use crate::jobs::guard;
 /// Decoding pauses when this many texels are waiting for a device that has not started yet.
 const MOST_WAITING_TEXELS: u64 = 24 << 20;
 /// The large images that are decoded whole at one time. A progressive JPEG takes 11 bytes for each pixel meanwhile.
-const MOST_DECODED_WHOLE: usize = 6;
+const MOST_DECODED_WHOLE: usize = 8;
 
 /// A device that starts while models are loaded for it.
 #[derive(Default)]
@@ -76,26 +76,28 @@ pub(crate) struct Loaded<T> {
 }
 
 /// Loads and prepares a model, and lets `plan` work on it, on other threads. This thread runs `upload`, which gets
-/// each image as it is decoded.
+/// each image as it is decoded, unless `upload_at_once` has taken it on the decoding thread.
 pub(crate) fn load<T: Send>(
     (device, log): (&Starting, &InputLog),
     path: &Path,
     options: &RenderOptions,
     plan: impl FnOnce(&mut Stage) -> Result<T, Error> + Send,
+    upload_at_once: &(dyn Fn(PreparedImage) -> Option<PreparedImage> + Sync),
     upload: impl FnOnce(Receiver<PreparedImage>) -> UploadedImages,
 ) -> Result<Loaded<T>, Error> {
     let (decoded, to_upload) = mpsc::channel();
     let work = move || {
         let (scene, images) = device.loader(options.load.logging_loader(log)).load_in_steps(path)?;
         let uses = ImageUses::of(&scene);
+        let send = |image| drop(upload_at_once(image).map(|image| decoded.send(image)));
         let take_rows = |id, image: &mut ImageDecoder| {
             let size = image.size();
             let mut read =
                 |rows: &mut [u8]| image.read_rows(rows).map(|()| device.count_decoded(rows.len() as u64 / 4));
-            uses.prepare_rows((id, size), &mut read, &mut |band| drop(decoded.send(band)))
+            uses.prepare_rows((id, size), &mut read, &mut |band| send(band))
         };
         let take = |id, pixels: &Pixels| {
-            drop(decoded.send(uses.prepare(id, pixels)));
+            send(uses.prepare(id, pixels));
             device.count_decoded(u64::from(pixels.width) * u64::from(pixels.height));
         };
         let decode = || images.decode_by_rows(take_rows, |work| device.decode_in_turn(work), take);
@@ -150,7 +152,7 @@ pub(crate) fn start<T: Send>(
     };
     let (view, loaded) = std::thread::scope(|scope| {
         let (view, loaded) =
-            (scope.spawn(|| options.view()), load((&device, &log), path, options, plan, start_and_upload));
+            (scope.spawn(|| options.view()), load((&device, &log), path, options, plan, &Some, start_and_upload));
         (joined(view), loaded)
     });
     let Loaded { stage, plan, prepared, findings } = loaded.map_err(|error| guard::explain(error, &log, path))?;
