@@ -46,17 +46,15 @@ pub struct UndecodedImages {
 impl UndecodedImages {
     /// Hands each image to `take` on the thread that decoded it, and gives the warnings.
     pub fn decode(self, take: impl Fn(Id<Image>, &Pixels) + Sync) -> Result<Vec<Finding>, Error> {
-        self.decode_by_rows(|_, _| None, |work| work(), take)
+        self.decode_by_rows(|_, _| None, take)
     }
 
     /// As [`UndecodedImages::decode`], but first offers `take_rows` each image that can be read row by row. If that
-    /// declines or fails, `take` gets the whole image. `in_turn` is given that work for a large PNG or JPEG, which uses
-    /// no other thread, and may make it wait.
+    /// declines or fails, `take` gets the whole image.
     #[doc(hidden)]
     pub fn decode_by_rows(
         self,
         take_rows: impl Fn(Id<Image>, &mut ImageDecoder) -> Option<()> + Sync,
-        in_turn: impl Fn(&mut dyn FnMut()) + Sync,
         take: impl Fn(Id<Image>, &Pixels) + Sync,
     ) -> Result<Vec<Finding>, Error> {
         let (limits, block_format) = (&self.loader.limits, self.loader.block_format.as_deref());
@@ -64,23 +62,12 @@ impl UndecodedImages {
             let opened = open(bytes, Allowance { limits, budget: &self.budget })?;
             // An image that was opened has been paid for.
             let budget = if opened.is_some() { &Budget::new(limits) } else { &self.budget };
-            let is_large =
-                opened.as_ref().is_some_and(|image| image.size().map(u64::from).iter().product::<u64>() > 1 << 20);
             let by_rows = opened.filter(|image| users.len() == 1 && image.is_sequential());
-            if by_rows.and_then(|mut image| take_rows(users[0], &mut image)).is_some() {
-                return Ok(());
+            if by_rows.and_then(|mut image| take_rows(users[0], &mut image)).is_none() {
+                let pixels = decode(bytes, limits, budget, block_format)?;
+                users.iter().for_each(|&id| take(id, &pixels));
             }
-            let mut outcome = Ok(());
-            let mut whole = || {
-                outcome = decode(bytes, limits, budget, block_format)
-                    .map(|pixels| users.iter().for_each(|&id| take(id, &pixels)));
-            };
-            if is_large {
-                in_turn(&mut whole)
-            } else {
-                whole()
-            }
-            outcome
+            Ok(())
         };
         let outcomes = decode_each(&self.scene, |_| true, hand_over).into_iter();
         outcomes.filter_map(|(users, outcome)| Some(as_warning(&self.scene, users[0], outcome.err()?))).collect()

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Large blocks are runs of slots in one region. A block that finds no room there comes from the system.
 const SLOT: usize = 512 << 10;
-const SLOTS: usize = 1024;
+const SLOTS: usize = 2048;
 const SIZES: std::ops::RangeInclusive<usize> = SLOT..=64 << 20;
 const ALIGN: usize = 4096;
 
@@ -23,7 +23,7 @@ pub fn start() {
 }
 
 /// A global allocator for a program that serves batches. It is the system's allocator, except that the threads of a
-/// worker that renders share up to 512 MiB of large blocks, which lowers its peak memory on Linux.
+/// worker that renders share up to 1 GiB of large blocks, which lowers its peak memory on Linux.
 #[derive(Debug)]
 pub struct RecyclingAllocator {
     region: AtomicPtr<u8>,
@@ -155,10 +155,10 @@ mod tests {
             }
             heap.dealloc(block, bytes(size));
 
-            let mut blocks = [(); 10].map(|()| heap.alloc(bytes(60_000_000)));
+            let mut blocks = [(); 20].map(|()| heap.alloc(bytes(60_000_000)));
             blocks.sort_unstable();
             assert!(blocks.is_sorted_by(|a, b| a.addr() + 60_000_000 <= b.addr()) && !blocks[0].is_null());
-            assert_eq!(blocks.iter().filter(|&&block| heap.slots_of(block, 60_000_000).is_some()).count(), 8);
+            assert_eq!(blocks.iter().filter(|&&block| heap.slots_of(block, 60_000_000).is_some()).count(), 17);
             blocks.into_iter().for_each(|block| heap.dealloc(block, bytes(60_000_000)));
         }
         assert!(!heap.slots().contains(&true));

@@ -49,7 +49,7 @@ fn an_image_in_bands_is_drawn_as_its_cooked_mipmaps_are_and_so_is_a_damaged_one(
     for backend in if cfg!(target_os = "linux") { &[" --backend vulkan", " --backend gl"][..] } else { &[""] } {
         let view =
             "--size 256x1024 --samples 1 --environment none --shadows off --eye=0.7,0,10 --target=0.7,0,0 --fov 44";
-        let warnings = said(&run(folder, &format!("render in -o out {view}{backend}"), 0));
+        let warnings = said(&run(folder, &format!("render in -o out --jobs 8 {view}{backend}"), 0));
         let picture = |name: &str, format| image::open(folder.join(format!("out/{name}.{format}.png"))).unwrap();
         for (name, _) in &images {
             assert!(picture(name, "glb") == picture(name, "maq"), "{name}{backend}: {warnings}");

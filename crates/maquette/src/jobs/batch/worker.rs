@@ -112,7 +112,10 @@ impl Worker {
         let shared_inputs = match &task {
             #[cfg(feature = "render")]
             Task::Render(options) => {
-                maquette_scene::recycling::start();
+                // A few threads keep less for themselves than the shared blocks come to.
+                if order.jobs > 4 {
+                    maquette_scene::recycling::start();
+                }
                 crate::jobs::render::startup::options_log(options)
             }
             Task::Check(options) => {

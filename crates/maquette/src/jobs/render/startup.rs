@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread::ScopedJoinHandle;
 
 use maquette_io::{ImageDecoder, InputLog, Loader};
@@ -17,8 +17,6 @@ use crate::jobs::guard;
 
 /// Decoding pauses when this many texels are waiting for a device that has not started yet.
 const MOST_WAITING_TEXELS: u64 = 24 << 20;
-/// The large images that are decoded whole at one time. A progressive JPEG takes 11 bytes for each pixel meanwhile.
-const MOST_DECODED_WHOLE: usize = 8;
 
 /// A device that starts while models are loaded for it.
 #[derive(Default)]
@@ -26,7 +24,6 @@ pub(crate) struct Starting {
     /// The compressed format that the adapter reads. It is set when the device has started, or has failed to.
     block_format: Arc<OnceLock<Option<PixelFormat>>>,
     texels_decoded: AtomicU64,
-    decoding_whole: (Mutex<usize>, Condvar),
 }
 
 impl Starting {
@@ -34,16 +31,6 @@ impl Starting {
     fn loader(&self, loader: Loader) -> Loader {
         let format = self.block_format.clone();
         loader.block_format(move || *format.wait())
-    }
-
-    fn decode_in_turn(&self, decode: &mut dyn FnMut()) {
-        let (count, freed) = &self.decoding_whole;
-        let lock = || count.lock().unwrap_or_else(PoisonError::into_inner);
-        *freed.wait_while(lock(), |count| *count >= MOST_DECODED_WHOLE).unwrap_or_else(PoisonError::into_inner) += 1;
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
-        *lock() -= 1;
-        freed.notify_one();
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
 
     fn count_decoded(&self, texels: u64) {
@@ -100,7 +87,7 @@ pub(crate) fn load<T: Send>(
             send(uses.prepare(id, pixels));
             device.count_decoded(u64::from(pixels.width) * u64::from(pixels.height));
         };
-        let decode = || images.decode_by_rows(take_rows, |work| device.decode_in_turn(work), take);
+        let decode = || images.decode_by_rows(take_rows, take);
         let set_up = || {
             let mut stage = Stage::new(&scene, options)?;
             plan(&mut stage).map(|plan| (stage, plan))
