@@ -62,7 +62,17 @@ def bench(program: Path, model: Path, size: str, *more: str) -> tuple[float, int
 
 
 def by_timer(args: argparse.Namespace, job: Job, peers: str) -> Times:
-    words = [job.kind, job.path, *job.clip, "--peers", peers, "--bin", args.bin, "--runs", str(args.runs)]
+    words: list[str | Path] = [
+        job.kind,
+        job.path,
+        *job.clip,
+        "--peers",
+        peers,
+        "--bin",
+        args.bin,
+        "--runs",
+        str(args.runs),
+    ]
     said = run(sys.executable, args.timer, *words, "--memory-gb", "16")
     print(said, file=sys.stderr)
     lines = re.findall(r"^(\w+) +([\d.]+) ms .*?peak (\d+) MB", said, re.MULTILINE)

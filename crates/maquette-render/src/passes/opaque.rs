@@ -71,7 +71,7 @@ impl OpaquePass {
         // The pieces of a draw count as one.
         let draws = context.meshes.draws + self.queue.len();
         // Mesa transforms all of a submission's vertices on one thread before its other threads fill any triangle.
-        if may_submit && context.gpu.adapter.is_software {
+        if !cfg!(target_family = "wasm") && may_submit && context.gpu.adapter.is_software {
             for chunk in self.queue.split_off_chunks(SOFTWARE_SUBMISSIONS, context.meshes.batches) {
                 let mut pass = RenderTarget { resolve: None, ..target.clone() }.begin(encoder, clear.take());
                 context.bind(&mut pass, self.camera, lighting);
