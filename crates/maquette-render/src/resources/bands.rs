@@ -13,6 +13,7 @@ use crate::device::staging::Rows;
 /// One huge page.
 const BAND_BYTES: usize = 2 << 20;
 const ROWS_AT_ONCE: usize = 32;
+const MOST_SPARES: usize = 4;
 
 /// The buffers of bands that have been uploaded.
 pub(super) type SpareBands = Arc<Mutex<Vec<TexelBuffer>>>;
@@ -43,7 +44,10 @@ impl Band {
 
 impl Drop for Band {
     fn drop(&mut self) {
-        self.spares.lock().unwrap_or_else(PoisonError::into_inner).extend(self.buffer.take());
+        let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        if spares.len() < MOST_SPARES {
+            spares.extend(self.buffer.take());
+        }
     }
 }
 
