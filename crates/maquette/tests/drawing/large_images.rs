@@ -65,9 +65,12 @@ fn a_damaged_image_counts_once_against_the_limit() {
     let mut png = Cursor::new(Vec::new());
     RgbImage::new(1000, 1000).write_to(&mut png, ImageFormat::Png).unwrap();
     let folder = tempfile::tempdir().unwrap();
+    Writer::new().save(&strips(png.get_ref().clone()), folder.path().join("cut.gltf")).unwrap();
+    let mut files = std::fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
+    let image = files.find(|path| path.extension().is_some_and(|extension| extension == "png")).unwrap();
     for len in [40, png.get_ref().len() / 2] {
-        Writer::new().save(&strips(png.get_ref()[..len].to_vec()), folder.path().join("cut.glb")).unwrap();
-        let output = run(folder.path(), "render cut.glb --size 8x8 --shadows off --limit decoded-bytes=6M", 0);
-        assert!(said(&output).contains("cannot decode"), "{}", said(&output));
+        std::fs::write(&image, &png.get_ref()[..len]).unwrap();
+        let output = run(folder.path(), "render cut.gltf --size 8x8 --shadows off --limit decoded-bytes=6M", 0);
+        assert!(said(&output).contains("cannot decode"), "{len}: {}", said(&output));
     }
 }
