@@ -38,7 +38,8 @@ def stage(count: int) -> tuple[GltfFile, list[list[float]]]:
     file, radius = GltfFile(), 1.5 * math.sqrt(count)
     for color in np.random.default_rng(0).uniform(0.1, 0.9, (50, 3)).round(3).tolist():
         file.put("materials", pbrMetallicRoughness={"baseColorFactor": [*color, 1], "metallicFactor": 0})
-    camera = file.put("cameras", type="perspective", perspective={"yfov": 0.7, "znear": radius / 10})
+    lens = {"yfov": 0.7, "aspectRatio": 16 / 9, "znear": radius / 10, "zfar": 5 * radius}
+    camera = file.put("cameras", type="perspective", perspective=lens)
     looking_down = [-math.sin(math.pi / 8), 0, 0, math.cos(math.pi / 8)]
     file.put("nodes", camera=camera, translation=[0, 2 * radius, 2 * radius], rotation=looking_down)
     spiral = 1.5 * np.sqrt(np.arange(count)) * np.exp(2.39996j * np.arange(count))

@@ -30,6 +30,8 @@ for path in map(Path, sys.argv[6:]):
         renderer.render(scene, target)
         pixels = target.read()
         seconds.append(time.perf_counter() - start)
+    if not pixels[..., :3].any():
+        sys.exit(f"filly drew nothing of {path}")
     Image.fromarray(pixels).save(Path(sys.argv[1], f"{path.name}.png"), compress_level=1)
     model.close()
 print(1000 * statistics.median(seconds))
