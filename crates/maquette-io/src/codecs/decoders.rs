@@ -29,6 +29,7 @@ pub trait Decoders: Sync + std::panic::RefUnwindSafe {
 /// Where a buffer view's meshopt data is, and how to decode it. The fields are those of `EXT_meshopt_compression`.
 #[derive(Debug, Default)]
 #[allow(missing_docs)]
+#[cfg_attr(not(feature = "meshopt"), allow(dead_code, reason = "only the decoder reads all of it"))]
 pub struct MeshoptView {
     pub buffer: usize,
     pub offset: usize,

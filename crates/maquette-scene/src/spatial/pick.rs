@@ -154,18 +154,18 @@ impl Pose {
                 counter_clockwise,
             })
         };
+        let by_each = || {
+            let positions = placer.positions(&morphed(primitive, &Attribute::Position, weights)?);
+            let each = |(triangle, &vertices): (usize, &[u32; 3])| {
+                test(triangle, vertices, vertices.map(|v| positions[v as usize]))
+            };
+            primitive.triangles().iter().enumerate().filter_map(each).reduce(Met::nearer)
+        };
         #[cfg(feature = "bvh")]
-        let by_tree = self.cast_by_tree((node, index, instance), &placer, ray, test);
+        let met = self.cast_by_tree((node, index, instance), &placer, ray, test).unwrap_or_else(by_each);
         #[cfg(not(feature = "bvh"))]
-        let by_tree = None;
-        let Met { triangle, vertices, corners, distance, shares, counter_clockwise } =
-            by_tree.unwrap_or_else(|| {
-                let positions = placer.positions(&morphed(primitive, &Attribute::Position, weights)?);
-                let each = |(triangle, &vertices): (usize, &[u32; 3])| {
-                    test(triangle, vertices, vertices.map(|v| positions[v as usize]))
-                };
-                primitive.triangles().iter().enumerate().filter_map(each).reduce(Met::nearer)
-            })?;
+        let met = by_each();
+        let Met { triangle, vertices, corners, distance, shares, counter_clockwise } = met?;
 
         let [a, b, c] = corners.map(|corner| Vec3::from(corner).as_dvec3());
         let flat = ((b - a).cross(c - a) * if counter_clockwise { 1.0 } else { -1.0 }).normalize_or(-ray.direction);
